@@ -1,0 +1,211 @@
+"""What the bindings offer, in no language's terms: the model with the overlay applied.
+
+Each target renders from this alone. The C form of a function is
+
+    int <c_name>(<parameters, in order>, papigen_error *error);
+
+    parameter                  in C
+    in  scalar, text, handle   T name
+    in  list                   const T *name, size_t name_count
+    in  COUNTS                 int64_t *name, size_t name_capacity    the caller's buffer, written
+    out scalar, handle         T *name
+    out text or record         T **name                               release with papigen_free
+    out list                   T **name, size_t *name_count           release with papigen_free
+
+A record holds scalars, text and records by value, and a list as a pointer and `<name>_count`.
+Text in a record is never NULL, and may be any bytes.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Kind(Enum):
+    """The values that cross the C boundary. The overlay spells them as the enum's values."""
+
+    BOOL = "bool"
+    INT = "int"
+    UINT = "uint"
+    INT64 = "int64"
+    UINT64 = "uint64"
+    ADDRESS = "address"  # uint64_t in C, and never dereferenced
+    FLOAT = "float"
+    DOUBLE = "double"
+    TEXT = "text"
+    EVENT = "event"  # in only: a name, a code or a constant, which C takes as text
+    EVENT_CODE = "event_code"  # out only: an int, typed as an event where the language can
+    COUNTS = "counts"  # the caller's buffer, with one int64 for each event of the set
+    GROUP = "group"  # an int that holds a member, or a union of members, of the named group
+    HANDLE = "handle"  # uint64_t in C. 0 is never valid.
+    RECORD = "record"
+
+
+@dataclass(frozen=True)
+class Type:
+    """A kind, with the name of its group, handle or record."""
+
+    kind: Kind
+    name: str = ""
+    is_list: bool = False
+
+
+@dataclass(frozen=True)
+class Member:
+    """A constant. It has no value here, because the user's compiler supplies that."""
+
+    c_name: str
+    # The C name without "PAPI_", which is unique among all constants: "DOM_USER".
+    name: str
+    # Without the group's prefix too, so unique only within the group: "USER".
+    short_name: str
+    doc: str
+    # Its place in papigen_constants().
+    index: int
+    # The C name of the earlier member of this group that it spells differently, or "".
+    alias_of: str
+    # Whether its value exceeds int32. It then converts to an int with the same bits.
+    is_wide: bool
+    # Whether some release of this tree lacks it. `doc` then names the releases that have it.
+    is_optional: bool
+    guard: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Constants that make one type. A group is empty when no release of the tree has them."""
+
+    name: str
+    doc: str
+    # Members combine with `|`. Some may be 0, or unions of others.
+    is_flags: bool
+    members: tuple[Member, ...]
+
+
+@dataclass(frozen=True)
+class RecordField:
+    """A field, named in snake case. A field that the built-for release lacks is 0 or empty."""
+
+    name: str
+    type: Type
+    doc: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """An immutable result: a copy of one of PAPI's structs, or one of the core's own."""
+
+    name: str
+    c_name: str
+    doc: str
+    fields: tuple[RecordField, ...]
+    # The struct that it copies, or "".
+    papi_name: str = ""
+    is_private: bool = False
+
+
+@dataclass(frozen=True)
+class Handle:
+    """An object that the core owns. `close` names its function that is safe to call twice."""
+
+    name: str
+    c_name: str
+    doc: str
+    close: str
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A parameter or a result, named in snake case. The name may be a keyword of a language."""
+
+    name: str
+    type: Type
+    is_out: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    """A function of libpapigen. It is a method if its first argument is a handle."""
+
+    # In snake case, with no prefix, and unique among the methods of its handle, or the functions.
+    name: str
+    c_name: str
+    # The function of papi.h that it stands for, or "".
+    papi_name: str
+    doc: str
+    arguments: tuple[Argument, ...]
+    # For hand-written binding code only.
+    is_private: bool = False
+    # Brief, never blocks, and on the counting path: glue must add as little as it can.
+    is_hot: bool = False
+    # Fails only if PAPI itself cannot be loaded.
+    cannot_fail: bool = False
+    # Its one result is a list that users walk, so a language offers it as an iterator.
+    is_enumeration: bool = False
+    # Success ties the caller to its OS thread, until a later call frees it. Calls that name the
+    # same tie belong together, and each tie is one of "set", "rate", "hl" and "lock", or a
+    # handle's own.
+    binds_thread: str = ""
+    frees_thread: str = ""
+
+    @property
+    def receiver(self) -> str:
+        """The name of the handle whose method this is, or "" for a function."""
+        first = self.arguments[0] if self.arguments else None
+        if first is None or first.is_out or first.type.is_list:
+            return ""
+        return first.type.name if first.type.kind is Kind.HANDLE else ""
+
+    @property
+    def inputs(self) -> tuple[Argument, ...]:
+        """What the caller passes, the receiver aside."""
+        passed = tuple(argument for argument in self.arguments if not argument.is_out)
+        return passed[1:] if self.receiver else passed
+
+    @property
+    def outputs(self) -> tuple[Argument, ...]:
+        """What the caller gets back."""
+        return tuple(argument for argument in self.arguments if argument.is_out)
+
+
+@dataclass(frozen=True)
+class Unbound:
+    """A function of papi.h that the bindings lack. Withheld ones are left out on purpose."""
+
+    papi_name: str
+    reason: str
+    instead: str
+    is_withheld: bool
+
+
+@dataclass(frozen=True)
+class Interface:
+    """Everything that a target renders."""
+
+    releases: tuple[str, ...]
+    # Always with "Event" (the presets), "EventModifier" and "Errno" (the error codes).
+    groups: tuple[Group, ...]
+    # The constants of no group, such as PAPI_OK, PAPI_NULL and the limits.
+    plain_constants: tuple[Member, ...]
+    # A record comes after those that it holds.
+    records: tuple[Record, ...]
+    handles: tuple[Handle, ...]
+    operations: tuple[Operation, ...]
+    unbound: tuple[Unbound, ...]
+
+    @property
+    def constants(self) -> tuple[Member, ...]:
+        """Every constant, in the order of papigen_constants()."""
+        grouped = [member for group in self.groups for member in group.members]
+        return tuple(sorted([*grouped, *self.plain_constants], key=lambda member: member.index))
+
+    def group(self, name: str) -> Group:
+        """The group of that name."""
+        return next(group for group in self.groups if group.name == name)
+
+    def record(self, name: str) -> Record:
+        """The record of that name."""
+        return next(record for record in self.records if record.name == name)
+
+    def operations_of(self, handle: str) -> tuple[Operation, ...]:
+        """The methods of a handle, or with "" the functions."""
+        return tuple(operation for operation in self.operations if operation.receiver == handle)
