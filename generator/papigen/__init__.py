@@ -2,3 +2,5 @@
 
 The `papigen` command is the public interface. The modules here are private to it.
 """
+
+__version__ = "0.1.0"

@@ -1,0 +1,7 @@
+"""Runs the papigen command as `python -m papigen`."""
+
+import sys
+
+from papigen.cli import main
+
+sys.exit(main())
