@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from pycparser import c_ast
 
@@ -20,7 +21,7 @@ SYSTEM_TYPES = frozenset(
     }
 )
 
-Tagged = c_ast.Struct | c_ast.Union | c_ast.Enum
+Tagged: TypeAlias = c_ast.Struct | c_ast.Union | c_ast.Enum
 
 
 def tag_of(node: Tagged) -> str:

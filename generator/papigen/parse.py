@@ -99,7 +99,7 @@ class _Reader:
         return Model((release,), constants, tuple(structs), tuple(functions.values()))
 
     def _origin(self, node: c_ast.Node) -> Origin:
-        return self._source.origins[node.coord.line - 1]
+        return self._source.origins[int(node.coord.line) - 1]
 
     def _length(self, node: c_ast.Node) -> int:
         """Returns an array's length or a bitfield's width, or 0 if the machine decides it."""
