@@ -1,0 +1,1 @@
+"""The interface as each language names, types and escapes it."""

@@ -1,0 +1,118 @@
+"""The generated part of c_core: the public header, the constants and the shim."""
+
+from papigen.bind import Binding
+from papigen.calls import Call
+from papigen.errors import InputError
+from papigen.interface import Interface, Kind, Member, Operation
+from papigen.model import Location
+from papigen.naming import sentence, snake_case
+from papigen.records import StructCopy
+from papigen.render import Options, render_template
+from papigen.targets.c_calls import shim_body
+from papigen.targets.c_records import blank_field, copy_field
+from papigen.targets.c_syntax import c_members, c_parameters, c_type, comment, signature, string
+
+__all__ = ["c_parameters", "c_type", "render"]
+
+
+def render(binding: Binding, location: Location, options: Options) -> dict[str, str]:
+    """The files, by their path in the tree."""
+    interface = binding.interface
+    copies = [_copy(copy) for copy in binding.copies]
+    contexts: dict[str, dict[str, object]] = {
+        "papigen_location.h": _location(location),
+        "papigen_constants.h": {"constants": interface.constants},
+        "papigen.h": _public_header(interface, options),
+        "shim.h": {"functions": binding.model.functions, "copies": copies},
+        "shim.c": {
+            "functions": binding.model.functions,
+            "calls": [_call(operation, call) for operation, call in binding.calls],
+        },
+        "shim_records.c": {"copies": copies},
+        "shim_constants.c": {"constants": _constant_rows(interface)},
+    }
+    return {
+        f"c_core/{name}": render_template(f"c/{name}.j2", **context)
+        for name, context in contexts.items()
+    }
+
+
+def _parameters(operation: Operation) -> list[str]:
+    declared = [text for argument in operation.arguments for text in c_parameters(argument)]
+    return [*declared, "papigen_error *error"]
+
+
+def _call(operation: Operation, call: Call) -> dict[str, object]:
+    parameters = _parameters(operation)
+    return {
+        "operation": operation,
+        "function": call.function,
+        "signature": signature(f"int {operation.c_name}", parameters, " {"),
+        "parameter_names": [text.replace("*", " ").split()[-1] for text in parameters[:-1]],
+        "body": shim_body(operation, call),
+    }
+
+
+def _location(location: Location) -> dict[str, object]:
+    header = "<papi.h>" if location.header is None else f'"{location.header}"'
+    # An #include has no escapes.
+    if any(mark in header[1:-1] for mark in ('"', "\n", "\\", "??")):
+        cure = "Move it, or link to its folder from a plainer path."
+        raise InputError("C cannot include a file at this path", cure, file=location.header)
+    return {"header": header, "library_dir": string(str(location.library_dir or ""))}
+
+
+def _public_header(interface: Interface, options: Options) -> dict[str, object]:
+    return {
+        "version": string(options.version),
+        "handles": [(comment(handle.doc), handle.c_name) for handle in interface.handles],
+        "records": [
+            {
+                "comment": comment(record.doc),
+                "name": record.c_name,
+                "fields": [
+                    (comment(sentence(field.doc), 4) if field.doc else "", c_members(field))
+                    for field in record.fields
+                ],
+            }
+            for record in interface.records
+        ],
+        "functions": [
+            (
+                comment(_c_doc(operation)),
+                signature(f"PAPIGEN_API int {operation.c_name}", _parameters(operation), ";"),
+            )
+            for operation in interface.operations
+        ],
+    }
+
+
+def _c_doc(operation: Operation) -> str:
+    allocated = [
+        f"*{result.name}"
+        for result in operation.outputs
+        if result.type.is_list or result.type.kind in (Kind.TEXT, Kind.RECORD)
+    ]
+    release = f" Release {' and '.join(allocated)} with papigen_free." if allocated else ""
+    return operation.doc + release
+
+
+def _copy(copy: StructCopy) -> dict[str, object]:
+    start = f"void pg_copy_{snake_case(copy.record.name)}"
+    parameters = ["void *root", f"{copy.record.c_name} *to", f"const {copy.struct.name} *from"]
+    fields = [(each.source.guard, copy_field(each), blank_field(each)) for each in copy.fields]
+    return {
+        "guard": copy.struct.guard,
+        "prototype": signature(start, parameters, ";"),
+        "signature": signature(start, parameters, " {"),
+        "fields": fields,
+        "uses_root": any("root" in line for guard, lines, _ in fields if not guard for line in lines),
+    }
+
+
+def _constant_rows(interface: Interface) -> list[tuple[Member, str, str]]:
+    homes = {member.c_name: group.name for group in interface.groups for member in group.members}
+    return [
+        (member, string(homes.get(member.c_name, "")), string(member.doc))
+        for member in interface.constants
+    ]
