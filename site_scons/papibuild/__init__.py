@@ -1,0 +1,1 @@
+"""The build of this repository. Only `graph` knows SCons; the rest is plain Python."""

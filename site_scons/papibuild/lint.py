@@ -1,0 +1,134 @@
+"""Checks and formats the source, tests included.
+
+Layout is checked in hand-written files. Everything else is checked in the generated tree, where
+hand-written and generated code meet.
+"""
+
+import os
+import shutil
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from papibuild import tree
+from papibuild.checks import run_checks
+from papibuild.commands import BuildError, Command, attempt, compiler, output, run
+from papibuild.layout import ROOT, Layout, tool_environment
+from papibuild.toolchains import go_modfile, jdk_tool, junit_class_path
+
+_IN_TREE = ["c_core", "bindings"]
+_BESIDE_TREE = ["benchmarks", "examples", "generator", "site_scons", "tests"]
+_C_SUFFIXES = (".c", ".h", ".cpp")
+
+
+def check(layout: Layout) -> None:
+    run_checks(
+        [
+            ("generated files", partial(tree.regenerate, "--check")),
+            (
+                "ruff check",
+                partial(_tool, "ruff", "check", *_python_files(), *_code(layout, ".py")),
+            ),
+            ("ruff format", partial(_tool, "ruff", "format", "--check", *_python_files())),
+            ("mypy", partial(_mypy, layout)),
+            ("clang-format", partial(_tool, "clang-format", "-n", "-Werror", *_own(*_C_SUFFIXES))),
+            ("cc warnings", partial(_warnings, layout)),
+            ("clang-tidy", partial(_clang_tidy, layout)),
+            ("gofmt", partial(_gofmt, layout)),
+            ("go vet", partial(_go_vet, layout)),
+            ("javac", partial(_javac, layout)),
+        ]
+    )
+
+
+def reformat(_: Layout) -> None:
+    _tool("ruff", "check", "--select=I", "--fix", *_python_files())
+    _tool("ruff", "format", *_python_files())
+    _tool("clang-format", "-i", *_own(*_C_SUFFIXES))
+    _tool("gofmt", "-w", *_own(".go"))
+
+
+def _tool(*command: str | Path) -> None:
+    run(command, tool_environment(), ROOT)
+
+
+def _files(base: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[Path]:
+    files = (file for folder in folders for file in tree.files_under(base / folder))
+    return [file for file in files if file.suffix in suffixes]
+
+
+def _own(*suffixes: str) -> list[Path]:
+    """The hand-written files."""
+    files = _files(ROOT, _IN_TREE + _BESIDE_TREE, suffixes)
+    return [file for file in files if not tree.is_generated(file)]
+
+
+def _code(layout: Layout, *suffixes: str) -> list[Path]:
+    """The generated tree, and all that uses it."""
+    return _files(layout.tree, _IN_TREE, suffixes) + _files(ROOT, _BESIDE_TREE, suffixes)
+
+
+def _python_files() -> list[Path]:
+    return [ROOT / "SConstruct", *_own(".py", ".pyi")]
+
+
+def _mypy(layout: Layout) -> None:
+    sources = _files(ROOT, ["benchmarks", "examples"], (".py",))
+    binding = layout.tree / "bindings/python"
+    packages = [ROOT / "generator/papigen", ROOT / "site_scons/papibuild", binding / "papi"]
+    _tool("mypy", "--strict", "--scripts-are-modules", *packages, binding / "setup.py", *sources)
+
+
+def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
+    """Each C and C++ source file, with its flags."""
+    jdk = Path(shutil.which(jdk_tool("javac")) or "").resolve().parents[1]
+    system = [sysconfig.get_path("include"), f"{jdk}/include", f"{jdk}/include/linux"]
+    flags = [*layout.c_flags, f"-I{ROOT}/tests/support", *(f"-isystem{path}" for path in system)]
+    cpp = ["-std=c++17", "-fopenmp", f"-I{layout.tree}/bindings/cpp"]
+    return [
+        (file, flags + (cpp if file.suffix == ".cpp" else ["-std=c11"]))
+        for file in _code(layout, ".c", ".cpp")
+    ]
+
+
+def _warnings(layout: Layout) -> None:
+    strict = [*compiler(), "-Werror", "-S", "-o", os.devnull]
+    _in_parallel([[*strict, *flags, file] for file, flags in _compilations(layout)])
+
+
+def _clang_tidy(layout: Layout) -> None:
+    tidy = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
+    _in_parallel([[*tidy, file, "--", *flags] for file, flags in _compilations(layout)])
+
+
+def _in_parallel(commands: list[Command]) -> None:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        complaints = [done.stdout for done in pool.map(attempt, commands) if done.returncode != 0]
+    if complaints:
+        raise BuildError("".join(complaints))
+
+
+def _gofmt(layout: Layout) -> None:
+    if differences := output(["gofmt", "-d", *_code(layout, ".go")]):
+        raise BuildError(differences)
+
+
+def _go_vet(layout: Layout) -> None:
+    env = layout.build_environment()
+    run(["go", "vet", "./c_core", "./bindings/go/..."], env, layout.tree)
+    modules = [file.parent for file in _files(ROOT, _BESIDE_TREE, (".mod",))]
+    for module in modules:
+        run(["go", "vet", go_modfile(layout, module), "./..."], env, module)
+    for file in _files(ROOT, _BESIDE_TREE, (".go",)):
+        if not any(file.is_relative_to(module) for module in modules):
+            run(["go", "vet", file], env, layout.tree)
+
+
+def _javac(layout: Layout) -> None:
+    sources = [file for file in _code(layout, ".java") if file.name != "module-info.java"]
+    # Debian's JUnit jars name optional jars that are not installed, hence -path.
+    javac = [jdk_tool("javac"), "-Xlint:all,-path", "-Werror", "-encoding", "UTF-8"]
+    with tempfile.TemporaryDirectory() as classes:
+        run([*javac, "-cp", junit_class_path(), "-d", classes, *sources])

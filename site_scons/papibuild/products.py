@@ -1,0 +1,72 @@
+"""Builds a generated tree with each language's own tool."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from papibuild.commands import compiler, output
+from papibuild.layout import PYTHON, ROOT, Layout
+
+
+def library(layout: Layout) -> None:
+    library_with(layout, layout.build, [])
+
+
+def library_with(layout: Layout, folder: Path, flags: Sequence[str]) -> None:
+    """Builds folder/lib/libpapigen.so."""
+    env = layout.build_environment()
+    env["CFLAGS"] = " ".join([env.get("CFLAGS", ""), layout.rebuild_define, *flags])
+    work = folder / "cmake"
+    (work / "CMakeCache.txt").unlink(missing_ok=True)  # it would keep the last run's settings
+    into = f"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY={folder}/lib"
+    output(["cmake", "-S", layout.tree / "c_core", "-B", work, into, "-DPAPIGEN_NEED_PAPI=ON"], env)
+    output(["cmake", "--build", work, "--parallel", str(os.cpu_count() or 1)], env)
+
+
+def go_package(layout: Layout) -> None:
+    command = ["go", "build", "-o", str(layout.go_archive), "./bindings/go/papi"]
+    output(command, layout.build_environment(), layout.tree)
+
+
+def jars(layout: Layout) -> None:
+    script = layout.tree / "bindings/java/build.sh"
+    output(["sh", script, layout.jar.parent], layout.build_environment())
+
+
+def python_package(layout: Layout) -> None:
+    folder = layout.build / "python"
+    shutil.rmtree(folder, ignore_errors=True)  # setuptools keeps modules that have gone
+    with tempfile.TemporaryDirectory() as work:
+        build = ["egg_info", "--egg-base", work, "build", "--build-base", work, "--build-lib"]
+        source = layout.tree / "bindings/python"
+        output([PYTHON, "setup.py", *build, folder], layout.build_environment(), source)
+
+
+def support_libraries(layout: Layout) -> list[Path]:
+    return list(_support_sources(layout))
+
+
+def support(layout: Layout) -> None:
+    for file, source in _support_sources(layout).items():
+        output([*compiler(), *layout.c_flags, "-shared", "-fPIC", source, "-o", file, "-ldl"])
+
+
+def _support_sources(layout: Layout) -> dict[Path, Path]:
+    sources = sorted(ROOT.glob("tests/support/*.c"))
+    return {layout.build / f"support/lib{source.stem}.so": source for source in sources}
+
+
+def link_flags(folder: Path) -> list[str]:
+    """For a program that uses folder/lib/libpapigen.so."""
+    return [f"-L{folder}/lib", "-Xlinker", f"-rpath={folder}/lib", "-lpapigen", "-ldl", "-lm"]
+
+
+def install(layout: Layout, prefix: Path) -> None:
+    output(["cmake", "--install", layout.build / "cmake", "--prefix", prefix])
+    java = Path(os.environ.get("DESTDIR", "") + str(prefix)) / "share/java"
+    java.mkdir(parents=True, exist_ok=True)
+    for file in layout.java_files:
+        shutil.copy(file, java)
+    print(f"Installed into {prefix}")

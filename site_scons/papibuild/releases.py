@@ -1,0 +1,99 @@
+"""Fetches real PAPI releases, each as an install prefix, without touching the system."""
+
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from papibuild import glibc
+from papibuild.commands import BuildError, attempt, last_line, output
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+REBOUND_MARK = "rebound"
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    prefix: Path
+    cannot_run: str  # the loader's complaint, or empty
+    rebound: bool  # see glibc.rebind
+
+
+def fetch(version: str, folder: Path) -> Release:
+    """Returns the release under folder/version, downloading it the first time."""
+    prefix = folder / version
+    complete = prefix / "complete"
+    if not complete.exists():
+        shutil.rmtree(prefix, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        SOURCES[version](prefix)
+        complete.touch()
+    return Release(version, prefix, _load_error(prefix), (prefix / REBOUND_MARK).exists())
+
+
+def _load_error(prefix: Path) -> str:
+    load = "import ctypes, os, sys; ctypes.CDLL(sys.argv[1], os.RTLD_NOW)"
+    command = [sys.executable, "-c", load, str(prefix / "lib/libpapi.so")]
+    return last_line(attempt(command).stdout)
+
+
+def _debian_mirror() -> str:
+    if mirror := os.environ.get("DEBIAN_MIRROR"):
+        return mirror
+    fields = "$(RELEASE) $(COMPONENT) $(REPO_URI)"
+    listing = output(["apt-get", "indextargets", "--no-release-info", "--format", fields])
+    system = platform.freedesktop_os_release()
+    if system["ID"] == "debian":
+        for line in listing.splitlines():
+            if line.startswith(f"{system.get('VERSION_CODENAME')} main "):
+                return line.split()[2]
+    raise BuildError("apt knows no Debian mirror here; name one in DEBIAN_MIRROR")
+
+
+def _from_debian(suite: str, packages: list[str], prefix: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        work = Path(name)
+        (work / "lists/partial").mkdir(parents=True)
+        source = f"deb [signed-by={KEYRING}] {_debian_mirror()} {suite} main\n"
+        (work / "sources.list").write_text(source)
+        apt = [
+            "apt-get",
+            f"-oDir::Etc::sourcelist={work}/sources.list",
+            "-oDir::Etc::sourceparts=-",
+            f"-oDir::State::lists={work}/lists",
+            f"-oDir::Cache={work}",
+            "-oAcquire::Retries=3",
+        ]
+        output([*apt, "update"])
+        output([*apt, "download", *(f"{package}/{suite}" for package in packages)], cwd=work)
+        for archive in work.glob("*.deb"):
+            output(["dpkg", "-x", archive, work / "root"])
+        shutil.copytree(work / "root/usr/include", prefix / "include")
+        libraries = next(work.glob("root/usr/lib/*/libpapi.so")).parent
+        shutil.copytree(libraries, prefix / "lib", symlinks=True)
+    if glibc.C23_VERSION in _load_error(prefix):
+        for library in prefix.glob("lib/*.so"):
+            glibc.rebind(library.resolve())
+        (prefix / REBOUND_MARK).touch()
+
+
+def _from_conda_forge(package: str, prefix: Path) -> None:
+    tool = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+    if tool is None:
+        raise BuildError("it comes from conda-forge, which needs micromamba, mamba or conda")
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    output([tool, "create", "--quiet", "--yes", "--prefix", prefix, *channel, package])
+
+
+SOURCES: dict[str, Callable[[Path], None]] = {
+    "6.0": partial(_from_debian, "bullseye", ["libpapi-dev", "libpapi6.0"]),
+    "7.0": partial(_from_debian, "bookworm", ["libpapi-dev", "libpapi7.0", "libsde1"]),
+    "7.1": partial(_from_debian, "trixie", ["libpapi-dev", "libpapi7.1t64", "libsde1t64"]),
+    "7.2": partial(_from_conda_forge, "papi=7.2"),
+}

@@ -1,0 +1,97 @@
+"""Runs each language's tests with its usual runner."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from papibuild import sanitizers
+from papibuild.checks import Check, SkippedError, run_checks
+from papibuild.commands import BuildError, Command, Environment, output, run
+from papibuild.layout import PYTHON, ROOT, Layout
+from papibuild.toolchains import class_path, go_modfile, jdk_tool, junit_class_path
+
+ALL = ["c", "go", "java", "python", "generator", "integration", "unknown-cpu"]
+BINDINGS = ["go", "java", "python"]
+
+_LIST_CORE_PMUS = Path(__file__).with_name("core_pmus.py")
+
+
+@dataclass(frozen=True)
+class Suites:
+    layout: Layout
+    essentials: bool = False  # only the tests that have "counting" or "constants" in their name
+    variables: Environment = field(default_factory=dict)
+    execute: Callable[[Command, Environment, Path], object] = run
+
+    def c(self, variant: sanitizers.Variant = sanitizers.PLAIN) -> None:
+        if obstacle := variant.obstacle():
+            raise SkippedError(obstacle)
+        programs = variant.programs(self.layout)
+        if self.essentials:
+            programs = [file for file in programs if re.search("counting|constants", file.name)]
+        if not programs:
+            raise BuildError("found no C test to run")
+        failed = []
+        for program in programs:
+            try:
+                self._run([*variant.launcher(), program])
+            except BuildError as error:
+                failed.append(str(error))
+        if failed:
+            raise BuildError("\n".join(failed))
+
+    def go(self) -> None:
+        module = ROOT / "tests/go"
+        pattern = "Counting|Constants" if self.essentials else "."
+        modfile = go_modfile(self.layout, module)
+        listing = ["go", "test", modfile, "-list", pattern, "./..."]
+        if not re.search("^Test", output(listing, self._environment(), module), re.MULTILINE):
+            raise BuildError("found no Go test to run")
+        self._run(["go", "test", modfile, "-count=1", "-v", "-run", pattern, "./..."], module)
+
+    def java(self) -> None:
+        classes = self.layout.build / "java-tests"
+        shutil.rmtree(classes, ignore_errors=True)
+        path = class_path(self.layout.jar, junit_class_path(), classes)
+        sources = sorted(ROOT.glob("tests/java/**/*.java"))
+        self._run([jdk_tool("javac"), "-encoding", "UTF-8", "-cp", path, "-d", classes, *sources])
+        only = [r"--include-classname=(.*\.)?(Counting|Constants).*"] if self.essentials else []
+        launcher = "org.junit.platform.console.ConsoleLauncher"
+        options = [f"--scan-classpath={classes}", "--fail-if-no-tests", "--disable-banner", *only]
+        plain = "--disable-ansi-colors"
+        self._run([jdk_tool("java"), "-Xcheck:jni", "-cp", path, launcher, *options, plain])
+
+    def pytest(self, name: str) -> None:
+        only = ["-k", "counting or constants"] if self.essentials else []
+        self._run([PYTHON, "-m", "pytest", "-q", "-rfEs", *only, f"tests/{name}"])
+
+    def checks(self, name: str) -> Iterator[Check]:
+        if name == "c":
+            for variant in [sanitizers.PLAIN] if self.essentials else sanitizers.VARIANTS:
+                yield f"c ({variant.name})", partial(self.c, variant)
+        elif name == "unknown-cpu":
+            yield from self._with_core_pmu_hidden()
+        else:
+            yield name, {"go": self.go, "java": self.java}.get(name, partial(self.pytest, name))
+
+    def _with_core_pmu_hidden(self) -> Iterator[Check]:
+        # Where libpfm knows no core PMU the list is empty, and the CPU is unknown already.
+        libraries = [self.layout.papi / "lib"] if self.layout.papi else []
+        pmus = output([PYTHON, _LIST_CORE_PMUS, *libraries]).strip()
+        hidden = Suites(self.layout, True, {"LIBPFM_DISABLED_PMUS": pmus} if pmus else {})
+        for language in ["c", *BINDINGS]:
+            for name, check in hidden.checks(language):
+                yield f"{name}, CPU unknown to libpfm", check
+
+    def _environment(self) -> Environment:
+        return {**self.layout.test_environment(), **self.variables}
+
+    def _run(self, command: Command, cwd: Path = ROOT) -> None:
+        self.execute(command, self._environment(), cwd)
+
+
+def runner(*names: str) -> Callable[[Layout], None]:
+    return lambda layout: run_checks(c for name in names for c in Suites(layout).checks(name))

@@ -1,0 +1,46 @@
+"""Points Go and Java code outside the generated tree at that tree."""
+
+import os
+import shutil
+from pathlib import Path
+
+from papibuild.commands import output
+from papibuild.layout import Layout
+
+_JUNIT_JARS = [
+    "apiguardian-api.jar",
+    "junit-jupiter-api.jar",
+    "junit-jupiter-engine.jar",
+    "junit-jupiter-params.jar",
+    "junit-platform-commons.jar",
+    "junit-platform-console.jar",
+    "junit-platform-engine.jar",
+    "junit-platform-launcher.jar",
+    "junit-platform-reporting.jar",
+    "opentest4j*.jar",
+    "picocli.jar",
+    "univocity-parsers.jar",
+]
+
+
+def go_modfile(layout: Layout, module: Path) -> str:
+    """The flag that makes a Go module use the tree under test in place of the committed one."""
+    copy = layout.build / "go" / f"{module.parent.name}.mod"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(module / "go.mod", copy)
+    output(["go", "mod", "edit", f"-replace=papigen={layout.tree}", copy])
+    return f"-modfile={copy}"
+
+
+def junit_class_path() -> str:
+    debian = (jar for name in _JUNIT_JARS for jar in Path("/usr/share/java").glob(name))
+    return os.environ.get("JUNIT_CLASSPATH") or class_path(*debian)
+
+
+def class_path(*entries: str | Path) -> str:
+    return os.pathsep.join(map(str, entries))
+
+
+def jdk_tool(name: str) -> str:
+    home = os.environ.get("JAVA_HOME")
+    return f"{home}/bin/{name}" if home else name
