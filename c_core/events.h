@@ -1,0 +1,35 @@
+/* Events, from the text that a user typed to what libpapi counts. All of it needs the lock. */
+#ifndef PG_EVENTS_H
+#define PG_EVENTS_H
+
+#include "errors.h"
+
+enum { PG_MAX_EVENT_NAME = 1024 };
+
+/* There is one for each name, and it lasts for ever, in forked children too. So compare pointers,
+ * and read it with no lock. */
+typedef struct pg_event {
+    const char *name; /* as PAPI spells it */
+    int code;         /* the code that users see */
+    /* What libpapi is given, as to PAPI_sprofil. It differs for a preset on an unknown CPU, and
+     * for an event that happens only in the kernel. */
+    int counted_code;
+    const char *counted_name;
+    int component;
+    bool is_float;       /* its 64 bits are a double */
+    bool is_kernel_only; /* it would always be 0 in the user domain */
+} pg_event;
+
+/* Finds an event by a name as people type it, or by a code. That does not show that it counts. */
+int pg_event_find(const char *text, const pg_event **event, const char *call, papigen_error *error);
+int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error);
+
+/* Succeeds if a trial add accepts the event, and otherwise explains. */
+int pg_event_try(const pg_event *event, const char *call, papigen_error *error);
+
+/* A few events that count together here. Fails with the reason if nothing does. */
+enum { PG_MAX_DEFAULT_EVENTS = 6 };
+int pg_default_events(const pg_event *events[PG_MAX_DEFAULT_EVENTS], size_t *count,
+                      const char *call, papigen_error *error);
+
+#endif
