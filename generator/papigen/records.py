@@ -88,7 +88,9 @@ class Records:
         entry = self._overlay.sections["structs"].get(struct.name)
         doc = describe(entry.text("doc") if entry else "", struct, self._releases)
         fields = tuple(copy.target for copy in copies)
-        record = Record(name, _c_name(name), doc or f"A copy of {struct.name}.", fields, struct.name)
+        record = Record(
+            name, _c_name(name), doc or f"A copy of {struct.name}.", fields, struct.name
+        )
         self.copies.append(StructCopy(record, struct, tuple(copies)))
         return record
 

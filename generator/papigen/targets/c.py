@@ -106,7 +106,9 @@ def _copy(copy: StructCopy) -> dict[str, object]:
         "prototype": signature(start, parameters, ";"),
         "signature": signature(start, parameters, " {"),
         "fields": fields,
-        "uses_root": any("root" in line for guard, lines, _ in fields if not guard for line in lines),
+        "uses_root": any(
+            "root" in line for guard, lines, _ in fields if not guard for line in lines
+        ),
     }
 
 

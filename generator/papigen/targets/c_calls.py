@@ -72,7 +72,10 @@ def _leave_if(condition: str, failure: str) -> list[str]:
 
 
 def _step(expression: str, *on_failure: str) -> list[str]:
-    return [f"status = {expression};", *block("if (status != PAPI_OK)", [*on_failure, "goto leave;"])]
+    return [
+        f"status = {expression};",
+        *block("if (status != PAPI_OK)", [*on_failure, "goto leave;"]),
+    ]
 
 
 def _allocate(body: Body, item: str, local: str, count: str) -> list[str]:
@@ -80,7 +83,7 @@ def _allocate(body: Body, item: str, local: str, count: str) -> list[str]:
     body.release.append(f"papigen_free({local});")
     return [
         f"{local} = pg_result_new({count}, sizeof *{local});",
-        *_step(f"pg_result_check({local}, call, error)"),
+        *_leave_if(f"{local} == NULL", "pg_result_check(NULL, call, error)"),
     ]
 
 
@@ -123,7 +126,7 @@ def _single(body: Body, slot: Slot, _call: Call) -> str:
         return raw
     if value.kind is Kind.GROUP:
         _refuse(body, f"PAPIGEN_IS_ABSENT({name})", name)
-    if item in _NARROW:
+    if item in _NARROW and value.kind is not Kind.TEXT:
         _refuse(body, f"({item}){name} != {name}", name)
     return name
 

@@ -7,7 +7,9 @@ from papigen.interface import Interface, Operation
 from papigen.render import render_template
 
 
-def render(interface: Interface, namers: Mapping[str, Callable[[Operation], str]]) -> dict[str, str]:
+def render(
+    interface: Interface, namers: Mapping[str, Callable[[Operation], str]]
+) -> dict[str, str]:
     """The page, with a column for each language that has a namer."""
 
     def row(operation: Operation) -> list[str]:
