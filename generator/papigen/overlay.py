@@ -189,6 +189,9 @@ def _apply(overlay: Overlay, file: _File) -> None:
             entry = _checked(table, sections[section], file, (section, name))
             if section == "structs":
                 entry = _apply_struct(overlay, entry)
+            if section == "groups" and name in overlay.sections[section]:
+                # Hand-written code relies on the members of papigen's own groups.
+                raise entry.error("there is already a group of that name", "Choose another name.")
             overlay.sections[section][name] = entry
 
 

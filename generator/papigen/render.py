@@ -38,5 +38,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
-        autoescape=False,  # noqa: S701 - the output is source code, which each target escapes
+        autoescape=False,  # The output is source code, which each target escapes.
     )

@@ -35,12 +35,12 @@ _PARAMETER = re.compile(
     re.ASCII,
 )
 # Names that C, C++ or the shim's own code has taken.
-_TAKEN = frozenset(
-    "auto bool break call case catch char class const continue default delete do double else enum "
-    "error explicit extern false float for friend goto i if inline int leave long namespace new "
-    "operator private protected public register restrict result return returned short signed sizeof static "
-    "status struct switch template this throw true try typedef union unsigned using virtual void "
-    "volatile while".split()
+_TAKEN = re.compile(
+    "auto|bool|break|call|case|catch|char|class|const|continue|default|delete|do|double|else|enum|"
+    "error|explicit|extern|false|float|for|friend|goto|i|if|inline|int|long|namespace|new|operator|"
+    "private|protected|public|register|restrict|result|return|returned|short|signed|sizeof|static|"
+    "status|struct|switch|template|this|throw|true|try|typedef|union|unsigned|using|virtual|void|"
+    "volatile|while"
 )
 
 
@@ -67,7 +67,7 @@ def parse_spec(text: str, entry: Entry) -> Spec:
 def argument_name(name: str) -> str:
     """The name in snake case, changed if C code could not use it."""
     snake = snake_case(name).strip("_")
-    return f"{snake}_value" if snake in _TAKEN else snake
+    return f"{snake}_value" if _TAKEN.fullmatch(snake) else snake
 
 
 def record_name(struct: str, overlay: Overlay) -> str:
