@@ -24,7 +24,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
 
   papi=PREFIX             the PAPI to use (default: $PAPI_DIR, else the system's)
   build=DIR               where results go (default: build)
-  tree=DIR                build this generated tree instead of generating one; . is the committed one
+  tree=DIR                build this tree instead of generating one; . is the committed tree
 """)
 SetOption("num_jobs", os.cpu_count() or 1)
 

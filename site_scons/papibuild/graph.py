@@ -40,6 +40,7 @@ class Graph:
 
         sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
         self._env = DefaultEnvironment(tools=[])
+        build.mkdir(parents=True, exist_ok=True)
         self._env.SConsignFile(str(build / "sconsign"))
         tools = [os.environ.get(name) for name in _TOOL_VARIABLES]
         self._configuration = self._env.Value(
@@ -85,7 +86,7 @@ class _Call:
     """A step in the form that SCons calls."""
 
     def __init__(self, step: Step, layout: Layout) -> None:
-        self._run = lambda: step(layout)
+        self._run: Callable[[], None] = lambda: step(layout)
 
     def __call__(self, target: Nodes, source: Nodes, env: Any) -> Any:
         try:
@@ -96,4 +97,4 @@ class _Call:
 
 
 def _path(text: str | None) -> Path | None:
-    return Path(text).expanduser().absolute() if text else None
+    return Path(os.path.abspath(os.path.expanduser(text))) if text else None

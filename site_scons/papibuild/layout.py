@@ -63,13 +63,13 @@ class Layout:
 
     @cached_property
     def headers_digest(self) -> str:
-        """Identifies the PAPI by content, since an upgrade in place may keep paths and old dates."""
+        """Identifies the PAPI by content, since an upgrade may keep paths and bring old dates."""
         header = header_in(self.papi) if self.papi else installed_header()
         return digest(header.parent.glob("papi*.h") if header else [])
 
     @property
     def papi_defines(self) -> list[str]:
-        """Flags for any C that includes papigen.h. A tree from one header knows its PAPI already."""
+        """Flags for C that includes papigen.h. A tree from one header knows its PAPI already."""
         if not (self.papi and self.given_tree):
             return []
         return [

@@ -45,7 +45,7 @@ def part_digest(layout: Layout, part: str) -> str:
 
 
 def digest_file(layout: Layout, part: str) -> Path:
-    """Stands for a part in the build graph, since its files are not known before it is generated."""
+    """Stands for a part in the build graph, since its files are unknown until it is generated."""
     return layout.build / "digests" / part
 
 

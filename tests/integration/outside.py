@@ -1,0 +1,34 @@
+"""For tests that work as a user does: outside the checkout, with none of the build's settings."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from papigen.locate import installed_header, location_of
+
+ROOT = Path(__file__).resolve().parents[2]
+_BUILD_SETTINGS = ("PYTHONPATH", "CGO_", "PAPIGEN_TEST_", "LD_LIBRARY_PATH")
+
+
+def run(*command, cwd=None, status=0, **variables):
+    """Returns all that the command printed. A variable given as None is unset."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith(_BUILD_SETTINGS)}
+    env = {key: str(value) for key, value in {**env, **variables}.items() if value is not None}
+    done = subprocess.run(
+        command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert done.returncode == status, done.stdout
+    return done.stdout
+
+
+def copy_papi(prefix):
+    """Makes a prefix with a copy of the headers under test, to edit or remove, and their library."""
+    header = installed_header()
+    (prefix / "include").mkdir(parents=True)
+    for file in header.parent.glob("papi*.h"):
+        shutil.copy(file, prefix / "include")
+    location, _ = location_of(header)
+    folder = location.libdir or Path(run("cc", "-print-file-name=libpapi.so").strip()).parent
+    (prefix / "lib").symlink_to(folder.resolve())
+    return prefix

@@ -1,0 +1,108 @@
+"""The build redoes what a change affects, and nothing else. These tests edit a copy of the source."""
+
+import re
+import shutil
+import sys
+
+import pytest
+from outside import ROOT, copy_papi, run
+
+EVERYTHING = {"c", "go", "java", "python"}
+
+
+class Checkout:
+    def __init__(self, folder):
+        self.root = folder / "my checkout"
+        self.papi = copy_papi(folder / "my papi")
+        for name in ["bindings", "c_core", "generator", "site_scons", "templates"]:
+            shutil.copytree(ROOT / name, self.root / name, ignore=shutil.ignore_patterns("build"))
+        for name in ["LICENSE", "SConstruct"]:
+            shutil.copy(ROOT / name, self.root)
+
+    def scons(self, *arguments, status=0, **variables):
+        command = [sys.executable, "-m", "SCons", "-Q", *arguments]
+        return run(*command, cwd=self.root, status=status, **{"PAPI_DIR": self.papi, **variables})
+
+    def rebuilt(self):
+        return set(re.findall(r"^Building (\w+)$", self.scons(), re.MULTILINE))
+
+
+def append(file, text):
+    file.write_bytes(file.read_bytes() + text.encode())
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("build"))
+    assert checkout.rebuilt() == EVERYTHING
+    return checkout
+
+
+def test_a_second_run_does_nothing(checkout):
+    assert all(line.endswith("is up to date.") for line in checkout.scons().splitlines())
+
+
+def test_a_template_rebuilds_only_its_language(checkout):
+    for template in (checkout.root / "templates/python").glob("*.pyi.j2"):
+        append(template, "# changed\n")
+    assert checkout.rebuilt() == {"python"}
+
+
+def test_a_change_that_leaves_the_output_alone_rebuilds_nothing(checkout):
+    append(checkout.root / "generator/papigen/papi.toml", "# changed\n")
+    assert "Generating" in checkout.scons("--dry-run")
+    assert checkout.rebuilt() == set()
+
+
+def test_an_overlay_change_rebuilds_everything(checkout):
+    overlay = checkout.root / "generator/papigen/papi.toml"
+    overlay.write_text(overlay.read_text().replace('\ndoc = "', '\ndoc = "Changed. '))
+    assert checkout.rebuilt() == EVERYTHING
+
+
+def test_a_changed_value_in_an_included_header_reaches_the_bindings(checkout):
+    header = checkout.papi / "include/papiStdEventDefs.h"
+    header.write_bytes(re.sub(rb"(PAPI_MAX_USER_EVENTS\s+)\d+", rb"\g<1>47", header.read_bytes()))
+    assert checkout.rebuilt() == EVERYTHING
+    show = [sys.executable, "-c", "import papi; print(papi.MAX_USER_EVENTS)"]
+    assert run(*show, PYTHONPATH=checkout.root / "build/python") == "47\n"
+
+
+def test_deleted_results_come_back(checkout):
+    deleted = [checkout.root / "build" / n for n in ["tree/c_core/papigen.h", "lib/libpapigen.so"]]
+    for file in deleted:
+        file.unlink()
+    assert checkout.rebuilt() == {"c"}
+    assert all(file.exists() for file in deleted)
+
+
+def test_a_prefix_without_papi_is_an_error_and_not_the_systems_papi(checkout, tmp_path):
+    missing = f"{tmp_path}/include/papi.h does not exist"
+    assert missing in checkout.scons(f"papi={tmp_path}", status=2)
+    assert missing in checkout.scons(status=2, PAPI_DIR=tmp_path)
+
+
+def test_a_bad_header_fails_without_a_traceback(checkout, tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/papi.h").touch()
+    message = checkout.scons(f"papi={tmp_path}", f"build={tmp_path}/build", status=2)
+    assert f"{tmp_path}/include/papi.h" in message
+    assert "Traceback" not in message
+
+
+def test_mistakes_on_the_command_line_are_named(checkout):
+    assert "unknown setting ppai=" in checkout.scons("ppai=/usr", status=2)
+    assert "install prefix=DIR" in checkout.scons("install", status=2)
+
+
+def test_add_release_writes_the_snapshot_and_regenerates(tmp_path):
+    checkout = Checkout(tmp_path)
+    snapshots = checkout.root / "generator/papigen/snapshots"
+    header = checkout.papi / "include/papi.h"
+    text = re.sub(
+        rb"PAPI_VERSION_NUMBER\(\d+,\s*\d+", b"PAPI_VERSION_NUMBER(99,1", header.read_bytes()
+    )
+    header.write_bytes(text + b"\n#define PAPI_BRAND_NEW 1\n")
+    checkout.scons("add-release", f"papi={checkout.papi}")
+    assert "PAPI_BRAND_NEW" in (snapshots / "99.1.json").read_text()
+    assert "PAPI_BRAND_NEW" in (checkout.root / "c_core/shim_constants.c").read_text()
