@@ -1,0 +1,91 @@
+"""Counting one block of code."""
+
+from __future__ import annotations
+
+from papi import _papi
+from papi._errors import PapiError
+from papi._eventset import EventSet
+
+# Importing typing would take longer than all the rest of a first count.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    _Dict = dict[Any, int]
+else:
+    _Dict = dict
+
+
+class Counts(_Dict):
+    """A dict from each event's name to its count. Any spelling of an event finds its count."""
+
+    __slots__ = ()
+
+    def _key(self, event: Any) -> str | None:
+        if super().__contains__(event):
+            return str(event)
+        try:
+            name = _papi.event_code_to_name(event)
+        except (PapiError, TypeError):
+            return None
+        return name if super().__contains__(name) else None
+
+    def __missing__(self, event: str | int) -> int:
+        key = self._key(event)
+        if key is not None:
+            return self[key]
+        if not self:
+            raise KeyError(f"{event}: the counts are ready when the `with` block ends")
+        raise KeyError(f"{event} is not among the counted events: {', '.join(self)}")
+
+    def __contains__(self, event: object) -> bool:
+        return self._key(event) is not None
+
+    def get(self, event: str | int, default: Any = None, /) -> Any:
+        """Gives the event's count, or the default if it was not counted."""
+        key = self._key(event)
+        return default if key is None else self[key]
+
+
+class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
+    """Counts the calling thread while a `with` block runs.
+
+        with papi.measure("perf::PAGE-FAULTS") as counts:
+            work()
+        print(counts["perf::PAGE-FAULTS"])
+
+    With no events it counts default_events(). The counts are filled in when the block ends, even
+    by an exception.
+    """
+
+    __slots__ = ("_counts", "_events", "_set")
+
+    def __init__(self, *events: str | int) -> None:
+        self._events = events
+
+    def __enter__(self) -> Counts:
+        if hasattr(self, "_set"):
+            raise RuntimeError("this measure is in use. Call papi.measure() for each block.")
+        self._set = EventSet(*(self._events or _papi.default_events()))
+        self._counts = Counts()
+        try:
+            self._set.start()
+        except BaseException:
+            self._close()
+            raise
+        return self._counts
+
+    def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
+        try:
+            values = self._set.stop()
+            self._counts.update(zip(self._set.event_names(), values))
+        except PapiError:
+            # The body's own exception matters more, such as the SystemExit of a forked child.
+            if exception is None:
+                raise
+        finally:
+            self._close()
+
+    def _close(self) -> None:
+        self._set.close()
+        del self._set

@@ -1,0 +1,95 @@
+"""Builds the extension, with all of c_core compiled into it."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.command.sdist import sdist
+
+HERE = Path(__file__).resolve().parent
+# An sdist carries its own copy of what otherwise lies at the root of the tree.
+ROOT = HERE if (HERE / "c_core").is_dir() else HERE.parent.parent
+CORE = ROOT / "c_core"
+
+# The stable ABI has buffers from 3.11. Older and free-threaded Pythons get a build of their own.
+IS_ABI3 = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+
+def papi_location() -> list[tuple[str, str]]:
+    """Gives the macros that point the core at PAPI_DIR, if that is set."""
+    if not os.environ.get("PAPI_DIR"):
+        return []
+    prefix = Path(os.environ["PAPI_DIR"]).resolve()
+    header = prefix / "include" / "papi.h"
+    folders = ["lib", "lib64", f"lib/{sysconfig.get_config_var('MULTIARCH') or ''}"]
+    libdir = next(
+        (prefix / folder for folder in folders if any((prefix / folder).glob("libpapi.so*"))), None
+    )
+    if not header.is_file() or libdir is None:
+        missing = "lib/libpapi.so" if header.is_file() else "include/papi.h"
+        sys.exit(
+            f"error: PAPI_DIR is {prefix}, which has no {missing}. Set it to the prefix that PAPI "
+            "was installed to, or unset it to use the system's PAPI."
+        )
+    return [
+        ("PAPIGEN_PAPI_HEADER", f'"{header}"'),
+        ("PAPIGEN_PAPI_LIBDIR", json.dumps(str(libdir), ensure_ascii=False)),
+    ]
+
+
+class BuildWithCore(build_ext):
+    """Adds the core at build time, because a project's listed sources must lie inside it."""
+
+    def build_extension(self, ext: Extension) -> None:
+        """Compiles the extension and the core."""
+        if not (CORE / "papigen.h").is_file():
+            sys.exit(
+                f"error: {CORE / 'papigen.h'} is missing. Install from bindings/python inside a "
+                "whole checkout, or inside a tree written by `papigen generate`."
+            )
+        ext.sources = sorted({*map(str, ext.sources), *map(str, CORE.glob("*.c"))})
+        ext.include_dirs.append(str(CORE))
+        ext.define_macros.extend(papi_location())
+        self.force = True  # An earlier build may have been for another PAPI.
+        super().build_extension(ext)
+
+
+class SdistWithCore(sdist):
+    """Makes an sdist that builds by itself."""
+
+    def make_release_tree(self, base_dir: str, files: list[str]) -> None:
+        """Lays out the sdist's files, with the core and the licence."""
+        super().make_release_tree(base_dir, files)
+        for source in (*CORE.glob("*.[ch]"), *ROOT.glob("LICENSE")):
+            target = Path(base_dir, source.relative_to(ROOT))
+            target.parent.mkdir(exist_ok=True)
+            if not target.exists():
+                shutil.copyfile(source, target)
+
+
+setup(
+    ext_modules=[
+        Extension(
+            "papi._papi",
+            sources=sorted(f"src/{source.name}" for source in HERE.glob("src/*.c")),
+            define_macros=[
+                ("PAPIGEN_API", ""),
+                *([("Py_LIMITED_API", "0x030B0000")] if IS_ABI3 else []),
+            ],
+            extra_compile_args=["-std=c11", "-O2", "-fvisibility=hidden", "-Wall", "-Wextra"],
+            # The core's thread and fork handlers must outlive any attempt to unload it.
+            extra_link_args=["-Wl,-z,nodelete"],
+            libraries=["dl", "pthread"],
+            py_limited_api=IS_ABI3,
+        )
+    ],
+    cmdclass={"build_ext": BuildWithCore, "sdist": SdistWithCore},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if IS_ABI3 else {},
+)

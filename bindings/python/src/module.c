@@ -1,0 +1,47 @@
+/* The extension module. Importing it does not load PAPI. */
+#include "extension.h"
+
+static PyObject *read_constant(PyObject *Py_UNUSED(module), PyObject *argument) {
+    size_t count = 0;
+    const papigen_constant *constants = papigen_constants(&count);
+    size_t index = PyLong_AsSize_t(argument);
+    if (index >= count) {
+        PyErr_SetString(PyExc_IndexError, "no constant has that index");
+        return NULL;
+    }
+    const papigen_constant *constant = &constants[index];
+    if (!constant->defined) {
+        return py_none();
+    }
+    return Py_BuildValue("sLN", constant->name, (long long)constant->value,
+                         py_from(&py_text, (const void *)&constant->doc));
+}
+
+static PyMethodDef support_functions[] = {
+    {"read_constant", read_constant, METH_O,
+     "read_constant($module, index, /)\n--\n\n"
+     "Gives a constant's C name, value and doc, or None if the built-for PAPI lacks it."},
+    {"idiom", py_idiom, METH_O,
+     "idiom($module, python_class, /)\n--\n\n"
+     "Decorates a subclass of a handle type, so that its inherited methods lose no speed."},
+    {0},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "papi._papi",
+    .m_doc = "The native part of the papi package.",
+    .m_size = -1,
+    .m_methods = py_functions,
+};
+
+/* Before Python 3.9, PyMODINIT_FUNC does not overrule -fvisibility=hidden. */
+__attribute__((visibility("default"))) PyMODINIT_FUNC PyInit__papi(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (module == NULL || PyModule_AddFunctions(module, support_functions) != 0 ||
+        !py_add_handle_types(module) || !py_add_scope_type(module)) {
+        Py_XDECREF(module);
+        return NULL;
+    }
+    return module;
+}
