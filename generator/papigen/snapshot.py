@@ -90,8 +90,18 @@ def _function_json(function: Function) -> dict[str, object]:
 
 def loads(text: str, file: Path) -> Model:
     """Returns the model in a snapshot. Everything is checked, as it will become source code."""
+
+    def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        members: dict[str, object] = {}
+        for key, value in pairs:
+            if key in members:
+                problem = f"an object of the snapshot has the key {json.dumps(key)[:60]} twice"
+                raise InputError(problem, _REMAKE, file=file)
+            members[key] = value
+        return members
+
     try:
-        data = json.loads(text)
+        data = json.loads(text, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
         raise InputError(
             f"the snapshot is not valid JSON: {error.msg}", _REMAKE, file=file, line=error.lineno
