@@ -43,7 +43,7 @@ _PRELUDE = """\
 _LINE_MARKER = re.compile(r'# (\d+) "(.*)"[ \d]*$')
 _DEFINITION = re.compile(r"#(define|undef) (\w+)(\(?)(.*)")
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
-_NOT_FOUND = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
+_NOT_FOUND = re.compile(r"(.+): No such file or directory|'(.+)' file not found.*")
 _SYSTEM_HEADER = re.compile(r"(?:[\w-]+/)*[\w-]+\.h")
 _PROBE = "papigen_probe"
 
