@@ -1,0 +1,88 @@
+package papi
+
+// #cgo CFLAGS: -std=gnu11 -I${SRCDIR}/../../../c_core
+// #cgo LDFLAGS: -lpthread
+// #include "papigen.h"
+import "C"
+
+import (
+	"runtime"
+	"unsafe"
+
+	_ "papigen/c_core" // links the C core
+)
+
+// This file and arguments.go hold the conversions that the generated calls use.
+
+type number interface {
+	~int | ~int32 | ~int64 | ~uint32 | ~uint64 | ~uintptr | ~float32 | ~float64
+}
+
+// lend gives C the caller's buffer without moving it to the heap, which is what cgo's noescape
+// does for recent Go only. The result is a true pointer, so it follows a stack that moves before
+// the call, and a stack does not move during a call unless C calls back into Go.
+//
+//go:nosplit
+//go:nocheckptr
+//go:norace
+func lend(values []int64) *C.int64_t {
+	address := *(*uintptr)(unsafe.Pointer(&values))
+	return *(**C.int64_t)(unsafe.Pointer(&address))
+}
+
+// first gives the address of a list's first element, or nil.
+func first[T any](list []T) *T {
+	if len(list) == 0 {
+		return nil
+	}
+	return &list[0]
+}
+
+// release frees a result that the core gave.
+func release[T any](result *T) {
+	C.papigen_free(unsafe.Pointer(result))
+}
+
+// unlockThread gives up the locks on the OS thread that ties.h says are not needed.
+func unlockThread(spareLocks C.int) {
+	for ; spareLocks > 0; spareLocks-- {
+		runtime.UnlockOSThread()
+	}
+}
+
+func convertList[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, element := range list {
+		converted[i] = convert(element)
+	}
+	return converted
+}
+
+func convertNumbers[To, From number](list []From) []To {
+	return convertList(list, func(from From) To { return To(from) })
+}
+
+func cBool(from bool) C.bool {
+	return C.bool(from)
+}
+
+func copyList[From, To any](list *From, length C.size_t, copyOne func(*From) To) []To {
+	from := unsafe.Slice(list, length)
+	copied := make([]To, len(from))
+	for i := range from {
+		copied[i] = copyOne(&from[i])
+	}
+	return copied
+}
+
+func copyNumbers[To, From number](list *From, length C.size_t) []To {
+	return convertNumbers[To](unsafe.Slice(list, length))
+}
+
+func copyBool(from *C.bool) bool {
+	return bool(*from)
+}
+
+func copyText(from **C.char) string {
+	return C.GoString(*from)
+}

@@ -1,0 +1,79 @@
+package papi
+
+// #include "glue.h"
+import "C"
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+)
+
+// Error says why a call failed and what to do about it. It wraps its code, so
+// errors.Is(err, papi.ENOTRUN) tests for one.
+type Error struct {
+	// Code is PAPI's error code.
+	Code Errno
+	// Name is the code's name in C, such as "PAPI_ENOEVNT", or its number if it has none.
+	Name string
+	// Call is the function that failed, such as "add_event".
+	Call string
+	// Event is the event concerned, or empty.
+	Event string
+	// Cause is why the call failed.
+	Cause string
+	// Cure is what to do about it.
+	Cure string
+
+	message string
+}
+
+// Error gives the cause, the cure and the code's name as one message.
+func (e *Error) Error() string {
+	if e.message != "" {
+		return e.message
+	}
+	return fmt.Sprintf("%s failed: %s. %s [%s]", e.Call, e.Cause, e.Cure, e.Name)
+}
+
+// Unwrap gives the code.
+func (e *Error) Unwrap() error {
+	return e.Code
+}
+
+// Error describes the code and gives its name.
+func (value Errno) Error() string {
+	if code, ok := findMember("Errno", int32(value)); ok && code.doc != "" {
+		return fmt.Sprintf("%s [%s]", strings.TrimSuffix(code.doc, "."), code.name)
+	}
+	return "PAPI error " + value.String()
+}
+
+// newError makes an error for what the binding itself refuses.
+func newError(code Errno, call, cause, cure string) *Error {
+	return &Error{Code: code, Name: code.String(), Call: call, Cause: cause, Cure: cure}
+}
+
+// importNote is added to the cure of a call that comes too late because importing this package
+// initialised PAPI.
+var importNote string
+
+// takeError converts and frees an error that a wrapper gave.
+func takeError(from *C.papigen_error) error {
+	if from != &C.go_out_of_memory {
+		defer C.free(unsafe.Pointer(from))
+	}
+	err := &Error{
+		Code:    Errno(from.code),
+		Name:    C.GoString(&from.name[0]),
+		Call:    C.GoString(&from.call[0]),
+		Event:   C.GoString(&from.event[0]),
+		Cause:   C.GoString(&from.cause[0]),
+		Cure:    C.GoString(&from.cure[0]),
+		message: C.GoString(&from.message[0]),
+	}
+	if importNote != "" && strings.HasPrefix(err.Call, "disable_component") {
+		err.Cure, err.message = importNote, ""
+	}
+	return err
+}

@@ -1,0 +1,18 @@
+#include "glue.h"
+
+papigen_error go_out_of_memory = {
+    .code = PAPIGEN_K_ENOMEM,
+    .name = "PAPI_ENOMEM",
+    .cause = "the process is out of memory",
+    .cure = "Free some memory and try again.",
+    .message = "the process is out of memory. Free some memory and try again. [PAPI_ENOMEM]",
+};
+
+papigen_error *go_keep_error(const papigen_error *error) {
+    papigen_error *kept = malloc(sizeof *kept);
+    if (kept == NULL) {
+        return &go_out_of_memory;
+    }
+    *kept = *error;
+    return kept;
+}

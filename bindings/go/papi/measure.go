@@ -1,0 +1,91 @@
+package papi
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// NewEventSet creates a set of these events, or fails naming the one that cannot be counted. The
+// caller closes it.
+func NewEventSet(events ...any) (EventSet, error) {
+	return newEventset(events...)
+}
+
+// Counts is what [Measure] counted.
+type Counts struct {
+	// Names has the events, in the order in which they were given.
+	Names []string
+	// Values has a count for each name.
+	Values []int64
+}
+
+// Measure runs work on the calling goroutine and counts the events, or with none given those of
+// [DefaultEvents]. Goroutines that work starts are not counted. If an event cannot be counted, work
+// does not run. If work panics or ends the goroutine, counting stops and nothing leaks.
+func Measure(work func(), events ...any) (Counts, error) {
+	if work == nil {
+		return Counts{}, newError(EINVAL, "measure", "work is nil", "Pass the function to measure.")
+	}
+	if events = flattenEvents(events); len(events) == 0 {
+		defaults, err := DefaultEvents()
+		if err != nil {
+			return Counts{}, err
+		}
+		events = []any{defaults}
+	}
+
+	// A set that starts on the thread that filled it need not be built a second time.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	set, err := NewEventSet(events...)
+	if err != nil {
+		return Counts{}, err
+	}
+	defer set.Close()
+	names, err := set.EventNames()
+	if err != nil {
+		return Counts{}, err
+	}
+	values := make([]int64, len(names))
+
+	if err := set.Start(); err != nil {
+		return Counts{}, err
+	}
+	work()
+	if err := set.Stop(values); err != nil {
+		return Counts{}, err
+	}
+	return Counts{Names: names, Values: values}, nil
+}
+
+// Get gives the count of an event, however it is spelled. It fails if that event was not counted.
+func (counts Counts) Get(event any) (int64, error) {
+	for i, name := range counts.Names {
+		if event == any(name) {
+			return counts.Values[i], nil
+		}
+	}
+	wanted, err := EventCodeToName(event)
+	if err != nil {
+		return 0, err
+	}
+	for i, name := range counts.Names {
+		if counted, err := EventCodeToName(name); err == nil && strings.EqualFold(counted, wanted) {
+			return counts.Values[i], nil
+		}
+	}
+	missing := newError(ENOEVNT, "get", wanted+" was not counted",
+		"Ask for one of "+strings.Join(counts.Names, ", ")+".")
+	missing.Event = wanted
+	return 0, missing
+}
+
+// String gives the counts as name=value pairs.
+func (counts Counts) String() string {
+	pairs := make([]string, len(counts.Names))
+	for i, name := range counts.Names {
+		pairs[i] = fmt.Sprintf("%s=%d", name, counts.Values[i])
+	}
+	return strings.Join(pairs, " ")
+}
