@@ -119,12 +119,12 @@ func (tlb TLBInfo) CacheUsage() MHAttrs { return tlb.Type & usageBits }
 
 // counters is what StartCounters started on one thread.
 type counters struct {
-	set    EventSet
-	values []int64
+	set  EventSet
+	size int
 }
 
-// startedCounters maps a ThreadId to its *counters. A goroutine that ends while counting leaves an
-// entry that a later thread may find, so only the core can tell whether the caller owns the set.
+// startedCounters maps a ThreadId to its *counters. A goroutine that ends while counting leaves a
+// stopped set here, which a later thread with the same identifier must not take for its own.
 var startedCounters sync.Map
 
 // ownCounters gives the counters that this goroutine started, or nil.
@@ -139,7 +139,7 @@ func ownCounters() *counters {
 		return nil
 	}
 	started := found.(*counters)
-	if started.set.Read(started.values) != nil {
+	if state, err := started.set.State(); err != nil || state&RUNNING == 0 {
 		startedCounters.Delete(ThreadId())
 		_ = started.set.Close() // its goroutine has ended, so there is nobody to tell
 		return nil
@@ -164,7 +164,7 @@ func StartCounters(events []Event) error {
 	if err != nil {
 		return err
 	}
-	startedCounters.Store(ThreadId(), &counters{set, make([]int64, len(events))})
+	startedCounters.Store(ThreadId(), &counters{set, len(events)})
 	if err = set.Start(); err != nil {
 		startedCounters.Delete(ThreadId())
 		_ = set.Close() // the failure to start is the one to report
@@ -178,8 +178,8 @@ func ReadCounters(values []int64) error {
 	if started == nil {
 		return notStarted("read_counters")
 	}
-	if len(values) >= len(started.values) {
-		for i := range started.values {
+	if len(values) >= started.size {
+		for i := range values[:started.size] {
 			values[i] = 0
 		}
 	}

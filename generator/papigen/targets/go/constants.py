@@ -56,7 +56,7 @@ def _view_group(group: Group, name: str) -> GroupView:
 def _view_constant(member: Member, group_type: str) -> ConstantView:
     name = constant_name(member)
     go_type = CONSTANT_TYPES.get(member.c_name, group_type)
-    value = f"C.PAPIGEN_K_{member.name}"
+    value = f"C.PAPIGEN_K_{member.c_name.removeprefix('PAPI_')}"
     if go_type and member.is_wide:
         value = f"(({value} + 0x80000000) & 0xffffffff) - 0x80000000"
     doc = sentence(member.doc) if member.doc else f"It is {member.c_name} in C."

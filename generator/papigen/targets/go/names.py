@@ -55,7 +55,7 @@ def function_name(operation: Operation) -> str:
 
 def constant_name(member: Member) -> str:
     """A constant's name. It keeps its prefix where Go could not export it without."""
-    return member.name if member.name[:1].isupper() and member.name != "C" else member.c_name
+    return member.name if re.match(r"(?!C$)[A-Z]", member.name) else member.c_name
 
 
 def c_field_name(name: str) -> str:

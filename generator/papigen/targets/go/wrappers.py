@@ -7,7 +7,7 @@ and it keeps the ledger of ties that holds a goroutine on its thread (see ties.h
 from dataclasses import dataclass
 
 from papigen.interface import Argument, Interface, Kind, Operation
-from papigen.targets.c import c_type
+from papigen.targets.c_syntax import c_type, declare
 
 # One call ends these ties, however many calls made them. Every other tie nests.
 _FLAT_TIES = ("set", "rate", "hl")
@@ -57,8 +57,11 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
 
 
 def _declare(c_element: str, stars: int, name: str) -> tuple[str, str]:
-    space = "" if c_element.endswith("*") else " "
-    return f"{c_element}{space}{'*' * stars}{name}", name
+    return declare(c_element, "*" * stars + name), name
+
+
+def _element(argument: Argument) -> str:
+    return "uint64_t" if argument.type.kind is Kind.HANDLE else c_type(argument.type)
 
 
 def _parameters(argument: Argument) -> list[tuple[str, str]]:
@@ -67,18 +70,18 @@ def _parameters(argument: Argument) -> list[tuple[str, str]]:
     if argument.type.kind is Kind.COUNTS:
         return [_declare("int64_t", 1, name), count]
     if not argument.type.is_list:
-        return [_declare(c_type(argument.type), 0, name)]
-    return [_declare(c_type(argument.type), 1, name), count]
+        return [_declare(_element(argument), 0, name)]
+    return [_declare(_element(argument), 1, name), count]
 
 
 def _result_fields(argument: Argument) -> list[tuple[str, str]]:
     name = f"out_{argument.name}"
     if argument.type.is_list:
         count = _declare("size_t", 0, f"length_{argument.name}")
-        return [_declare(c_type(argument.type), 1, name), count]
+        return [_declare(_element(argument), 1, name), count]
     if argument.type.kind is Kind.TEXT:
         return [_declare("char", 1, name)]
-    return [_declare(c_type(argument.type), int(argument.type.kind is Kind.RECORD), name)]
+    return [_declare(_element(argument), int(argument.type.kind is Kind.RECORD), name)]
 
 
 def _ties(interface: Interface) -> dict[str, str]:
