@@ -15,7 +15,10 @@ from papigen.model import Constant, CType, Field, Function, Model, Parameter, St
 from papigen.preprocess import PREFIXES, REINSTALL, Macro, Origin, Preprocessed, preprocess
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_ERROR_PLACE = re.compile(r":(\d+)(?::\d+)?: (.*)")
+_ERROR_PLACE = re.compile(r":(\d+)(?::\d+)?: ")
+_NUMBER = re.compile(r"\b\d")
+# Early releases of pycparser 3 meet a stray closing brace with an assertion.
+_SYNTAX_ERRORS = (c_parser.ParseError, AssertionError)
 
 
 def parse_header(header: Path) -> tuple[Model, list[str]]:
@@ -49,7 +52,7 @@ def _parse(source: Preprocessed) -> list[c_ast.Node]:
     parser = c_parser.CParser()
     try:
         return list(parser.parse(text).ext)
-    except c_parser.ParseError as error:
+    except _SYNTAX_ERRORS as error:
         place = _ERROR_PLACE.search(str(error))
         # Some errors carry no place. The lexer then stands at or just after the fault.
         line = int(place[1]) if place else text.count("\n", 0, getattr(parser.clex, "_pos", None))
@@ -157,7 +160,12 @@ class _Reader:
         except UnknownValueError as error:
             self._leave_out(macro.name, macro.origin, error)
             return None
-        except (c_parser.ParseError, NotAnIntegerError):
+        except _SYNTAX_ERRORS:
+            # Without a number it is most likely a type or an attribute, which nobody misses.
+            if _NUMBER.search(macro.expansion):
+                self._leave_out(macro.name, macro.origin, "it is not a C expression")
+            return None
+        except NotAnIntegerError:
             return None
         comment = self._comments.after(macro.name, macro.origin, MACRO_END)
         return Found(Constant(name=macro.name, value=value, comment=comment), body=macro.body)

@@ -41,6 +41,8 @@ def test_what_is_not_a_papi_integer_is_no_constant(tiny_model, text):
         "#define PAPI_X (1 / 0)",
         "#define PAPI_X (1 << 40)",
         "#define PAPI_X SIGPROF",
+        "#define PAPI_X 08",
+        "#define PAPI_X ((mystery_t)1)",
         "enum { OTHER = sizeof(long), PAPI_X };",
     ],
 )
