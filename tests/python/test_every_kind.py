@@ -1,0 +1,26 @@
+"""Builds a binding with overlay entries of every shape, most of which PAPI itself does not have."""
+
+import shutil
+from pathlib import Path
+
+from workloads import ROOT, run_python
+
+FIXTURE = Path(__file__).with_name("every_kind")
+
+
+def test_every_kind_of_value_crosses_both_ways(tmp_path):
+    tree, package = tmp_path / "tree", tmp_path / "package"
+    generate = ["-m", "papigen", "generate", "--lang=python", f"--out={tree}"]
+    done = run_python(
+        *generate, f"--overlay={FIXTURE}/overlay.toml", PYTHONPATH=str(ROOT / "generator")
+    )
+    assert done.returncode == 0, done.stderr
+    shutil.copy(FIXTURE / "functions.c.in", tree / "c_core/every_kind.c")
+
+    build = ["setup.py", "build", f"--build-lib={package}"]
+    done = run_python(*build, cwd=tree / "bindings/python", CFLAGS="-Werror")
+    assert done.returncode == 0, done.stderr
+
+    for arguments in ([FIXTURE / "check.py"], ["-m", "mypy", "--strict", package / "papi"]):
+        done = run_python(*arguments, cwd=tmp_path, PYTHONPATH=str(package))
+        assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,77 @@
+"""Work with known counts, and the settings that tests share."""
+
+import contextlib
+import ctypes
+import mmap
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import papi
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", ROOT / "build"))
+TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
+
+FAULTS = "perf::PAGE-FAULTS"
+MINOR_FAULTS = "perf::MINOR-FAULTS"
+CLOCK = "perf::TASK-CLOCK"
+
+# For the `fresh` mark.
+STAND_IN_PMU = {"LD_PRELOAD": BUILD / "support/libstand_in_pmu.so"}
+STAND_IN_PRESETS = {"PAPI_CSV_EVENT_FILE": ROOT / "tests/support/presets.csv"}
+
+
+def touch_pages(count):
+    """Causes that many page faults."""
+    with mmap.mmap(-1, count * mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as memory:
+        with contextlib.suppress(OSError):  # a kernel with no huge pages
+            memory.madvise(mmap.MADV_NOHUGEPAGE)
+        for offset in range(0, len(memory), mmap.PAGESIZE):
+            memory[offset] = 1
+
+
+def assert_faults(counted, touched):
+    """The interpreter adds a few faults of its own."""
+    __tracebackhide__ = True
+    assert touched <= counted <= touched + 50
+
+
+def count_faults(pages):
+    with papi.measure(FAULTS) as counts:
+        touch_pages(pages)
+    return counts[FAULTS]
+
+
+def on_another_thread(function, *arguments):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def open_descriptors():
+    return len(os.listdir("/proc/self/fd"))
+
+
+def load_software_events():
+    """Defines sde:::papigen::COUNT and LEVEL. It must come before PAPI is initialised."""
+    library = ctypes.CDLL(str(BUILD / "support/libsde_events.so"))
+    library.sde_events_add.argtypes = [ctypes.c_longlong]
+    library.sde_events_set_level.argtypes = [ctypes.c_double]
+    if not (library.sde_events_available() and papi.counts_here("sde:::papigen::COUNT")):
+        pytest.skip("this PAPI has no software-defined events")
+    return library
+
+
+def run_python(*arguments, cwd=None, **variables):
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env={**os.environ, **variables},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
