@@ -1,0 +1,260 @@
+package papi_test
+
+import (
+	"errors"
+	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"papigen/bindings/go/papi"
+)
+
+const minorFaults = "perf::MINOR-FAULTS"
+
+func TestAddingAndRemoving(t *testing.T) {
+	set := must(papi.CreateEventset())
+	defer set.Close()
+	clock := must(papi.EventNameToCode(taskClock))
+	ok(t, set.AddEvent(clock))
+	ok(t, set.AddNamedEvent(pageFaults))
+	ok(t, set.AddEvents(minorFaults, "perf::CPU-CLOCK"))
+	equal(t, must(set.NumEvents()), 4)
+	equal(t, must(set.ListEvents())[0], clock)
+
+	ok(t, set.RemoveEvent(clock))
+	ok(t, set.RemoveNamedEvent(minorFaults))
+	equal(t, must(set.EventNames()), []string{pageFaults, "perf::CPU-CLOCK"})
+	about(t, count(t, set, func() { touch(100) })[0], 100)
+
+	equal(t, fails(t, set.AddEvents(taskClock, "no-such"), papi.ENOEVNT).Event, "no-such")
+	fails(t, set.RemoveEvents(pageFaults, taskClock), papi.EINVAL)
+	ok(t, set.RemoveEvents(pageFaults))
+	equal(t, must(set.NumEvents()), 1)
+	ok(t, set.CleanupEventset())
+	equal(t, must(set.NumEvents()), 0)
+	ok(t, set.DestroyEventset())
+	fails(t, errorOf(set.NumEvents()), papi.ENOEVST)
+}
+
+func TestEveryFormOfAnEvent(t *testing.T) {
+	type name string
+	code := must(papi.EventNameToCode(pageFaults))
+	for _, event := range []any{
+		pageFaults, name("page-faults"), code, int(code), uint32(code), int64(code),
+		[]string{pageFaults}, []papi.Event{code}, [1]int32{int32(code)}, []any{[]any{code}, nil},
+	} {
+		equal(t, must(newSet(t, event).EventNames()), []string{pageFaults})
+	}
+	for _, preset := range []any{papi.TOT_CYC, "tot_cyc", uint32(0x8000003b), "0x8000003b"} {
+		equal(t, must(papi.EventCodeToName(preset)), "PAPI_TOT_CYC")
+	}
+}
+
+func TestWhatIsNotAnEventIsRefused(t *testing.T) {
+	set := newSet(t)
+	endless := []any{nil}
+	endless[0] = endless
+	for _, event := range []any{
+		"", pageFaults + "\x00", strings.Repeat("x", 9000), pageFaults + ":period=1",
+		1.5, true, struct{}{}, []byte(pageFaults), endless,
+	} {
+		fails(t, set.AddEvent(event), papi.EINVAL)
+		fails(t, set.AddEvents(taskClock, event), papi.EINVAL)
+	}
+	fails(t, set.AddEvent(nil), papi.EINVAL)
+	expect(t, set.AddEvent(int64(must(papi.EventNameToCode(pageFaults)))+1<<32) != nil)
+	equal(t, must(set.NumEvents()), 0)
+}
+
+func TestAnIntThatDoesNotFitIsRefused(t *testing.T) {
+	if math.MaxInt == math.MaxInt32 {
+		t.Skip("every int fits here")
+	}
+	contains(t, fails(t, errorOf(papi.GetComponentInfo(math.MinInt)), papi.EINVAL).Cause, "component")
+}
+
+func TestAnErrorExplainsItself(t *testing.T) {
+	err := newSet(t).AddEvent("perf::PAGE-FALTS")
+	failure := fails(t, err, papi.ENOEVNT)
+	equal(t, []string{failure.Name, failure.Call, failure.Event},
+		[]string{"PAPI_ENOEVNT", "add_event", "perf::PAGE-FALTS"})
+	expect(t, failure.Cause != "" && failure.Cure != "", failure)
+	for _, part := range []string{failure.Cause, failure.Cure, failure.Name, pageFaults} {
+		contains(t, failure.Error(), part)
+	}
+	var code papi.Errno
+	expect(t, errors.As(err, &code) && code == failure.Code && !errors.Is(err, papi.EINVAL), code)
+	equal(t, failure.Unwrap(), error(papi.ENOEVNT))
+}
+
+func TestState(t *testing.T) {
+	set := newSet(t, pageFaults)
+	equal(t, must(set.State()), papi.STOPPED)
+	count(t, set, func() { equal(t, must(set.State()), papi.RUNNING) })
+}
+
+func TestWrite(t *testing.T) {
+	set := newSet(t, pageFaults)
+	var err error
+	values := count(t, set, func() {
+		expect(t, set.Write(nil) != nil)
+		err = set.Write([]int64{5000})
+	})
+	if err == nil {
+		about(t, values[0], 5000)
+	} else {
+		about(t, values[0], 0) // the kernel's counters cannot be written
+	}
+}
+
+func TestFloatingPointEvents(t *testing.T) {
+	if !inChild(t, preload(t, "sde_events")) {
+		return
+	}
+	set := newSet(t, pageFaults)
+	equal(t, must(set.FloatEvents()), []bool{false})
+	ok(t, set.Start())
+	touch(100)
+	about(t, int64(must(set.ReadFloats())[0]), 100)
+	about(t, int64(must(set.StopFloats())[0]), 100)
+
+	if err := papi.QueryEvent("sde:::papigen::LEVEL"); err != nil {
+		t.Skip(err)
+	}
+	set = newSet(t, "sde:::papigen::COUNT", "sde:::papigen::LEVEL")
+	equal(t, must(set.FloatEvents()), []bool{false, true})
+	ok(t, set.Start())
+	fails(t, set.Stop(make([]int64, 2)), papi.EINVAL)
+	equal(t, len(must(set.StopFloats())), 2)
+	equal(t, isLocked(), false)
+}
+
+// withPMU is true in a child process that has the stand-in PMU.
+func withPMU(t *testing.T) bool { return inChild(t, preload(t, "stand_in_pmu")) }
+
+func TestComponentDomainAndGranularity(t *testing.T) {
+	if !withPMU(t) {
+		return
+	}
+	set := newSet(t)
+	ok(t, set.AssignEventsetComponent(0))
+	equal(t, must(set.GetEventsetComponent()), 0)
+	ok(t, set.AddEvent(pageFaults))
+	ok(t, set.SetDomain(papi.DOM_USER))
+	equal(t, must(set.GetDomain()), papi.DOM_USER)
+	ok(t, set.SetGranularity(papi.GRN_THR))
+	equal(t, must(set.GetGranularity()), papi.GRN_THR)
+	about(t, count(t, set, func() { touch(1000) })[0], 1000)
+
+	if err := set.SetDomain(papi.DOM_KERNEL); err != nil {
+		t.Skip(err)
+	}
+	equal(t, must(set.GetDomain()), papi.DOM_KERNEL)
+	about(t, count(t, set, func() { touch(1000) })[0], 0)
+}
+
+func TestMultiplex(t *testing.T) {
+	if !withPMU(t) {
+		return
+	}
+	ok(t, papi.MultiplexInit())
+	set := newSet(t, pageFaults, minorFaults)
+	equal(t, must(set.GetMultiplex()), false)
+	ok(t, set.SetMultiplex())
+	equal(t, must(set.GetMultiplex()), true)
+	for _, value := range count(t, set, func() { touch(1000) }) {
+		about(t, value, 1000)
+	}
+}
+
+// TestInheritChild is the process that TestInherit starts.
+func TestInheritChild(t *testing.T) {
+	if os.Getenv("PAPIGEN_TEST_CHILD") != "TestInherit" {
+		t.Skip("only TestInherit runs this")
+	}
+	touch(inheritedPages)
+}
+
+const inheritedPages = 50_000
+
+func TestInherit(t *testing.T) {
+	if !withPMU(t) {
+		return
+	}
+	spawn := func(test string) func() {
+		return func() { ok(t, exec.Command(must(os.Executable()), "-test.run=^"+test+"$").Run()) }
+	}
+	set := newSet(t, pageFaults)
+	equal(t, must(set.GetInherit()), false)
+	alone := count(t, set, spawn("TestInheritChild"))[0]
+	ok(t, set.SetInherit(true))
+	equal(t, must(set.GetInherit()), true)
+	// Starting a Go program costs a number of faults that varies by some tens.
+	startup := count(t, set, spawn("Nothing"))[0]
+	inherited := count(t, set, spawn("TestInheritChild"))[0] - startup
+	expect(t, alone < 500 && math.Abs(float64(inherited-inheritedPages)) < 500, alone, inherited)
+}
+
+func TestAttach(t *testing.T) {
+	if !withPMU(t) {
+		return
+	}
+	threads, pages := make(chan int64), make(chan int)
+	defer close(pages)
+	go func() {
+		runtime.LockOSThread()
+		threads <- int64(syscall.Gettid())
+		for count := range pages {
+			touch(count)
+			threads <- 0
+		}
+	}()
+	thread := <-threads
+	work := func() {
+		touch(200)
+		pages <- 1000
+		<-threads
+	}
+	set := newSet(t, pageFaults)
+	ok(t, set.Attach(thread))
+	equal(t, must(set.GetAttach()), thread)
+	about(t, count(t, set, work)[0], 1000)
+	ok(t, set.Detach())
+	equal(t, must(set.GetAttach()), 0)
+	about(t, count(t, set, work)[0], 200)
+}
+
+func TestAttachCPU(t *testing.T) {
+	if !withPMU(t) {
+		return
+	}
+	set := newSet(t, "perf::CPU-CLOCK")
+	equal(t, must(set.GetCpu()), -1)
+	if err := set.AttachCpu(0); err != nil {
+		contains(t, fails(t, err, papi.EPERM).Error(), "perf_event_paranoid")
+		return
+	}
+	equal(t, must(set.GetCpu()), 0)
+	expect(t, count(t, set, wander)[0] > 0)
+}
+
+func TestOptionsWorkOrSayWhyNot(t *testing.T) {
+	for _, option := range []func(papi.EventSet) error{
+		papi.EventSet.SetMultiplex,
+		func(set papi.EventSet) error { return set.SetInherit(true) },
+		func(set papi.EventSet) error { return set.Attach(int64(syscall.Gettid())) },
+	} {
+		runtime.LockOSThread()
+		set := newSet(t, pageFaults)
+		var refusal *papi.Error
+		if errors.As(option(set), &refusal) {
+			contains(t, refusal.Cause, "hardware")
+		}
+		about(t, count(t, set, func() { touch(1000) })[0], 1000)
+		runtime.UnlockOSThread()
+	}
+}

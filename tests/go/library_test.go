@@ -1,0 +1,238 @@
+package papi_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"papigen/bindings/go/papi"
+)
+
+func TestInitAndVersion(t *testing.T) {
+	ok(t, papi.Init())
+	expect(t, papi.IsInitialized()&papi.LOW_LEVEL_INITED != 0)
+	version := must(papi.GetLibVersion())
+	equal(t, version&^0xffff, papi.VER_CURRENT)
+	contains(t, papi.Doctor(), fmt.Sprintf("%d.%d", version>>24, version>>16&0xff))
+}
+
+func TestStrerror(t *testing.T) {
+	expect(t, papi.Strerror(int(papi.ENOEVNT)) != papi.Strerror(int(papi.EINVAL)))
+	contains(t, papi.Strerror(-9999), "-9999")
+}
+
+func TestPerror(t *testing.T) {
+	ok(t, papi.Perror("TestPerror prints this on purpose"))
+	fails(t, papi.Perror("a\x00b"), papi.EINVAL)
+}
+
+func TestDebugLevel(t *testing.T) {
+	ok(t, papi.SetDebug(papi.VERB_ECONT))
+	equal(t, must(papi.GetDebug()), papi.VERB_ECONT)
+	ok(t, papi.SetDebug(papi.QUIET))
+	equal(t, must(papi.GetDebug()), papi.QUIET)
+}
+
+func TestTimers(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	read := func() []int64 {
+		return []int64{
+			papi.GetRealNsec(), papi.GetRealUsec(), papi.GetRealCyc(),
+			papi.GetVirtNsec(), papi.GetVirtUsec(), papi.GetVirtCyc(),
+		}
+	}
+	before := read()
+	touch(2000)
+	time.Sleep(10 * time.Millisecond)
+	after := read()
+	expect(t, after[0]-before[0] >= 9_000_000 && after[1]-before[1] >= 9_000, before, after)
+	for i := range before {
+		expect(t, after[i] > before[i], i, before, after)
+	}
+}
+
+func TestThreads(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	contains(t, fmt.Sprint(must(papi.ListThreads())), fmt.Sprint(papi.ThreadId()))
+}
+
+func TestDefaultsForNewSets(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	ok(t, papi.SetDomain(papi.DOM_USER))
+	ok(t, papi.SetCmpDomain(papi.DOM_USER, 0))
+	equal(t, must(papi.GetCmpDomain(0)), papi.DOM_USER)
+	ok(t, papi.SetGranularity(papi.GRN_THR))
+	ok(t, papi.SetCmpGranularity(papi.GRN_THR, 0))
+	equal(t, must(papi.GetCmpGranularity(0)), papi.GRN_THR)
+	fails(t, papi.SetCmpDomain(papi.DOM_USER, 999), papi.ENOCMP)
+	if papi.SetDomain(papi.DOM_ALL) == nil {
+		equal(t, must(papi.GetCmpDomain(0)), papi.DOM_ALL)
+	}
+}
+
+func TestDisablingAComponent(t *testing.T) {
+	for _, late := range []error{papi.DisableComponent(0), papi.DisableComponentByName("perf_event")} {
+		contains(t, late.Error(), "papi_nocompat")
+	}
+	program := must(filepath.Abs("testdata/nocompat/main.go"))
+	equal(t, run(t, tree(), "go", "run", "-tags=papi_nocompat", program),
+		"PAPI_NOT_INITED <nil> <nil> true true\n")
+}
+
+func TestHardware(t *testing.T) {
+	hardware := papi.GetHardwareInfo()
+	expect(t, int(hardware.TotalCPUs) >= runtime.NumCPU(), hardware)
+	equal(t, must(papi.GetMaxCpus()), int(hardware.CPUs))
+	equal(t, must(papi.GetClockrate()), hardware.CPUMaxMHz)
+	for _, level := range hardware.MemHierarchy {
+		for _, cache := range level.Cache {
+			expect(t, cache.Type != papi.MH_TYPE_EMPTY, cache)
+		}
+	}
+}
+
+func TestProcess(t *testing.T) {
+	equal(t, papi.GetExecutableInfo().FullName, must(os.Executable()))
+	equal(t, must(papi.GetPreload()).LibPreloadEnv, "LD_PRELOAD")
+	libraries := must(papi.GetSharedLibInfo())
+	equal(t, len(libraries.Map), libraries.Count)
+	contains(t, fmt.Sprint(libraries.Map), "libc")
+	memory := must(papi.GetDmemInfo())
+	expect(t, memory.PageSize == int64(os.Getpagesize()) && memory.Resident > 0, memory)
+}
+
+func TestComponents(t *testing.T) {
+	for index := 0; index < papi.NumComponents(); index++ {
+		equal(t, must(papi.GetComponentIndex(must(papi.GetComponentInfo(index)).Name)), index)
+	}
+	cpu := must(papi.GetComponentInfo(must(papi.GetEventComponent(pageFaults))))
+	equal(t, cpu.Name, "perf_event")
+	contains(t, strings.Join(cpu.PMUNames, " "), "perf")
+	equal(t, must(papi.NumCmpHwctrs(cpu.CmpIdx)), cpu.NumCntrs)
+	equal(t, must(papi.NumHwctrs()), cpu.NumCntrs)
+	fails(t, errorOf(papi.GetComponentInfo(papi.NumComponents())), papi.ENOCMP)
+}
+
+func TestEventInfo(t *testing.T) {
+	info := must(papi.GetEventInfo("tot_cyc"))
+	equal(t, info.EventCode, papi.TOT_CYC)
+	equal(t, info.Symbol, "PAPI_TOT_CYC")
+	equal(t, len(info.Name), int(info.Count))
+	equal(t, papi.TOT_CYC.Description(), info.LongDescr)
+
+	native := must(papi.EventNameToCode("page-faults"))
+	equal(t, native.String(), pageFaults)
+	expect(t, native.CountsHere() && must(papi.CountsHere(pageFaults)) && native.Description() != "")
+	ok(t, papi.QueryEvent(native))
+	ok(t, papi.QueryNamedEvent(pageFaults))
+	fails(t, papi.QueryNamedEvent("no-such"), papi.ENOEVNT)
+	equal(t, papi.Event(7).String(), "0x7")
+}
+
+func TestEvents(t *testing.T) {
+	listed := must(papi.Events("page-faults", false))
+	contains(t, fmt.Sprint(listed), pageFaults)
+	for _, event := range listed {
+		expect(t, event.CountsHere && !event.IsPreset, event)
+	}
+	presets := must(papi.Events("PAPI_TOT_*", true))
+	expect(t, len(presets) >= 3, presets)
+	for _, preset := range presets {
+		equal(t, preset.CountsHere, must(papi.EventNameToCode(preset.Name)).CountsHere())
+		equal(t, preset.CountsHere, preset.Reason == "")
+	}
+}
+
+func TestEnumerations(t *testing.T) {
+	presets := must(papi.EnumEvent(papi.PRESET_MASK, papi.ENUM_EVENTS))
+	equal(t, presets, papi.Presets())
+	var walked []papi.Event
+	presets.All()(func(event papi.Event) bool {
+		walked = append(walked, event)
+		return len(walked) < 3
+	})
+	equal(t, walked, presets[:3])
+
+	natives := must(papi.EnumCmpEvent(papi.NATIVE_MASK, papi.ENUM_EVENTS, 0))
+	contains(t, fmt.Sprint(natives), pageFaults)
+	masks := must(papi.EnumEvent(pageFaults, papi.NTV_ENUM_UMASKS))
+	contains(t, fmt.Sprint(masks), pageFaults+":u")
+}
+
+func TestDevices(t *testing.T) {
+	types, err := papi.EnumDevType(papi.DEV_TYPE_ENUM__CPU)
+	if errors.Is(err, papi.ENOSUPP) || errors.Is(err, papi.ENOCMP) {
+		t.Skip(err)
+	}
+	ok(t, err)
+	equal(t, types, []papi.DeviceType{papi.DEV_TYPE_ID__CPU})
+	name := must(papi.GetDevTypeAttr(types[0], papi.DEV_TYPE_ATTR__CHAR_NAME))
+	expect(t, name.IsText && name.Text != "", name)
+	sockets := must(papi.GetDevAttr(types[0], 0, papi.DEV_ATTR__CPU_UINT_SOCKET_COUNT))
+	expect(t, !sockets.IsText && sockets.Number >= 1, sockets)
+}
+
+func TestRates(t *testing.T) {
+	if !inChild(t, softwarePresets()) {
+		return
+	}
+	type rateCall func() (realTime, cpuTime float32, count int64, rate float32, err error)
+	for _, call := range []rateCall{
+		func() (float32, float32, int64, float32, error) { return papi.Ipc() },
+		func() (float32, float32, int64, float32, error) { return papi.FlipsRate(papi.FP_INS) },
+		func() (float32, float32, int64, float32, error) { return papi.FlopsRate("fp_ops") },
+		func() (float32, float32, int64, float32, error) {
+			realTime, cpuTime, _, _, count, rate, err := papi.Epc(pageFaults)
+			return realTime, cpuTime, count, rate, err
+		},
+	} {
+		_, _, first, _, err := call()
+		ok(t, err)
+		equal(t, first, 0)
+		for round := 0; round < 3; round++ {
+			touch(1000)
+			wander()
+			realTime, cpuTime, count, rate, err := call()
+			ok(t, err)
+			about(t, count, 1000)
+			expect(t, realTime > 0 && cpuTime > 0 && rate > 0 && isLocked(), realTime, cpuTime, rate)
+		}
+		ok(t, papi.RateStop())
+		equal(t, isLocked(), false)
+	}
+	_, _, _, _, err := papi.FlipsRate("no-such")
+	expect(t, err != nil && papi.RateStop() != nil && !isLocked(), err)
+}
+
+func TestPAPIsOwnRegions(t *testing.T) {
+	if !inChild(t, "PAPI_EVENTS="+pageFaults, "PAPI_OUTPUT_DIRECTORY="+t.TempDir()) {
+		return
+	}
+	err := papi.HlRegionBegin("outer")
+	if errors.Is(err, papi.ENOSUPP) {
+		t.Skip(err)
+	}
+	ok(t, err)
+	ok(t, papi.HlRegionBegin("inner"))
+	touch(1000)
+	ok(t, papi.HlRead("inner"))
+	ok(t, papi.HlRegionEnd("inner"))
+	ok(t, papi.HlRegionEnd("outer"))
+	equal(t, isLocked(), true)
+	ok(t, papi.HlStop())
+	equal(t, isLocked(), false)
+
+	ok(t, papi.HlFinish())
+	reports := must(filepath.Glob(os.Getenv("PAPI_OUTPUT_DIRECTORY") + "/*/*"))
+	equal(t, len(reports), 1)
+	contains(t, string(must(os.ReadFile(reports[0]))), "inner")
+}
