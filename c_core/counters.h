@@ -23,6 +23,13 @@ typedef struct pg_plan {
     int cpu;
 } pg_plan;
 
+static inline int pg_plan_component(const pg_plan *plan) {
+    if (plan->has_component) {
+        return plan->component;
+    }
+    return plan->count ? plan->events[0]->component : 0;
+}
+
 /* Zero it before its first use. Once built it is linked into a list, so it must not move, and must
  * be released before its memory goes. Its owner keeps a release apart from a read or a stop on
  * another thread, as by holding a handle. The core releases it when its thread ends (after the
@@ -59,6 +66,7 @@ void pg_counters_release(pg_counters *counters);
 bool pg_counters_run_here(void);
 
 /* For the runtime, under the lock. */
+void pg_counters_prepare(void);
 void pg_counters_release_thread(void);
 void pg_counters_abandon_all(void);
 

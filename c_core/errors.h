@@ -21,4 +21,15 @@ int pg_fail_memory(papigen_error *error, const char *call) __attribute__((cold))
 /* Names the event in a record that pg_fail has filled, and leaves its message as it is. */
 void pg_error_set_event(papigen_error *error, const char *event);
 
+/* Gives the caller a copy of the text, to release with papigen_free. */
+int pg_give_text(const char *text, char **result, const char *call, papigen_error *error);
+
+/* Leaves the function with an error if a parameter is NULL. `call` and `error` must be in scope. */
+#define PG_REQUIRE(pointer)                                                                        \
+    do {                                                                                           \
+        if (!(pointer)) {                                                                          \
+            return pg_fail_null(error, call, #pointer);                                            \
+        }                                                                                          \
+    } while (0)
+
 #endif

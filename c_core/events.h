@@ -24,8 +24,15 @@ typedef struct pg_event {
 int pg_event_find(const char *text, const pg_event **event, const char *call, papigen_error *error);
 int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error);
 
+/* What libpapi knows of the event, or NULL. It lasts until the next call declared here. */
+const PAPI_event_info_t *pg_event_info(const pg_event *event);
+
 /* Succeeds if a trial add accepts the event, and otherwise explains. */
 int pg_event_try(const pg_event *event, const char *call, papigen_error *error);
+
+/* Gives the caller the names of the events, to release with papigen_free. */
+int pg_give_names(const pg_event *const *events, size_t count, const char ***names,
+                  size_t *names_count, const char *call, papigen_error *error);
 
 /* A few events that count together here. Fails with the reason if nothing does. */
 enum { PG_MAX_DEFAULT_EVENTS = 6 };

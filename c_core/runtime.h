@@ -37,4 +37,16 @@ void pg_hooks_add(pg_hooks *hooks);
 /* Under the lock: runs every yield_counters hook. */
 void pg_yield_counters(void);
 
+/* Leaves the function with the value of `work`, evaluated between pg_enter and pg_leave. `call` and
+ * `error` must be in scope. */
+#define PG_RETURN_ENTERED(work)                                                                    \
+    do {                                                                                           \
+        int entered_status = pg_enter(call, error);                                                \
+        if (entered_status == PAPI_OK) {                                                           \
+            entered_status = (work);                                                               \
+            pg_leave();                                                                            \
+        }                                                                                          \
+        return entered_status;                                                                     \
+    } while (0)
+
 #endif

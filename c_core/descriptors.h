@@ -1,0 +1,16 @@
+/* The kernel's counter descriptors that libpapi opens for the core. All of it needs the lock. */
+#ifndef PG_DESCRIPTORS_H
+#define PG_DESCRIPTORS_H
+
+#include <stdbool.h>
+
+/* Once, after loading. From then on they close on exec. */
+void pg_descriptors_watch(void);
+/* The errno with which the kernel last refused one, or 0. Asking clears it. */
+int pg_descriptors_take_refusal(void);
+/* In a forked child: closes those of the parent. */
+void pg_descriptors_close_all(void);
+/* Whether the process can open a few more files. */
+bool pg_descriptors_are_left(void);
+
+#endif

@@ -1,0 +1,15 @@
+/* libpapi's own record of each thread and of the process. All of it needs the lock. */
+#ifndef PG_REGISTRATION_H
+#define PG_REGISTRATION_H
+
+#include <stdbool.h>
+
+/* Straight after PAPI_library_init. Those that give an int give libpapi's status. */
+int pg_registration_start(bool host_initialised);
+int pg_register_thread(void);
+/* Unregisters this thread, unless the host program registered it. */
+void pg_unregister_thread(void);
+/* In a forked child. The thread must then register again. */
+void pg_registration_after_fork(void);
+
+#endif
