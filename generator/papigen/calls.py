@@ -155,7 +155,9 @@ def _slot(spec: Spec, parameter: Parameter, entry: Entry, types: Types) -> Slot:
     name = argument_name(spec.name)
     is_array = spec.length is not None
     if not spec.is_out and not is_array:
-        item, plain = parameter.type, _input_type(parameter.type, types)
+        # PAPI 5 leaves the const off texts that it only reads, so the entry has the last word.
+        item = parameter.type
+        plain = _input_type(replace(item, const=True) if spec.type == "text" else item, types)
     else:
         item = _pointee(parameter.type) or CType("void")
         plain = None if item.pointers or (spec.is_out and item.const) else types.of_value(item)

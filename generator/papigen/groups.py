@@ -23,6 +23,7 @@ def group_constants(model: Model, overlay: Overlay) -> tuple[tuple[Group, ...], 
         name = without_prefix(constant.name)
         short_name = without_prefix(constant.name, home.text("prefix")) if home else constant.name
         shares_group = home is not None and homes.get(constant.alias_of) is home
+        is_fixed = constant.kind in ("preset", "error") or constant.name == "PAPI_OK"
         members[home.name if home else ""].append(
             Member(
                 c_name=constant.name,
@@ -34,6 +35,7 @@ def group_constants(model: Model, overlay: Overlay) -> tuple[tuple[Group, ...], 
                 is_wide=constant.value not in _INT32,
                 is_optional=bool(constant.guard),
                 guard=constant.guard,
+                fixed_value=constant.value if is_fixed and not constant.guard else None,
             )
         )
     groups = tuple(

@@ -51,7 +51,7 @@ class Type:
 
 @dataclass(frozen=True)
 class Member:
-    """A constant. It has no value here, because the user's compiler supplies that."""
+    """A constant. The user's compiler supplies its value."""
 
     c_name: str
     # The C name without "PAPI_", which is unique among all constants: "DOM_USER".
@@ -68,6 +68,9 @@ class Member:
     # Whether some release of this tree lacks it. `doc` then names the releases that have it.
     is_optional: bool
     guard: str
+    # The value of PAPI_OK, a preset or an error code that every release has, for languages whose
+    # users need literals. No release has changed one, and glue that relies on that must assert it.
+    fixed_value: int | None
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from papigen.interface import Interface, Operation
 from papigen.model import Location, Model
 from papigen.overlay import load_overlay
 from papigen.render import BANNER, Options, data_root
-from papigen.targets import c, reference
+from papigen.targets import c, cpp, reference
 
 LANGUAGES = ("c", "cpp", "go", "java", "python")
-# C is in every tree, and C++ is a hand-written header.
+# The languages with glue. C is in every tree, and C++ calls it directly.
 _TARGETS = ("go", "java", "python")
 _LITTER_FOLDERS = ("build", "dist", "__pycache__")
 _LITTER_SUFFIXES = (".egg-info", ".pyc", ".o", ".so", ".class", ".jar", ".orig", "~")
@@ -59,6 +59,8 @@ def build_tree(
         if language in languages
     }
     rendered = c.render(binding, location, options)
+    if "cpp" in languages:
+        rendered |= cpp.render(binding.interface)
     for target in targets.values():
         rendered |= target.render(binding.interface, options)
     namers = {language: target.public_name for language, target in targets.items()}

@@ -124,9 +124,12 @@ def _single(body: Body, slot: Slot, _call: Call) -> str:
         body.locals.append(f"int {raw} = 0;")
         body.prepare += _step(f"{look_up}({name}, &{raw}, call, error)")
         return raw
+    if value.kind is Kind.TEXT:
+        # Some merged release may lack the const.
+        return f"(char *){name}"
     if value.kind is Kind.GROUP:
         _refuse(body, f"PAPIGEN_IS_ABSENT({name})", name)
-    if item in _NARROW and value.kind is not Kind.TEXT:
+    if item in _NARROW:
         _refuse(body, f"({item}){name} != {name}", name)
     return name
 
