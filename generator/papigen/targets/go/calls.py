@@ -61,7 +61,9 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
         signature=f"{receiver}{name}({', '.join(inputs.parameters)}){_results(types, operation)}",
         inputs=inputs,
         wrapper=view_wrapper(interface, operation),
-        fail="panic(<error>)" if operation.cannot_fail else f"return {', '.join([*zeros, '<error>'])}",
+        fail="panic(<error>)"
+        if operation.cannot_fail
+        else f"return {', '.join([*zeros, '<error>'])}",
         releases=[f"reply.out_{output.name}" for output in operation.outputs if _is_owned(output)],
         returned=returned if operation.cannot_fail else [*returned, "nil"],
     )

@@ -76,7 +76,9 @@ def describe_function(name: str, doc: str) -> str:
 
 def describe_value(name: str, doc: str) -> str:
     """A doc that starts with the name of the type, constant or field."""
-    return _joined(name, doc, " is ") if re.match(r"(?i)(an?|the|one) ", doc) else _labelled(name, doc)
+    return (
+        _joined(name, doc, " is ") if re.match(r"(?i)(an?|the|one) ", doc) else _labelled(name, doc)
+    )
 
 
 def _joined(name: str, doc: str, link: str) -> str:
