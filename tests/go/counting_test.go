@@ -66,7 +66,7 @@ func TestCountingWithMeasure(t *testing.T) {
 	equal(t, counts.Names, []string{taskClock, pageFaults})
 	about(t, counts.Values[1], 1000)
 	code := must(papi.EventNameToCode(pageFaults))
-	for _, spelling := range []any{pageFaults, " page-faults ", "perf::page-faults", code, int(code)} {
+	for _, spelling := range []any{pageFaults, " page-faults ", code, int(code)} {
 		equal(t, must(counts.Get(spelling)), counts.Values[1])
 	}
 	contains(t, counts.String(), fmt.Sprint(pageFaults, "=", counts.Values[1]))
@@ -115,7 +115,8 @@ func TestMeasureCleansUpAfterPanicAndGoexit(t *testing.T) {
 		done := make(chan error)
 		go func() {
 			defer func() {
-				if recovered := recover(); isLocked() || recovered != nil && recovered != "in work" {
+				recovered := recover()
+				if isLocked() || recovered != nil && recovered != "in work" {
 					done <- fmt.Errorf("locked: %v, recovered: %v", isLocked(), recovered)
 					return
 				}

@@ -74,7 +74,8 @@ func TestAnIntThatDoesNotFitIsRefused(t *testing.T) {
 	if math.MaxInt == math.MaxInt32 {
 		t.Skip("every int fits here")
 	}
-	contains(t, fails(t, errorOf(papi.GetComponentInfo(math.MinInt)), papi.EINVAL).Cause, "component")
+	refusal := fails(t, errorOf(papi.GetComponentInfo(math.MinInt)), papi.EINVAL)
+	contains(t, refusal.Cause, "component")
 }
 
 func TestAnErrorExplainsItself(t *testing.T) {

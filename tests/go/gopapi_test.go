@@ -16,7 +16,8 @@ import (
 var (
 	_ error = papi.Errno(int32(0))
 	_       = []fmt.Stringer{
-		papi.Errno(int32(0)), papi.Event(int32(0)), papi.EventModifier(int32(0)), papi.MHAttrs(int32(0)),
+		papi.Errno(int32(0)), papi.Event(int32(0)), papi.EventModifier(int32(0)),
+		papi.MHAttrs(int32(0)),
 	}
 	_ = []papi.EventModifier{
 		papi.ENUM_EVENTS, papi.ENUM_FIRST, papi.PRESET_ENUM_AVAIL,
@@ -100,7 +101,7 @@ func TestGoPapiCounters(t *testing.T) {
 }
 
 func TestGoPapiRates(t *testing.T) {
-	if !inChild(t, softwarePresets()) {
+	if !withSoftwarePresets(t) {
 		return
 	}
 	for _, call := range []func() (float32, float32, int64, float32, error){
@@ -133,7 +134,9 @@ func TestGoPapiEvents(t *testing.T) {
 	var info papi.EventInfo = must(papi.GetEventInfo(papi.BR_MSP))
 	equal(t, info.EventCode, papi.BR_MSP)
 	equal(t, info.EventType.String(), "PAPI_PRESET_BIT_BR|PAPI_PRESET_BIT_CND")
-	texts := []string{info.Symbol, info.ShortDescr, info.LongDescr, info.Derived, info.Postfix, info.Note}
+	texts := []string{
+		info.Symbol, info.ShortDescr, info.LongDescr, info.Derived, info.Postfix, info.Note,
+	}
 	equal(t, texts[0], papi.BR_MSP.String())
 	equal(t, len([]uint32(info.Code)), len([]string(info.Name)))
 }
@@ -147,7 +150,8 @@ func TestGoPapiProcess(t *testing.T) {
 	var layout papi.AddressMap = program.AddressInfo
 	contains(t, program.FullName, layout.Name)
 	addresses := []uintptr{
-		layout.TextStart, layout.TextEnd, layout.DataStart, layout.DataEnd, layout.BssStart, layout.BssEnd,
+		layout.TextStart, layout.TextEnd, layout.DataStart, layout.DataEnd,
+		layout.BssStart, layout.BssEnd,
 	}
 	here, _, _, _ := runtime.Caller(0)
 	expect(t, addresses[0] <= here && here < addresses[1], here, addresses)
@@ -175,7 +179,8 @@ func TestGoPapiHardware(t *testing.T) {
 	all := want[0] | want[1] | want[2] | want[3]
 	cache := papi.CacheInfo{Type: all, Size: 1, LineSize: 1, NumLines: 1, Associativity: 1}
 	equal(t, want, []papi.MHAttrs{
-		cache.CacheType(), cache.CacheWritePolicy(), cache.CacheReplacementPolicy(), cache.CacheUsage(),
+		cache.CacheType(), cache.CacheWritePolicy(), cache.CacheReplacementPolicy(),
+		cache.CacheUsage(),
 	})
 	tlb := papi.TLBInfo{Type: all, NumEntries: 1, PageSize: 4, Associativity: papi.FullyAssociative}
 	equal(t, want, []papi.MHAttrs{
@@ -183,8 +188,10 @@ func TestGoPapiHardware(t *testing.T) {
 	})
 
 	var c papi.ComponentInfo = must(papi.GetComponentInfo(0))
-	equal(t, []int{c.CmpIdx, papi.NumCounters, papi.GetNumCounters(0)}, []int{0, c.NumCntrs, c.NumCntrs})
-	equal(t, []int{c.DefaultDomain, c.DefaultGranularity}, []int{int(papi.DOM_USER), int(papi.GRN_THR)})
+	equal(t, []int{c.CmpIdx, papi.NumCounters, papi.GetNumCounters(0)},
+		[]int{0, c.NumCntrs, c.NumCntrs})
+	equal(t, []int{c.DefaultDomain, c.DefaultGranularity},
+		[]int{int(papi.DOM_USER), int(papi.GRN_THR)})
 	expect(t, c.Name == "perf_event" && c.NumNativeEvents > 0, []bool{c.POSIX1bTimers, c.CPU})
 	equal(t, papi.GetNumComponents(), papi.NumComponents())
 }

@@ -118,7 +118,8 @@ func TestAnotherGoroutineCannotReadOrStop(t *testing.T) {
 }
 
 func TestCloseFromAnotherGoroutine(t *testing.T) {
-	for _, end := range []func(papi.EventSet) error{papi.EventSet.Close, papi.EventSet.DestroyEventset} {
+	endings := []func(papi.EventSet) error{papi.EventSet.Close, papi.EventSet.DestroyEventset}
+	for _, end := range endings {
 		set, end := newSet(t, pageFaults), end
 		ok(t, set.Start())
 		ok(t, elsewhere(func() error {

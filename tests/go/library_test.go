@@ -80,9 +80,8 @@ func TestDefaultsForNewSets(t *testing.T) {
 }
 
 func TestDisablingAComponent(t *testing.T) {
-	for _, late := range []error{papi.DisableComponent(0), papi.DisableComponentByName("perf_event")} {
-		contains(t, late.Error(), "papi_nocompat")
-	}
+	contains(t, papi.DisableComponent(0).Error(), "papi_nocompat")
+	contains(t, papi.DisableComponentByName("perf_event").Error(), "papi_nocompat")
 	program := must(filepath.Abs("testdata/nocompat/main.go"))
 	equal(t, run(t, tree(), "go", "run", "-tags=papi_nocompat", program),
 		"PAPI_NOT_INITED <nil> <nil> true true\n")
@@ -131,7 +130,8 @@ func TestEventInfo(t *testing.T) {
 
 	native := must(papi.EventNameToCode("page-faults"))
 	equal(t, native.String(), pageFaults)
-	expect(t, native.CountsHere() && must(papi.CountsHere(pageFaults)) && native.Description() != "")
+	expect(t, native.CountsHere() && must(papi.CountsHere(pageFaults)))
+	expect(t, native.Description() != "")
 	ok(t, papi.QueryEvent(native))
 	ok(t, papi.QueryNamedEvent(pageFaults))
 	fails(t, papi.QueryNamedEvent("no-such"), papi.ENOEVNT)
@@ -182,7 +182,7 @@ func TestDevices(t *testing.T) {
 }
 
 func TestRates(t *testing.T) {
-	if !inChild(t, softwarePresets()) {
+	if !withSoftwarePresets(t) {
 		return
 	}
 	type rateCall func() (realTime, cpuTime float32, count int64, rate float32, err error)
@@ -204,7 +204,8 @@ func TestRates(t *testing.T) {
 			realTime, cpuTime, count, rate, err := call()
 			ok(t, err)
 			about(t, count, 1000)
-			expect(t, realTime > 0 && cpuTime > 0 && rate > 0 && isLocked(), realTime, cpuTime, rate)
+			expect(t, realTime > 0 && cpuTime > 0 && rate > 0, realTime, cpuTime, rate)
+			equal(t, isLocked(), true)
 		}
 		ok(t, papi.RateStop())
 		equal(t, isLocked(), false)

@@ -149,10 +149,11 @@ func preload(t *testing.T, name string) string {
 	return "LD_PRELOAD=" + library
 }
 
-// softwarePresets gives the setting under which TOT_CYC is the task clock, and TOT_INS, FP_INS and
-// FP_OPS are page faults.
-func softwarePresets() string {
-	return "PAPI_CSV_EVENT_FILE=" + must(filepath.Abs("../support/presets.csv"))
+// withSoftwarePresets is true in a child process where TOT_CYC is the task clock, and TOT_INS,
+// FP_INS and FP_OPS are page faults.
+func withSoftwarePresets(t *testing.T) bool {
+	presets := must(filepath.Abs("../support/presets.csv"))
+	return inChild(t, "PAPI_CSV_EVENT_FILE="+presets, "LIBPFM_FORCE_PMU=perf")
 }
 
 // inChild runs the test again in a process of its own with these variables, and is true there.

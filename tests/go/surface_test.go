@@ -84,6 +84,10 @@ func droppedCall(node ast.Node) ast.Expr {
 	return nil
 }
 
+func hasNoResult(function *types.Func) bool {
+	return function.Type().(*types.Signature).Results().Len() == 0
+}
+
 func TestEveryFunctionIsCalledAndItsResultUsed(t *testing.T) {
 	files := parseAll("*_test.go")
 	uses := map[*ast.Ident]types.Object{}
@@ -98,7 +102,7 @@ func TestEveryFunctionIsCalledAndItsResultUsed(t *testing.T) {
 			if call, isCall := node.(*ast.CallExpr); isCall {
 				if selector, isSelector := call.Fun.(*ast.SelectorExpr); isSelector {
 					function, isFunction := uses[selector.Sel].(*types.Func)
-					if isFunction && (!dropped[call] || function.Type().(*types.Signature).Results() == nil) {
+					if isFunction && (!dropped[call] || hasNoResult(function)) {
 						checked[function.Pos()] = true
 					}
 				}
