@@ -9,7 +9,7 @@ from papibuild.checks import Check, SkippedError
 from papibuild.commands import BuildError, attempt, output
 from papibuild.demo import compile_examples
 from papibuild.layout import ROOT, Layout
-from papibuild.toolchains import class_path, jdk_tool
+from papibuild.toolchains import java, jdk_tool
 
 Builds = Mapping[str, Layout]
 
@@ -29,8 +29,8 @@ def _unit_masks(builds: Builds) -> None:
     with tempfile.TemporaryDirectory() as classes:
         output([jdk_tool("javac"), "-cp", builds["7.0"].jar, "-d", classes, _UNIT_MASKS])
         for version, modifier in _UMASKS_MODIFIER.items():
-            java = [jdk_tool("java"), "-cp", class_path(builds[version].jar, classes)]
-            printed = output([*java, "UnitMasks", modifier], builds[version].test_environment())
+            command = [*java(builds[version].jar, classes), "UnitMasks", modifier]
+            printed = output(command, builds[version].test_environment())
             print(f"{version}: {printed.strip()}")
 
 

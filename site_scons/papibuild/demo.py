@@ -5,7 +5,7 @@ from pathlib import Path
 from papibuild.commands import Command, compiler, output, run
 from papibuild.layout import PYTHON, ROOT, Layout
 from papibuild.products import link_flags
-from papibuild.toolchains import class_path, jdk_tool
+from papibuild.toolchains import java, jdk_tool
 
 EXAMPLES = ROOT / "examples"
 
@@ -22,7 +22,7 @@ def compile_examples(layout: Layout) -> dict[str, Command]:
     return {
         "C": [folder / "c"],
         "Go": [folder / "go"],
-        "Java": [jdk_tool("java"), "-cp", class_path(layout.jar, folder), "Demo"],
+        "Java": [*java(layout.jar, folder), "Demo"],
         "Python": [Path(PYTHON), EXAMPLES / "python/demo.py"],
     }
 

@@ -86,6 +86,7 @@ def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
     jdk = Path(shutil.which(jdk_tool("javac")) or "").resolve().parents[1]
     system = [sysconfig.get_path("include"), f"{jdk}/include", f"{jdk}/include/linux"]
     flags = [*layout.c_flags, f"-I{ROOT}/tests/support", *(f"-isystem{path}" for path in system)]
+    flags += [f"-I{layout.tree}/bindings/{folder}" for folder in ["java/jni", "python/src"]]
     cpp = ["-std=c++17", "-fopenmp", f"-I{layout.tree}/bindings/cpp"]
     return [
         (file, flags + (cpp if file.suffix == ".cpp" else ["-std=c11"]))

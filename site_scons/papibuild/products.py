@@ -32,14 +32,14 @@ def go_package(layout: Layout) -> None:
 
 def jars(layout: Layout) -> None:
     script = layout.tree / "bindings/java/build.sh"
-    output(["sh", script, layout.jar.parent], layout.build_environment())
+    output(["sh", script, "--package", layout.jar.parent], layout.build_environment())
 
 
 def python_package(layout: Layout) -> None:
     folder = layout.build / "python"
     shutil.rmtree(folder, ignore_errors=True)  # setuptools keeps modules that have gone
     with tempfile.TemporaryDirectory() as work:
-        build = ["egg_info", "--egg-base", work, "build", "--build-base", work, "--build-lib"]
+        build = ["build", "--build-base", work, "--build-lib"]
         source = layout.tree / "bindings/python"
         output([PYTHON, "setup.py", *build, folder], layout.build_environment(), source)
 

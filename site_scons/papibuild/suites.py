@@ -11,7 +11,7 @@ from papibuild import sanitizers
 from papibuild.checks import Check, SkippedError, run_checks
 from papibuild.commands import BuildError, Command, Environment, output, run
 from papibuild.layout import PYTHON, ROOT, Layout
-from papibuild.toolchains import class_path, go_modfile, jdk_tool, junit_class_path
+from papibuild.toolchains import class_path, go_modfile, java, jdk_tool, junit_class_path
 
 ALL = ["c", "go", "java", "python", "generator", "integration", "unknown-cpu"]
 BINDINGS = ["go", "java", "python"]
@@ -62,7 +62,7 @@ class Suites:
         launcher = "org.junit.platform.console.ConsoleLauncher"
         options = [f"--scan-classpath={classes}", "--fail-if-no-tests", "--disable-banner", *only]
         plain = "--disable-ansi-colors"
-        self._run([jdk_tool("java"), "-Xcheck:jni", "-cp", path, launcher, *options, plain])
+        self._run([*java(path), "-Xcheck:jni", launcher, *options, plain])
 
     def pytest(self, name: str) -> None:
         only = ["-k", "counting or constants"] if self.essentials else []

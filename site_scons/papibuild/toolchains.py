@@ -41,6 +41,11 @@ def class_path(*entries: str | Path) -> str:
     return os.pathsep.join(map(str, entries))
 
 
+def java(*path: str | Path) -> list[str]:
+    """The start of a command that runs a class. Java 24 and later warn of JNI by default."""
+    return [jdk_tool("java"), "--enable-native-access=ALL-UNNAMED", "-cp", class_path(*path)]
+
+
 def jdk_tool(name: str) -> str:
     home = os.environ.get("JAVA_HOME")
     return f"{home}/bin/{name}" if home else name

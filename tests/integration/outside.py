@@ -29,6 +29,6 @@ def copy_papi(prefix):
     for file in header.parent.glob("papi*.h"):
         shutil.copy(file, prefix / "include")
     location, _ = location_of(header)
-    folder = location.libdir or Path(run("cc", "-print-file-name=libpapi.so").strip()).parent
+    folder = location.library_dir or Path(run("cc", "-print-file-name=libpapi.so").strip()).parent
     (prefix / "lib").symlink_to(folder.resolve())
     return prefix
