@@ -65,7 +65,7 @@ func TestConstantsEqualTheCCompilers(t *testing.T) {
 
 	numeric := regexp.MustCompile(`(?m)^#define (PAPI_\w+) \(*(-?\d|PAPI_\w+_idx)`)
 	for _, definition := range numeric.FindAllStringSubmatch(preprocessed, -1) {
-		if constants[definition[1]] == nil {
+		if constants[definition[1]] == nil && definition[1] != "PAPI_END" { // which is no event
 			t.Error("Go lacks", definition[1])
 		}
 	}
