@@ -21,16 +21,17 @@ def compile_c(source, *options):
 
 @pytest.fixture(scope="module")
 def header(tmp_path_factory):
-    """The value of each macro and enumerator of papi.h, by its name without the prefix."""
-    macros = re.findall(r"^#define PAPI_(\w+) +[^\s\"]", compile_c("", "-E", "-dM").stdout, re.M)
+    """The value of each macro and enumerator of papi.h, by its name in Python."""
+    macros = re.findall(r"^#define (PAPIF?_\w+) +[^\s\"]", compile_c("", "-E", "-dM").stdout, re.M)
     enums = " ".join(re.findall(r"\benum\b[^{;]*\{(.*?)\}", compile_c("", "-E").stdout, re.S))
-    enumerators = re.findall(r"\bPAPI_([A-Z0-9_]+)\b", enums)
-    names = sorted({*macros, *enumerators})
-    prints = "".join(f'printf("%lld\\n", (long long)(PAPI_{name}));' for name in names)
+    enumerators = re.findall(r"\b(PAPI_[A-Z0-9_]+)\b", enums)
+    names = sorted({*macros, *enumerators} - {"PAPI_END"})  # It only marks the last preset.
+    prints = "".join(f'printf("%lld\\n", (long long)({name}));' for name in names)
     program = tmp_path_factory.mktemp("oracle") / "oracle"
     compile_c(f"int main(void) {{ {prints} }}", "-o", program)
     values = subprocess.run([program], text=True, stdout=subprocess.PIPE, check=True).stdout
-    return dict(zip(names, map(int, values.split())))
+    short_names = (re.sub("^PAPI_(?=[A-Z])", "", name) for name in names)
+    return dict(zip(short_names, map(int, values.split())))
 
 
 def test_every_constant_has_the_compiler_s_value(header):

@@ -10,10 +10,13 @@ FIXTURE = Path(__file__).with_name("every_kind")
 
 def test_every_kind_of_value_crosses_both_ways(tmp_path):
     tree, package = tmp_path / "tree", tmp_path / "package"
+    # Only papigen's own overlay files may describe the core, so this works on a copy of papigen.
+    for folder in ("generator", "templates", "c_core", "bindings/python"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "LICENSE", tmp_path)
+    shutil.copy(FIXTURE / "overlay.toml", tmp_path / "generator/papigen/every_kind.toml")
     generate = ["-m", "papigen", "generate", "--lang=python", f"--out={tree}"]
-    done = run_python(
-        *generate, f"--overlay={FIXTURE}/overlay.toml", PYTHONPATH=str(ROOT / "generator")
-    )
+    done = run_python(*generate, cwd=tmp_path / "generator")
     assert done.returncode == 0, done.stderr
     shutil.copy(FIXTURE / "functions.c.in", tree / "c_core/every_kind.c")
 

@@ -6,14 +6,20 @@ import json
 import os
 import pickle
 import sys
-import threading
 import time
 from pathlib import Path
 
 import papi
 import pytest
 from papi import _papi
-from workloads import FAULTS, STAND_IN_PRESETS, assert_faults, run_python, touch_pages
+from workloads import (
+    FAULTS,
+    STAND_IN_PRESETS,
+    assert_faults,
+    on_another_thread,
+    run_python,
+    touch_pages,
+)
 
 covers = pytest.mark.covers
 
@@ -89,7 +95,7 @@ def test_timers():
 
 @covers("thread_id", "list_threads", "lock", "unlock")
 def test_threads():
-    assert papi.thread_id() in (threading.get_ident(), threading.get_native_id())
+    assert papi.thread_id() == papi.thread_id() != on_another_thread(papi.thread_id)
     assert papi.thread_id() in papi.list_threads()
     papi.lock(papi.USR2_LOCK)
     papi.unlock(papi.USR2_LOCK)
@@ -217,7 +223,7 @@ def test_papi_s_own_regions(tmp_path, monkeypatch):
     [output] = [path for path in tmp_path.rglob("*") if path.is_file()]
     objects = []
     json.loads(output.read_text(), object_hook=lambda each: objects.append(each) or each)
-    [counts] = [each[FAULTS] for each in objects if FAULTS in each]
+    [counts] = [each[FAULTS] for each in objects if "read_1" in each.get(FAULTS, ())]
     assert_faults(int(counts["read_1"]), 1000)
     assert_faults(int(counts["region_value"]), 1000)
 

@@ -22,7 +22,10 @@ CLOCK = "perf::TASK-CLOCK"
 
 # For the `fresh` mark.
 STAND_IN_PMU = {"LD_PRELOAD": BUILD / "support/libstand_in_pmu.so"}
-STAND_IN_PRESETS = {"PAPI_CSV_EVENT_FILE": ROOT / "tests/support/presets.csv"}
+STAND_IN_PRESETS = {
+    "PAPI_CSV_EVENT_FILE": ROOT / "tests/support/presets.csv",
+    "LIBPFM_FORCE_PMU": "perf",
+}
 
 
 def touch_pages(count):

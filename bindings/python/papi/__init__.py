@@ -11,6 +11,4 @@ PapiError. `python -m papi doctor` tells what counts on this machine.
 
 from papi._lookup import find as __getattr__  # noqa: F401
 from papi._lookup import list_names as __dir__  # noqa: F401
-from papi._names import VERSION
-
-__version__ = VERSION
+from papi._names import __version__ as __version__

@@ -82,7 +82,7 @@ class EventCode(Constant):
         if self.name in type(self).__members__:
             return super().__reduce_ex__(protocol)
         # In another process, a native event's code may stand for another event.
-        return papi.event_name_to_code, (self.symbol,)
+        return papi.event_name_to_code, (papi.event_code_to_name(self),)
 
 
 class Flags(enum.IntFlag):
