@@ -3,8 +3,7 @@ package papi_test
 import (
 	"errors"
 	"math"
-	"os"
-	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -172,32 +171,35 @@ func TestMultiplex(t *testing.T) {
 	}
 }
 
-// TestInheritChild is the process that TestInherit starts.
-func TestInheritChild(t *testing.T) {
-	if os.Getenv("PAPIGEN_TEST_CHILD") != "TestInherit" {
-		t.Skip("only TestInherit runs this")
-	}
-	touch(inheritedPages)
-}
-
-const inheritedPages = 50_000
-
 func TestInherit(t *testing.T) {
 	if !withPMU(t) {
 		return
 	}
-	spawn := func(test string) func() {
-		return func() { ok(t, exec.Command(must(os.Executable()), "-test.run=^"+test+"$").Run()) }
-	}
+	// A C program, because the faults of starting a Go one vary too much.
+	directory := t.TempDir()
+	compileC(t, directory, `#include <stdlib.h>
+		int touch_pages(long count);
+		int main(int count, char **words) { return touch_pages(atol(words[1])); }`,
+		must(filepath.Abs("../support/pages.c")), "-o", "touch")
 	set := newSet(t, pageFaults)
+	faultsOfChild := func(pages string) int64 {
+		least := int64(math.MaxInt64)
+		for try := 0; try < 5; try++ {
+			faults := count(t, set, func() { run(t, directory, "./touch", pages) })[0]
+			if faults < least {
+				least = faults
+			}
+		}
+		return least
+	}
+	// The second child's start may cost a few faults more or fewer than the first one's.
+	extraFaults := func() int64 { return faultsOfChild("1001") - faultsOfChild("1") + slack/2 }
+
 	equal(t, must(set.GetInherit()), false)
-	alone := count(t, set, spawn("TestInheritChild"))[0]
+	about(t, extraFaults(), 0)
 	ok(t, set.SetInherit(true))
 	equal(t, must(set.GetInherit()), true)
-	// Starting a Go program costs a number of faults that varies by some tens.
-	startup := count(t, set, spawn("Nothing"))[0]
-	inherited := count(t, set, spawn("TestInheritChild"))[0] - startup
-	expect(t, alone < 500 && math.Abs(float64(inherited-inheritedPages)) < 500, alone, inherited)
+	about(t, extraFaults(), 1000)
 }
 
 func TestAttach(t *testing.T) {

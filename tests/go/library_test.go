@@ -74,8 +74,8 @@ func TestDefaultsForNewSets(t *testing.T) {
 	ok(t, papi.SetCmpGranularity(papi.GRN_THR, 0))
 	equal(t, must(papi.GetCmpGranularity(0)), papi.GRN_THR)
 	fails(t, papi.SetCmpDomain(papi.DOM_USER, 999), papi.ENOCMP)
-	if papi.SetDomain(papi.DOM_ALL) == nil {
-		equal(t, must(papi.GetCmpDomain(0)), papi.DOM_ALL)
+	if both := papi.DOM_USER | papi.DOM_KERNEL; papi.SetDomain(both) == nil {
+		equal(t, must(papi.GetCmpDomain(0)), both)
 	}
 }
 

@@ -41,6 +41,7 @@ func staysFlat(t *testing.T, repeats int, step func()) {
 		debug.FreeOSMemory()
 		return must(papi.GetDmemInfo()).Resident, openDescriptors()
 	}
+	time.Sleep(time.Millisecond) // the first timer opens the descriptors of Go's poller
 	memoryBefore, descriptorsBefore := usage(repeats / 10)
 	memory, descriptors := usage(repeats)
 	// A thread ends a little after its goroutine.
