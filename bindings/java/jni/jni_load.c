@@ -1,0 +1,77 @@
+/* Connects papi.Native to this library, and holds the native methods that are not generated. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+
+#include "jni_support.h"
+
+/* build.sh gives each distinct build a soname of its own. */
+#ifndef PJ_SONAME
+#define PJ_SONAME "libpapijni.so"
+#endif
+
+static jbyteArray constants(JNIEnv *env, jclass native) {
+    (void)native;
+    size_t count = 0;
+    const papigen_constant *all = papigen_constants(&count);
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count);
+    for (size_t i = 0; i < count; i++) {
+        pj_pack_text(&pack, all[i].name);
+        pj_pack_integer(&pack, all[i].value);
+        pj_pack_integer(&pack, all[i].defined);
+        pj_pack_text(&pack, all[i].doc);
+    }
+    return pj_finish(env, &pack);
+}
+
+static jlong address_of(JNIEnv *env, jclass native, jobject buffer) {
+    (void)native;
+    return (jlong)(uintptr_t)(*env)->GetDirectBufferAddress(env, buffer);
+}
+
+static jint pointer_size(JNIEnv *env, jclass native) {
+    (void)env;
+    (void)native;
+    return sizeof(void *);
+}
+
+/* A virtual thread cannot leave its carrier while this frame is on its stack. */
+static void run_pinned(JNIEnv *env, jclass native, jobject work) {
+    jmethodID run = (*env)->GetStaticMethodID(env, native, "run", "(Ljava/lang/Runnable;)V");
+    if (run != NULL) {
+        (*env)->CallStaticVoidMethod(env, native, run, work);
+    }
+}
+
+static const JNINativeMethod methods[] = {
+    PJ_METHOD("constants", "()[B", constants),
+    PJ_METHOD("addressOf", "(Ljava/nio/ByteBuffer;)J", address_of),
+    PJ_METHOD("pointerSize", "()I", pointer_size),
+    PJ_METHOD("runPinned", "(Ljava/lang/Runnable;)V", run_pinned),
+};
+
+typedef bool register_function(JNIEnv *env, jclass native);
+
+JNIEXPORT bool papigen_java_register(JNIEnv *env, jclass native) {
+    jint count = sizeof methods / sizeof *methods;
+    return (*env)->RegisterNatives(env, native, methods, count) == JNI_OK &&
+           (*env)->RegisterNatives(env, native, pj_generated_methods, pj_generated_method_count) ==
+               JNI_OK;
+}
+
+/* The JVM gives each class loader its own copy of this library, but there is only one libpapi, and
+ * two cores would not share their locks. So every loader is served by the first copy. */
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
+    (void)reserved;
+    JNIEnv *env = NULL;
+    if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK) {
+        return JNI_ERR;
+    }
+    jclass native = (*env)->FindClass(env, "papi/Native");
+    void *first_copy = dlopen(PJ_SONAME, RTLD_NOW | RTLD_NOLOAD);
+    if (native == NULL || first_copy == NULL) {
+        return JNI_ERR;
+    }
+    register_function *connect = (register_function *)dlsym(first_copy, "papigen_java_register");
+    return connect != NULL && connect(env, native) ? JNI_VERSION_1_8 : JNI_ERR;
+}

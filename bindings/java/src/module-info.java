@@ -1,0 +1,4 @@
+/** Hardware and software performance counters, through PAPI. */
+module papi {
+    exports papi;
+}

@@ -1,0 +1,109 @@
+package papi;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The immutable result of a measurement: a count for each event. */
+public final class Counts {
+    private final List<String> names;
+    private final long[] values;
+
+    Counts(List<String> names, long[] values) {
+        this.names = names;
+        this.values = values;
+    }
+
+    /**
+     * Gives an event's count.
+     *
+     * @param event any spelling of the event's name
+     * @return its count
+     * @throws PapiException if the event was not measured
+     */
+    public long get(String event) {
+        int index = names.indexOf(event);
+        if (index >= 0) {
+            return values[index];
+        }
+        String wanted = Papi.eventCodeToName(event);
+        for (int i = 0; i < values.length; i++) {
+            if (Papi.eventCodeToName(names.get(i)).equalsIgnoreCase(wanted)) {
+                return values[i];
+            }
+        }
+        throw Failure.of(Errno.ENOEVNT, "measure", wanted, wanted + " was not measured",
+                "Ask for one of " + String.join(", ", names) + ".");
+    }
+
+    /**
+     * Gives a preset's count.
+     *
+     * @param event the preset
+     * @return its count
+     * @throws PapiException if the preset was not measured
+     */
+    public long get(Event event) {
+        return get(Arguments.event(event));
+    }
+
+    /**
+     * Gives an event's count.
+     *
+     * @param event the event's code, not its position
+     * @return its count
+     * @throws PapiException if the event was not measured
+     */
+    public long get(int event) {
+        return get(Arguments.event(event));
+    }
+
+    /**
+     * Names the events.
+     *
+     * @return their names, in the order in which they were given
+     */
+    public List<String> names() {
+        return names;
+    }
+
+    /**
+     * Gives all counts.
+     *
+     * @return a new array, in the order of {@link #names()}
+     */
+    public long[] toArray() {
+        return values.clone();
+    }
+
+    /**
+     * Gives all counts by name.
+     *
+     * @return an unmodifiable map, in the order of {@link #names()}
+     */
+    public Map<String, Long> toMap() {
+        Map<String, Long> map = new LinkedHashMap<>();
+        for (int i = 0; i < values.length; i++) {
+            map.put(names.get(i), values[i]);
+        }
+        return Collections.unmodifiableMap(map);
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Counts && names.equals(((Counts) other).names)
+                && Arrays.equals(values, ((Counts) other).values);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * names.hashCode() + Arrays.hashCode(values);
+    }
+
+    @Override
+    public String toString() {
+        return toMap().toString();
+    }
+}
