@@ -1,0 +1,39 @@
+/* The native methods of papitest.Support, over the libraries of tests/support. */
+#define _GNU_SOURCE
+#include <jni.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int touch_pages(long count);
+int sde_events_available(void);
+void sde_events_add(long long amount);
+void sde_events_set_level(double level);
+
+#define METHOD(name, ...)                                                                          \
+    JNICALL Java_papitest_Support_##name(__attribute__((unused)) JNIEnv *env,                      \
+                                         __attribute__((unused)) jclass type, ##__VA_ARGS__)
+
+JNIEXPORT jint METHOD(touch, jlong pages) {
+    return touch_pages(pages);
+}
+
+JNIEXPORT jlong METHOD(kernelThreadId) {
+    return syscall(SYS_gettid);
+}
+
+JNIEXPORT jint METHOD(limitDescriptors, jlong most) {
+    return setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+}
+
+JNIEXPORT jboolean METHOD(hasSde) {
+    return sde_events_available() != 0;
+}
+
+JNIEXPORT void METHOD(addToSdeCount, jlong amount) {
+    sde_events_add(amount);
+}
+
+JNIEXPORT void METHOD(setSdeLevel, jdouble level) {
+    sde_events_set_level(level);
+}
