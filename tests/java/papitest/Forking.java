@@ -57,6 +57,7 @@ final class Forking implements InvocationInterceptor {
         }
         if (forked.softwarePresets()) {
             variables.put("PAPI_CSV_EVENT_FILE", "tests/support/presets.csv");
+            variables.put("LIBPFM_FORCE_PMU", "perf");
         }
         return variables;
     }
