@@ -157,6 +157,7 @@ static int set_options(int number, const pg_plan *plan, int component, const cha
 static int check_event(const pg_plan *plan, size_t index, int component, const char *call,
                        papigen_error *error) {
     const pg_event *event = plan->events[index];
+    pg_event_refresh(event);
     if (event->component != component) {
         return pg_fail_event(error, PAPI_EINVAL, call, event->name,
                              "Use one set for each component.",
@@ -169,7 +170,18 @@ static int check_event(const pg_plan *plan, size_t index, int component, const c
                                  "the set already has it, as %s", plan->events[earlier]->name);
         }
     }
-    if (event->is_kernel_only && plan->is_domain_chosen && !(plan->domain & PAPI_DOM_KERNEL)) {
+    if (event->is_incomplete) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event->name,
+                             "Add one of the unit masks that enumerating with NTV_ENUM_UMASKS "
+                             "gives, as in NAME:MASK.",
+                             "it needs a unit mask, or has a qualifier that cannot be counted");
+    }
+    if (event->is_kernel_only && strstr(event->name, ":k=0")) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event->name, "Drop the qualifier.",
+                             "it happens only in the kernel, so with :k=0 it is always 0");
+    }
+    if (event->is_kernel_only && plan->is_domain_chosen && !(plan->domain & PAPI_DOM_KERNEL) &&
+        !strstr(event->name, ":k=1")) {
         return pg_fail_event(
             error, PAPI_EINVAL, call, event->name, "Add the kernel to the set's domain.",
             "it happens only in the kernel, so in the set's domain it is always 0");

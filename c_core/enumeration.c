@@ -78,9 +78,8 @@ void pg_list_all_events(pg_event_list *list) {
     }
 }
 
-/* Among the masks, libpapi gives qualifiers such as ":period=0", which are left out. */
 static void list_variants(pg_event_list *list, const pg_event *event, int modifier) {
-    int code = event->code;
+    int code = pg_event_current_code(event);
     while (pg_papi.PAPI_enum_cmp_event(&code, modifier, event->component) == PAPI_OK) {
         append(list, event_of(code));
     }

@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Events by name. One with the code 0 is a name that libpapi refused. */
-static void *known;
+/* Search trees of the events. */
+static void *by_name, *by_code;
 /* It has 23 KB, which is much for some threads' stacks. */
 static PAPI_event_info_t info;
 
@@ -22,8 +22,14 @@ static int compare_names(const void *first, const void *second) {
     return strcmp(((const pg_event *)first)->name, ((const pg_event *)second)->name);
 }
 
+static int compare_codes(const void *first, const void *second) {
+    int one = ((const pg_event *)first)->code;
+    int other = ((const pg_event *)second)->code;
+    return (one > other) - (one < other);
+}
+
 static const pg_event *recall(const char *name) {
-    pg_event *const *found = tfind(&(pg_event){.name = name}, &known, compare_names);
+    pg_event *const *found = tfind(&(pg_event){.name = name}, &by_name, compare_names);
     return found ? *found : NULL;
 }
 
@@ -38,10 +44,11 @@ static const pg_event *remember(const pg_event *event) {
     *copy = *event;
     copy->name = memcpy(text, event->name, name_size);
     copy->counted_name = memcpy(text + name_size, event->counted_name, counted_size);
-    if (!tsearch(copy, &known, compare_names)) {
+    if (!tsearch(copy, &by_name, compare_names)) {
         free(copy);
         return NULL;
     }
+    tsearch(copy, &by_code, compare_codes);
     return copy;
 }
 
@@ -72,6 +79,22 @@ static bool name_to_code(const char *name, int *code) {
     return pg_papi.PAPI_event_name_to_code((char *)name, code) == PAPI_OK;
 }
 
+/* Enumerating gives some native events a new code, and libpapi then refuses the old one. */
+static int current_code(const pg_event *event, const char *name, int code) {
+    int current = 0;
+    return IS_NATIVE(code) && !event->is_incomplete && name_to_code(name, &current) ? current
+                                                                                    : code;
+}
+
+int pg_event_current_code(const pg_event *event) {
+    return current_code(event, event->name, event->code);
+}
+
+void pg_event_refresh(const pg_event *event) {
+    ((pg_event *)event)->counted_code =
+        current_code(event, event->counted_name, event->counted_code);
+}
+
 /* Chooses what libpapi is to count for the event. `counted` holds that name if it differs. */
 static void choose_counted(pg_event *event, char counted[PG_NAME_SIZE]) {
     const char *generic = pg_generic_event(event->code);
@@ -88,33 +111,45 @@ static void choose_counted(pg_event *event, char counted[PG_NAME_SIZE]) {
     }
 }
 
-/* The event with exactly this name, or NULL. */
-static const pg_event *look_up(const char *name) {
+/* Tracepoints, such as perf::sched:sched_switch, are known only by their description. */
+static void learn_kind(pg_event *event) {
+    event->component = pg_papi.PAPI_get_event_component(event->code);
+    event->component = event->component < 0 ? 0 : event->component;
+    event->is_kernel_only = happens_only_in_kernel(event->name);
+    if (has_prefix(event->name, PG_SDE_PREFIX)) {
+        event->is_float = pg_sde_is_float(event->name + strlen(PG_SDE_PREFIX));
+    }
+    if (IS_NATIVE(event->code) && pg_papi.PAPI_get_event_info(event->code, &info) == PAPI_OK) {
+        event->is_float |= info.data_type == PAPI_DATATYPE_FP64;
+        event->is_kernel_only |= event->component == 0 && has_prefix(info.long_descr, "tracepoint");
+    }
+}
+
+/* The event with exactly this name, or NULL. `listed_code` is its code if libpapi listed it. */
+static const pg_event *look_up_listed(const char *name, int listed_code) {
     const pg_event *recalled = recall(name);
-    if (recalled) {
-        return recalled->code ? recalled : NULL;
+    if (recalled || strlen(name) >= PG_MAX_EVENT_NAME) {
+        return recalled;
     }
     pg_event event = {.name = name, .counted_name = name};
-    if (strlen(name) >= PG_MAX_EVENT_NAME || !name_to_code(name, &event.code)) {
-        /* After refusing a qualifier, libpapi accepts the same name as a meaningless event. */
-        if (strpbrk(pg_without_prefix(name), ":.")) {
-            event.code = 0;
-            remember(&event);
+    if (!name_to_code(name, &event.code)) {
+        /* Having refused to encode a name, libpapi accepts it next time, as a meaningless event. */
+        event.is_incomplete = true;
+        event.code = listed_code;
+        if (!listed_code && !name_to_code(name, &event.code)) {
+            return NULL;
         }
-        return NULL;
     }
-    event.component = pg_papi.PAPI_get_event_component(event.code);
-    event.component = event.component < 0 ? 0 : event.component;
-    if (has_prefix(name, PG_SDE_PREFIX)) {
-        event.is_float = pg_sde_is_float(name + strlen(PG_SDE_PREFIX));
-    }
-    if (event.component > 0 && pg_papi.PAPI_get_event_info(event.code, &info) == PAPI_OK) {
-        event.is_float |= info.data_type == PAPI_DATATYPE_FP64;
-    }
-    event.is_kernel_only = happens_only_in_kernel(name);
+    event.is_incomplete |= !strstr(name, ":::") && pg_has_sampling_qualifier(name);
+    learn_kind(&event);
     char counted[PG_NAME_SIZE];
     choose_counted(&event, counted);
     return remember(&event);
+}
+
+static const pg_event *look_up(const char *name) {
+    const pg_event *event = look_up_listed(name, 0);
+    return event && event->is_incomplete && strpbrk(pg_without_prefix(name), ":.") ? NULL : event;
 }
 
 static const pg_event *look_up_with(const char *prefix, const char *name) {
@@ -156,12 +191,24 @@ static int find_in_component(int index, const char *name, const pg_event **event
     return *event ? PAPI_OK : pg_fail_unknown_event(name, call, error);
 }
 
+/* libpapi would offer an unknown name to every component, and wake those that load drivers. */
+static bool is_preset_without_prefix(const char *name) {
+    size_t count = 0;
+    const papigen_constant *constants = papigen_constants(&count);
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(constants[i].group, "Event") == 0 &&
+            strcmp(constants[i].name + strlen("PAPI_"), name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const pg_event *look_up_cpu_event(const char *name) {
     if (strstr(name, "::") || has_prefix(name, "PAPI_")) {
         return look_up(name);
     }
-    const pg_event *event = look_up_with("PAPI_", name);
-    event = event ? event : look_up_with("perf::", name);
+    const pg_event *event = look_up_with(is_preset_without_prefix(name) ? "PAPI_" : "perf::", name);
     return event ? event : look_up(name);
 }
 
@@ -174,10 +221,6 @@ static int find_cpu_event(const char *typed, const pg_event **event, const char 
         return status;
     }
     *event = look_up_cpu_event(name);
-    if (*event && (*event)->is_kernel_only && strstr(name, ":k=0")) {
-        return pg_fail_event(error, PAPI_EINVAL, call, typed, "Drop the qualifier.",
-                             "it happens only in the kernel, so with :k=0 it is always 0");
-    }
     if (*event) {
         return PAPI_OK;
     }
@@ -215,6 +258,11 @@ static int find_name(const char *name, const pg_event **event, const char *call,
 }
 
 int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error) {
+    pg_event *const *known = tfind(&(pg_event){.code = code}, &by_code, compare_codes);
+    if (known) {
+        *event = *known;
+        return PAPI_OK;
+    }
     bool is_plausible =
         (code & (PAPI_PRESET_MASK | PAPI_NATIVE_MASK)) &&
         (IS_NATIVE(code) ? pg_papi.PAPI_get_event_component(code) >= 0
@@ -226,8 +274,12 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
                              PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
     }
     char name[PG_NAME_SIZE];
-    snprintf(name, sizeof name, "%.*s", PG_MAX_EVENT_NAME - 1, info.symbol);
-    return find_name(name, event, call, error);
+    /* libpapi leaves out the name of the PMU that it takes for the CPU's. */
+    bool lacks_prefix = pg_generic_pmu_is_on() && IS_NATIVE(code) && !strstr(info.symbol, "::");
+    snprintf(name, sizeof name, "%s%.*s", lacks_prefix ? "perf::" : "", PG_MAX_EVENT_NAME - 1,
+             info.symbol);
+    *event = look_up_listed(name, code);
+    return *event ? PAPI_OK : pg_fail_memory(error, call);
 }
 
 int pg_event_find(const char *text, const pg_event **event, const char *call,
@@ -253,9 +305,10 @@ int pg_event_code(const char *event, int *code, const char *call, papigen_error 
 
 const PAPI_event_info_t *pg_event_info(const pg_event *event) {
     memset(&info, 0, sizeof info);
-    if (pg_papi.PAPI_get_event_info(event->code, &info) != PAPI_OK) {
+    if (pg_papi.PAPI_get_event_info(pg_event_current_code(event), &info) != PAPI_OK) {
         return NULL;
     }
+    info.event_code = (unsigned)event->code;
     snprintf(info.symbol, sizeof info.symbol, "%s", event->name);
     if (event->is_float) {
         info.data_type = PAPI_DATATYPE_FP64;

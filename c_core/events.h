@@ -7,7 +7,7 @@
 enum { PG_MAX_EVENT_NAME = 1024 };
 
 /* There is one for each name, and it lasts for ever, in forked children too. So compare pointers,
- * and read it with no lock. */
+ * and read all but counted_code with no lock. */
 typedef struct pg_event {
     const char *name; /* as PAPI spells it */
     int code;         /* the code that users see */
@@ -18,11 +18,18 @@ typedef struct pg_event {
     int component;
     bool is_float;       /* its 64 bits are a double */
     bool is_kernel_only; /* it would always be 0 in the user domain */
+    /* libpapi lists it, but cannot count it as it stands: most often it lacks a unit mask. */
+    bool is_incomplete;
 } pg_event;
 
 /* Finds an event by a name as people type it, or by a code. That does not show that it counts. */
 int pg_event_find(const char *text, const pg_event **event, const char *call, papigen_error *error);
 int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error);
+
+/* libpapi's code for the event just now. It changes when events are enumerated. */
+int pg_event_current_code(const pg_event *event);
+/* Brings counted_code up to date. Building counters does it. */
+void pg_event_refresh(const pg_event *event);
 
 /* What libpapi knows of the event, or NULL. It lasts until the next call declared here. */
 const PAPI_event_info_t *pg_event_info(const pg_event *event);

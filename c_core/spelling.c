@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What starts a unit mask or a qualifier, for libpfm. */
+static const char marks[] = ":.";
 static const char spaces[] = " \t\r\n\v\f";
 
 int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call,
@@ -67,6 +69,16 @@ static bool is_qualifier(const char *qualifier, const char *key) {
     return strcspn(qualifier, ":.=") == length && strncasecmp(qualifier, key, length) == 0;
 }
 
+bool pg_has_sampling_qualifier(const char *name) {
+
+    for (const char *mark = strpbrk(name, marks); mark; mark = strpbrk(mark + 1, marks)) {
+        if (is_qualifier(mark + 1, "period") || is_qualifier(mark + 1, "freq")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) {
     char *event = name + (pg_without_prefix(name) - name);
     /* libpfm would count the first of a list, and ignore the rest. */
@@ -74,15 +86,13 @@ int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) 
         return pg_fail_event(error, PAPI_EINVAL, call, name, "Give each event separately.",
                              "the name has a comma");
     }
-    /* libpfm takes a dot as it takes a colon. */
-    for (char *mark = strpbrk(event, ":."); mark; mark = strpbrk(mark + 1, ":.")) {
+    if (pg_has_sampling_qualifier(name)) {
+        return pg_fail_event(
+            error, PAPI_EINVAL, call, name, "Drop the qualifier, and sample with the Profiler.",
+            "a period or freq qualifier raises a signal that would kill the process");
+    }
+    for (char *mark = strpbrk(event, marks); mark; mark = strpbrk(mark + 1, marks)) {
         char *qualifier = mark + 1;
-        if (is_qualifier(qualifier, "period") || is_qualifier(qualifier, "freq")) {
-            return pg_fail_event(error, PAPI_EINVAL, call, name,
-                                 "Drop the qualifier, and sample with the Profiler.",
-                                 "a period or freq qualifier raises a signal that would kill the "
-                                 "process");
-        }
         /* libpapi overrides these two with the set's domain, unless they are spelled just so. */
         if (is_qualifier(qualifier, "u") || is_qualifier(qualifier, "k")) {
             *mark = ':';
@@ -95,6 +105,10 @@ int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) 
         }
     }
     change_case(name, event, 'A', 'a');
-    change_case(event, event + strcspn(event, ":"), 'a', 'A');
+    /* Only a raw encoding, such as r00c0, must be in lower case. */
+    size_t length = strcspn(event, ":");
+    bool is_raw = (event[0] == 'r' || event[0] == 'R') && length > 1 &&
+                  strspn(event + 1, "0123456789abcdefABCDEFxX") == length - 1;
+    change_case(event, event + length, is_raw ? 'A' : 'a', is_raw ? 'a' : 'A');
     return PAPI_OK;
 }

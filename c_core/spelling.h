@@ -11,6 +11,8 @@ enum { PG_NAME_SIZE = PG_MAX_EVENT_NAME + 64 };
 int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call, papigen_error *error);
 /* Whether the name is a number. One that no code can have becomes 0. */
 bool pg_parse_code(const char *name, int *code);
+/* Whether a CPU event's name asks the kernel for overflow signals. */
+bool pg_has_sampling_qualifier(const char *name);
 /* Rewrites a CPU event's name in the case and with the qualifiers that libpapi understands. */
 int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error);
 /* The name after any component and PMU. */
