@@ -13,9 +13,9 @@ HOME = "example.test/team/papigen"
 DEBIAN_GO = Path("/usr/lib/go-1.19/bin/go")
 
 
-def generate(out, *options):
+def generate(out, *options, checkout=ROOT):
     command = [sys.executable, "-m", "papigen", "generate", "--lang", "go", "--out", out, *options]
-    run(*command, PYTHONPATH=ROOT / "generator")
+    run(*command, PYTHONPATH=checkout / "generator")
     return out
 
 
@@ -89,7 +89,12 @@ def test_go_get_once_the_module_has_a_home(tmp_path):
 
 def test_every_kind_of_value_crosses_in_both_directions(tmp_path):
     kinds = Path(__file__).with_name("go_kinds")
-    tree = generate(tmp_path / "tree", "--overlay", kinds / "kinds.toml")
+    checkout = tmp_path / "checkout"
+    for folder in ("generator", "templates", "c_core", "bindings/go"):
+        shutil.copytree(ROOT / folder, checkout / folder)
+    shutil.copy(ROOT / "LICENSE", checkout)
+    shutil.copy(kinds / "kinds.toml", checkout / "generator/papigen")
+    tree = generate(tmp_path / "tree", checkout=checkout)
     shutil.copy(kinds / "kinds.c.txt", tree / "c_core/kinds.c")
     shutil.copy(kinds / "kinds_test.go.txt", tree / "bindings/go/papi/kinds_test.go")
     assert run("gofmt", "-l", ".", cwd=tree) == ""

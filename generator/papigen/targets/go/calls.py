@@ -57,7 +57,7 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
     returned = [_output(types, output) for output in operation.outputs]
     return CallView(
         name=operation.name,
-        comment=comment(_doc(operation, name)),
+        comment=comment(_doc(interface, operation, name)),
         signature=f"{receiver}{name}({', '.join(inputs.parameters)}){_results(types, operation)}",
         inputs=inputs,
         wrapper=view_wrapper(interface, operation),
@@ -69,10 +69,16 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
     )
 
 
-def _doc(operation: Operation, name: str) -> str:
+def _doc(interface: Interface, operation: Operation, name: str) -> str:
     parts = [describe_function(name, operation.doc)]
     if operation.binds_thread:
-        parts.append("It holds the goroutine on its OS thread until the call that ends this.")
+        endings = [
+            function_name(other)
+            for other in interface.operations
+            if other.frees_thread == operation.binds_thread and not other.is_private
+        ]
+        until = f" until {' or '.join(endings)}" if endings else ""
+        parts.append(f"It holds the goroutine on its OS thread{until}.")
     if operation.papi_name:
         parts.append(f"It stands for {operation.papi_name}.")
     return " ".join(parts)
