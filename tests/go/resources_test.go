@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"syscall"
 	"testing"
@@ -77,7 +76,6 @@ func TestErrorsAndResultsStayFlat(t *testing.T) {
 }
 
 func TestShortLivedThreadsStayFlat(t *testing.T) {
-	// Go parks the main thread instead of ending it, so the warm-up must be the one to lose it.
 	staysFlat(t, 1000, func() {
 		set := must(papi.NewEventSet(pageFaults))
 		ok(t, elsewhere(set.Start)) // the goroutine ends while counting, and its thread with it
@@ -86,17 +84,7 @@ func TestShortLivedThreadsStayFlat(t *testing.T) {
 }
 
 func TestAThreadThatEndsGivesBackItsDescriptors(t *testing.T) {
-	staysFlat(t, 100, func() {
-		set := newSet(t, pageFaults)
-		ok(t, elsewhere(func() error {
-			runtime.LockOSThread()
-			if syscall.Gettid() == os.Getpid() {
-				defer runtime.UnlockOSThread()
-				return set.Close() // the main thread never ends
-			}
-			return set.Start()
-		}))
-	})
+	staysFlat(t, 100, func() { ok(t, elsewhere(newSet(t, pageFaults).Start)) })
 }
 
 func TestDescriptorsDoNotReachOtherPrograms(t *testing.T) {

@@ -22,6 +22,9 @@ const (
 	slack = 50
 )
 
+// Go never ends the main thread, so this keeps it from the tests that end theirs.
+func init() { runtime.LockOSThread() }
+
 // touch causes one page fault for each page.
 func touch(pages int) {
 	size := os.Getpagesize()
