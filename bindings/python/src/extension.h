@@ -64,6 +64,9 @@ extern py_type *const py_handle_types[];
 /* Imports an attribute of a module. */
 PyObject *py_import(const char *module, const char *name);
 
+/* Gives the class of a group, handle or record, borrowed. */
+PyObject *py_class(py_type *type);
+
 /* Arguments. Each function raises an exception if it returns false. */
 
 typedef struct py_call {

@@ -20,8 +20,7 @@ PyObject *py_import(const char *module, const char *name) {
     return attribute;
 }
 
-/* Gives the class of a group, handle or record, borrowed. */
-static PyObject *class_of(py_type *type) {
+PyObject *py_class(py_type *type) {
     if (type->python_class == NULL) {
         const char *module = type->kind == PY_KIND_RECORD ? "papi._records" : "papi";
         type->python_class = py_import(module, type->name);
@@ -30,7 +29,7 @@ static PyObject *class_of(py_type *type) {
 }
 
 PyObject *py_record(py_type *type, PyObject *fields) {
-    PyObject *python_class = fields == NULL ? NULL : class_of(type);
+    PyObject *python_class = fields == NULL ? NULL : py_class(type);
     PyObject *record = python_class == NULL ? NULL : PyObject_Call(python_class, fields, NULL);
     Py_XDECREF(fields);
     return record;
@@ -91,11 +90,11 @@ static PyObject *convert(py_type *type, const void *value) {
     case PY_KIND_DOUBLE:
         return PyFloat_FromDouble(*(const double *)value);
     case PY_KIND_GROUP: {
-        PyObject *group = class_of(type);
+        PyObject *group = py_class(type);
         return group == NULL ? NULL : PyObject_CallMethod(group, "_of", "i", *(const int *)value);
     }
     case PY_KIND_HANDLE:
-        return py_own_handle(type, class_of(type), *(const uint64_t *)value);
+        return py_own_handle(type, py_class(type), *(const uint64_t *)value);
     case PY_KIND_RECORD:
         return from_record(type, value);
     default: {

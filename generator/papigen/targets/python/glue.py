@@ -99,6 +99,9 @@ def _call(function: Function) -> dict[str, object]:
             _add_output(body, argument, function.sizer)
         else:
             _add_input(body, argument, objects.pop(0))
+    if function.result:
+        # A rate call starts counting, so importing its result's class afterwards would be counted.
+        body.conversions.append(f"py_class(&py_type_{function.result.name}) != NULL")
     owner = "PyObject *self" if operation.receiver else "PyObject *Py_UNUSED(module)"
     return {
         "name": function.name,
