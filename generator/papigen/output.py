@@ -159,6 +159,7 @@ def _apply(folder: Path, plan: Plan) -> None:
     with _uninterrupted(), tempfile.TemporaryDirectory(prefix=".papigen-", dir=folder) as staging:
         staged = {name: Path(staging, f"new{index}") for index, name in enumerate(contents)}
         for name, path in staged.items():
+            path.touch(0o777 if contents[name].startswith(b"#!") else 0o666)  # less the umask
             path.write_bytes(contents[name])
         with contextlib.ExitStack() as undo:
             for index, name in enumerate([*plan.remove, *contents]):

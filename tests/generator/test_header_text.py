@@ -11,7 +11,9 @@ from papigen import cli
 from papigen.compiler import find_compiler
 
 # Each would end a comment or a string, or start markup, in one of the outputs.
-AWKWARD = r"""a quokka */ /* \"\"\" ''' \N \u000a \user <script> & {{ x }} {% y %} | ` @no {@no ??/"""
+AWKWARD = (
+    r"""a quokka */ /* \"\"\" ''' \N \u000a \user <script> & {{ x }} {% y %} | ` @no {@no ??/"""
+)
 AWKWARD += ' """ %s é \\ "'
 ADDITIONS = """
 #define PAPI_ENOVEL -90 // {0}
@@ -74,8 +76,8 @@ def test_go(tree):
 
 
 def test_java(tree, tmp_path):
-    folders = {path.parent for path in with_the_text(tree, "*.java")}
-    sources = [path for folder in folders for path in folder.glob("*.java")]
+    assert with_the_text(tree, "*.java")
+    sources = [path for path in tree.rglob("*.java") if path.name != "module-info.java"]
     checks = ["-encoding", "UTF-8", "-Xdoclint:all,-missing", "-Werror"]
     succeeds("javac", *checks, "-d", tmp_path, *sources)
 

@@ -33,6 +33,11 @@ def test_only_what_changed_is_written(out):
     assert touched == {"shim.c", manifest.NAME}
 
 
+def test_only_scripts_are_executable(out):
+    write_tree(out, GENERATED, COPIED | {"build.sh": b"#!/bin/sh\n"})
+    assert [name for name in manifest.read(out) if os.access(out / name, os.X_OK)] == ["build.sh"]
+
+
 def test_stale_files_go_and_the_users_stay(out, tmp_path, contents):
     (out / "core/mine.c").write_bytes(b"mine")
     write_tree(out, NEXT, COPIED)
