@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"papigen/bindings/go/papi"
 )
@@ -242,7 +243,9 @@ func TestAttachCPU(t *testing.T) {
 		return
 	}
 	equal(t, must(set.GetCpu()), 0)
-	expect(t, count(t, set, wander)[0] > 0)
+	// The CPU's clock runs while this thread sleeps.
+	nanoseconds := count(t, set, func() { time.Sleep(20 * time.Millisecond) })[0]
+	expect(t, nanoseconds > 10_000_000, nanoseconds)
 }
 
 func TestOptionsWorkOrSayWhyNot(t *testing.T) {
