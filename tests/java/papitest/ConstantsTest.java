@@ -117,7 +117,7 @@ class ConstantsTest {
     @Test
     void theEnumsHaveEveryPresetAndErrorOfTheHeader() throws IOException {
         String macros = compile("", "-E", "-dM");
-        assertEquals(matches("#define (PAPI_\\w+) .*_idx \\| PAPI_PRESET_MASK", macros),
+        assertEquals(matches("#define (?!PAPI_END )(PAPI_\\w+) .*_idx \\| PAPI_PRESET_MASK", macros),
                 EnumSet.allOf(Event.class).stream().filter(Event::isDefined).map(Event::symbol)
                         .collect(Collectors.toSet()));
         Set<String> codes = matches("#define PAPI_(?:E\\w+|PARTIAL) (-\\d+)", macros);

@@ -63,16 +63,11 @@ def exception(member: Member) -> Context:
 
 def constants(interface: Interface) -> Context:
     """The context of Constants.java.j2."""
-    wide = {member.c_name for member in interface.plain_constants if member.is_wide}
-    return {
-        "constants": [
-            (_member_doc(member), _constant(member, member.c_name in wide))
-            for member in interface.constants
-        ]
-    }
+    return {"constants": [(_member_doc(each), _constant(each)) for each in interface.constants]}
 
 
-def _constant(member: Member, is_long: bool) -> str:
+def _constant(member: Member) -> str:
+    is_long = member.is_wide
     value = f'{"longValue" if is_long else "intValue"}("{member.c_name}")'
     if member.fixed_value is not None:
         is_preset = member.fixed_value < -(2**30)

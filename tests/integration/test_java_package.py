@@ -1,0 +1,84 @@
+"""Builds papi.jar as a user does, installs it into a local Maven repository, and counts from it."""
+
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from outside import ROOT, run
+
+from papigen import __version__
+
+PROGRAM = Path(__file__).with_name("packages") / "Faults.java"
+
+
+@pytest.fixture(scope="module")
+def script(tmp_path_factory):
+    tree = tmp_path_factory.mktemp("java") / "my trée"
+    generate = ["-m", "papigen", "generate", "--lang=java", f"--out={tree}"]
+    run(sys.executable, *generate, PYTHONPATH=ROOT / "generator")
+    return tree / "bindings/java/build.sh"
+
+
+@pytest.fixture(scope="module")
+def package(script, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    assert run("sh", script, "--package", "out", cwd=folder) == ""
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def installed(package, tmp_path_factory):
+    """The artifact's folder in a new local repository."""
+    if not shutil.which("mvn"):
+        pytest.skip("Maven is not installed")
+    repository = tmp_path_factory.mktemp("repository")
+    install = ["install:install-file", "-Dfile=papi.jar", "-DpomFile=papi.pom"]
+    extras = ["-Dsources=papi-sources.jar", "-Djavadoc=papi-javadoc.jar"]
+    run("mvn", "--batch-mode", f"-Dmaven.repo.local={repository}", *install, *extras, cwd=package)
+    return repository / "papigen/papi" / __version__
+
+
+def assert_counts_1000_faults(printed):
+    assert 1000 <= int(printed) <= 1050
+
+
+def test_maven_installs_the_jar_with_its_pom_sources_and_javadoc(installed):
+    stem = f"papi-{__version__}"
+    assert "http" not in (installed / f"{stem}.pom").read_text()
+    sources = zipfile.ZipFile(installed / f"{stem}-sources.jar").namelist()
+    assert {"papi/EventSet.java", "papi/Wrapper.java", "papi/Event.java"} <= set(sources)
+    page = zipfile.ZipFile(installed / f"{stem}-javadoc.jar").read("papi/EventSet.html").decode()
+    for inherited in ("readTs", "stopAndRead"):
+        assert inherited in page
+
+
+def test_counting_on_the_class_path(installed):
+    jar = installed / f"papi-{__version__}.jar"
+    assert_counts_1000_faults(run("java", "--enable-native-access=ALL-UNNAMED", "-cp", jar, PROGRAM))
+
+
+def test_counting_on_the_module_path(installed, tmp_path):
+    # Under another file name, the module's name can only come from inside the jar.
+    jar = shutil.copy(installed / f"papi-{__version__}.jar", tmp_path / "renamed.jar")
+    (tmp_path / "module-info.java").write_text("module app { requires papi; }")
+    (tmp_path / "Faults.java").write_text("package app;\n" + PROGRAM.read_text())
+    run("javac", "-p", jar, "-d", "app", "module-info.java", "Faults.java", cwd=tmp_path)
+    java = ["java", "--enable-native-access=papi", "-p", f"{jar}:app"]
+    assert_counts_1000_faults(run(*java, "-m", "app/app.Faults", cwd=tmp_path))
+    assert "libpapi.so" in run(*java, "-m", "papi", "doctor", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("variable", "complaint"),
+    [
+        ("PAPI_DIR", "include/papi.h is missing"),
+        ("JAVA_HOME", "Set JAVA_HOME"),
+        ("CC", "no C compiler"),
+    ],
+)
+def test_a_wrong_setting_fails_and_keeps_the_old_jar(script, package, variable, complaint):
+    before = {file: file.read_bytes() for file in package.iterdir()}
+    assert complaint in run("sh", script, package, status=1, **{variable: package / "none"})
+    assert {file: file.read_bytes() for file in package.iterdir()} == before
