@@ -11,6 +11,8 @@ from papi import _papi
 from papi._constant_names import CONSTANTS, ERRORS
 from workloads import FAULTS, run_python
 
+FOLDER = str(Path(papi.__file__).resolve().parents[1])
+
 PROGRAM = """
 import array
 import papi
@@ -38,8 +40,7 @@ except papi.ENOEVNTError as error:
 @pytest.fixture
 def mypy(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    folder = str(Path(papi.__file__).resolve().parents[1])
-    return lambda *arguments: run_python("-m", *arguments, MYPYPATH=folder, PYTHONPATH=folder)
+    return lambda *arguments: run_python("-m", *arguments, MYPYPATH=FOLDER, PYTHONPATH=FOLDER)
 
 
 def test_stubs_match_the_package(mypy):
@@ -81,7 +82,7 @@ counts["{FAULTS}"]
 print(*sorted(name for name in set(sys.modules) - before if not name.startswith("papi")))
 assert not {{"papi._constants", "papi._records"}} & set(sys.modules)
 """
-    done = run_python("-S", "-c", program)
+    done = run_python("-S", "-c", program, PYTHONPATH=FOLDER)
     assert (done.stdout, done.stderr) == ("__future__\n", "")
 
 
