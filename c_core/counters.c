@@ -5,6 +5,7 @@
 #include "descriptors.h"
 #include "diagnosis.h"
 #include "loader.h"
+#include "registration.h"
 #include "runtime.h"
 
 #include <malloc.h>
@@ -119,10 +120,19 @@ static int assign(int number, int component, int domain) {
     return status;
 }
 
+int pg_plan_granularity(const pg_plan *plan) {
+    /* Otherwise it would count just this thread, while it runs on that CPU. */
+    if (plan->has_cpu) {
+        return PAPI_GRN_SYS;
+    }
+    return plan->granularity ? plan->granularity
+                             : pg_component(pg_plan_component(plan))->default_granularity;
+}
+
 /* On failure, `option` names the one that libpapi refused. */
 static int set_options(int number, const pg_plan *plan, int component, const char **option) {
     const PAPI_component_info_t *info = pg_component(component);
-    int granularity = plan->granularity ? plan->granularity : info->default_granularity;
+    int granularity = pg_plan_granularity(plan);
     *option = "the domain";
     int status = assign(number, component, plan->domain);
     if (status == PAPI_OK && (granularity != info->default_granularity ||
@@ -256,6 +266,13 @@ int pg_counters_start(pg_counters *counters, const char *call, papigen_error *er
     if (status == PAPI_OK) {
         atomic_store_explicit(&counters->is_running, true, memory_order_release);
         return PAPI_OK;
+    }
+    if (status == PAPI_EISRUN && pg_thread_has_parents_sets() && !pg_counters_run_here()) {
+        return pg_fail(error, status, call,
+                       "Stop counting before the fork, or count on a new thread, or have the "
+                       "program give pthread_self to PAPI_thread_init.",
+                       "this thread was counting when it forked, and libpapi cannot forget that "
+                       "because the program identifies threads by their kernel IDs");
     }
     if (status == PAPI_EISRUN) {
         return pg_fail(error, status, call,

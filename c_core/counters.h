@@ -30,6 +30,9 @@ static inline int pg_plan_component(const pg_plan *plan) {
     return plan->count ? plan->events[0]->component : 0;
 }
 
+/* Under the lock, for a plan whose component exists. */
+int pg_plan_granularity(const pg_plan *plan);
+
 /* Zero it before its first use. Once built it is linked into a list, so it must not move, and must
  * be released before its memory goes. Its owner keeps a release apart from a read or a stop on
  * another thread, as by holding a handle. The core releases it when its thread ends (after the

@@ -13,6 +13,7 @@
 
 static _Thread_local unsigned long identifier;
 static _Thread_local bool is_ours;
+static _Thread_local bool has_parents_sets;
 static pid_t process;
 
 static unsigned long identify_thread(void) {
@@ -60,11 +61,15 @@ void pg_unregister_thread(void) {
  * sets, which closes descriptors without touching the parent's counters, and libpapi is told the
  * new process ID, which it keeps just before the hardware record. */
 void pg_registration_after_fork(void) {
-    pg_papi.PAPI_unregister_thread();
+    has_parents_sets = pg_papi.PAPI_unregister_thread() == PAPI_EBUG;
     is_ours = false;
     pid_t *recorded = (pid_t *)pg_papi.PAPI_get_hardware_info() - 1;
     if (*recorded == process) {
         *recorded = getpid();
     }
     process = getpid();
+}
+
+bool pg_thread_has_parents_sets(void) {
+    return has_parents_sets;
 }

@@ -12,4 +12,8 @@ void pg_unregister_thread(void);
 /* In a forked child. The thread must then register again. */
 void pg_registration_after_fork(void);
 
+/* Whether libpapi still takes the parent's running sets for this thread's. That happens when the
+ * host program identifies threads by their kernel IDs, which a fork changes. */
+bool pg_thread_has_parents_sets(void);
+
 #endif

@@ -42,7 +42,8 @@ const char *pg_sde_find(const char *name) {
  * its library, so finding the library's address there both locates and checks them. */
 bool pg_sde_is_float(const char *name) {
     typedef struct {
-        int type, mode;
+        long long previous_value;
+        int overflow, type, mode;
         void *library;
     } record_end;
     pg_function library_of = pg_find_function(RTLD_DEFAULT, "papi_sde_init");

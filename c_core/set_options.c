@@ -40,6 +40,9 @@ static int check_value(const change *wanted, const pg_plan *plan, papigen_error 
                        "there is no CPU %lld: there are %ld, numbered from 0", value,
                        sysconf(_SC_NPROCESSORS_CONF));
     }
+    if (wanted->option == DOMAIN) {
+        return pg_check_domain((int)value, pg_plan_component(plan), call, error);
+    }
     return wanted->option == GRANULARITY ? pg_check_granularity((int)value, call, error) : PAPI_OK;
 }
 
@@ -133,7 +136,7 @@ static int look(papigen_set handle, view *seen, const char *call, papigen_error 
     plan.has_component |= plan.count > 0;
     const PAPI_component_info_t *component = pg_component(plan.component);
     plan.domain = plan.domain ? plan.domain : component->default_domain;
-    plan.granularity = plan.granularity ? plan.granularity : component->default_granularity;
+    plan.granularity = pg_plan_granularity(&plan);
     seen->plan = plan;
     seen->state = (set->counters.is_running ? PAPI_RUNNING : PAPI_STOPPED) |
                   (plan.multiplex ? PAPI_MULTIPLEXING : 0) | (plan.attach ? PAPI_ATTACHED : 0) |

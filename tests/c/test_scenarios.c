@@ -33,8 +33,10 @@ static const char *decode(char *word) {
         return "";
     }
     char *to = word;
-    for (const char *from = word; *from; from += *from == '%' ? 3 : 1) {
-        *to++ = *from == '%' ? (char)strtol((char[]){from[1], from[2], 0}, NULL, 16) : *from;
+    for (const char *from = word; *from;) {
+        bool is_escape = *from == '%';
+        *to++ = is_escape ? (char)strtol((char[]){from[1], from[2], 0}, NULL, 16) : *from;
+        from += is_escape ? 3 : 1;
     }
     *to = '\0';
     return word;
