@@ -104,8 +104,7 @@ def test_installed_library_has_a_soname_and_exports_one_prefix(prefix):
     assert re.search(r"soname: \[libpapigen\.so\.\d+\]", run("readelf", "-d", library))
     names = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).split()
     assert "papigen_start" in names
-    # The one exception stands in for libpfm's own, to count on a CPU that libpfm does not know.
-    assert {name for name in names if not name.startswith("papigen_")} == {"pfm_get_pmu_info"}
+    assert [name for name in names if not name.startswith("papigen_")] == []
 
 
 def test_pkg_config(prefix, tmp_path):
