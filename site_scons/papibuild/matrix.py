@@ -64,8 +64,10 @@ def _results(cell: Layout, release: releases.Release) -> Iterator[str]:
 
 def _build(cell: Layout) -> None:
     settings = [f"build={cell.build}", f"papi={cell.papi}", f"tree={cell.given_tree or ''}"]
+    env = tool_environment()
+    env["CFLAGS"] = f"{env.get('CFLAGS', '')} -Werror"  # lint sees only one release's header
     targets = [*LANGUAGES, "support", "c-tests-plain"]
-    output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], tool_environment(), ROOT)
+    output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], env, ROOT)
 
 
 def _run_briefly(command: Command, env: Environment, cwd: Path) -> None:

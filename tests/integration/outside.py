@@ -16,14 +16,20 @@ def run(*command, cwd=None, status=0, **variables):
     env = {key: value for key, value in os.environ.items() if not key.startswith(_BUILD_SETTINGS)}
     env = {key: str(value) for key, value in {**env, **variables}.items() if value is not None}
     done = subprocess.run(
-        command, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        cwd=cwd,
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
     )
     assert done.returncode == status, done.stdout
     return done.stdout
 
 
 def copy_papi(prefix):
-    """Makes a prefix with a copy of the headers under test, to edit or remove, and their library."""
+    """Makes a prefix with the library under test, and a copy of its headers to edit or remove."""
     header = installed_header()
     (prefix / "include").mkdir(parents=True)
     for file in header.parent.glob("papi*.h"):

@@ -1,4 +1,4 @@
-"""The build redoes what a change affects, and nothing else. These tests edit a copy of the source."""
+"""The build redoes what a change affects, and nothing else. The tests edit a copy."""
 
 import re
 import shutil
