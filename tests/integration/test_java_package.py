@@ -56,7 +56,9 @@ def test_maven_installs_the_jar_with_its_pom_sources_and_javadoc(installed):
 
 def test_counting_on_the_class_path(installed):
     jar = installed / f"papi-{__version__}.jar"
-    assert_counts_1000_faults(run("java", "--enable-native-access=ALL-UNNAMED", "-cp", jar, PROGRAM))
+    assert_counts_1000_faults(
+        run("java", "--enable-native-access=ALL-UNNAMED", "-cp", jar, PROGRAM)
+    )
 
 
 def test_counting_on_the_module_path(installed, tmp_path):

@@ -98,7 +98,8 @@ class ConstantsTest {
         List<PapiConstant> all = new ArrayList<>();
         for (Class<?> type : Jar.publicClasses()) {
             if (type.isEnum()) {
-                Arrays.stream(type.getEnumConstants()).forEach(each -> all.add((PapiConstant) each));
+                Arrays.stream(type.getEnumConstants())
+                        .forEach(each -> all.add((PapiConstant) each));
             }
         }
         assertTrue(all.size() > 250, "only " + all.size() + " constants");
@@ -117,7 +118,8 @@ class ConstantsTest {
     @Test
     void theEnumsHaveEveryPresetAndErrorOfTheHeader() throws IOException {
         String macros = compile("", "-E", "-dM");
-        assertEquals(matches("#define (?!PAPI_END )(PAPI_\\w+) .*_idx \\| PAPI_PRESET_MASK", macros),
+        String preset = "#define (?!PAPI_END )(PAPI_\\w+) .*_idx \\| PAPI_PRESET_MASK";
+        assertEquals(matches(preset, macros),
                 EnumSet.allOf(Event.class).stream().filter(Event::isDefined).map(Event::symbol)
                         .collect(Collectors.toSet()));
         Set<String> codes = matches("#define PAPI_(?:E\\w+|PARTIAL) (-\\d+)", macros);
@@ -161,7 +163,8 @@ class ConstantsTest {
         int bits = Domain.USER.value() | Domain.KERNEL.value();
         assertEquals(EnumSet.of(Domain.USER, Domain.KERNEL), Domain.forBits(bits));
         assertEquals(EnumSet.of(Domain.USER, Domain.KERNEL), Domain.forBits(bits | 1 << 20));
-        assertTrue(Domain.forBits(Domain.ALL.value()).containsAll(Set.of(Domain.ALL, Domain.OTHER)));
+        assertTrue(Domain.forBits(Domain.ALL.value())
+                .containsAll(Set.of(Domain.ALL, Domain.OTHER)));
         assertEquals(Optional.empty(), Vendor.forValue(123_456));
         assertSame(Domain.USER, Domain.MIN);
         assertSame(Errno.ECMP, Errno.ESBSTR);

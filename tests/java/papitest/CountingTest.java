@@ -137,7 +137,8 @@ class CountingTest {
             throw failure;
         };
         try (EventSet events = EventSet.create(FAULTS)) {
-            assertSame(failure, assertThrows(RuntimeException.class, () -> events.measure(failing)));
+            assertSame(failure,
+                    assertThrows(RuntimeException.class, () -> events.measure(failing)));
             assertEquals(Set.of(State.STOPPED), events.state());
         }
     }

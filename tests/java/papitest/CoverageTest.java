@@ -35,7 +35,8 @@ class CoverageTest {
                 Arrays.stream(type.getMethods())
                         .filter(method -> method.getDeclaringClass() != Object.class)
                         .filter(method -> !method.getName().equals("toString"))
-                        .forEach(each -> functions.add(type.getSimpleName() + "." + each.getName()));
+                        .map(method -> type.getSimpleName() + "." + method.getName())
+                        .forEach(functions::add);
             }
         }
         assertTrue(functions.containsAll(List.of("Papi.getRealCyc", "EventSet.readTs")));

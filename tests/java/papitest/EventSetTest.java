@@ -92,7 +92,8 @@ class EventSetTest {
         try (EventSet events = EventSet.create()) {
             events.assignEventsetComponent(cpu);
             assertEquals(cpu, events.getEventsetComponent());
-            assertThrows(EnocmpException.class, () -> EventSet.create().assignEventsetComponent(99));
+            assertThrows(EnocmpException.class,
+                    () -> EventSet.create().assignEventsetComponent(99));
         }
     }
 

@@ -81,7 +81,8 @@ final class Forking implements InvocationInterceptor {
     public static void main(String[] arguments) throws Throwable {
         Class<?> type = Class.forName(arguments[0]);
         try {
-            type.getDeclaredMethod(arguments[1]).invoke(type.getDeclaredConstructor().newInstance());
+            Object instance = type.getDeclaredConstructor().newInstance();
+            type.getDeclaredMethod(arguments[1]).invoke(instance);
         } catch (InvocationTargetException e) {
             boolean isSkipped = e.getCause() instanceof TestAbortedException;
             if (isSkipped) {

@@ -64,8 +64,8 @@ class JarTest {
 
     @Test
     void doctorReportsAndLeavesNoFile() {
-        String report =
-                Command.output(Places.JAVA, "-Dpapi.tmpdir=" + folder, "-jar", Places.JAR, "doctor");
+        String report = Command.output(
+                Places.JAVA, "-Dpapi.tmpdir=" + folder, "-jar", Places.JAR, "doctor");
         assertTrue(report.contains("libpapi.so") && report.contains("perf_event"), report);
         assertEquals(0, folder.toFile().list().length);
     }

@@ -54,7 +54,8 @@ class RandomCallsTest {
             long[] counts = new long[EVENTS.size()];
             switch (random.nextInt(isClosed ? 7 : 8)) {
                 case 0, 1 -> {
-                    if (works(() -> set.add(event), editing, isMember ? Constants.PAPI_ECNFLCT : OK)) {
+                    int duplicate = isMember ? Constants.PAPI_ECNFLCT : OK;
+                    if (works(() -> set.add(event), editing, duplicate)) {
                         events.add(event);
                     }
                 }

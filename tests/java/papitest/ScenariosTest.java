@@ -61,7 +61,8 @@ class ScenariosTest {
             ExecutorService thread =
                     threads.computeIfAbsent(name, unused -> Executors.newSingleThreadExecutor());
             if (words[0].equals("exit")) {
-                Path task = Path.of("/proc/self/task/" + thread.submit(Support::kernelThreadId).get());
+                long id = thread.submit(Support::kernelThreadId).get();
+                Path task = Path.of("/proc/self/task/" + id);
                 threads.remove(name).shutdown();
                 while (Files.exists(task)) {
                     Thread.sleep(1);
@@ -77,7 +78,8 @@ class ScenariosTest {
 
         private Object call(String[] words) {
             EventSet set = sets.get(words[1]);
-            String[] events = Arrays.stream(words).skip(2).map(Scenario::event).toArray(String[]::new);
+            String[] events =
+                    Arrays.stream(words).skip(2).map(Scenario::event).toArray(String[]::new);
             int size = words[0].endsWith("_short") ? set.numEvents() - 1 : 8;
             long[] counts = new long[size];
             switch (words[0]) {

@@ -47,6 +47,7 @@ final class NativeLibrary {
         }
     }
 
+    @SuppressWarnings("restricted")
     private static void loadCopy(File copy, String parent) {
         // Checked first, because the JVM prints misleading warnings about a foreign library.
         String builtFor = architectureOf(copy);

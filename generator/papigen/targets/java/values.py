@@ -108,7 +108,9 @@ class Values:
             return f"new {value.name}({number})"
         if not self.is_decoded(value):
             return number
-        return f"{class_name(value.name)}.{'forBits' if self.is_flags(value) else 'decode'}({number})"
+        return (
+            f"{class_name(value.name)}.{'forBits' if self.is_flags(value) else 'decode'}({number})"
+        )
 
     def unpack(self, value: Type) -> str:
         """An expression that reads the result from the Unpacker `in`."""
