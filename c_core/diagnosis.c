@@ -103,7 +103,7 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
         if (pg_paranoia() > 2 && getuid() != 0) {
             return fail_permission(event, "anything", 2, call, error);
         }
-        if (pg_cpu_is_unknown()) {
+        if (pg_cpu_is_unknown() && !pg_generic_pmu_is_on()) {
             return FAIL(PAPI_ENOCMP,
                         "Upgrade libpfm, or use the kernel's generic events: leave "
                         "PAPIGEN_GENERIC_PMU unset, and call these bindings before anything else "
@@ -169,16 +169,13 @@ static int explain_refusal(const pg_plan *plan, const pg_event *added, int statu
 }
 
 static int explain_missing_preset(const char *event, const char *call, papigen_error *error) {
-    bool lacks_hardware = pg_lacks_hardware();
-    const char *cure = lacks_hardware ? use_software : "The events listing shows what counts here.";
-    if (pg_generic_pmu_is_on()) {
-        return FAIL(PAPI_ENOEVNT, cure,
-                    "libpfm does not know this CPU, and no generic kernel event is exactly this "
-                    "preset%s%s",
-                    lacks_hardware ? "; besides, " : "", lacks_hardware ? no_hardware : "");
-    }
-    return FAIL(PAPI_ENOEVNT, cure, "this CPU lacks that preset%s%s",
-                lacks_hardware ? "; besides, " : "", lacks_hardware ? no_hardware : "");
+    const char *cause =
+        pg_generic_pmu_is_on()
+            ? "libpfm does not know this CPU, and no generic kernel event is exactly that preset"
+            : "this CPU lacks that preset";
+    return pg_lacks_hardware()
+               ? FAIL(PAPI_ENOEVNT, use_software, "%s; besides, %s", no_hardware, cause)
+               : FAIL(PAPI_ENOEVNT, "The events listing shows what counts here.", "%s", cause);
 }
 
 int pg_explain_add(const pg_plan *plan, size_t index, int status, const char *call,

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include "counters.h"
 #include "loader.h"
+#include "registration.h"
 #include "runtime.h"
 
 #include <stdio.h>
@@ -216,6 +217,8 @@ static int begin(const char *region, const char *call, papigen_error *error) {
     depth++;
     open_everywhere++;
     is_counting = has_begun = true;
+    /* libpapi writes the results of listed threads only. */
+    pg_keep_thread_listed();
     return PAPI_OK;
 }
 

@@ -42,8 +42,10 @@ pg_function pg_find_function(void *from, const char *name) {
     return function;
 }
 
+/* An add-on library may supply a function that the header declares and libpapi lacks. */
 static void *find_symbol(const char *name) {
-    return dlsym(library, name);
+    void *address = dlsym(library, name);
+    return address ? address : dlsym(RTLD_DEFAULT, name);
 }
 
 static void *open_library(const char *name) {

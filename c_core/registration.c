@@ -14,6 +14,7 @@
 static _Thread_local unsigned long identifier;
 static _Thread_local bool is_ours;
 static _Thread_local bool has_parents_sets;
+static _Thread_local bool stays_listed;
 static pid_t process;
 
 static unsigned long identify_thread(void) {
@@ -54,6 +55,13 @@ void pg_unregister_thread(void) {
         pg_papi.PAPI_unregister_thread();
         is_ours = false;
     }
+    if (stays_listed) {
+        pg_papi.PAPI_register_thread();
+    }
+}
+
+void pg_keep_thread_listed(void) {
+    stays_listed = true;
 }
 
 /* Initialising again would be the usual step, but libpapi then keeps its table of native codes and

@@ -9,6 +9,8 @@ int pg_registration_start(bool host_initialised);
 int pg_register_thread(void);
 /* Unregisters this thread, unless the host program registered it. */
 void pg_unregister_thread(void);
+/* Has this thread stay in libpapi's list after it ends, though its sets still go. */
+void pg_keep_thread_listed(void);
 /* In a forked child. The thread must then register again. */
 void pg_registration_after_fork(void);
 

@@ -99,10 +99,6 @@ bool pg_holds_lock(void) {
     return lock_depth > 0;
 }
 
-bool pg_is_initialised(void) {
-    return is_initialised;
-}
-
 /* Unregistering destroys all of a thread's sets, so it waits for a second round of destructors.
  * By then any other copy of the core in the process has released its own. */
 static const char first_round, second_round;

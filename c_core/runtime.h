@@ -12,9 +12,6 @@
 void pg_lock(void);
 bool pg_holds_lock(void);
 
-/* Under the lock: whether PAPI has been initialised through the core. */
-bool pg_is_initialised(void);
-
 /* A number for this thread that is never 0, and that no other thread ever has. */
 uint64_t pg_thread_serial(void);
 /* The kernel's ID for this thread. It makes a system call. */

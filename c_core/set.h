@@ -38,6 +38,9 @@ typedef struct pg_edit {
 /* Makes the change if the set is stopped and the result can be built, and otherwise none. */
 int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
 
+/* With the set entered: builds its counters on this thread, freeing descriptors if it must. */
+int pg_set_build(pg_set *set, const pg_plan *plan, const char *call, papigen_error *error);
+
 /* Takes the lock and holds the set. On success, pg_set_leave must follow. */
 int pg_set_enter(papigen_set handle, pg_set **set, const char *call, papigen_error *error);
 void pg_set_leave(papigen_set handle);

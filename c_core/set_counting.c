@@ -21,7 +21,7 @@ static int start(pg_set *set, const char *call, papigen_error *error) {
     }
     /* Counters count the thread that built them. Inherited ones also keep earlier children. */
     if (set->counters.thread != pg_thread_serial() || set->plan.inherit) {
-        int status = pg_counters_build(&set->counters, &set->plan, call, error);
+        int status = pg_set_build(set, &set->plan, call, error);
         if (status != PAPI_OK) {
             return status;
         }

@@ -67,6 +67,27 @@ void pg_set_leave(papigen_set handle) {
     pg_leave();
 }
 
+/* A stopped set needs no descriptors until it starts.  */
+static void release_stopped_sets(const pg_set *held) {
+    for (uint64_t handle = 0; (handle = pg_handle_next(&pg_sets, handle));) {
+        pg_set *set = pg_handle_peek(&pg_sets, handle);
+        if (set != held && set->counters.thread && !set->counters.is_running) {
+            pg_slot *slot = pg_handle_hold(&pg_sets, handle);
+            pg_counters_release(&set->counters);
+            pg_handle_let_go(slot, handle);
+        }
+    }
+}
+
+int pg_set_build(pg_set *set, const pg_plan *plan, const char *call, papigen_error *error) {
+    int status = pg_counters_build(&set->counters, plan, call, error);
+    if (status == PAPI_ECOUNT) {
+        release_stopped_sets(set);
+        status = pg_counters_build(&set->counters, plan, call, error);
+    }
+    return status;
+}
+
 static int create(papigen_set *handle, const char *call, papigen_error *error) {
     pg_hooks_add(&hooks);
     pg_set *set = calloc(1, sizeof *set);
@@ -123,7 +144,7 @@ static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *er
     }
     take_defaults(plan);
     pg_counters_release(&set->counters);
-    int status = is_blank(plan) ? PAPI_OK : pg_counters_build(&set->counters, plan, call, error);
+    int status = is_blank(plan) ? PAPI_OK : pg_set_build(set, plan, call, error);
     if (status != PAPI_OK) {
         free(values);
         return status;
@@ -179,7 +200,7 @@ int pg_set_number(papigen_set set, int *number, const char *call, papigen_error 
         return status;
     }
     if (!held->counters.thread) {
-        status = pg_counters_build(&held->counters, &held->plan, call, error);
+        status = pg_set_build(held, &held->plan, call, error);
     }
     *number = held->counters.number;
     pg_set_leave(set);

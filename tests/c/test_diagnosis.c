@@ -106,6 +106,17 @@ static void running_out_of_descriptors_is_explained_and_passes(void) {
     ABOUT(count_touching(set, 1000), 1000);
 }
 
+static void stopped_sets_give_up_their_descriptors(void) {
+    papigen_set first = SET(FAULTS);
+    SET(FAULTS, CLOCK);
+    struct rlimit usual = allow_no_more_files();
+    for (int i = 0; i < 20; i++) {
+        SET(FAULTS, CLOCK);
+    }
+    ABOUT(count_touching(first, 1000), 1000);
+    setrlimit(RLIMIT_NOFILE, &usual);
+}
+
 static void a_missing_papi_is_explained(void) {
     char needed[64];
     char *text = NULL;
@@ -186,6 +197,7 @@ MAIN(TEST(a_typo_gets_the_nearest_names, PLAIN), TEST(a_missing_preset_is_told_f
      TEST(an_unknown_cpu_is_explained_when_its_cure_is_off, GENERIC_CPU, "PAPIGEN_GENERIC_PMU=0"),
      TEST(an_unknown_cpu_has_the_generic_presets, GENERIC_CPU, STAND_IN_PMU),
      TEST(running_out_of_descriptors_is_explained_and_passes, PLAIN),
+     TEST(stopped_sets_give_up_their_descriptors, PLAIN),
      TEST(a_missing_papi_is_explained, "PAPI_DIR=/no/such/[prefix]"),
      TEST(error_codes_are_described_before_initialising, PLAIN),
      TEST(null_pointers_are_errors, PLAIN),
