@@ -1,7 +1,7 @@
 /* What the generated JNI glue needs from the hand-written part.
  *
  * A call back into the JVM costs as much as a whole read of a counter, so the glue makes none on
- * its way in: Scratch.java lays texts and lists out in native memory and passes their addresses.
+ * its way in: Java lays texts, lists and buffers out in native memory and passes their addresses.
  * On the way out, a result that is more than one number is packed for Unpacker.java. */
 #ifndef PJ_JNI_SUPPORT_H
 #define PJ_JNI_SUPPORT_H

@@ -20,16 +20,10 @@ final class Scratch {
     private long address;
     private int used;
     /** Outgrown memory, which holds earlier arguments of the current call. */
-    private Scratch outgrown;
+    private Object[] outgrown;
 
     private Scratch() {
         allocate(FIRST_CAPACITY);
-    }
-
-    private Scratch(Scratch full) {
-        memory = full.memory;
-        address = full.address;
-        outgrown = full.outgrown;
     }
 
     /** Gives the calling thread's scratch, emptied. */
@@ -40,9 +34,7 @@ final class Scratch {
             OF_THREAD.set(scratch);
         }
         scratch.used = 0;
-        if (scratch.outgrown != null) {
-            scratch.outgrown = null;
-        }
+        scratch.outgrown = null;
         return scratch;
     }
 
@@ -59,35 +51,12 @@ final class Scratch {
             if (padded > MOST_BYTES) {
                 throw Arguments.invalid(call, parameter + " is too large", "Pass less.");
             }
-            outgrown = new Scratch(this);
+            outgrown = new Object[] {memory, outgrown};
             allocate((int) Math.max(padded, Math.min(2L * memory.capacity(), MOST_BYTES)));
         }
         int offset = used;
         used += (int) padded;
         return offset;
-    }
-
-    /** Lays out the first values, so that C can add to them or leave some as they are. */
-    long counts(long[] values, int length, String call, String parameter) {
-        int offset = reserve(8L * length, call, parameter);
-        ByteBuffer to = memory;
-        for (int i = 0; i < length; i++) {
-            to.putLong(offset + 8 * i, values[i]);
-        }
-        return address + offset;
-    }
-
-    /** Copies back what {@link #counts} laid out, once C has written to it. */
-    void copyCounts(long at, long[] values, int length) {
-        ByteBuffer from = memory;
-        if (at < address || at + 8L * length > address + from.capacity()) {
-            outgrown.copyCounts(at, values, length);
-            return;
-        }
-        int offset = (int) (at - address);
-        for (int i = 0; i < length; i++) {
-            values[i] = from.getLong(offset + 8 * i);
-        }
     }
 
     /** Encodes as UTF-8. What C would cut short, or could not give back, is refused. */
@@ -145,7 +114,11 @@ final class Scratch {
     }
 
     long list(long[] values, String call, String parameter) {
-        return counts(values, Arguments.present(values, call, parameter).length, call, parameter);
+        int at = reserve(8L * Arguments.present(values, call, parameter).length, call, parameter);
+        for (int i = 0; i < values.length; i++) {
+            memory.putLong(at + 8 * i, values[i]);
+        }
+        return address + at;
     }
 
     long list(int[] values, String call, String parameter) {

@@ -160,8 +160,8 @@ def _body(values: Values, operation: Operation) -> list[str]:
         _pass(values, operation, argument, (before, passed, after))
     if any("scratch." in line for line in before):
         before.insert(0, "Scratch scratch = Scratch.take();")
-    elif operation.binds_thread and _has_buffers(values, operation.receiver):
-        before.append("Scratch.take(); // Now, so that the first read allocates nothing.")
+    if operation.binds_thread and _has_buffers(values, operation.receiver):
+        before.insert(0, "CountsBuffer.take(0); // Now, so that the first read allocates nothing.")
     if _is_close(values, operation):
         after.append("closed();")
     returned = native_return(operation)
@@ -199,10 +199,15 @@ def _pass(
         measured = f"Arguments.present({name}, {context}).length"
         if operation.receiver:
             measured = f"bufferLength({name}, {context})"
-        before.append(f"int {length} = {measured};")
-        before.append(f"long {address} = scratch.counts({name}, {length}, {context});")
-        passed += [address, length]
-        after.append(f"scratch.copyCounts({address}, {name}, {length});")
+        # A thread has one buffer, so any further counts of the call get a new one.
+        source = "new CountsBuffer" if after else "CountsBuffer.take"
+        before += [
+            f"int {length} = {measured};",
+            f"CountsBuffer {name}_copy = {source}({length});",
+            f"{name}_copy.copyFrom({name}, {length});",
+        ]
+        passed += [f"{name}_copy.address", length]
+        after.append(f"{name}_copy.copyTo({name}, {length});")
     elif value.is_list:
         layouts = {Kind.TEXT: "texts", Kind.EVENT: "texts", Kind.UINT: "narrowList"}
         layout = layouts.get(value.kind, "list")
