@@ -53,3 +53,10 @@ def from_core(code: int, texts: tuple[str, ...]) -> PapiError:
     error.code = papi.Errno._of(code)
     error.name, error.call, error.event, error.cause, error.cure = texts[1:]
     return error
+
+
+def refusal(errno: str, call: str, cause: str, cure: str) -> PapiError:
+    """Builds the exception for what the package itself refuses, worded as the core's are."""
+    code = papi.Errno[errno]
+    message = f"{call} failed: {cause}. {cure} [{code.symbol}]"
+    return from_core(code, (message, code.symbol, call, "", cause, cure))

@@ -9,11 +9,12 @@ import signal
 import sys
 
 import papi
-from papi._cli import doctor, events
+from papi._cli import doctor, events, report
 
 _COMMANDS = {
     "doctor": doctor,
     "events": events,
+    "report": report,
 }
 
 

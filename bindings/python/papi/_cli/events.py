@@ -8,6 +8,7 @@ import json
 import sys
 
 import papi
+from papi._terminal import printable
 
 # One long name should not push every description across the screen.
 _WIDEST_COLUMN = 48
@@ -34,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif events:
         width = min(max(len(event.name) for event in events), _WIDEST_COLUMN)
         for event in events:
-            print(_printable(f"{event.name:{width}}  {_describe(event)}").rstrip())
+            print(printable(f"{event.name:{width}}  {_describe(event)}").rstrip())
     else:
         print(_explain_nothing(arguments.pattern, arguments.all), file=sys.stderr)
     return 0
@@ -43,10 +44,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _describe(event: papi.EventSummary) -> str:
     caveat = "" if event.counts_here else f" [does not count here: {event.reason}]"
     return " ".join(f"{event.description}{caveat}".split())
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _explain_nothing(pattern: str, lists_all: bool) -> str:

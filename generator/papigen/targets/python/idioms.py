@@ -6,6 +6,9 @@ IDIOMS = {
     "Counts": "_measure",
     "EventSet": "_eventset",
     "PapiError": "_errors",
+    "Recorder": "_recorder",
+    "Region": "_recorder",
+    "Report": "_report",
     "events": "_events",
     "measure": "_measure",
 }

@@ -1,0 +1,126 @@
+package papi;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Adds up calls, wall time and events for named regions, on any number of threads.
+ *
+ * <pre>{@code
+ * try (Recorder recorder = Recorder.create("perf::PAGE-FAULTS")) {
+ *     try (Region load = recorder.region("load")) {
+ *         work();
+ *     }
+ *     recorder.report().write("run.json");
+ * }
+ * }</pre>
+ *
+ * <p>A region that a thread has seen before allocates nothing. A virtual thread must use
+ * {@link #run}.
+ */
+public final class Recorder extends RecorderCalls {
+    /** How a recorder treats its events. */
+    public enum Option {
+        /** Leaves out events that cannot be counted, and names them in the report. */
+        SKIP_UNAVAILABLE,
+        /** Allows more events than there are counters. The counts are then estimates. */
+        MULTIPLEX
+    }
+
+    private final ConcurrentHashMap<String, Region> regions = new ConcurrentHashMap<>();
+
+    Recorder(long handle) {
+        super(handle);
+    }
+
+    /**
+     * Creates a recorder of the events in {@code PAPI_EVENTS}, or else of the default events.
+     *
+     * @return the recorder
+     */
+    public static Recorder create() {
+        return create(new String[0]);
+    }
+
+    /**
+     * Creates a recorder of these events, or fails naming the one that cannot be counted.
+     *
+     * @param events the events' names
+     * @return the recorder
+     */
+    public static Recorder create(String... events) {
+        return Papi.recorderNew(events, false, false);
+    }
+
+    /**
+     * Creates a recorder of these presets, or fails naming the one that cannot be counted.
+     *
+     * @param events the presets
+     * @return the recorder
+     */
+    public static Recorder create(Event... events) {
+        return create(Arguments.events(events));
+    }
+
+    /**
+     * Creates a recorder with options.
+     *
+     * @param events any mix of names, codes and presets, or none to choose as {@link #create()} does
+     * @param options the options
+     * @return the recorder
+     */
+    public static Recorder create(Collection<?> events, Option... options) {
+        List<Option> chosen = Arrays.asList(Arguments.present(options, "recorder_new", "options"));
+        return Papi.recorderNew(Arguments.events(events), chosen.contains(Option.SKIP_UNAVAILABLE),
+                chosen.contains(Option.MULTIPLEX));
+    }
+
+    /**
+     * Begins a region on the calling thread, for try-with-resources.
+     *
+     * @param name the region's name
+     * @return what ends the region when it is closed
+     * @throws EnosuppException on a virtual thread, which must use {@link #run}
+     */
+    public Region region(String name) {
+        // A new name's object is made before the region begins, which keeps it out of the counts.
+        Region known = regions.get(Arguments.present(name, "begin", "name"));
+        Region region = known != null ? known : new Region(this, name);
+        begin(name);
+        return region;
+    }
+
+    /** Keeps a region for its next call. Only names that the core accepted come here. */
+    void remember(String name, Region region) {
+        regions.putIfAbsent(name, region);
+    }
+
+    /**
+     * Runs the work as a region, which ends even if the work throws. A virtual thread stays pinned
+     * to its carrier meanwhile, so this is how it can have regions.
+     *
+     * @param name the region's name
+     * @param work what to count
+     */
+    public void run(String name, Runnable work) {
+        Arguments.present(work, "run", "work");
+        VirtualThreads.runPinned(() -> runPinned(name, work));
+    }
+
+    private void runPinned(String name, Runnable work) {
+        beginPinned(name);
+        try {
+            work.run();
+        } catch (Throwable failure) {
+            try {
+                end(name);
+            } catch (PapiException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
+        end(name);
+    }
+}

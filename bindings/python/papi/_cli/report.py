@@ -1,0 +1,112 @@
+"""Merge region reports, such as one from each MPI rank, and show or write the result."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Iterator
+
+import papi
+from papi._terminal import printable
+
+_MOST_NAMED = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a JSON report, or a folder of them"
+    )
+    parser.add_argument(
+        "--html",
+        nargs="?",
+        const="report.html",
+        metavar="PAGE",
+        help="write a page with charts (report.html if no name follows)",
+    )
+    parser.add_argument("-o", "--output", metavar="OUT", help="write a .json, .csv or .txt file")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--csv", action="store_true", help="print CSV instead of the table")
+    form.add_argument("--json", action="store_true", help="print JSON instead of the table")
+    parser.add_argument("--skip-bad", action="store_true", help="merge the files that are fit")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Merges the files, and prints or writes the report."""
+    from papi._merge import Merger
+
+    paths = [path for given in arguments.files for path in _expand(given)]
+    if problem := _check_outputs(arguments, paths):
+        return _complain([problem])
+    merger, unfit = Merger(), []
+    try:
+        for path in _with_progress(paths):
+            try:
+                merger.add(path)
+            except papi.EINVALError as error:
+                unfit.append(error.cause)
+    except papi.PapiError as error:
+        return _complain([error.cause])
+    if len(unfit) == len(paths):
+        return _complain(unfit or [f"there is no .json file in {', '.join(arguments.files)}"])
+    if unfit and not arguments.skip_bad:
+        _complain(unfit)
+        return _complain(["nothing was merged. Add --skip-bad to merge the other files."])
+    _complain([f"left out {cause}" for cause in unfit])
+    _deliver(merger.finish(*(f"left out {cause}" for cause in unfit)), arguments)
+    return 0
+
+
+def _expand(path: str) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    return [os.path.join(path, name) for name in sorted(os.listdir(path)) if name.endswith(".json")]
+
+
+def _check_outputs(arguments: argparse.Namespace, paths: list[str]) -> str:
+    if arguments.html and arguments.html.lower().endswith(".json"):
+        return f"--html would write its page over {arguments.html}. Put --html after the reports."
+    for output in (arguments.html, arguments.output):
+        is_there = output and os.path.isfile(output)
+        if is_there and any(os.path.isfile(p) and os.path.samefile(p, output) for p in paths):
+            return f"{output} is one of the reports to read. Choose another file to write."
+    return ""
+
+
+def _with_progress(paths: list[str]) -> Iterator[str]:
+    is_shown = sys.stderr.isatty() and len(paths) > 1
+    due = 0.0
+    try:
+        for done, path in enumerate(paths):
+            if is_shown and time.monotonic() >= due:
+                print(f"\rReading {done + 1} of {len(paths)}", end="", file=sys.stderr, flush=True)
+                due = time.monotonic() + 0.1
+            yield path
+    finally:
+        if is_shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _complain(problems: list[str]) -> int:
+    if len(problems) > _MOST_NAMED:
+        problems = [*problems[:_MOST_NAMED], f"and {len(problems) - _MOST_NAMED} more"]
+    for problem in problems:
+        print(printable(f"papi report: {problem}"), file=sys.stderr)
+    return 1
+
+
+def _deliver(report: papi.Report, arguments: argparse.Namespace) -> None:
+    written = []
+    if arguments.html is not None:
+        written.append(report._write_page(arguments.html, report.html()))
+    if arguments.output is not None:
+        written.append(report.write(arguments.output))
+    for path in written:
+        print(printable(f"Wrote {path}"), file=sys.stderr)
+    if arguments.csv or arguments.json:
+        # These are UTF-8 whatever the locale.
+        sys.stdout.buffer.write((report.csv() if arguments.csv else report.json()).encode())
+    elif not written:
+        print(report, end="")

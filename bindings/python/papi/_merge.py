@@ -1,0 +1,80 @@
+"""Feeds report files to the core, which adds them up."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from papi import _papi, _report_file
+from papi._errors import PapiError, refusal
+from papi._report_file import DamageError, ReportFile
+
+if TYPE_CHECKING:
+    from papi._report import Report
+
+_MOST_WARNINGS = 20
+
+
+class Merger:
+    """Builds one report from many files."""
+
+    def __init__(self) -> None:
+        self._report: Report | None = None
+        self._events: list[str] = []
+        self._first_path = ""
+        self._paths_by_source: dict[str, str] = {}
+        self._skipped: dict[str, str] = {}
+        self._warnings: list[str] = []
+
+    def add(self, path: str) -> None:
+        """Adds a file. One that is unfit raises EINVALError, and changes nothing."""
+        try:
+            file = _report_file.read(path)
+            self._check_fit(file)
+        except DamageError as error:
+            raise refusal("EINVAL", "report_read", f"{path}: {error}", "Leave it out.") from None
+        if self._report is None:
+            self._report = _papi._report_new(file.events)
+            self._events, self._first_path = file.events, path
+        try:
+            self._copy(file, self._report)
+        except PapiError as error:
+            # Some of its rows are in, so this is not an error that a caller can skip.
+            raise refusal("EBUF", "report_read", f"{path}: {error.cause}", error.cure) from None
+        self._paths_by_source.update(dict.fromkeys(file.sources, path))
+        self._skipped.update(file.skipped)
+        self._warnings += (f"{path}: {warning}" for warning in file.warnings)
+
+    def finish(self, *warnings: str) -> Report:
+        """Gives the report, with these warnings before those of the files."""
+        if self._report is None:
+            raise refusal("EINVAL", "report_read", "there is no report to read", "Name a file.")
+        for event, reason in self._skipped.items():
+            self._report._add_skipped(event, reason)
+        everything = [*warnings, *self._warnings]
+        for warning in everything[:_MOST_WARNINGS]:
+            self._report._add_warning(warning)
+        if len(everything) > _MOST_WARNINGS:
+            self._report._add_warning(f"there are {len(everything) - _MOST_WARNINGS} more warnings")
+        return self._report
+
+    def _check_fit(self, file: ReportFile) -> None:
+        if self._report is not None and set(file.events) != set(self._events):
+            raise DamageError(
+                f"it counts {', '.join(file.events) or 'no events'}, but {self._first_path} counts "
+                f"{', '.join(self._events) or 'no events'}"
+            )
+        for source in file.sources:
+            if source in self._paths_by_source:
+                raise DamageError(
+                    f"it holds the same recording as {self._paths_by_source[source]}, which would "
+                    "count twice"
+                )
+
+    def _copy(self, file: ReportFile, report: Report) -> None:
+        for source in file.sources:
+            report._add_source(source, file.launched_ranks, file.is_multiplexed)
+        order = [file.events.index(event) for event in self._events]
+        is_in_order = file.events == self._events
+        for rank, thread, region, figures, counts, is_partial in file.rows:
+            ordered = counts if is_in_order else [counts[index] for index in order]
+            report._add_row(rank, thread, region, figures + ordered, is_partial)

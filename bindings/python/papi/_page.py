@@ -1,0 +1,260 @@
+"""A report as one HTML page, with no script and nothing to fetch. The core computes its totals."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING, Tuple
+
+from papi._page_style import STYLE
+from papi._terminal import printable
+
+if TYPE_CHECKING:
+    from papi._records import RegionRow, RegionSpread, RegionTotal, Spread
+    from papi._report import Report
+
+_MOST_REGIONS = 150
+_MOST_COLUMNS = 48
+_MOST_THREADS = 12
+# A thread stands out at this multiple of the mean, if its excess is this share of the busiest.
+_OVERLOAD = 1.25
+_NOTICEABLE = 0.02
+
+_Path = Tuple[str, ...]
+_Thread = Tuple[int, int]  # the rank and the thread's ID
+
+
+def _text(value: str) -> str:
+    return html.escape(printable(value))
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _thread_name(thread: _Thread) -> str:
+    return f"rank {thread[0]}, thread {thread[1]}"
+
+
+def _percent(part: float, whole: float) -> str:
+    return f"{min(max(100 * part / whole, 0), 100) if whole > 0 else 0:.1f}%"
+
+
+def _table(headings: str, lines: list[str]) -> str:
+    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<div class="scroll"><table><tr>{headings}</tr>\n{body}</table></div>'
+
+
+def _cells(tag: str, texts: list[str]) -> str:
+    return "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+
+
+class _Contents:
+    """What every view shows."""
+
+    def __init__(self, report: Report) -> None:
+        self.ratios = report.ratios()
+        self.is_multiplexed = report.is_multiplexed()
+        self.totals = {total.region: total for total in report.totals()}
+        self.rows: dict[_Path, dict[_Thread, RegionRow]] = defaultdict(dict)
+        for row in report.rows():
+            self.rows[row.region][row.rank, row.thread] = row
+        self.threads = sorted({thread for rows in self.rows.values() for thread in rows})
+        self.rank_count = len({rank for rank, _ in self.threads})
+        # The longest path that has a total and encloses the region, or ().
+        self.parents = {path: self._parent_of(path) for path in self.totals}
+
+    def _parent_of(self, path: _Path) -> _Path:
+        path = path[:-1]
+        while path and path not in self.totals:
+            path = path[:-1]
+        return path
+
+
+class _View:
+    """The charts of one figure: the wall time (event -1), or an event."""
+
+    def __init__(self, contents: _Contents, event: int) -> None:
+        self._contents, self._event = contents, event
+        self._totals = {path: self._of(total) for path, total in contents.totals.items()}
+        self._own = dict(self._totals)
+        self._loads: Counter[_Thread] = Counter()
+        for path, parent in contents.parents.items():
+            if parent:
+                self._own[parent] -= self._totals[path]
+            else:
+                self._loads.update({key: self._of(row) for key, row in contents.rows[path].items()})
+        self._largest = max(self._totals.values())
+        self._costliest = max(self._own, key=self._own.__getitem__)
+        self._busiest = max(
+            self._spread(total.threads).maximum for total in contents.totals.values()
+        )
+
+    def _of(self, holder: RegionRow | RegionTotal) -> int:
+        return holder.wall_ns if self._event < 0 else holder.counts[self._event]
+
+    def _spread(self, spreads: RegionSpread) -> Spread:
+        return spreads.wall_ns if self._event < 0 else spreads.counts[self._event]
+
+    def _show(self, value: float) -> str:
+        if self._event >= 0:
+            return f"{'~' if self._contents.is_multiplexed else ''}{value:,.0f}"
+        for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+            if value >= size:
+                return f"{value / size:,.{2 if value < 10 * size else 1}f} {unit}"
+        return f"{value:.0f} ns"
+
+    def _stands_out(self, value: float, mean: float) -> bool:
+        return 0 < _OVERLOAD * mean <= value and value - mean >= _NOTICEABLE * self._busiest
+
+    def render(self) -> str:
+        """The view's section."""
+        return f"<section>{self._cards()}{self._regions()}{self._threads()}</section>"
+
+    def _cards(self) -> str:
+        own = self._own[self._costliest]
+        share = _percent(own, sum(self._loads.values()))
+        cards = [
+            f"{'Slowest' if self._event < 0 else 'Costliest'} region"
+            f"<b>{_text(' / '.join(self._costliest))}</b>"
+            f"{self._show(own)} outside the regions within it, {share} of the whole"
+        ]
+        if len(self._contents.threads) > 1:
+            cards.append(self._overload_card())
+        return f'<div class="cards">{_cells("div", cards)}</div>'
+
+    def _overload_card(self) -> str:
+        spreads = {
+            path: self._spread(total.threads) for path, total in self._contents.totals.items()
+        }
+        uneven = [path for path, one in spreads.items() if self._stands_out(one.maximum, one.mean)]
+        if not uneven:
+            return f"Overloaded thread<b>None</b>No thread stands out at {_OVERLOAD} times the mean"
+        # An outer region inherits the excess of those within it, so the ratio breaks near ties.
+        excess = {path: spreads[path].maximum - spreads[path].mean for path in uneven}
+        worst = max(excess.values())
+        near = [path for path in uneven if excess[path] >= 0.8 * worst]
+        path = max(near, key=lambda path: spreads[path].maximum / spreads[path].mean)
+        rows, spread = self._contents.rows[path], spreads[path]
+        thread = max(rows, key=lambda thread: self._of(rows[thread]))
+        return (
+            f'Overloaded thread<b class="hot">{_thread_name(thread)}</b>'
+            f"{self._show(spread.maximum)} in {_text(' / '.join(path))}, "
+            f"{spread.maximum / spread.mean:.1f} times the mean"
+        )
+
+    def _regions(self) -> str:
+        contents = self._contents
+        largest = set(sorted(self._totals, key=lambda path: -self._totals[path])[:_MOST_REGIONS])
+        headings = ["Calls", "Total", *contents.ratios]
+        spread = ""
+        if len(contents.threads) > 1:
+            spread = _cells("th", ["Thread min", "mean", "max"]) + '<th class="wide">By thread</th>'
+        if contents.rank_count > 1:
+            spread += _cells("th", ["Rank min", "mean", "max"])
+        legend = "A bar is the region's total. Its pale part is spent in the regions within it."
+        if len(contents.threads) > _MOST_COLUMNS:
+            legend += " A column by thread is the busiest of several neighbouring threads."
+        if len(largest) < len(self._totals):
+            legend += f" These are the {len(largest)} largest of {len(self._totals):,} regions."
+        return f"<h2>Regions</h2><p>{legend}</p>" + _table(
+            f'<th class="left">Region</th><th class="wide"></th>{_cells("th", headings)}{spread}',
+            [
+                self._region(total, largest)
+                for path, total in contents.totals.items()
+                if path in largest
+            ],
+        )
+
+    def _region(self, total: RegionTotal, shown: set[_Path]) -> str:
+        path, contents = total.region, self._contents
+        is_placed = path[:-1] in shown
+        name = _text(path[-1] if is_placed else " / ".join(path))
+        indent = 8 + 14 * min(len(path) - 1 if is_placed else 0, 12)
+        ratios = ["-" if math.isnan(ratio) else f"{ratio:.3g}" for ratio in total.ratios]
+        line = (
+            f'<td class="name" style="padding-left:{indent}px" title="{_text(" / ".join(path))}">'
+            f'{name}{" <em>(partial)</em>" if total.is_partial else ""}</td><td><div class="bar">'
+            f'<i class="inner" style="width:{_percent(self._totals[path], self._largest)}"></i>'
+            f'<i style="width:{_percent(self._own[path], self._largest)}"></i></div></td>'
+            + _cells("td", [f"{total.calls:,}", self._show(self._totals[path]), *ratios])
+        )
+        if len(contents.threads) > 1:
+            line += f"{self._spread_cells(total.threads)}<td>{self._strip(total)}</td>"
+        if contents.rank_count > 1:
+            line += self._spread_cells(total.ranks)
+        return line
+
+    def _spread_cells(self, spreads: RegionSpread) -> str:
+        spread = self._spread(spreads)
+        mark = ' class="hot"' if self._stands_out(spread.maximum, spread.mean) else ""
+        usual = _cells("td", [self._show(spread.minimum), self._show(spread.mean)])
+        return f"{usual}<td{mark}>{self._show(spread.maximum)}</td>"
+
+    def _strip(self, total: RegionTotal) -> str:
+        threads, rows = self._contents.threads, self._contents.rows[total.region]
+        spread, group = self._spread(total.threads), math.ceil(len(threads) / _MOST_COLUMNS)
+        columns = []
+        for start in range(0, len(threads), group):
+            present = [
+                (self._of(rows[key]), key) for key in threads[start : start + group] if key in rows
+            ]
+            if not present:
+                columns.append("<i></i>")
+                continue
+            value, thread = max(present)
+            mark = ' class="hot"' if self._stands_out(value, spread.mean) else ""
+            columns.append(
+                f'<i{mark} style="height:{_percent(value, spread.maximum)}" '
+                f'title="{_thread_name(thread)}: {self._show(value)}"></i>'
+            )
+        return f'<div class="strip">{"".join(columns)}</div>'
+
+    def _threads(self) -> str:
+        if len(self._loads) < 2:
+            return ""
+        busiest = self._loads.most_common(_MOST_THREADS)
+        mean, most = sum(self._loads.values()) / len(self._loads), busiest[0][1]
+        lines = [
+            f'<td class="left">{_thread_name(thread)}</td><td>{self._show(load)}</td>'
+            f'<td style="width:75%"><div class="bar">'
+            f'<i class="{"hot" if self._stands_out(load, mean) else ""}" '
+            f'style="width:{_percent(load, most)}"></i>'
+            f'<i class="mean" style="left:{_percent(mean, most)}"></i></div></td>'
+            for thread, load in busiest
+        ]
+        legend = (
+            f"Each thread's outermost regions together. The line is the mean, {self._show(mean)}."
+        )
+        if len(busiest) < len(self._loads):
+            legend += f" These are the {len(busiest)} busiest of {len(self._loads):,} threads."
+        headings = '<th class="left">Thread</th><th>Total</th><th></th>'
+        return f"<h2>Threads</h2><p>{legend}</p>{_table(headings, lines)}"
+
+
+def render(report: Report) -> str:
+    """The page."""
+    contents = _Contents(report)
+    figures = ["Wall time", *report.events()] if contents.totals else []
+    tabs = "".join(
+        f'<input type="radio" name="figure" id="f{index}"{"" if index else " checked"}>'
+        f'<label for="f{index}">{_text(figure)}</label>'
+        for index, figure in enumerate(figures)
+    )
+    switches = "".join(
+        f"#f{index}:checked ~ section:nth-of-type({index + 1}) {{ display: block; }}\n"
+        for index in range(len(figures))
+    )
+    views = "\n".join(_View(contents, index - 1).render() for index in range(len(figures)))
+    notes = "".join(f'<p class="note">{_text(note)}</p>' for note in report._notes().splitlines())
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+        f"<title>Region report</title><style>{STYLE}{switches}</style></head>\n"
+        f"<body><h1>Region report</h1><p>{_many(len(contents.totals), 'region')} on "
+        f"{_many(len(contents.threads), 'thread')} of {_many(contents.rank_count, 'rank')}</p>\n"
+        f"{notes}{tabs}\n{views}</body></html>\n"
+    )

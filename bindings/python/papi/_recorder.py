@@ -1,0 +1,107 @@
+"""Named regions, as Python programs use them."""
+
+from __future__ import annotations
+
+from sys import modules
+
+from papi import _papi
+from papi._errors import PapiError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, TypeVar
+
+    from papi._interleaving import Turns
+
+    _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_MOST_KEPT_REGIONS = 4096
+
+
+@_papi.idiom
+class Recorder(_papi.Recorder):
+    """Adds up calls, wall time and events for named regions, on any number of threads.
+
+        recorder = papi.Recorder("perf::PAGE-FAULTS")
+        with recorder.region("load"):
+            work()
+        print(recorder.report())
+
+    With no events it counts those in PAPI_EVENTS, or else default_events(). An event that cannot
+    be counted is an error, or with skip_unavailable is left out and named in the report. With
+    multiplex it takes more events than there are counters, and its counts are estimates.
+    """
+
+    __slots__ = ("__weakref__", "_regions", "_turns")
+
+    def __init__(
+        self, *events: str | int, skip_unavailable: bool = False, multiplex: bool = False
+    ) -> None:
+        """Creates a recorder, or fails naming the event that cannot be counted."""
+        self._take_handle(_papi._recorder_new(events, skip_unavailable, multiplex))
+        self._regions: dict[str, Region] = {}
+        # Empty until a coroutine or a generator has a region. setdefault makes that thread-safe.
+        self._turns: dict[None, Turns] = {}
+
+    def region(self, name: str) -> Region:
+        """Gives a region to use in `with`, or to decorate a function."""
+        try:
+            return self._regions[name]
+        except KeyError:
+            pass
+        if len(self._regions) >= _MOST_KEPT_REGIONS:
+            self._regions.clear()
+        return self._regions.setdefault(name, Region(self, name))
+
+    def _get_turns(self) -> Turns:
+        if not self._turns:
+            from papi._interleaving import Turns
+
+            self._turns.setdefault(None, Turns())
+        return self._turns[None]
+
+
+class Region:
+    """A recorder's region: a context manager and a decorator, reusable on any thread.
+
+    A decorated coroutine or generator is counted only while it runs. In an asyncio task, a `with`
+    block that awaits while other tasks exist is an error, because it would count their work.
+    """
+
+    __slots__ = ("_name", "_recorder")
+
+    def __init__(self, recorder: Recorder, name: str) -> None:
+        """As recorder.region(name)."""
+        if not isinstance(name, str):
+            raise TypeError(f'a region needs a name, as in recorder.region("load"), not {name!r}')
+        self._recorder = recorder
+        self._name = name
+
+    def __enter__(self) -> None:
+        recorder = self._recorder
+        if recorder._turns or ("_asyncio" in modules and modules["_asyncio"]._get_running_loop()):
+            recorder._get_turns().enter(recorder, self._name)
+        else:
+            recorder.begin(self._name)
+
+    def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
+        recorder = self._recorder
+        try:
+            if recorder._turns:
+                recorder._get_turns().leave(recorder, self._name, exception_type is GeneratorExit)
+            else:
+                recorder.end(self._name)
+        except PapiError:
+            # The body's own exception matters more, and the report shows this failure too.
+            if exception_type is None:
+                raise
+
+    def __call__(self, function: _Function) -> _Function:
+        """Makes each call of the function a call of this region."""
+        from papi._interleaving import decorate
+
+        decorated: _Function = decorate(self, function)
+        return decorated
+
+    def __repr__(self) -> str:
+        return f"<papi.Region {self._name!r}>"

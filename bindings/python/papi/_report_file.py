@@ -1,0 +1,179 @@
+"""Reads one JSON report, and checks all of it. docs/regions.md has the format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any, List, Tuple
+
+FORMAT = 1
+_MOST_EVENTS = 64
+_MOST_DEPTH = 1024
+_INT32, _INT64, _EXACT_FLOAT = 2**31, 2**63, 2**53
+_KINDS = {list: "a list", dict: "an object", str: "a string", bool: "true or false"}
+
+# The rank, the thread, the region, the calls and wall time, a count for each event, and `partial`.
+Row = Tuple[int, int, List[str], List[int], List[int], bool]
+
+
+class DamageError(Exception):
+    """Why a file is no report, as a clause that follows its name."""
+
+
+@dataclass(frozen=True)
+class ReportFile:
+    """The contents of a report, but for what is computed from its rows."""
+
+    events: list[str]
+    rows: list[Row]
+    sources: list[str]
+    launched_ranks: int
+    is_multiplexed: bool
+    skipped: list[tuple[str, str]]
+    warnings: list[str]
+
+
+def read(path: str) -> ReportFile:
+    """Gives the file's report, or raises DamageError."""
+    document = _load(path)
+    if not isinstance(document, dict) or "format" not in document:
+        raise DamageError('it is JSON, but has no "format", so it is not a region report')
+    version = _integer(document["format"], '"format"', 0, _INT32)
+    if version != FORMAT:
+        raise DamageError(f"it has format {version}, and this papi reads format {FORMAT}")
+    events = _texts(_member(document, "events", list), '"events"')
+    if len(set(events)) != len(events) or len(events) > _MOST_EVENTS:
+        raise DamageError(f'"events" must hold at most {_MOST_EVENTS} names, each once')
+    rows = _rows(_member(document, "rows", list), events)
+    sources = _texts(_member(document, "sources", list, []), '"sources"')
+    return ReportFile(
+        events=events,
+        rows=rows,
+        sources=sources or [hashlib.sha256(repr(rows).encode()).hexdigest()[:32]],
+        launched_ranks=_integer(document.get("launched_ranks", 0), '"launched_ranks"', 0, _INT32),
+        is_multiplexed=_member(document, "multiplexed", bool, False),
+        skipped=[_skipped(item) for item in _member(document, "skipped", list, [])],
+        warnings=_texts(_member(document, "warnings", list, []), '"warnings"'),
+    )
+
+
+def _load(path: str) -> object:
+    try:
+        with open(path, "rb") as file:
+            start = file.read(4096)
+            # This spares reading all of a core dump or a trace that a wildcard swept up.
+            if not start.lstrip(b"\0\xef\xbb\xbf\xfe\xff \t\r\n").startswith(b"{"):
+                raise DamageError(_describe_other(start))
+            return json.loads(start + file.read(), object_pairs_hook=_object)
+    except OSError as error:
+        raise DamageError(f"it cannot be read: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        if not error.doc.rstrip().endswith("}"):
+            raise DamageError(f"it is cut short, or is not JSON at {place}") from None
+        raise DamageError(f"it is not JSON at {place}: {error.msg}") from None
+    except UnicodeDecodeError as error:
+        raise DamageError(f"it is not UTF-8 at byte {error.start}") from None
+    except (RecursionError, ValueError):
+        raise DamageError("a value in it is too long or too deep") from None
+
+
+def _describe_other(start: bytes) -> str:
+    if not start.strip():
+        return "it is empty"
+    if b"rank,thread," in start[:16]:
+        return "it is a report's CSV, and only its JSON can be merged"
+    return "it does not start with {, so it is not a JSON report"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        keys = sorted(key for key, _ in pairs)
+        twice = next(key for key, following in zip(keys, keys[1:]) if key == following)
+        raise DamageError(f"an object in it has the key {_shown(twice)} twice")
+    return members
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, (list, dict)):
+        return _KINDS[type(value)]
+    text = json.dumps(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _member(holder: dict[str, Any], key: str, kind: type, default: object = None) -> Any:
+    value = holder.get(key, default)
+    if type(value) is not kind:
+        found = _shown(value) if key in holder else "missing"
+        raise DamageError(f'"{key}" is {found}, and must be {_KINDS[kind]}')
+    return value
+
+
+def _integer(value: object, what: str, least: int, limit: int) -> int:
+    # Tools such as pandas write 3 as 3.0.
+    if type(value) is float and value.is_integer() and abs(value) <= _EXACT_FLOAT:
+        value = int(value)
+    if type(value) is not int or not least <= value < limit:
+        found = "missing or null" if value is None else _shown(value)
+        span = f"{'from 0 up ' if least == 0 else ''}that fits in {limit.bit_length()} bits"
+        raise DamageError(f"{what} is {found}, and must be a whole number {span}")
+    return value
+
+
+def _texts(values: list[Any], what: str) -> list[str]:
+    try:
+        if b"\0" not in "".join(values).encode():
+            return values
+    except TypeError:
+        raise DamageError(f"{what} must hold only strings") from None
+    except UnicodeEncodeError:
+        pass
+    raise DamageError(f"{what} holds a NUL, or half of a surrogate pair")
+
+
+def _skipped(item: object) -> tuple[str, str]:
+    if not isinstance(item, dict):
+        raise DamageError('"skipped" must hold only objects')
+    event, reason = _texts([_member(item, "event", str), _member(item, "reason", str)], '"skipped"')
+    return event, reason
+
+
+def _rows(items: list[Any], events: list[str]) -> list[Row]:
+    rows: list[Row] = []
+    seen: dict[tuple[object, ...], int] = {}
+    labels = [(event, f"the count of {_shown(event)}") for event in events]
+    for number, item in enumerate(items, 1):
+        try:
+            row = _row(item, labels)
+            first = seen.setdefault((row[0], row[1], *row[2]), number)
+            if first != number:
+                raise DamageError(f"its rank, thread and region are those of row {first}")
+        except DamageError as error:
+            raise DamageError(f"in row {number}, {error}") from None
+        rows.append(row)
+    return rows
+
+
+def _row(item: object, labels: list[tuple[str, str]]) -> Row:
+    if not isinstance(item, dict):
+        raise DamageError(f"{_shown(item)} stands in place of an object")
+    region = _texts(_member(item, "region", list), '"region"')
+    if not 0 < len(region) <= _MOST_DEPTH or not all(region):
+        raise DamageError(f'"region" must hold 1 to {_MOST_DEPTH} names, none of them empty')
+    given = _member(item, "counts", dict)
+    counts = [_integer(given.get(event), label, 1 - _INT64, _INT64) for event, label in labels]
+    if len(given) != len(counts):
+        raise DamageError('"counts" has an event that is not in "events"')
+    return (
+        _integer(item.get("rank"), '"rank"', 0, _INT32),
+        _integer(item.get("thread"), '"thread"', 0, _INT64),
+        region,
+        [
+            _integer(item.get("calls"), '"calls"', 0, _INT64),
+            _integer(item.get("wall_ns"), '"wall_ns"', 0, _INT64),
+        ],
+        counts,
+        _member(item, "partial", bool, False),
+    )
