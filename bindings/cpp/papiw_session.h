@@ -1,0 +1,268 @@
+// What stands behind papiwrapper.h: one recorder, with one region from each START to its STOP.
+#ifndef PAPIW_SESSION_H
+#define PAPIW_SESSION_H
+
+#include "papigen_region.h"
+#include "papiw_team.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
+namespace PAPIW::detail {
+
+using papigen::detail::Result;
+
+inline void warn(const std::string &text) {
+    std::fprintf(stderr, "PAPIW warning: %s\n", text.c_str());
+}
+
+// Other threads may be running, so no destructor may: hence _Exit.
+[[noreturn]] inline void fail(const char *call, const char *why) {
+    std::cout.flush();
+    std::fprintf(stderr, "PAPIW error in %s(): %s\n", call, why);
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
+}
+
+template <typename Function, typename... Arguments>
+void check(const char *call, Function function, Arguments... arguments) {
+    papigen_error error;
+    if (function(arguments..., &error) != 0) {
+        fail(call, error.message);
+    }
+}
+
+class Session {
+public:
+    Session(bool is_parallel, const std::vector<papigen::Event> &events)
+        : is_parallel_(is_parallel), recorder_(events, {true, false}) {
+        papigen_skipped_event *skipped = nullptr;
+        size_t count = 0;
+        papigen::detail::check(papigen_report_skipped, recorder_.report().handle(), &skipped,
+                               &count);
+        Result<papigen_skipped_event> owner(skipped, papigen_free);
+        for (size_t i = 0; i < count; i++) {
+            warn(std::string(skipped[i].event) + " is left out: " + skipped[i].reason);
+        }
+    }
+
+    void start() {
+        if (is_parallel_ && !is_inside_team()) {
+            start_team();
+            return;
+        }
+        if (is_parallel_ && is_leader() && team_size() != team_) {
+            note_team();
+        }
+        if (!is_parallel_ && counting_ > 0) {
+            fail("START", "counting has already started. To count several threads, use "
+                          "INIT_PARALLEL().");
+        }
+        begin(own_member());
+    }
+
+    void stop() {
+        Member &member = own_member();
+        if (is_parallel_ && !is_inside_team()) {
+            stop_team(member);
+        } else if (member.session) {
+            end(member);
+        } else if (is_parallel_ && team_ > 0 && team_size() > team_ && is_team_started_) {
+            warn_of_uncounted();
+        } else {
+            fail("STOP", "this thread is not counting. Call START() first.");
+        }
+    }
+
+    void reset() {
+        require_idle("RESET");
+        check("RESET", papigen_recorder_reset, recorder_.handle());
+        has_warned_ = false;
+    }
+
+    void print() const {
+        require_idle("PRINT");
+        papigen_report report = 0;
+        const char **names = nullptr;
+        papigen_region_total *totals = nullptr;
+        size_t name_count = 0, total_count = 0;
+        check("PRINT", papigen_recorder_report, recorder_.handle(), &report);
+        check("PRINT", papigen_report_events, report, &names, &name_count);
+        check("PRINT", papigen_report_totals, report, &totals, &total_count);
+        std::string lines, header = "@%%", counts = "@%@";
+        for (size_t i = 0; i < name_count; i++) {
+            std::string count = std::to_string(total_count ? totals->counts[i] : 0);
+            lines.append(names[i]).append(" (" + describe(names[i]) + "): ").append(count + "\n");
+            header.append(" ").append(names[i]);
+            counts.append(" ").append(count);
+        }
+        std::cout << "PAPIW " << (is_parallel_ ? "Parallel" : "Single")
+                  << " PapiWrapper instance report:\n"
+                  << lines << header << '\n'
+                  << counts << '\n'
+                  << std::flush;
+        papigen_free(totals);
+        papigen_free(names);
+        papigen_report_close(report, nullptr);
+    }
+
+    void require_idle(const char *call) const {
+        if (counting_ > 0) {
+            fail(call, "counting has not stopped. Call STOP() first.");
+        }
+    }
+
+private:
+    static constexpr const char *region = "PAPIW";
+    // Less than this may be no more than the exit of threads that an earlier team had.
+    static constexpr int64_t noticeable_ns = 1000000;
+
+    // A thread's part. OpenMP ends threads when a team shrinks, and their counts are kept.
+    struct Member {
+        Session *session = nullptr; // while it counts
+        int64_t cpu_at_start = -1;  // if it started with the whole team
+        ~Member() {
+            if (session) {
+                session->end(*this);
+            }
+        }
+    };
+
+    static Member &own_member() {
+        thread_local Member member;
+        return member;
+    }
+
+    static std::string describe(const char *event) {
+        papigen_event_info *info = nullptr;
+        check("PRINT", papigen_get_event_info, event, &info);
+        Result<papigen_event_info> owner(info, papigen_free);
+        std::string text = *info->long_descr ? info->long_descr : info->short_descr;
+        std::replace(text.begin(), text.end(), '\n', ' ');
+        return text;
+    }
+
+    void begin(Member &member) {
+        if (member.session) {
+            fail("START", "this thread is already counting. Call STOP() first.");
+        }
+        member.session = this;
+        counting_++;
+        check("START", papigen_recorder_begin, recorder_.handle(), region);
+    }
+
+    void end(Member &member) {
+        check("STOP", papigen_recorder_end, recorder_.handle(), region);
+        if (member.cpu_at_start >= 0) {
+            uncounted_ns_ -= cpu_ns(CLOCK_THREAD_CPUTIME_ID) - member.cpu_at_start;
+        }
+        member.cpu_at_start = -1;
+        member.session = nullptr;
+        counting_--;
+    }
+
+    void note_team() {
+        team_ = team_size();
+        census_ = thread_census();
+        is_team_started_ = false;
+    }
+
+    // The process's CPU time is taken within every member's, so only other threads can leave any.
+    void start_team() {
+        if (counting_ > 0) {
+            fail("START", "counting has already started. Call STOP() first.");
+        }
+        on_team(
+            team_size(), [] { own_member().cpu_at_start = cpu_ns(CLOCK_THREAD_CPUTIME_ID); },
+            [this] {
+                note_team();
+                is_team_started_ = true;
+                uncounted_ns_ = -cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+            },
+            [this] { begin(own_member()); });
+    }
+
+    void stop_team(Member &leader) {
+        if (counting_ == 0) {
+            fail("STOP", "no thread is counting. Call START() first.");
+        }
+        bool is_timed = leader.cpu_at_start >= 0;
+        uncounted_ns_ += is_timed ? cpu_ns(CLOCK_PROCESS_CPUTIME_ID) : 0;
+        if (leader.session) {
+            end(leader);
+        }
+        bool has_newcomers = thread_census() > census_;
+        on_team(std::max(team_.load(), 1), [this] {
+            if (own_member().session) {
+                end(own_member());
+            }
+        });
+        await_leavers();
+        if (has_newcomers || (is_timed && uncounted_ns_ > noticeable_ns)) {
+            warn_of_uncounted();
+        }
+        team_ = 0;
+    }
+
+    // Threads that a smaller team dismissed may still be on their way out.
+    void await_leavers() const {
+        for (int waits = 0; counting_ > 0; waits++) {
+            if (waits == 50000) {
+                fail("STOP", "some threads that called START() are not in this thread's team. Call "
+                             "STOP() on each of them.");
+            }
+            std::this_thread::sleep_for(std::chrono::microseconds(50));
+        }
+    }
+
+    void warn_of_uncounted() {
+        if (!has_warned_.exchange(true)) {
+            warn("some threads were not counted, because they were not in the team at START(). Set "
+                 "the team's size before START(), or call START() and STOP() inside the parallel "
+                 "region.");
+        }
+    }
+
+    const bool is_parallel_;
+    papigen::Recorder recorder_;
+    std::atomic<int> team_{0};                 // its size at the last START
+    std::atomic<int64_t> census_{0};           // the threads of the process at that time
+    std::atomic<bool> is_team_started_{false}; // that START was for the whole team
+    std::atomic<bool> has_warned_{false};
+    std::atomic<int64_t> uncounted_ns_{0};
+    alignas(64) std::atomic<int> counting_{
+        0}; // threads; apart, since every START and STOP writes it
+};
+
+// The last one is never destroyed, because threads may still be counting as the program exits.
+inline Session *session = nullptr;
+
+inline Session &session_for(const char *call) {
+    if (!session) {
+        fail(call, "no events are chosen. Call INIT_SINGLE() or INIT_PARALLEL() first.");
+    }
+    return *session;
+}
+
+inline void init(const char *call, bool is_parallel, const std::vector<papigen::Event> &events) {
+    if (is_inside_team()) {
+        fail(call, "this is a parallel region. Call it outside.");
+    }
+    if (session) {
+        session->require_idle(call);
+    }
+    try {
+        delete std::exchange(session, new Session(is_parallel, events));
+    } catch (const papigen::Error &error) {
+        fail(call, error.what());
+    }
+}
+
+} // namespace PAPIW::detail
+
+#endif
