@@ -297,7 +297,7 @@ int pg_event_find(const char *text, const pg_event **event, const char *call,
 int pg_event_code(const char *event, int *code, const char *call, papigen_error *error) {
     const pg_event *found = NULL;
     int status = pg_event_find(event, &found, call, error);
-    if (status == PAPI_OK) {
+    if (found && status == PAPI_OK) {
         *code = found->code;
     }
     return status;

@@ -180,8 +180,9 @@ static void the_strictest_verbosity_does_not_end_the_process(void) {
 }
 
 static void the_doctor_reports_on_everything(void) {
-    const char *const parts[] = {"generated for",          "libpapi.so",    "PMU tables",
-                                 "perf_event_paranoid is", "0 perf_event ", FAULTS "       yes",
+    const char *const parts[] = {"generated for",  "libpapi.so",
+                                 "PMU tables",     "perf_event_paranoid is",
+                                 "0 perf_event ",  "perf::PAGE-FAULTS       yes",
                                  "What to do next"};
     char *report = NULL;
     OK(papigen_doctor(&report, &error));

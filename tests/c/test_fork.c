@@ -104,7 +104,8 @@ static void find_own_library(void *unused) {
     for (size_t i = 0; i < libraries->map_count; i++) {
         is_listed |= strstr(libraries->map[i].name, "stand_in_pmu") != NULL;
     }
-    CHECK(is_listed || strchr(getenv("PAPIGEN_TEST_BUILD"), ' '));
+    const char *build = getenv("PAPIGEN_TEST_BUILD");
+    CHECK(is_listed || (build && strchr(build, ' '))); /* libpapi cuts a path at a space. */
 }
 
 static void a_child_describes_itself(void) {

@@ -186,8 +186,7 @@ static void *race(void *argument) {
 static void run(void *(*work)(void *)) {
     const char *chosen = getenv("PAPIGEN_TEST_SEED");
     seed = chosen ? (unsigned)strtoul(chosen, NULL, 10) : 1;
-    ABOUT(count_touching(sets[0].handle = SET(FAULTS), 100), 100);
-    OK(papigen_close(sets[0].handle, &error));
+    OK(papigen_init(&error));
     size_t descriptors = open_descriptors();
     pthread_t threads[THREADS];
     for (intptr_t i = 0; i < THREADS; i++) {

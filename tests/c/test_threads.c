@@ -65,7 +65,7 @@ static void threads_enumerate_and_describe_at_once(void) {
     on_all_threads(ask_about_everything);
 }
 
-static atomic_bool is_reading, should_stop;
+static atomic_bool is_reading;
 
 static void *read_until_closed(void *argument) {
     papigen_set set = *(papigen_set *)argument;
@@ -96,31 +96,6 @@ static void closing_is_safe_while_another_thread_reads(void) {
         pthread_join(reader, NULL);
     }
     EQUAL(open_descriptors(), before);
-}
-
-static void *read_until_told(void *unused) {
-    papigen_set set = SET(CLOCK);
-    OK(papigen_start(set, &error));
-    is_reading = true;
-    for (int64_t last = 0, now = 0; !should_stop; last = now) {
-        OK(papigen_read(set, &now, 1, &error));
-        CHECK(now >= last);
-    }
-    return unused;
-}
-
-static void reading_survives_the_growth_of_the_table_of_sets(void) {
-    pthread_t reader = spawn(read_until_told, NULL);
-    while (!is_reading) {
-        sched_yield();
-    }
-    for (int i = 0; i < 600; i++) {
-        papigen_set set = 0;
-        OK(papigen_create_eventset(&set, &error));
-        OK(papigen_assign_eventset_component(set, 0, &error));
-    }
-    should_stop = true;
-    pthread_join(reader, NULL);
 }
 
 static void *leave_a_set_running(void *set) {
@@ -206,7 +181,7 @@ static void user_locks_exclude_and_never_hang(void) {
 MAIN(TEST(threads_initialise_at_once_and_count_apart, PLAIN),
      TEST(threads_enumerate_and_describe_at_once, PLAIN),
      TEST(closing_is_safe_while_another_thread_reads, PLAIN),
-     TEST(reading_survives_the_growth_of_the_table_of_sets, PLAIN),
+
      TEST(memory_and_descriptors_stay_flat, PLAIN),
      TEST(the_thread_that_initialised_may_end, PLAIN),
      TEST(user_locks_exclude_and_never_hang, PLAIN))

@@ -1,8 +1,13 @@
-/* Once warm, the counting calls allocate nothing and take no page faults. */
+/* Allocation and page faults, seen through a replacement for malloc. */
 #define _GNU_SOURCE
 #include "harness.h"
 
-static long allocations;
+#include <malloc.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+static atomic_long allocations;
+static atomic_bool is_reading, should_stop;
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 void *__libc_malloc(size_t size);
@@ -22,7 +27,17 @@ void *calloc(size_t count, size_t size) {
 
 void *realloc(void *old, size_t size) {
     allocations++;
-    return __libc_realloc(old, size);
+    size_t old_size = malloc_usable_size(old);
+    void *moved = is_reading && old && size > old_size ? __libc_malloc(size) : NULL;
+    if (!moved) {
+        return __libc_realloc(old, size);
+    }
+    /* Gives a reader time to trip over the old block. */
+    memcpy(moved, old, old_size);
+    explicit_bzero(old, old_size);
+    usleep(20000);
+    free(old);
+    return moved;
 }
 #pragma GCC visibility pop
 #endif
@@ -60,5 +75,31 @@ static void an_empty_measurement_takes_no_page_faults(void) {
     }
 }
 
-MAIN(TEST(counting_allocates_nothing, PLAIN),
+static void *read_until_told(void *unused) {
+    papigen_set set = SET(CLOCK);
+    OK(papigen_start(set, &error));
+    is_reading = true;
+    for (int64_t last = 0, now = 0; !should_stop; last = now) {
+        OK(papigen_read(set, &now, 1, &error));
+        CHECK(now >= last);
+    }
+    return unused;
+}
+
+static void reading_survives_the_growth_of_the_table_of_sets(void) {
+    pthread_t reader = spawn(read_until_told, NULL);
+    while (!is_reading) {
+        sched_yield();
+    }
+    for (int i = 0; i < 600; i++) {
+        papigen_set set = 0;
+        OK(papigen_create_eventset(&set, &error));
+        OK(papigen_assign_eventset_component(set, 0, &error));
+    }
+    should_stop = true;
+    pthread_join(reader, NULL);
+}
+
+MAIN(TEST(reading_survives_the_growth_of_the_table_of_sets, PLAIN),
+     TEST(counting_allocates_nothing, PLAIN),
      TEST(an_empty_measurement_takes_no_page_faults, PLAIN))
