@@ -6,6 +6,7 @@ IDIOMS = {
     "Counts": "_measure",
     "EventSet": "_eventset",
     "PapiError": "_errors",
+    "Profiler": "_profiler",
     "Recorder": "_recorder",
     "Region": "_recorder",
     "Report": "_report",

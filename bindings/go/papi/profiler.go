@@ -1,0 +1,64 @@
+package papi
+
+// #include <stdlib.h>
+// #include "profile_names.h"
+//
+// extern void papigenNameGoCode(uintptr_t address, pg_bucket *bucket);
+import "C"
+
+import (
+	"runtime"
+	"unsafe"
+)
+
+// NewProfiler creates a profiler that samples an event once in every period, or with a period of 0
+// at one that suits the event. The caller closes it. Each goroutine to be sampled calls
+// [Profiler.Start] and [Profiler.Stop], and is held on its thread in between.
+func NewProfiler(event any, period int64) (Profiler, error) {
+	profiler, err := CreateProfiler(0)
+	if err != nil {
+		return profiler, err
+	}
+	if err = profiler.AddEvent(event, period, PROFIL_POSIX); err != nil {
+		_ = profiler.Close() // cannot fail
+	}
+	return profiler, err
+}
+
+// CreateProfiler creates a profiler with no events, for [Profiler.AddEvent] or [Profiler.Merge].
+// A histogram bucket covers bucketBytes of code: a power of two up to 65536, or 0 for the default
+// of 1. The caller closes it.
+func CreateProfiler(bucketBytes int) (Profiler, error) {
+	C.pg_set_code_namer(C.pg_code_namer(C.papigenNameGoCode))
+	return profilerCreate(bucketBytes)
+}
+
+// Run samples the calling goroutine while it runs work. Goroutines that work starts are not
+// sampled. If sampling cannot start, work does not run. If work panics, sampling stops.
+func (profiler Profiler) Run(work func()) (err error) {
+	if work == nil {
+		return newError(EINVAL, "run", "work is nil", "Pass the function to sample.")
+	}
+	if err := profiler.Start(); err != nil {
+		return err
+	}
+	defer func() { err = profiler.Stop() }()
+	work()
+	return nil
+}
+
+// papigenNameGoCode answers from the runtime's own tables, because go run and go test strip the
+// ones that a symboliser reads.
+//
+//export papigenNameGoCode
+func papigenNameGoCode(address C.uintptr_t, bucket *C.pg_bucket) {
+	function := runtime.FuncForPC(uintptr(address))
+	if function == nil {
+		return
+	}
+	file, line := function.FileLine(uintptr(address))
+	cName, cFile := C.CString(function.Name()), C.CString(file)
+	defer C.free(unsafe.Pointer(cName))
+	defer C.free(unsafe.Pointer(cFile))
+	C.pg_bucket_name(bucket, cName, cFile, C.int(line))
+}

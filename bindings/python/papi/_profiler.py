@@ -1,0 +1,82 @@
+"""Profiler, as Python programs use it."""
+
+from __future__ import annotations
+
+import os
+
+from papi import _papi
+from papi._errors import PapiError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import TracebackType
+
+
+@_papi.idiom
+class Profiler(_papi.Profiler):
+    """Samples where events happen, on each thread that starts it, and adds up the results.
+
+        with papi.Profiler("perf::TASK-CLOCK", period=1_000_000) as profile:
+            work()
+        print(profile.top())
+        profile.write_pprof("run.pprof")
+
+    `with` samples the calling thread, and any number of threads may use it at once. The results
+    stay until the profiler is closed or dropped. It names native functions only: those of the
+    interpreter, of extension modules and of libraries.
+    """
+
+    __slots__ = ("__weakref__",)
+
+    def __init__(
+        self, *events: str | int, period: int = 0, flags: int | str = 0, bucket_bytes: int = 1
+    ) -> None:
+        """Creates a stopped profiler, or fails saying why an event cannot be sampled.
+
+        The period and flags apply to each event, as in add_event. A histogram bucket covers
+        bucket_bytes of code, which is a power of two up to 65536.
+        """
+        self._take_handle(_papi._profiler_create(bucket_bytes))
+        for event in events:
+            self.add_event(event, period, flags)
+
+    def add_event(self, event: str | int, period: int = 0, flags: int | str = 0) -> None:
+        """Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+
+        The flags are members of ProfileFlag, or the name of one.
+        """
+        super().add_event(
+            event, period, _papi.profile_flag_named(flags) if isinstance(flags, str) else flags
+        )
+
+    def top(self, limit: int = 20) -> str:
+        """Gives a table of each event's top functions. A limit of 0 lists them all."""
+        return super().top(limit)
+
+    def write_pprof(self, path: str | os.PathLike[str]) -> None:
+        """Writes the results for go tool pprof, whole or not at all."""
+        super().write_pprof(os.fspath(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the results, whole or not at all, to a file that a later run can merge."""
+        super().save(os.fspath(path))
+
+    def merge(self, path: str | os.PathLike[str]) -> None:
+        """Adds a saved profile to the results, whole or not at all."""
+        super().merge(os.fspath(path))
+
+    def __enter__(self) -> Profiler:
+        self.start()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            self.stop()
+        except PapiError:
+            if kind is None:  # Otherwise the block's own exception matters more.
+                raise

@@ -1,0 +1,44 @@
+/* Comes between libpapi and mmap. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "profile_ring.h"
+
+#include "loader.h"
+
+#include <sys/mman.h>
+
+typedef void *(*mmap_function)(void *, size_t, int, int, int, off_t);
+
+static pg_function real_mmap;
+static _Thread_local bool is_watching;
+static bool has_failed;
+
+static void *watch_mmap(void *place, size_t size, int access, int flags, int file, off_t offset) {
+    void *memory = ((mmap_function)real_mmap)(place, size, access, flags, file, offset);
+    if (memory == MAP_FAILED && is_watching) {
+        has_failed = true;
+        return mmap(NULL, size, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    }
+    return memory;
+}
+
+void pg_ring_watch(void) {
+    if (!real_mmap && !pg_redirect("mmap", (pg_function)watch_mmap, &real_mmap)) {
+        pg_redirect("mmap64", (pg_function)watch_mmap, &real_mmap);
+    }
+    is_watching = true;
+    has_failed = false;
+}
+
+int pg_ring_check(const char *call, papigen_error *error) {
+    is_watching = false;
+    if (has_failed) {
+        return pg_fail(error, PAPI_ENOMEM, call,
+                       "Sample fewer threads at once, or raise `ulimit -l` or "
+                       "kernel.perf_event_mlock_kb.",
+                       "this user has no locked memory left for the kernel's buffer of samples");
+    }
+    return PAPI_OK;
+}

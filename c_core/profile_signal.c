@@ -1,0 +1,206 @@
+/* libpapi's handler runs on whatever stack the thread is on, which overruns a goroutine's. It also
+ * changes errno, uses its set with no lock, and is never taken down. This file cures all four. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "profile_signal.h"
+
+#include "loader.h"
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <string.h>
+
+typedef void (*handler_function)(int, siginfo_t *, void *);
+
+enum { NEVER_OPENED, CLOSED, STARTING, OPEN, IN_HANDLER };
+
+/* The kernel stops an event once this many of its signals are waiting, which is what its buffer
+ * holds. With libpapi's limit of one, a short delay loses events unnoticed. With none, as before
+ * libpapi's first sample, a long delay fills the signal queue and ends the process. */
+enum { MOST_WAITING = 500 };
+
+struct pg_signal_gate {
+    atomic_int state;
+    int descriptors[PG_MAX_SAMPLED_EVENTS]; /* the latest first */
+    atomic_bool has_reached_limit;
+    bool pauses;
+    bool was_blocked;
+};
+
+static _Thread_local pg_signal_gate own_gate;
+
+static int overflow_signal;
+static size_t holders;
+static struct sigaction previous;
+static _Atomic handler_function libpapi_handler;
+static pg_function real_ioctl;
+
+static int call_ioctl(int descriptor, unsigned long request, unsigned long argument) {
+    return ((int (*)(int, unsigned long, ...))real_ioctl)(descriptor, request, argument);
+}
+
+/* Learns the set's descriptors as PAPI_start resets each, and drops the handler's pause. */
+static int steer_ioctl(int descriptor, unsigned long request, ...) {
+    va_list list;
+    va_start(list, request);
+    unsigned long argument = va_arg(list, unsigned long);
+    va_end(list);
+    int state = atomic_load(&own_gate.state);
+    if (state == STARTING && request == PERF_EVENT_IOC_RESET) {
+        int *known = own_gate.descriptors;
+        memmove(known + 1, known, sizeof own_gate.descriptors - sizeof *known);
+        known[0] = descriptor;
+    } else if (state == IN_HANDLER && request == PERF_EVENT_IOC_DISABLE && !own_gate.pauses) {
+        return 0;
+    }
+    return call_ioctl(descriptor, request, argument);
+}
+
+/* Someone else in the process uses the same signal. */
+static void pass_on(int signal, siginfo_t *info, void *context) {
+    if (previous.sa_handler == SIG_DFL) {
+        sigaction(signal, &previous, NULL);
+        raise(signal);
+    } else if (previous.sa_handler == SIG_IGN) {
+        return;
+    } else if (previous.sa_flags & SA_SIGINFO) {
+        previous.sa_sigaction(signal, info, context);
+    } else {
+        previous.sa_handler(signal);
+    }
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context) {
+    int saved_errno = errno;
+    bool is_from_descriptor = info->si_code >= POLL_IN && info->si_code <= POLL_HUP;
+    int state = OPEN;
+    if (is_from_descriptor && atomic_compare_exchange_strong(&own_gate.state, &state, IN_HANDLER)) {
+        handler_function handler = atomic_load(&libpapi_handler);
+        handler(signal, info, context);
+        if (info->si_code == POLL_HUP) {
+            atomic_store(&own_gate.has_reached_limit, true);
+            call_ioctl(info->si_fd, PERF_EVENT_IOC_REFRESH, MOST_WAITING);
+        }
+        atomic_store(&own_gate.state, OPEN);
+    } else if (!is_from_descriptor || state == NEVER_OPENED) {
+        pass_on(signal, info, context);
+    }
+    /* At a closed gate the sample stays in the kernel's buffer, where PAPI_stop finds it. */
+    errno = saved_errno;
+}
+
+void pg_signal_hold(int signal) {
+    atomic_store(&own_gate.state, CLOSED);
+    if (holders++ == 0) {
+        overflow_signal = signal;
+        sigaction(signal, NULL, &previous);
+    }
+}
+
+static bool is_in_libpapi(handler_function function) {
+    Dl_info its, libpapi;
+    return dladdr((void *)(uintptr_t)function, &its) &&
+           dladdr((void *)(uintptr_t)pg_papi.PAPI_sprofil, &libpapi) &&
+           its.dli_fbase == libpapi.dli_fbase;
+}
+
+/* libpapi installs its handler only when it has no other sampled set, so no signal can arrive
+ * before ours replaces it. It miscounts those sets and may never install it again, so we keep it.
+ */
+int pg_signal_install(const char *call, papigen_error *error) {
+    if (!atomic_load(&libpapi_handler)) {
+        struct sigaction current;
+        sigaction(overflow_signal, NULL, &current);
+        if (!is_in_libpapi(current.sa_sigaction)) {
+            return pg_fail(error, PAPI_ECNFLCT, call, "Profile without the other tool.",
+                           "another tool has replaced libpapi's handler for signal %d",
+                           overflow_signal);
+        }
+        if (!pg_redirect("ioctl", (pg_function)steer_ioctl, &real_ioctl)) {
+            return pg_fail(error, PAPI_ENOSUPP, call, "Use an ordinary shared build of PAPI.",
+                           "this libpapi's calls to ioctl cannot be redirected");
+        }
+        atomic_store(&libpapi_handler, current.sa_sigaction);
+    }
+    struct sigaction ours = {.sa_sigaction = on_signal,
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigfillset(&ours.sa_mask); /* or Go could try to preempt the handler */
+    if (sigaction(overflow_signal, &ours, NULL) != 0) {
+        return pg_fail_status(error, PAPI_ESYS, call);
+    }
+    memset(own_gate.descriptors, -1, sizeof own_gate.descriptors);
+    atomic_store(&own_gate.state, STARTING);
+    return PAPI_OK;
+}
+
+/* Gives whether the signal was blocked. */
+static bool change_mask(int how) {
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, overflow_signal);
+    pthread_sigmask(how, &only, &before);
+    return sigismember(&before, overflow_signal) == 1;
+}
+
+pg_signal_gate *pg_signal_open(const pg_sampling_setup *setup) {
+    for (size_t i = 0; i < setup->count; i++) {
+        call_ioctl(own_gate.descriptors[i], PERF_EVENT_IOC_REFRESH, MOST_WAITING);
+    }
+    own_gate.pauses = setup->pauses;
+    atomic_store(&own_gate.has_reached_limit, false);
+    atomic_store(&own_gate.state, OPEN);
+    own_gate.was_blocked = change_mask(SIG_UNBLOCK);
+    return &own_gate;
+}
+
+void pg_signal_close(pg_signal_gate *gate) {
+    for (int state = OPEN; !atomic_compare_exchange_strong(&gate->state, &state, CLOSED);
+         state = OPEN) {
+        sched_yield();
+    }
+}
+
+bool pg_signal_was_held_up(void) {
+    sigset_t waiting;
+    return atomic_load(&own_gate.has_reached_limit) ||
+           (sigpending(&waiting) == 0 && sigismember(&waiting, overflow_signal) == 1);
+}
+
+static void restore(void) {
+    struct sigaction current, ignore = {.sa_handler = SIG_IGN};
+    sigaction(overflow_signal, NULL, &current);
+    if (current.sa_sigaction == on_signal || is_in_libpapi(current.sa_sigaction)) {
+        /* Ignoring it discards what is pending on any thread, which would otherwise be fatal. */
+        sigaction(overflow_signal, &ignore, NULL);
+        sigaction(overflow_signal, &previous, NULL);
+    }
+}
+
+void pg_signal_release(void) {
+    int state = STARTING;
+    atomic_compare_exchange_strong(&own_gate.state, &state, CLOSED);
+    if (atomic_load(&own_gate.state) == CLOSED && own_gate.was_blocked) {
+        own_gate.was_blocked = false;
+        change_mask(SIG_BLOCK);
+    }
+    if (--holders == 0) {
+        restore();
+    }
+}
+
+void pg_signal_after_fork(void) {
+    if (holders > 0) {
+        atomic_store(&own_gate.state, CLOSED);
+        holders = 1;
+        pg_signal_release();
+    }
+}

@@ -1,0 +1,200 @@
+"""Whole programs, profiled in each language and read back with the real pprof.
+
+PAPIGEN_TEST_LONG=1 repeats the busy programs 100 times in Go and 20 times in Java and Python.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import papi
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCES = Path(__file__).with_name("profiled")
+BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", ROOT / "build"))
+TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
+IS_LONG = bool(os.environ.get("PAPIGEN_TEST_LONG"))
+
+
+def run(*command, cwd=None, **variables):
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, **variables},
+        capture_output=True,
+        timeout=900,
+        check=False,
+    )
+    printed = (done.stdout + done.stderr).decode(errors="replace")
+    assert done.returncode == 0, printed
+    return printed
+
+
+def build_library(path, *flags):
+    path.parent.mkdir(exist_ok=True)
+    run("cc", "-O2", "-g", "-shared", "-fPIC", SOURCES / "library.c", "-o", path, *flags)
+    return path
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return build_library(tmp_path_factory.mktemp("profiled") / "a folder/libwork.so")
+
+
+def build_c(folder, library, *flags):
+    includes = [f"-I{TREE}/c_core"]
+    if prefix := os.environ.get("PAPI_DIR"):
+        includes.append(f"-I{prefix}/include")
+    core = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpapigen"]
+    program = folder / "ratio"
+    run("cc", "-O2", "-g", *flags, *includes, SOURCES / "ratio.c", library, *core, "-o", program)
+    return program
+
+
+@pytest.fixture(scope="module")
+def go_module(tmp_path_factory, library):
+    """The library is named in the source, because CGO_LDFLAGS would rebuild every package."""
+    folder = tmp_path_factory.mktemp("go")
+    shutil.copy(SOURCES / "go/main.go", folder)
+    (folder / "go.mod").write_text(
+        f'module profiled\ngo 1.19\nrequire papigen v0.0.0\nreplace papigen => "{TREE}"\n'
+    )
+    (folder / "link.go").write_text(f'package main\n\n// #cgo LDFLAGS: "{library}"\nimport "C"\n')
+    run("go", "build", "-buildvcs=false", "-o", "profiled", ".", cwd=folder)
+    return folder
+
+
+def load(*folders):
+    profiler = papi.Profiler()
+    for folder in folders:
+        profiler.merge(folder / "run.profile")
+    return profiler
+
+
+def entry_of(folder, function):
+    (entry,) = (entry for entry in load(folder).functions() if entry.function == function)
+    return entry
+
+
+def pprof(folder, *options):
+    return run("go", "tool", "pprof", *options, "run.pprof", cwd=folder)
+
+
+def check_three_to_one(folder, function, library):
+    """Time that a hypervisor takes away is unattributed, so it is left out of the shares."""
+    attributed = sum(entry.samples for entry in load(folder).modules() if entry.module)
+    larger, smaller = entry_of(folder, function), entry_of(folder, "library_work")
+    assert 0.70 <= larger.samples / attributed <= 0.80
+    assert 0.20 <= smaller.samples / attributed <= 0.30
+    assert smaller.module == str(library)
+    table = pprof(folder, "-top", "-unit=ns")
+    for entry in larger, smaller:
+        row = rf"^ *{entry.samples * entry.period}ns .* {re.escape(entry.function)}$"
+        assert re.search(row, table, re.MULTILINE), table
+
+
+def hottest_line(folder, function):
+    entry = next(entry for entry in load(folder).lines() if entry.function == function)
+    return Path(entry.file).read_text().splitlines()[entry.line - 1]
+
+
+@pytest.mark.parametrize(
+    "flags", [["-fPIE", "-pie"], ["-fno-PIE", "-no-pie"]], ids=["PIE", "fixed"]
+)
+def test_c_is_attributed_three_to_one(tmp_path, library, flags):
+    program = build_c(tmp_path, library, *flags)
+    table = run(program, cwd=tmp_path)
+    check_three_to_one(tmp_path, "program_work", library)
+    assert entry_of(tmp_path, "program_work").module == str(program)
+    assert re.search(r"program_work +ratio\n(.*\n)*.* library_work +libwork.so\n", table), table
+    assert re.search(r"value \* value|step\+\+", hottest_line(tmp_path, "library_work"))
+    assert "value = value * value + 1;" in pprof(tmp_path, "-list", "program_work")
+
+
+@pytest.mark.parametrize("command", ["./profiled", "go run -buildvcs=false ."])
+def test_go_is_attributed_three_to_one(go_module, library, command):
+    run(*command.split(), cwd=go_module)
+    check_three_to_one(go_module, "main.programWork", library)
+    assert re.search(r"value\*value|step\+\+", hottest_line(go_module, "main.programWork"))
+
+
+def test_runs_at_different_addresses_merge(tmp_path, library):
+    program = build_c(tmp_path, library, "-fPIE", "-pie")
+    folders = [tmp_path / "first", tmp_path / "second"]
+    for folder in folders:
+        folder.mkdir()
+        run(program, cwd=folder)
+    program.unlink()  # a saved profile has its names
+    load(*folders).save(tmp_path / "run.profile")
+    for function in "program_work", "library_work":
+        apart = sum(entry_of(folder, function).samples for folder in folders)
+        assert entry_of(tmp_path, function).samples == apart
+
+
+def test_without_addr2line_functions_keep_their_names(tmp_path, library):
+    table = run(build_c(tmp_path, library), cwd=tmp_path, PATH=str(tmp_path))
+    assert "addr2line is not on the PATH. Install binutils." in table
+    check_three_to_one(tmp_path, "program_work", library)
+    assert {entry.line for entry in load(tmp_path).lines()} == {0}
+    assert "Install binutils." in load(tmp_path).warnings()[0]
+
+
+def test_a_failing_addr2line_is_reported(tmp_path, library):
+    (tmp_path / "addr2line").symlink_to(shutil.which("false"))
+    table = run(build_c(tmp_path, library), cwd=tmp_path, PATH=str(tmp_path))
+    assert f"{library} has no source lines, because addr2line failed on it." in table
+    assert entry_of(tmp_path, "library_work").samples > 0
+
+
+def test_stripped_code_does_not_take_its_neighbours_name(tmp_path, library):
+    script = tmp_path / "exports"
+    script.write_text("{ global: main; _start; local: *; };")
+    flags = ["-s", "-rdynamic", f"-Wl,--version-script={script}"]
+    program = build_c(tmp_path, library, *flags)
+    assert re.search(r"\[unknown\] +ratio\n", run(program, cwd=tmp_path))
+    hottest = next(entry for entry in load(tmp_path).functions() if entry.module == str(program))
+    assert hottest.function == ""
+    assert "[ratio]" in pprof(tmp_path, "-top")
+
+
+def repeat(times, folder, *command):
+    for _ in range(times):
+        (folder / "run.profile").unlink(missing_ok=True)
+        run(*command, cwd=folder)
+        assert sum(entry.samples for entry in load(folder).modules() if entry.module) > 50
+
+
+def test_busy_go_survives(go_module):
+    repeat(100 if IS_LONG else 5, go_module, "./profiled", "busy")
+    assert entry_of(go_module, "main.grow").samples > 0
+
+
+def check_finds_library(folder, library):
+    assert entry_of(folder, "library_work").module == str(library)
+    assert "library_work" in pprof(folder, "-top")
+
+
+def test_busy_java_survives_and_finds_the_library(tmp_path, library):
+    home = os.environ.get("JAVA_HOME")
+    javac, java = (f"{home}/bin/{tool}" if home else tool for tool in ("javac", "java"))
+    jar = BUILD / "java/papi.jar"
+    run(javac, "-cp", jar, "-d", tmp_path, SOURCES / "Profiled.java")
+    options = ["--enable-native-access=ALL-UNNAMED", "-cp", f"{jar}:{tmp_path}"]
+    repeat(20 if IS_LONG else 2, tmp_path, java, *options, "Profiled", library)
+    check_finds_library(tmp_path, library)
+    assert entry_of_unattributed(tmp_path).samples > 0  # the Java methods
+
+
+def entry_of_unattributed(folder):
+    (entry,) = (entry for entry in load(folder).modules() if not entry.module)
+    assert "[unattributed]" in pprof(folder, "-top", "-nodefraction=0")
+    return entry
+
+
+def test_busy_python_survives_and_finds_the_library(tmp_path, library):
+    repeat(20 if IS_LONG else 2, tmp_path, sys.executable, SOURCES / "profiled.py", library)
+    check_finds_library(tmp_path, library)
