@@ -37,10 +37,7 @@ static jint pointer_size(JNIEnv *env, jclass native) {
 
 /* A virtual thread cannot leave its carrier while this frame is on its stack. */
 static void run_pinned(JNIEnv *env, jclass native, jobject work) {
-    jmethodID run = (*env)->GetStaticMethodID(env, native, "run", "(Ljava/lang/Runnable;)V");
-    if (run != NULL) {
-        (*env)->CallStaticVoidMethod(env, native, run, work);
-    }
+    pj_call(env, native, "run", "(Ljava/lang/Runnable;)V", work);
 }
 
 static const JNINativeMethod methods[] = {

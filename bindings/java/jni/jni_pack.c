@@ -57,6 +57,17 @@ jbyteArray pj_finish(JNIEnv *env, pj_pack *pack) {
     return array;
 }
 
+void pj_call(JNIEnv *env, jclass native, const char *name, const char *descriptor,
+             jobject argument) {
+    /* Looked up each time, because one copy of this library serves every class loader. */
+    jmethodID method = (*env)->GetStaticMethodID(env, native, name, descriptor);
+    if (method != NULL) {
+        (*env)->CallStaticVoidMethod(env, native, method, argument);
+        /* An exception is left to reach Java, but Java 8's -Xcheck:jni wants to see a check. */
+        (*env)->ExceptionCheck(env);
+    }
+}
+
 void pj_throw(JNIEnv *env, jclass native, const papigen_error *error) {
     pj_pack pack = {0};
     pj_pack_integer(&pack, error->code);
@@ -70,9 +81,5 @@ void pj_throw(JNIEnv *env, jclass native, const papigen_error *error) {
     if (packed == NULL) {
         return;
     }
-    /* Looked up each time, because one copy of this library serves every class loader. */
-    jmethodID fail = (*env)->GetStaticMethodID(env, native, "fail", "([B)V");
-    if (fail != NULL) {
-        (*env)->CallStaticVoidMethod(env, native, fail, packed);
-    }
+    pj_call(env, native, "fail", "([B)V", packed);
 }

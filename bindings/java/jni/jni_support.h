@@ -30,6 +30,10 @@ void pj_pack_text(pj_pack *pack, const char *text);
 /* Releases the pack and gives its bytes, or throws OutOfMemoryError and gives NULL. */
 jbyteArray pj_finish(JNIEnv *env, pj_pack *pack);
 
+/* Calls a static method of papi.Native that takes one object. What it throws stays pending. */
+void pj_call(JNIEnv *env, jclass native, const char *name, const char *descriptor,
+             jobject argument);
+
 /* Throws the error as a PapiException. `native` is the class papi.Native. */
 __attribute__((cold)) void pj_throw(JNIEnv *env, jclass native, const papigen_error *error);
 

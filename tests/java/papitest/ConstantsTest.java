@@ -97,7 +97,7 @@ class ConstantsTest {
         Map<String, Long> expected = oracle(numbers().keySet());
         List<PapiConstant> all = new ArrayList<>();
         for (Class<?> type : Jar.publicClasses()) {
-            if (type.isEnum()) {
+            if (type.isEnum() && PapiConstant.class.isAssignableFrom(type)) {
                 Arrays.stream(type.getEnumConstants())
                         .forEach(each -> all.add((PapiConstant) each));
             }

@@ -22,8 +22,8 @@ final class VirtualThreads {
             throw Failure.of(Errno.ENOSUPP, call, "",
                     "this is a virtual thread, which shares its OS thread with others and changes"
                             + " it whenever it blocks, and PAPI follows OS threads",
-                    "Use Papi.measure or EventSet.measure, which keep it pinned, or use a platform"
-                            + " thread.");
+                    "Use Papi.measure, EventSet.measure or Recorder.run, which keep it pinned, or"
+                            + " use a platform thread.");
         }
     }
 
