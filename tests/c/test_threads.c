@@ -41,7 +41,7 @@ static void threads_initialise_at_once_and_count_apart(void) {
 
 static void *ask_about_everything(void *unused) {
     pthread_barrier_wait(&together);
-    for (int round = 0; round < 5; round++) {
+    for (int round = 0; round < (is_sanitized ? 5 : 60); round++) {
         int *codes = NULL;
         size_t count = 0;
         OK(papigen_enum_event(PAPIGEN_CODE(PAPI_NATIVE_MASK), PAPI_ENUM_EVENTS, &codes, &count,
