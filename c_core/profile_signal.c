@@ -1,5 +1,5 @@
 /* libpapi's handler runs on whatever stack the thread is on, which overruns a goroutine's. It also
- * changes errno, uses its set with no lock, and is never taken down. This file cures all four. */
+ * changes errno, may call malloc, uses its set with no lock, and is never taken down. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -21,7 +21,7 @@
 
 typedef void (*handler_function)(int, siginfo_t *, void *);
 
-enum { NEVER_OPENED, CLOSED, STARTING, OPEN, IN_HANDLER };
+enum { CLOSED, STARTING, OPEN, IN_HANDLER };
 
 /* The kernel stops an event once this many of its signals are waiting, which is what its buffer
  * holds. With libpapi's limit of one, a short delay loses events unnoticed. With none, as before
@@ -31,18 +31,42 @@ enum { MOST_WAITING = 500 };
 struct pg_signal_gate {
     atomic_int state;
     int descriptors[PG_MAX_SAMPLED_EVENTS]; /* the latest first */
+    char *libpapi_locals;
     atomic_bool has_reached_limit;
     bool pauses;
     bool was_blocked;
 };
 
+/* After a dlopen, finding a thread-local variable may call malloc, and a signal may have
+ * interrupted malloc. So the handler reaches its gate through the key, and never by this name. */
 static _Thread_local pg_signal_gate own_gate;
+static pthread_key_t gate_key;
+static bool has_key;
 
 static int overflow_signal;
 static size_t holders;
 static struct sigaction previous;
 static _Atomic handler_function libpapi_handler;
-static pg_function real_ioctl;
+static pg_function real_ioctl, real_find_local;
+static size_t libpapi_module;
+
+/* What the ELF ABI passes to __tls_get_addr. */
+typedef struct local_variable {
+    unsigned long module, offset;
+} local_variable;
+
+static char *find_local(const local_variable *variable) {
+    return ((char *(*)(const local_variable *))real_find_local)(variable);
+}
+
+/* For the same reason, libpapi's handler gets its variables from an address found earlier. */
+static char *steer_find_local(const local_variable *variable) {
+    const pg_signal_gate *gate = pthread_getspecific(gate_key);
+    if (gate && gate->libpapi_locals && variable->module == libpapi_module) {
+        return gate->libpapi_locals + variable->offset;
+    }
+    return find_local(variable);
+}
 
 static int call_ioctl(int descriptor, unsigned long request, unsigned long argument) {
     return ((int (*)(int, unsigned long, ...))real_ioctl)(descriptor, request, argument);
@@ -54,12 +78,12 @@ static int steer_ioctl(int descriptor, unsigned long request, ...) {
     va_start(list, request);
     unsigned long argument = va_arg(list, unsigned long);
     va_end(list);
-    int state = atomic_load(&own_gate.state);
+    pg_signal_gate *gate = pthread_getspecific(gate_key);
+    int state = gate ? atomic_load(&gate->state) : CLOSED;
     if (state == STARTING && request == PERF_EVENT_IOC_RESET) {
-        int *known = own_gate.descriptors;
-        memmove(known + 1, known, sizeof own_gate.descriptors - sizeof *known);
-        known[0] = descriptor;
-    } else if (state == IN_HANDLER && request == PERF_EVENT_IOC_DISABLE && !own_gate.pauses) {
+        memmove(gate->descriptors + 1, gate->descriptors, sizeof gate->descriptors - sizeof(int));
+        gate->descriptors[0] = descriptor;
+    } else if (state == IN_HANDLER && request == PERF_EVENT_IOC_DISABLE && !gate->pauses) {
         return 0;
     }
     return call_ioctl(descriptor, request, argument);
@@ -79,27 +103,28 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
     }
 }
 
+/* A sample that meets a closed gate stays in the kernel's buffer, where PAPI_stop finds it. So does
+ * one on a thread that is ending, and has lost its key's value. */
 static void on_signal(int signal, siginfo_t *info, void *context) {
     int saved_errno = errno;
+    pg_signal_gate *gate = pthread_getspecific(gate_key);
     bool is_from_descriptor = info->si_code >= POLL_IN && info->si_code <= POLL_HUP;
     int state = OPEN;
-    if (is_from_descriptor && atomic_compare_exchange_strong(&own_gate.state, &state, IN_HANDLER)) {
+    if (!is_from_descriptor || (!gate && previous.sa_handler != SIG_DFL)) {
+        pass_on(signal, info, context);
+    } else if (gate && atomic_compare_exchange_strong(&gate->state, &state, IN_HANDLER)) {
         handler_function handler = atomic_load(&libpapi_handler);
         handler(signal, info, context);
         if (info->si_code == POLL_HUP) {
-            atomic_store(&own_gate.has_reached_limit, true);
+            atomic_store(&gate->has_reached_limit, true);
             call_ioctl(info->si_fd, PERF_EVENT_IOC_REFRESH, MOST_WAITING);
         }
-        atomic_store(&own_gate.state, OPEN);
-    } else if (!is_from_descriptor || state == NEVER_OPENED) {
-        pass_on(signal, info, context);
+        atomic_store(&gate->state, OPEN);
     }
-    /* At a closed gate the sample stays in the kernel's buffer, where PAPI_stop finds it. */
     errno = saved_errno;
 }
 
 void pg_signal_hold(int signal) {
-    atomic_store(&own_gate.state, CLOSED);
     if (holders++ == 0) {
         overflow_signal = signal;
         sigaction(signal, NULL, &previous);
@@ -113,29 +138,46 @@ static bool is_in_libpapi(handler_function function) {
            its.dli_fbase == libpapi.dli_fbase;
 }
 
+/* libpapi miscounts its sampled sets and may never install its handler again, so it is kept. */
+static int adopt_handler(const char *call, papigen_error *error) {
+    struct sigaction current;
+    sigaction(overflow_signal, NULL, &current);
+    if (!is_in_libpapi(current.sa_sigaction)) {
+        return pg_fail(error, PAPI_ECNFLCT, call, "Profile without the other tool.",
+                       "another tool has replaced libpapi's handler for signal %d",
+                       overflow_signal);
+    }
+    if (!pg_redirect("ioctl", (pg_function)steer_ioctl, &real_ioctl)) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Use an ordinary shared build of PAPI.",
+                       "this libpapi's calls to ioctl cannot be redirected");
+    }
+    /* A libpapi with no such import uses TLS descriptors, which allocate only on first use. */
+    if (dlinfo(pg_library(), RTLD_DI_TLS_MODID, &libpapi_module) == 0 && libpapi_module) {
+        pg_redirect("__tls_get_addr", (pg_function)steer_find_local, &real_find_local);
+    }
+    atomic_store(&libpapi_handler, current.sa_sigaction);
+    return PAPI_OK;
+}
+
 /* libpapi installs its handler only when it has no other sampled set, so no signal can arrive
- * before ours replaces it. It miscounts those sets and may never install it again, so we keep it.
- */
+ * before ours replaces it. */
 int pg_signal_install(const char *call, papigen_error *error) {
-    if (!atomic_load(&libpapi_handler)) {
-        struct sigaction current;
-        sigaction(overflow_signal, NULL, &current);
-        if (!is_in_libpapi(current.sa_sigaction)) {
-            return pg_fail(error, PAPI_ECNFLCT, call, "Profile without the other tool.",
-                           "another tool has replaced libpapi's handler for signal %d",
-                           overflow_signal);
-        }
-        if (!pg_redirect("ioctl", (pg_function)steer_ioctl, &real_ioctl)) {
-            return pg_fail(error, PAPI_ENOSUPP, call, "Use an ordinary shared build of PAPI.",
-                           "this libpapi's calls to ioctl cannot be redirected");
-        }
-        atomic_store(&libpapi_handler, current.sa_sigaction);
+    has_key = has_key || pthread_key_create(&gate_key, NULL) == 0;
+    if (!has_key || pthread_setspecific(gate_key, &own_gate) != 0) {
+        return pg_fail_memory(error, call);
+    }
+    int status = atomic_load(&libpapi_handler) ? PAPI_OK : adopt_handler(call, error);
+    if (status != PAPI_OK) {
+        return status;
     }
     struct sigaction ours = {.sa_sigaction = on_signal,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&ours.sa_mask); /* or Go could try to preempt the handler */
     if (sigaction(overflow_signal, &ours, NULL) != 0) {
         return pg_fail_status(error, PAPI_ESYS, call);
+    }
+    if (real_find_local) {
+        own_gate.libpapi_locals = find_local(&(local_variable){.module = libpapi_module});
     }
     memset(own_gate.descriptors, -1, sizeof own_gate.descriptors);
     atomic_store(&own_gate.state, STARTING);

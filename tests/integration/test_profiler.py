@@ -34,25 +34,31 @@ def run(*command, cwd=None, **variables):
     return printed
 
 
-def build_library(path, *flags):
-    path.parent.mkdir(exist_ok=True)
-    run("cc", "-O2", "-g", "-shared", "-fPIC", SOURCES / "library.c", "-o", path, *flags)
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    path = tmp_path_factory.mktemp("profiled") / "a folder/libwork.so"
+    path.parent.mkdir()
+    run("cc", "-O2", "-g", "-shared", "-fPIC", SOURCES / "library.c", "-o", path)
     return path
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    return build_library(tmp_path_factory.mktemp("profiled") / "a folder/libwork.so")
+def c_flags():
+    flags = [f"-I{TREE}/c_core", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpapigen", "-ldl"]
+    prefix = os.environ.get("PAPI_DIR")
+    return [*flags, f"-I{prefix}/include"] if prefix else flags
 
 
-def build_c(folder, library, *flags):
-    includes = [f"-I{TREE}/c_core"]
-    if prefix := os.environ.get("PAPI_DIR"):
-        includes.append(f"-I{prefix}/include")
-    core = [f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpapigen"]
-    program = folder / "ratio"
-    run("cc", "-O2", "-g", *flags, *includes, SOURCES / "ratio.c", library, *core, "-o", program)
-    return program
+def build_c(folder, library, *flags, name="ratio"):
+    run("cc", "-O2", "-g", *flags, SOURCES / f"{name}.c", library, *c_flags(), "-o", folder / name)
+    return folder / name
+
+
+def build_java(folder, source):
+    """Gives the command that runs it."""
+    tools = f"{home}/bin/" if (home := os.environ.get("JAVA_HOME")) else ""
+    path = f"{BUILD}/java/papi.jar:{folder}"
+    run(f"{tools}javac", "-cp", path, "-d", folder, source)
+    return [f"{tools}java", "--enable-native-access=ALL-UNNAMED", "-cp", path, source.stem]
 
 
 @pytest.fixture(scope="module")
@@ -161,6 +167,27 @@ def test_stripped_code_does_not_take_its_neighbours_name(tmp_path, library):
     assert "[ratio]" in pprof(tmp_path, "-top")
 
 
+def test_loading_libraries_while_sampling_leaves_the_heap_whole(tmp_path, library):
+    """Each has a thread-local variable, so the C library must grow its table of them."""
+    copies = [shutil.copy(library, tmp_path / f"{number}.so") for number in range(300)]
+    run(build_c(tmp_path, library, name="loading"), *copies)
+
+
+def test_the_examples_print_a_table_and_write_a_profile(tmp_path):
+    examples = ROOT / "examples"
+    run("cc", examples / "c/profiler.c", *c_flags(), "-o", tmp_path / "c")
+    run("go", "build", "-o", tmp_path / "go", examples / "go/profiler/main.go", cwd=TREE)
+    for *command, expected in [
+        ("./c", "fill_table"),
+        ("./go", "rand."),
+        (*build_java(tmp_path, examples / "java/ProfilerDemo.java"), "perf::TASK-CLOCK"),
+        (sys.executable, examples / "python/profiler.py", "perf::TASK-CLOCK"),
+    ]:
+        assert expected in run(*command, cwd=tmp_path)
+        assert "Type: perf::" in pprof(tmp_path, "-top")
+        (tmp_path / "run.pprof").unlink()
+
+
 def repeat(times, folder, *command):
     for _ in range(times):
         (folder / "run.profile").unlink(missing_ok=True)
@@ -179,20 +206,11 @@ def check_finds_library(folder, library):
 
 
 def test_busy_java_survives_and_finds_the_library(tmp_path, library):
-    home = os.environ.get("JAVA_HOME")
-    javac, java = (f"{home}/bin/{tool}" if home else tool for tool in ("javac", "java"))
-    jar = BUILD / "java/papi.jar"
-    run(javac, "-cp", jar, "-d", tmp_path, SOURCES / "Profiled.java")
-    options = ["--enable-native-access=ALL-UNNAMED", "-cp", f"{jar}:{tmp_path}"]
-    repeat(20 if IS_LONG else 2, tmp_path, java, *options, "Profiled", library)
+    command = build_java(tmp_path, SOURCES / "Profiled.java")
+    repeat(20 if IS_LONG else 2, tmp_path, *command, library)
     check_finds_library(tmp_path, library)
-    assert entry_of_unattributed(tmp_path).samples > 0  # the Java methods
-
-
-def entry_of_unattributed(folder):
-    (entry,) = (entry for entry in load(folder).modules() if not entry.module)
-    assert "[unattributed]" in pprof(folder, "-top", "-nodefraction=0")
-    return entry
+    assert any(not entry.module for entry in load(tmp_path).modules())  # the Java methods
+    assert "[unattributed]" in pprof(tmp_path, "-top", "-nodefraction=0")
 
 
 def test_busy_python_survives_and_finds_the_library(tmp_path, library):

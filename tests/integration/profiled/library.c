@@ -1,6 +1,9 @@
 /* The shared library that the profiled programs call. */
 #include <stdint.h>
 
+/* For loading.c. */
+_Thread_local int library_local;
+
 /* Each step needs the last, so the loop takes the same time in every language. */
 __attribute__((noinline)) uint64_t library_work(uint64_t value, int64_t steps) {
     for (int64_t step = 0; step < steps; step++) {
