@@ -142,16 +142,13 @@ int pg_report_publish(pg_report *report, papigen_report *handle, const char *cal
     return 0;
 }
 
-/* As pg_report_use, for a report that is still being filled. */
-static pg_report *find(papigen_report handle, const void *pointer, int *status, const char *call,
-                       papigen_error *error) {
+pg_report *pg_report_lock(papigen_report handle, int *status, const char *call,
+                          papigen_error *error) {
     pg_lock();
     pg_report *report = pg_handle_peek(&reports, handle);
     if (!report) {
         *status = pg_fail(error, PAPI_EINVAL, call, "Ask the recorder for another.",
                           "the report is closed, or was never made");
-    } else if (!pointer) {
-        *status = pg_fail_null(error, call, "an argument");
     } else if (report->failed) {
         *status = pg_fail_memory(error, call);
     } else {
@@ -160,15 +157,6 @@ static pg_report *find(papigen_report handle, const void *pointer, int *status, 
     }
     pg_leave();
     return NULL;
-}
-
-pg_report *pg_report_use(papigen_report handle, const void *result, int *status, const char *call,
-                         papigen_error *error) {
-    pg_report *report = find(handle, result, status, call, error);
-    if (report && !report->is_summed) {
-        pg_report_sum(report);
-    }
-    return report;
 }
 
 int papigen_report_close(papigen_report report, papigen_error *error) {
@@ -208,7 +196,7 @@ int papigen_report_new(const char *const *events, size_t events_count, papigen_r
 int papigen_report_add_source(papigen_report report, const char *source, int launched_ranks,
                               bool multiplexed, papigen_error *error) {
     int status;
-    pg_report *found = find(report, source, &status, "report_add_source", error);
+    pg_report *found = pg_report_find(report, source, &status, "report_add_source", error);
     if (found) {
         pg_report_note(found, &found->sources, source);
         found->is_multiplexed |= multiplexed;
@@ -223,7 +211,8 @@ int papigen_report_add_source(papigen_report report, const char *source, int lau
 int papigen_report_add_skipped(papigen_report report, const char *name, const char *reason,
                                papigen_error *error) {
     int status;
-    pg_report *found = find(report, name ? reason : NULL, &status, "report_add_skipped", error);
+    pg_report *found =
+        pg_report_find(report, name ? reason : NULL, &status, "report_add_skipped", error);
     if (found) {
         pg_report_note(found, &found->skipped_events, name);
         pg_report_note(found, &found->skipped_reasons, reason);
@@ -234,7 +223,7 @@ int papigen_report_add_skipped(papigen_report report, const char *name, const ch
 
 int papigen_report_add_warning(papigen_report report, const char *warning, papigen_error *error) {
     int status;
-    pg_report *found = find(report, warning, &status, "report_add_warning", error);
+    pg_report *found = pg_report_find(report, warning, &status, "report_add_warning", error);
     if (found) {
         pg_report_note(found, &found->warnings, warning);
         pg_leave();
@@ -247,8 +236,8 @@ int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
                            size_t figures_count, bool is_partial, papigen_error *error) {
     const char *call = "report_add_row";
     int status;
-    pg_report *found =
-        find(report, are_present(region, region_count) ? figures : NULL, &status, call, error);
+    pg_report *found = pg_report_find(report, are_present(region, region_count) ? figures : NULL,
+                                      &status, call, error);
     if (!found) {
         return status;
     }

@@ -80,11 +80,29 @@ bool pg_report_add(pg_report *report, pg_region *region, int rank, int64_t threa
 int pg_report_publish(pg_report *report, papigen_report *handle, const char *call,
                       papigen_error *error);
 
-/* Reading. This takes the lock and gives a summed report, and pg_leave must follow. On failure it
- * gives NULL and sets the status. `result` is the caller's out-parameter, which it checks. */
-pg_report *pg_report_use(papigen_report handle, const void *result, int *status, const char *call,
-                         papigen_error *error);
+/* Takes the lock and gives the report, and pg_leave must follow. On failure it gives NULL and sets
+ * the status. `needed` is an argument of the call that must not be NULL. */
+pg_report *pg_report_lock(papigen_report handle, int *status, const char *call,
+                          papigen_error *error);
+static inline pg_report *pg_report_find(papigen_report handle, const void *needed, int *status,
+                                        const char *call, papigen_error *error) {
+    if (!needed) {
+        *status = pg_fail_null(error, call, "an argument");
+        return NULL;
+    }
+    return pg_report_lock(handle, status, call, error);
+}
+
+/* Reading. pg_report_use is pg_report_find for a caller that needs the order and the totals. */
 void pg_report_sum(pg_report *report);
+static inline pg_report *pg_report_use(papigen_report handle, const void *needed, int *status,
+                                       const char *call, papigen_error *error) {
+    pg_report *report = pg_report_find(handle, needed, status, call, error);
+    if (report && !report->is_summed) {
+        pg_report_sum(report);
+    }
+    return report;
+}
 /* Walks the regions that have rows. Start with NULL. */
 const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);

@@ -20,6 +20,8 @@ _MOST_THREADS = 12
 # A thread stands out at this multiple of the mean, if its excess is this share of the busiest.
 _OVERLOAD = 1.25
 _NOTICEABLE = 0.02
+_TIME_UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
+_COUNT_UNITS = (("T", 1e12), ("G", 1e9), ("M", 1e6))
 
 _Path = Tuple[str, ...]
 _Thread = Tuple[int, int]  # the rank and the thread's ID
@@ -98,12 +100,12 @@ class _View:
         return spreads.wall_ns if self._event < 0 else spreads.counts[self._event]
 
     def _show(self, value: float) -> str:
-        if self._event >= 0:
-            return f"{'~' if self._contents.is_multiplexed else ''}{value:,.0f}"
-        for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        is_time = self._event < 0
+        mark = "~" if self._contents.is_multiplexed and not is_time else ""
+        for unit, size in _TIME_UNITS if is_time else _COUNT_UNITS:
             if value >= size:
-                return f"{value / size:,.{2 if value < 10 * size else 1}f} {unit}"
-        return f"{value:.0f} ns"
+                return f"{mark}{value / size:,.{2 if value < 10 * size else 1}f} {unit}"
+        return f"{mark}{value:,.0f}{' ns' if is_time else ''}"
 
     def _stands_out(self, value: float, mean: float) -> bool:
         return 0 < _OVERLOAD * mean <= value and value - mean >= _NOTICEABLE * self._busiest
