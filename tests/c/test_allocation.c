@@ -1,6 +1,6 @@
 /* Allocation and page faults, seen through a replacement for malloc. */
 #define _GNU_SOURCE
-#include "harness.h"
+#include "recording.h"
 
 #include <malloc.h>
 #include <sched.h>
@@ -100,6 +100,27 @@ static void reading_survives_the_growth_of_the_table_of_sets(void) {
     pthread_join(reader, NULL);
 }
 
-MAIN(TEST(reading_survives_the_growth_of_the_table_of_sets, PLAIN),
+static void a_region_already_seen_allocates_nothing_and_takes_no_page_faults(void) {
+    papigen_recorder recorders[] = {RECORDER(FAULTS, CLOCK), RECORDER(FAULTS)};
+    if (allocations == 0) {
+        skip_because("this build does not replace malloc");
+    }
+    for (int round = 0; round < 100; round++) {
+        if (round == 1) {
+            OK(papigen_recorder_reset(recorders[0], &error));
+            allocations = 0;
+        }
+        BEGIN(recorders[0], "outer");
+        BEGIN(recorders[1], "inner");
+        END(recorders[1], "inner");
+        END(recorders[0], "outer");
+    }
+    EQUAL(allocations, 0);
+    EQUAL(total_of(recorders[0], "outer").calls, 99);
+    EQUAL(total_of(recorders[0], "outer").counts[0], 0);
+}
+
+MAIN(TEST(a_region_already_seen_allocates_nothing_and_takes_no_page_faults, PLAIN),
+     TEST(reading_survives_the_growth_of_the_table_of_sets, PLAIN),
      TEST(counting_allocates_nothing, PLAIN),
      TEST(an_empty_measurement_takes_no_page_faults, PLAIN))
