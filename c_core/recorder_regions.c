@@ -11,6 +11,9 @@
 /* Beside libpapi's statuses: the quick way did nothing, and the lock is needed to go on. */
 enum { NOT_READY = 1 };
 
+/* A return after a system call is mispredicted, so the quick way keeps to one frame. */
+#define QUICK __attribute__((always_inline)) static inline
+
 typedef enum ending { WHOLE, PAUSED, ABANDONED, CUT_SHORT } ending;
 
 static int64_t now_ns(void) {
@@ -28,7 +31,7 @@ static bool is_counting(const pg_track *track) {
 }
 
 /* The clock is read outside the counters' two reads, which keeps it out of the counts. */
-static int open_region(pg_track *track, const char *name) {
+QUICK int open_region(pg_track *track, const char *name) {
     if (!is_counting(track)) {
         return NOT_READY;
     }
@@ -58,7 +61,7 @@ static void add_to(pg_figure *figure, int64_t amount) {
     atomic_store_explicit(&figure->sum, sum + amount, memory_order_release);
 }
 
-static void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
+QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
     bool has_readings = is_counting(track);
     add_to(&tally->figures[PG_WALL], now - tally->figures[PG_WALL].start);
     for (size_t i = 0; i < track->recorder->event_count; i++) {
@@ -72,7 +75,7 @@ static void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
 }
 
 /* The region ends even if the read fails, so that those around it can end too. */
-static int close_innermost(pg_track *track, ending how) {
+QUICK int close_innermost(pg_track *track, ending how) {
     pg_tally *tally = (pg_tally *)track->innermost;
     bool is_outermost_call = tally->repeats == 0;
     int status = is_outermost_call && is_counting(track) ? pg_meter_read(track->meter) : PAPI_OK;
@@ -207,7 +210,7 @@ static int give_failure(papigen_recorder handle, const papigen_error *why, papig
     return why->code;
 }
 
-static int try_begin(papigen_recorder handle, const char *name) {
+QUICK int try_begin(papigen_recorder handle, const char *name) {
     pg_meter *meter = pg_own_meter;
     if (!meter || !name) {
         return NOT_READY;

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import papi
 import pytest
-from papi import _papi
 from papi._constant_names import CONSTANTS, ERRORS
 from workloads import FAULTS, run_python
 
@@ -88,11 +87,3 @@ assert not {{"papi._constants", "papi._records"}} & set(sys.modules)
 
 def test_an_idiom_class_owns_its_fast_methods():
     assert papi.EventSet.read_into.__objclass__ is papi.EventSet
-
-
-def test_a_scope_brackets_its_body():
-    calls = []
-    scope = _papi.Scope(lambda *x: calls.append(("begin", *x)), lambda *x: calls.append(x) or 1, 7)
-    with pytest.raises(ZeroDivisionError), scope:
-        calls.append(1 / 0)
-    assert calls == [("begin", 7), (7,)]

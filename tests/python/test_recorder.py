@@ -29,7 +29,7 @@ def assert_total(recorder, path, calls, pages):
     assert_faults(total.counts[0], pages)
 
 
-@covers("_recorder_new", "Recorder.begin", "Recorder.end", "Recorder.report", "Recorder.close")
+@covers("_recorder_new", "Recorder.report", "Recorder.close")
 def test_counting_nested_blocks_and_decorated_functions():
     recorder = papi.Recorder(FAULTS)
 
@@ -73,6 +73,7 @@ def test_an_empty_region_counts_no_faults_after_the_first(recorder):
     assert (totals(recorder)["empty"].calls, totals(recorder)["empty"].counts) == (1000, (0,))
 
 
+@covers("Recorder.begin", "Recorder.end")
 def test_misuse_is_explained(recorder):
     async def stream():
         yield
@@ -83,6 +84,11 @@ def test_misuse_is_explained(recorder):
         recorder.region("stream")(stream)
     with pytest.raises(papi.EINVALError, match="innermost"), recorder.region("outer"):
         recorder.begin("forgotten")
+    recorder.end("forgotten")
+    recorder.end("outer")
+    assert totals(recorder)["outer/forgotten"].calls == 1
+    with pytest.raises(ValueError, match="NUL"):
+        recorder.region("a\0b")
 
 
 @covers("Recorder._pause")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from sys import modules
-
 from papi import _papi
 from papi._errors import PapiError
 
@@ -61,7 +59,7 @@ class Recorder(_papi.Recorder):
         return self._turns[None]
 
 
-class Region:
+class Region(_papi.Region):
     """A recorder's region: a context manager and a decorator, reusable on any thread.
 
     A decorated coroutine or generator is counted only while it runs. In an asyncio task, a `with`
@@ -69,30 +67,27 @@ class Region:
     """
 
     __slots__ = ("_name", "_recorder")
+    _name: str
+    _recorder: Recorder
 
-    def __init__(self, recorder: Recorder, name: str) -> None:
+    def __new__(cls, recorder: Recorder, name: str) -> Region:
         """As recorder.region(name)."""
         if not isinstance(name, str):
             raise TypeError(f'a region needs a name, as in recorder.region("load"), not {name!r}')
-        self._recorder = recorder
-        self._name = name
+        self = super().__new__(cls, recorder, name, recorder._turns)
+        self._recorder, self._name = recorder, name
+        return self
 
-    def __enter__(self) -> None:
-        recorder = self._recorder
-        if recorder._turns or ("_asyncio" in modules and modules["_asyncio"]._get_running_loop()):
-            recorder._get_turns().enter(recorder, self._name)
-        else:
-            recorder.begin(self._name)
+    # The extension calls these two under an event loop, and once any turns have been taken.
 
-    def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
-        recorder = self._recorder
+    def _enter_in_turn(self) -> None:
+        self._recorder._get_turns().enter(self._recorder, self._name)
+
+    def _leave_in_turn(self, exception_type: object) -> None:
+        turns = self._recorder._get_turns()
         try:
-            if recorder._turns:
-                recorder._get_turns().leave(recorder, self._name, exception_type is GeneratorExit)
-            else:
-                recorder.end(self._name)
+            turns.leave(self._recorder, self._name, exception_type is GeneratorExit)
         except PapiError:
-            # The body's own exception matters more, and the report shows this failure too.
             if exception_type is None:
                 raise
 

@@ -120,6 +120,8 @@ typedef struct py_handle_object {
     const py_type *type; /* NULL while there is no handle */
 } py_handle_object;
 
+extern PyTypeObject *py_handle_base;
+
 static inline uint64_t py_handle(PyObject *self) {
     return ((py_handle_object *)self)->handle;
 }
@@ -128,7 +130,7 @@ static inline uint64_t py_handle(PyObject *self) {
 PyObject *py_own_handle(const py_type *type, PyObject *python_class, uint64_t handle);
 PyObject *py_idiom(PyObject *module, PyObject *python_class);
 bool py_add_handle_types(PyObject *module);
-bool py_add_scope_type(PyObject *module);
+bool py_add_region_type(PyObject *module);
 
 /* Counts */
 

@@ -1,7 +1,7 @@
 /* The objects that own the core's handles. */
 #include "extension.h"
 
-static PyTypeObject *handle_base;
+PyTypeObject *py_handle_base;
 
 static void close_handle(const py_type *type, uint64_t handle) {
     if (type != NULL) {
@@ -62,7 +62,7 @@ static PyObject *handle_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 static PyObject *handle_take(PyObject *self, PyObject *other) {
     py_handle_object *to = (py_handle_object *)self;
     py_handle_object *from = (py_handle_object *)other;
-    if (!PyObject_TypeCheck(other, handle_base) || from->type == NULL ||
+    if (!PyObject_TypeCheck(other, py_handle_base) || from->type == NULL ||
         !PyObject_TypeCheck(self, (PyTypeObject *)from->type->base) || to->type != NULL) {
         PyErr_SetString(PyExc_TypeError, "an object takes one handle, of its own kind, once");
         return NULL;
@@ -128,7 +128,7 @@ bool py_add_handle_types(PyObject *module) {
         {0},
     };
     PyObject *base = new_type("papi._papi.Handle", base_slots, NULL);
-    handle_base = (PyTypeObject *)base;
+    py_handle_base = (PyTypeObject *)base;
     PyObject *bases = base == NULL ? NULL : PyTuple_Pack(1, base);
     bool is_added = bases != NULL && PyObject_SetAttrString(module, "Handle", base) == 0;
     for (py_type *const *each = py_handle_types; is_added && *each != NULL; each++) {

@@ -39,7 +39,7 @@ static PyModuleDef definition = {
 __attribute__((visibility("default"))) PyMODINIT_FUNC PyInit__papi(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module == NULL || PyModule_AddFunctions(module, support_functions) != 0 ||
-        !py_add_handle_types(module) || !py_add_scope_type(module)) {
+        !py_add_handle_types(module) || !py_add_region_type(module)) {
         Py_XDECREF(module);
         return NULL;
     }
