@@ -85,6 +85,7 @@ def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
     """Each C and C++ source file, with its flags."""
     jdk = Path(shutil.which(jdk_tool("javac")) or "").resolve().parents[1]
     system = [sysconfig.get_path("include"), f"{jdk}/include", f"{jdk}/include/linux"]
+    system += [f[2:] for f in output(["pkg-config", "--cflags-only-I", "mpi"]).split()]
     flags = [*layout.c_flags, f"-I{ROOT}/tests/support", *(f"-isystem{path}" for path in system)]
     flags += [f"-I{layout.tree}/bindings/{folder}" for folder in ["java/jni", "python/src"]]
     cpp = ["-std=c++17", "-fopenmp", f"-I{layout.tree}/bindings/cpp"]
@@ -101,7 +102,10 @@ def _warnings(layout: Layout) -> None:
 
 def _clang_tidy(layout: Layout) -> None:
     tidy = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
-    _in_parallel([[*tidy, file, "--", *flags] for file, flags in _compilations(layout)])
+    # Clang has no omp.h of its own without libomp, and reads gcc's but for one attribute's form.
+    gcc_headers = output([*compiler(), "-print-file-name=include"]).strip()
+    openmp = [f"-idirafter{gcc_headers}", "-D__malloc__(...)=__malloc__"]
+    _in_parallel([[*tidy, file, "--", *flags, *openmp] for file, flags in _compilations(layout)])
 
 
 def _in_parallel(commands: list[Command]) -> None:

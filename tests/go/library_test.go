@@ -168,16 +168,32 @@ func TestEnumerations(t *testing.T) {
 	contains(t, fmt.Sprint(masks), pageFaults+":u")
 }
 
+// named finds a constant at run time, since a tree generated from PAPI 6.0 does not declare it.
+func named[T interface {
+	~int32
+	fmt.Stringer
+}](t *testing.T, name string) T {
+	for value := T(0); value < 1000; value++ {
+		if value.String() == "PAPI_"+name {
+			return value
+		}
+	}
+	t.Skip("this PAPI has no PAPI_" + name)
+	return 0
+}
+
 func TestDevices(t *testing.T) {
-	types, err := papi.EnumDevType(papi.DEV_TYPE_ENUM__CPU)
+	types, err := papi.EnumDevType(named[papi.DeviceFilter](t, "DEV_TYPE_ENUM__CPU"))
 	if errors.Is(err, papi.ENOSUPP) || errors.Is(err, papi.ENOCMP) {
 		t.Skip(err)
 	}
 	ok(t, err)
-	equal(t, types, []papi.DeviceType{papi.DEV_TYPE_ID__CPU})
-	name := must(papi.GetDevTypeAttr(types[0], papi.DEV_TYPE_ATTR__CHAR_NAME))
+	equal(t, types, []papi.DeviceType{named[papi.DeviceType](t, "DEV_TYPE_ID__CPU")})
+	nameAttribute := named[papi.DeviceTypeAttribute](t, "DEV_TYPE_ATTR__CHAR_NAME")
+	name := must(papi.GetDevTypeAttr(types[0], nameAttribute))
 	expect(t, name.IsText && name.Text != "", name)
-	sockets := must(papi.GetDevAttr(types[0], 0, papi.DEV_ATTR__CPU_UINT_SOCKET_COUNT))
+	socketsAttribute := named[papi.DeviceAttribute](t, "DEV_ATTR__CPU_UINT_SOCKET_COUNT")
+	sockets := must(papi.GetDevAttr(types[0], 0, socketsAttribute))
 	expect(t, !sockets.IsText && sockets.Number >= 1, sockets)
 }
 
