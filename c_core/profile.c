@@ -32,13 +32,11 @@ int pg_profile_series(pg_profile *profile, const char *event, int64_t period, si
                        event, series->period, period);
     }
     pg_series *grown = pg_profile_grow(profile->series, profile->series_count, sizeof *grown);
-    if (!grown) {
-        return pg_fail_memory(error, call);
-    }
-    profile->series = grown;
-    char *name = strdup(event);
+    profile->series = grown ? grown : profile->series;
+    char *name = grown ? strdup(event) : NULL;
     if (!name) {
-        return pg_fail_memory(error, call);
+        pg_fail_memory(error, call);
+        return PAPI_ENOMEM;
     }
     grown[profile->series_count++] = (pg_series){.event = name, .period = period};
     return PAPI_OK;

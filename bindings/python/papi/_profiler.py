@@ -7,10 +7,6 @@ import os
 from papi import _papi
 from papi._errors import PapiError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import TracebackType
-
 
 @_papi.idiom
 class Profiler(_papi.Profiler):
@@ -69,14 +65,9 @@ class Profiler(_papi.Profiler):
         self.start()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, /, *exception: object) -> None:
         try:
             self.stop()
         except PapiError:
-            if kind is None:  # Otherwise the block's own exception matters more.
+            if exception[0] is None:  # Otherwise the block's own exception matters more.
                 raise
