@@ -78,6 +78,7 @@ int pg_profile_module(pg_profile *profile, const pg_module *module, size_t *inde
 /* Keeps samples times period within int64, so that no sum of a part of them can overflow. */
 static int count_samples(pg_series *series, int64_t samples, const char *call,
                          papigen_error *error) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every bucket has a series */
     if (samples > INT64_MAX / series->period - series->samples) {
         return pg_fail(error, PAPI_EINVAL, call, "Merge fewer profiles.",
                        "the count of %s would exceed 63 bits", series->event);
