@@ -61,6 +61,9 @@ class _Functions:
         self._releases = model.releases
         self._constants = {constant.name for constant in model.constants}
         self._taken: set[object] = {"papigen_free", "papigen_constants", "papigen_error"}
+        # In C, a function cannot have the name of a type.
+        self._taken |= {f"papigen_{snake_case(name)}" for name in types.record_names}
+        self._taken |= {entry.text("c_name") for entry in overlay.sections["handles"].values()}
 
         declared = {function.name: function for function in model.functions}
         core, entries = overlay.sections["core"], overlay.sections["functions"]

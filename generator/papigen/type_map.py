@@ -96,6 +96,11 @@ class Types:
                     raise entry.error(f"{name} cannot name a new type", cure)
                 self._words[name] = Type(kind, name)
 
+    @property
+    def record_names(self) -> list[str]:
+        """The name of every record that the interface could have."""
+        return [each.name for each in self._words.values() if each.kind is Kind.RECORD]
+
     def named(self, word: str, entry: Entry, key: str) -> Type:
         """The type that the overlay calls by that word."""
         if word not in self._words:

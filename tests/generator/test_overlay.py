@@ -103,6 +103,7 @@ def test_a_pointer_is_not_guessed_and_the_suggested_entry_binds_it(bound):
 def test_a_name_that_the_core_has_is_not_taken(bound):
     binding = bound("", function("PAPI_doctor"))
     assert "Its name is taken" in binding.notes[0]
+    assert "Its name is taken" in bound("", function("PAPI_event_info")).notes[0]
     renamed = bound('[functions.PAPI_doctor]\nname = "papi_doctor"', function("PAPI_doctor"))
     assert operation(renamed, "PAPI_doctor").c_name == "papigen_papi_doctor"
 

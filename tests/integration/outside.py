@@ -1,6 +1,7 @@
 """For tests that work as a user does: outside the checkout, with none of the build's settings."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -38,3 +39,10 @@ def copy_papi(prefix):
     folder = location.library_dir or Path(run("cc", "-print-file-name=libpapi.so").strip()).parent
     (prefix / "lib").symlink_to(folder.resolve())
     return prefix
+
+
+def edit(file, pattern, replacement):
+    """Replaces the first match in a header, which must have one."""
+    text, count = re.subn(pattern, replacement, file.read_text("latin-1"), count=1)
+    assert count == 1
+    file.write_text(text, "latin-1")

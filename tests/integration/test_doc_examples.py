@@ -47,7 +47,9 @@ def run_cpp(source):
 
 def run_go(source):
     flags = {"CGO_CPPFLAGS": os.environ.get("CGO_CPPFLAGS")}
-    run("go", "build", "-o", source.with_suffix(""), source, cwd=built("PAPIGEN_TEST_TREE"), **flags)
+    run(
+        "go", "build", "-o", source.with_suffix(""), source, cwd=built("PAPIGEN_TEST_TREE"), **flags
+    )
     run(source.with_suffix(""), cwd=source.parent)
 
 

@@ -3,21 +3,14 @@
 The new declarations' comments are awkward on purpose: they reach each language's docs.
 """
 
-import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from outside import ROOT, copy_papi, run
+from outside import ROOT, copy_papi, edit, run
 
 FIXTURE = Path(__file__).with_name("new_declarations")
-
-
-def edit(file, pattern, replacement):
-    text, count = re.subn(pattern, replacement, file.read_text("latin-1"), count=1)
-    assert count == 1
-    file.write_text(text, "latin-1")
 
 
 @pytest.fixture(scope="module")
