@@ -164,6 +164,16 @@ static int set_options(int number, const pg_plan *plan, int component, const cha
     return status;
 }
 
+/* An event's own :u and :k qualifiers override the set's domain, and :h adds the hypervisor. */
+static bool counts_nowhere(const pg_event *event, int domain) {
+    const PAPI_component_info_t *info = pg_component(event->component);
+    const char *name = event->counted_name;
+    domain = domain ? domain : info->default_domain;
+    bool in_user = strstr(name, ":u=") ? !strstr(name, ":u=0") : domain & PAPI_DOM_USER;
+    bool in_kernel = strstr(name, ":k=") ? !strstr(name, ":k=0") : domain & PAPI_DOM_KERNEL;
+    return strcmp(info->name, "perf_event") == 0 && !in_user && !in_kernel && !strstr(name, ":h");
+}
+
 static int check_event(const pg_plan *plan, size_t index, int component, const char *call,
                        papigen_error *error) {
     const pg_event *event = plan->events[index];
@@ -195,6 +205,12 @@ static int check_event(const pg_plan *plan, size_t index, int component, const c
         return pg_fail_event(
             error, PAPI_EINVAL, call, event->name, "Add the kernel to the set's domain.",
             "it happens only in the kernel, so in the set's domain it is always 0");
+    }
+    if (counts_nowhere(event, plan->domain)) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event->name,
+                             "Add :u=1 or :k=1, or give the set the user or the kernel domain.",
+                             "its qualifiers and the set's domain leave out both user and kernel "
+                             "code, so there is nothing to count");
     }
     return PAPI_OK;
 }

@@ -5,6 +5,7 @@
 #include "counters.h"
 #include "handles.h"
 #include "runtime.h"
+#include "turns.h"
 
 #include <pthread.h>
 
@@ -18,6 +19,7 @@ typedef struct pg_set {
     /* Each has a value for each event. Inherited counts survive a reset, hence the baseline. */
     int64_t *baseline;
     int64_t *scratch;
+    pg_turns *turns; /* NULL unless its reads are watched */
 } pg_set;
 
 extern __attribute__((visibility("hidden"))) pg_handles pg_sets;

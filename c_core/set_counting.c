@@ -19,13 +19,15 @@ static int start(pg_set *set, const char *call, papigen_error *error) {
     if (!set->plan.attach && !set->plan.has_cpu) {
         pg_yield_counters();
     }
-    /* Counters count the thread that built them. Inherited ones also keep earlier children. */
-    if (set->counters.thread != pg_thread_serial() || set->plan.inherit) {
+    /* Counters count the thread that built them. Inherited ones also keep earlier children, and
+     * multiplexed ones would be scaled by the turns of earlier runs. */
+    if (set->counters.thread != pg_thread_serial() || set->turns) {
         int status = pg_set_build(set, &set->plan, call, error);
         if (status != PAPI_OK) {
             return status;
         }
         memset(set->baseline, 0, set->plan.count * sizeof *set->baseline);
+        pg_turns_clear(set->turns);
     }
     set->starter = pthread_self();
     set->lost_its_thread = false;
@@ -77,39 +79,57 @@ static __attribute__((noinline)) int fail_unreadable(const pg_set *set, size_t c
     return pg_fail_null(error, call, "values");
 }
 
-static inline int less_baseline(const pg_set *set, int64_t *values, int status) {
-    if (__builtin_expect(set->plan.inherit, false) && status == PAPI_OK) {
-        for (size_t i = 0; i < set->plan.count; i++) {
-            values[i] -= set->baseline[i];
-        }
-    }
-    return status;
+typedef enum reading { READ, STOP, ACCUMULATE } reading;
+
+static inline int explain(int status, const char *call, papigen_error *error) {
+    return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
 }
 
-/* Each of these gives libpapi's status. */
-typedef int (*reading)(pg_set *set, int64_t *values);
-
-static inline int read_counts(pg_set *set, int64_t *values) {
-    return less_baseline(set, values, pg_counters_read(&set->counters, values));
+static int read_watched(pg_set *set, reading how, const char *call, papigen_error *error) {
+    pg_turns_watch(set->turns);
+    int status = how == STOP ? pg_counters_stop(&set->counters, set->scratch)
+                             : pg_counters_read(&set->counters, set->scratch);
+    pg_turns_watch(NULL);
+    return explain(status, call, error);
 }
 
-static inline int stop_counts(pg_set *set, int64_t *values) {
-    return less_baseline(set, values, pg_counters_stop(&set->counters, values));
-}
-
-static inline int accumulate(pg_set *set, int64_t *values) {
+/* Counts from zero again, after read_watched. */
+static int reset_watched(pg_set *set, const char *call, papigen_error *error) {
+    pg_turns_reset(set->turns);
     if (!set->plan.inherit) {
-        return pg_papi.PAPI_accum(set->counters.number, (long long *)values);
+        return explain(pg_papi.PAPI_reset(set->counters.number), call, error);
     }
-    int status = read_counts(set, set->scratch);
-    for (size_t i = 0; i < set->plan.count && status == PAPI_OK; i++) {
-        values[i] = (int64_t)((uint64_t)values[i] + (uint64_t)set->scratch[i]);
-        set->baseline[i] += set->scratch[i];
-    }
-    return status;
+    memcpy(set->baseline, set->scratch, set->plan.count * sizeof *set->baseline);
+    return PAPI_OK;
 }
 
-static inline __attribute__((always_inline)) int take_counts(papigen_set handle, reading take,
+static __attribute__((noinline)) int take_watched(pg_set *set, reading how, int64_t *values,
+                                                  const char *call, papigen_error *error) {
+    int status = read_watched(set, how, call, error);
+    if (status == PAPI_OK) {
+        status = pg_turns_check(set->turns, &set->plan, call, error);
+    }
+    for (size_t i = 0; i < set->plan.count && status == PAPI_OK; i++) {
+        uint64_t earlier = how == ACCUMULATE ? (uint64_t)values[i] : 0;
+        values[i] = (int64_t)(earlier + (uint64_t)(set->scratch[i] - set->baseline[i]));
+    }
+    return status == PAPI_OK && how == ACCUMULATE ? reset_watched(set, call, error) : status;
+}
+
+static inline __attribute__((always_inline)) int take(pg_set *set, reading how, int64_t *values,
+                                                      const char *call, papigen_error *error) {
+    if (__builtin_expect(set->turns != NULL, false)) {
+        return take_watched(set, how, values, call, error);
+    }
+    if (how == ACCUMULATE) {
+        return explain(pg_papi.PAPI_accum(set->counters.number, (long long *)values), call, error);
+    }
+    return explain(how == STOP ? pg_counters_stop(&set->counters, values)
+                               : pg_counters_read(&set->counters, values),
+                   call, error);
+}
+
+static inline __attribute__((always_inline)) int take_counts(papigen_set handle, reading how,
                                                              int64_t *values, size_t capacity,
                                                              const char *call,
                                                              papigen_error *error) {
@@ -121,10 +141,7 @@ static inline __attribute__((always_inline)) int take_counts(papigen_set handle,
     int status = PAPI_OK;
     if (__builtin_expect(
             runs_here(set) && capacity >= set->plan.count && values && !set->has_floats, true)) {
-        status = take(set, values);
-        if (status != PAPI_OK) {
-            pg_fail_status(error, status, call);
-        }
+        status = take(set, how, values, call, error);
     } else {
         status = fail_unreadable(set, capacity, call, error);
     }
@@ -133,14 +150,14 @@ static inline __attribute__((always_inline)) int take_counts(papigen_set handle,
 }
 
 int papigen_read(papigen_set set, int64_t *values, size_t values_capacity, papigen_error *error) {
-    return take_counts(set, read_counts, values, values_capacity, "read", error);
+    return take_counts(set, READ, values, values_capacity, "read", error);
 }
 
 int papigen_read_ts(papigen_set set, int64_t *values, size_t values_capacity, int64_t *cycles,
                     papigen_error *error) {
     const char *call = "read_ts";
     PG_REQUIRE(cycles);
-    int status = take_counts(set, read_counts, values, values_capacity, call, error);
+    int status = take_counts(set, READ, values, values_capacity, call, error);
     if (status == PAPI_OK) {
         *cycles = pg_papi.PAPI_get_real_cyc();
     }
@@ -148,11 +165,22 @@ int papigen_read_ts(papigen_set set, int64_t *values, size_t values_capacity, in
 }
 
 int papigen_accum(papigen_set set, int64_t *values, size_t values_capacity, papigen_error *error) {
-    return take_counts(set, accumulate, values, values_capacity, "accum", error);
+    return take_counts(set, ACCUMULATE, values, values_capacity, "accum", error);
 }
 
 int papigen_stop(papigen_set set, int64_t *values, size_t values_capacity, papigen_error *error) {
-    return take_counts(set, stop_counts, values, values_capacity, "stop", error);
+    return take_counts(set, STOP, values, values_capacity, "stop", error);
+}
+
+static int reset(pg_set *set, const char *call, papigen_error *error) {
+    if (!set->turns) {
+        return explain(pg_papi.PAPI_reset(set->counters.number), call, error);
+    }
+    int status = read_watched(set, READ, call, error);
+    if (status == PAPI_OK) {
+        status = pg_turns_check_read(set->turns, call, error);
+    }
+    return status == PAPI_OK ? reset_watched(set, call, error) : status;
 }
 
 int papigen_reset(papigen_set set, papigen_error *error) {
@@ -164,11 +192,7 @@ int papigen_reset(papigen_set set, papigen_error *error) {
     pg_set *held = pg_slot_object(slot);
     int status = PAPI_OK;
     if (runs_here(held)) {
-        status = held->plan.inherit ? pg_counters_read(&held->counters, held->baseline)
-                                    : pg_papi.PAPI_reset(held->counters.number);
-        if (status != PAPI_OK) {
-            pg_fail_status(error, status, call);
-        }
+        status = reset(held, call, error);
     } else if (held->counters.is_running) {
         status = fail_not_here(held, call, error);
     }
@@ -176,15 +200,15 @@ int papigen_reset(papigen_set set, papigen_error *error) {
     return status;
 }
 
-static int give_floats(pg_set *set, reading take, double **values, size_t *values_count,
+static int give_floats(pg_set *set, reading how, double **values, size_t *values_count,
                        const char *call, papigen_error *error) {
     if (!runs_here(set)) {
         return fail_not_here(set, call, error);
     }
     /* Reading comes first, so that allocating is not counted. */
-    int status = take(set, set->scratch);
+    int status = take(set, how, set->scratch, call, error);
     if (status != PAPI_OK) {
-        return pg_fail_status(error, status, call);
+        return status;
     }
     double *floats = pg_result_new(set->plan.count, sizeof *floats);
     if (!floats) {
@@ -202,7 +226,7 @@ static int give_floats(pg_set *set, reading take, double **values, size_t *value
     return PAPI_OK;
 }
 
-static int take_floats(papigen_set handle, reading take, double **values, size_t *values_count,
+static int take_floats(papigen_set handle, reading how, double **values, size_t *values_count,
                        const char *call, papigen_error *error) {
     PG_REQUIRE(values);
     PG_REQUIRE(values_count);
@@ -210,19 +234,19 @@ static int take_floats(papigen_set handle, reading take, double **values, size_t
     if (!slot) {
         return pg_fail_stale_set(handle, call, error);
     }
-    int status = give_floats(pg_slot_object(slot), take, values, values_count, call, error);
+    int status = give_floats(pg_slot_object(slot), how, values, values_count, call, error);
     pg_handle_let_go(slot, handle);
     return status;
 }
 
 int papigen_read_floats(papigen_set set, double **values, size_t *values_count,
                         papigen_error *error) {
-    return take_floats(set, read_counts, values, values_count, "read_floats", error);
+    return take_floats(set, READ, values, values_count, "read_floats", error);
 }
 
 int papigen_stop_floats(papigen_set set, double **values, size_t *values_count,
                         papigen_error *error) {
-    return take_floats(set, stop_counts, values, values_count, "stop_floats", error);
+    return take_floats(set, STOP, values, values_count, "stop_floats", error);
 }
 
 static int write_counts(pg_set *set, const int64_t *values, size_t count, const char *call,

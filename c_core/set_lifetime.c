@@ -26,6 +26,7 @@ static void free_set(pg_set *set) {
         pg_counters_release(&set->counters);
         free((void *)set->plan.events);
         free(set->baseline);
+        free(set->turns);
         free(set);
     }
 }
@@ -145,10 +146,17 @@ static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *er
     take_defaults(plan);
     pg_counters_release(&set->counters);
     int status = is_blank(plan) ? PAPI_OK : pg_set_build(set, plan, call, error);
+    pg_turns *turns = NULL;
+    if (status == PAPI_OK && !pg_turns_new(plan, &turns)) {
+        pg_counters_release(&set->counters);
+        status = pg_fail_memory(error, call);
+    }
     if (status != PAPI_OK) {
         free(values);
         return status;
     }
+    free(set->turns);
+    set->turns = turns;
     free(set->baseline);
     set->baseline = values;
     set->scratch = values + plan->count;

@@ -70,7 +70,6 @@ static bool is_qualifier(const char *qualifier, const char *key) {
 }
 
 bool pg_has_sampling_qualifier(const char *name) {
-
     for (const char *mark = strpbrk(name, marks); mark; mark = strpbrk(mark + 1, marks)) {
         if (is_qualifier(mark + 1, "period") || is_qualifier(mark + 1, "freq")) {
             return true;
@@ -101,6 +100,11 @@ int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) 
                 memmove(qualifier + 3, qualifier + 1, strlen(qualifier + 1) + 1);
                 qualifier[1] = '=';
                 qualifier[2] = '1';
+            }
+            /* libpfm also takes the first letters of yes, true, no and false. */
+            if (qualifier[1] == '=' && strcspn(qualifier + 2, marks) == 1 &&
+                strchr("yYtTnNfF", qualifier[2])) {
+                qualifier[2] = strchr("yYtT", qualifier[2]) ? '1' : '0';
             }
         }
     }

@@ -2,8 +2,11 @@
 #define _GNU_SOURCE
 #include "harness.h"
 
+#include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 static bool may_count_kernel(void) {
@@ -65,6 +68,105 @@ static void multiplexing_admits_more_events(void) {
     CHECK(!is_multiplexed);
 }
 
+static void move_to(int cpu) {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    CHECK(sched_setaffinity(0, sizeof only, &only) == 0);
+}
+
+/* An event that is tied to one CPU has a turn only while the thread is there. */
+static papigen_set multiplexed_on_one_cpu(int *its_cpu, int *other_cpu) {
+    cpu_set_t allowed;
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    if (CPU_COUNT(&allowed) < 2) {
+        skip_because("this test may use only one CPU");
+    }
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &allowed)) {
+            *other_cpu = *its_cpu;
+            *its_cpu = cpu;
+        }
+    }
+    char name[64];
+    snprintf(name, sizeof name, FAULTS ":cpu=%d", *its_cpu);
+    papigen_set set = SET(CLOCK);
+    OK(papigen_set_multiplex(set, &error));
+    OK(papigen_add_event(set, name, &error));
+    return set;
+}
+
+static void an_event_that_had_no_turn_is_an_error(void) {
+    int its_cpu = 0;
+    int other_cpu = 0;
+    int64_t values[] = {-1, -1};
+    papigen_set set = multiplexed_on_one_cpu(&its_cpu, &other_cpu);
+    move_to(other_cpu);
+    OK(papigen_start(set, &error));
+    touch(1000);
+    FAILS(papigen_read(set, values, 2, &error), PAPI_ECNFLCT, "no turn");
+    CONTAINS(error.event, FAULTS);
+    FAILS(papigen_accum(set, values, 2, &error), PAPI_ECNFLCT, "no turn");
+    CHECK(values[0] == -1 && values[1] == -1);
+    move_to(its_cpu);
+    touch(1000);
+    move_to(other_cpu);
+    OK(papigen_read(set, values, 2, &error));
+    CHECK(values[1] >= 1000);
+    OK(papigen_reset(set, &error));
+    touch(1000);
+    FAILS(papigen_stop(set, values, 2, &error), PAPI_ECNFLCT, "no turn");
+    FAILS(papigen_read(set, values, 2, &error), PAPI_ENOTRUN, "not running");
+}
+
+static void an_estimate_owes_nothing_to_an_earlier_run(void) {
+    int its_cpu = 0;
+    int other_cpu = 0;
+    int64_t values[2];
+    papigen_set set = multiplexed_on_one_cpu(&its_cpu, &other_cpu);
+    move_to(other_cpu);
+    OK(papigen_start(set, &error));
+    touch(4000);
+    move_to(its_cpu);
+    OK(papigen_stop(set, values, 2, &error));
+    OK(papigen_start(set, &error));
+    touch(1000);
+    OK(papigen_stop(set, values, 2, &error));
+    ABOUT(values[1], 1000);
+}
+
+/* An event that the kernel has put out of its counter reads as an empty file does. */
+static void empty_the_counters(void) {
+    int empty = open("/dev/null", O_RDONLY);
+    for (int descriptor = 0; descriptor < 256; descriptor++) {
+        uint64_t id = 0;
+        if (ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0) {
+            CHECK(dup2(empty, descriptor) == descriptor);
+        }
+    }
+}
+
+static void check_that_a_failed_read_shows(papigen_set set) {
+    int64_t value = 0;
+    OK(papigen_start(set, &error));
+    OK(papigen_read(set, &value, 1, &error));
+    empty_the_counters();
+    FAILS(papigen_read(set, &value, 1, &error), PAPI_ESYS, "no count");
+    FAILS(papigen_reset(set, &error), PAPI_ESYS, "no count");
+}
+
+static void a_failed_read_of_a_multiplexed_set_is_an_error(void) {
+    papigen_set set = SET(FAULTS);
+    OK(papigen_set_multiplex(set, &error));
+    check_that_a_failed_read_shows(set);
+}
+
+static void a_failed_read_of_an_inheriting_set_is_an_error(void) {
+    papigen_set set = SET(FAULTS);
+    OK(papigen_set_inherit(set, true, &error));
+    check_that_a_failed_read_shows(set);
+}
+
 static sem_t is_ready, may_go;
 
 /* It counts for itself too, and ends while the other set is still attached to it. */
@@ -102,12 +204,9 @@ static void an_attached_set_counts_the_other_thread(void) {
 }
 
 static void a_set_on_a_cpu_counts_every_thread_there(void) {
-    cpu_set_t only;
     int cpu = sched_getcpu();
     int reported = 0;
-    CPU_ZERO(&only);
-    CPU_SET(cpu, &only);
-    CHECK(sched_setaffinity(0, sizeof only, &only) == 0);
+    move_to(cpu);
     papigen_set set = SET(FAULTS);
     FAILS(papigen_attach_cpu(set, 1 << 20, &error), PAPI_EINVAL, "no CPU");
     if (papigen_attach_cpu(set, cpu, &error) == PAPI_EPERM) {
@@ -191,11 +290,28 @@ static void context_switches_are_never_a_false_zero(void) {
     CHECK(stop_one(bare) >= 1);
 }
 
+static void an_event_with_no_domain_is_never_a_false_zero(void) {
+    papigen_set set = SET(FAULTS);
+    FAILS(papigen_eventset_set_domain(set, PAPI_DOM_SUPERVISOR, &error), PAPI_EINVAL, "nothing");
+    FAILS(papigen_add_event(set, FAULTS ":u=0", &error), PAPI_EINVAL, "nothing to count");
+    FAILS(papigen_add_event(set, FAULTS ":u=n:k=F", &error), PAPI_EINVAL, "nothing to count");
+    FAILS(papigen_add_event(set, "cs:k=n", &error), PAPI_EINVAL, "always 0");
+    ABOUT(count_touching(SET(FAULTS ":u=y"), 1000), 1000);
+    if (may_count_kernel()) {
+        OK(papigen_add_event(set, FAULTS ":u=0:k=1", &error));
+    }
+}
+
 MAIN(TEST(inheritance_works_when_set_after_the_events, STAND_IN_PMU),
      TEST(multiplexing_admits_more_events, STAND_IN_PMU, "STAND_IN_PMU_GROUP=2"),
+     TEST(an_event_that_had_no_turn_is_an_error, STAND_IN_PMU),
+     TEST(an_estimate_owes_nothing_to_an_earlier_run, STAND_IN_PMU),
+     TEST(a_failed_read_of_a_multiplexed_set_is_an_error, STAND_IN_PMU),
+     TEST(a_failed_read_of_an_inheriting_set_is_an_error, STAND_IN_PMU),
      TEST(an_attached_set_counts_the_other_thread, STAND_IN_PMU),
      TEST(a_set_on_a_cpu_counts_every_thread_there, STAND_IN_PMU),
      TEST(options_say_why_they_need_a_pmu, PLAIN),
      TEST(the_domain_works_when_set_after_the_events, PLAIN),
      TEST(defaults_apply_to_later_sets_only, PLAIN),
+     TEST(an_event_with_no_domain_is_never_a_false_zero, PLAIN),
      TEST(context_switches_are_never_a_false_zero, PLAIN))
