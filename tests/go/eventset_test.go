@@ -134,6 +134,20 @@ func TestFloatingPointEvents(t *testing.T) {
 	equal(t, isLocked(), false)
 }
 
+func TestACallbackMayMoveTheStack(t *testing.T) {
+	if !inChild(t, preload(t, "sde_events")) {
+		return
+	}
+	if err := papi.QueryEvent("sde:::papigen::LEVEL"); err != nil {
+		t.Skip(err)
+	}
+	module := t.TempDir()
+	run(t, ".", "cp", "testdata/callback/main.go", "testdata/callback/define.c", module)
+	run(t, module, "go", "mod", "init", "callback")
+	run(t, module, "go", "mod", "edit", "-require=papigen@v0.0.0", "-replace=papigen="+tree())
+	equal(t, run(t, module, "go", "run", "."), "5 -1\n25 -1\n300 -1\n")
+}
+
 // withPMU is true in a child process that has the stand-in PMU.
 func withPMU(t *testing.T) bool { return inChild(t, preload(t, "stand_in_pmu")) }
 

@@ -701,40 +701,52 @@ static go_papigen_start_reply go_papigen_start(uint64_t in_set) {
 
 typedef struct {
     papigen_error *error;
+    go_stranded stranded_values;
 } go_papigen_read_reply;
 
 static go_papigen_read_reply go_papigen_read(uint64_t in_set, int64_t *in_values, size_t length_values) {
     go_papigen_read_reply reply = {0};
     papigen_error error;
-    if (papigen_read(in_set, in_values, length_values, &error) != 0) {
+    GO_COUNTS(counts_values, in_set, in_values, length_values);
+    if (papigen_read(in_set, counts_values_copy, counts_values.length, &error) != 0) {
         reply.error = go_keep_error(&error);
+    } else {
+        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
     }
     return reply;
 }
 
 typedef struct {
     papigen_error *error;
+    go_stranded stranded_values;
     int64_t out_cycles;
 } go_papigen_read_ts_reply;
 
 static go_papigen_read_ts_reply go_papigen_read_ts(uint64_t in_set, int64_t *in_values, size_t length_values) {
     go_papigen_read_ts_reply reply = {0};
     papigen_error error;
-    if (papigen_read_ts(in_set, in_values, length_values, &reply.out_cycles, &error) != 0) {
+    GO_COUNTS(counts_values, in_set, in_values, length_values);
+    if (papigen_read_ts(in_set, counts_values_copy, counts_values.length, &reply.out_cycles, &error) != 0) {
         reply.error = go_keep_error(&error);
+    } else {
+        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
     }
     return reply;
 }
 
 typedef struct {
     papigen_error *error;
+    go_stranded stranded_values;
 } go_papigen_accum_reply;
 
 static go_papigen_accum_reply go_papigen_accum(uint64_t in_set, int64_t *in_values, size_t length_values) {
     go_papigen_accum_reply reply = {0};
     papigen_error error;
-    if (papigen_accum(in_set, in_values, length_values, &error) != 0) {
+    GO_COUNTS(counts_values, in_set, in_values, length_values);
+    if (papigen_accum(in_set, counts_values_copy, counts_values.length, &error) != 0) {
         reply.error = go_keep_error(&error);
+    } else {
+        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
     }
     return reply;
 }
@@ -755,14 +767,17 @@ static go_papigen_reset_reply go_papigen_reset(uint64_t in_set) {
 typedef struct {
     papigen_error *error;
     int spare_locks;
+    go_stranded stranded_values;
 } go_papigen_stop_reply;
 
 static go_papigen_stop_reply go_papigen_stop(uint64_t in_set, int64_t *in_values, size_t length_values) {
     go_papigen_stop_reply reply = {0};
     papigen_error error;
-    if (papigen_stop(in_set, in_values, length_values, &error) != 0) {
+    GO_COUNTS(counts_values, in_set, in_values, length_values);
+    if (papigen_stop(in_set, counts_values_copy, counts_values.length, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
+        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
         go_untie(1, in_set);
     }
     reply.spare_locks = go_spare_locks(0);
@@ -2767,6 +2782,9 @@ func (set EventSet) Start() error {
 // PAPI_read.
 func (set EventSet) Read(values []int64) error {
 	reply := C.go_papigen_read(set.handle, lend(values), C.size_t(len(values)))
+	if reply.stranded_values.values != nil {
+		rescue(values, reply.stranded_values)
+	}
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -2776,6 +2794,9 @@ func (set EventSet) Read(values []int64) error {
 // ReadTs reads the counts, and with them the wall clock in cycles. It stands for PAPI_read_ts.
 func (set EventSet) ReadTs(values []int64) (int64, error) {
 	reply := C.go_papigen_read_ts(set.handle, lend(values), C.size_t(len(values)))
+	if reply.stranded_values.values != nil {
+		rescue(values, reply.stranded_values)
+	}
 	if reply.error != nil {
 		return 0, takeError(reply.error)
 	}
@@ -2785,6 +2806,9 @@ func (set EventSet) ReadTs(values []int64) (int64, error) {
 // Accum adds the counts to the values, then sets the counts to zero. It stands for PAPI_accum.
 func (set EventSet) Accum(values []int64) error {
 	reply := C.go_papigen_accum(set.handle, lend(values), C.size_t(len(values)))
+	if reply.stranded_values.values != nil {
+		rescue(values, reply.stranded_values)
+	}
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -2804,6 +2828,9 @@ func (set EventSet) Reset() error {
 func (set EventSet) Stop(values []int64) error {
 	reply := C.go_papigen_stop(set.handle, lend(values), C.size_t(len(values)))
 	unlockThread(reply.spare_locks)
+	if reply.stranded_values.values != nil {
+		rescue(values, reply.stranded_values)
+	}
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

@@ -2,7 +2,7 @@ package papi
 
 // #cgo CFLAGS: -std=gnu11 -I${SRCDIR}/../../../c_core
 // #cgo LDFLAGS: -lpthread
-// #include "papigen.h"
+// #include "glue.h"
 import "C"
 
 import (
@@ -20,7 +20,7 @@ type number interface {
 
 // lend gives C the caller's buffer without moving it to the heap, which is what cgo's noescape
 // does for recent Go only. The result is a true pointer, so it follows a stack that moves before
-// the call, and a stack does not move during a call unless C calls back into Go.
+// the call. For one that moves during the call, see go_counts in glue.h.
 //
 //go:nosplit
 //go:nocheckptr
@@ -28,6 +28,12 @@ type number interface {
 func lend(values []int64) *C.int64_t {
 	address := *(*uintptr)(unsafe.Pointer(&values))
 	return *(**C.int64_t)(unsafe.Pointer(&address))
+}
+
+// rescue copies the counts that C could not write, because the stack moved during the call.
+func rescue(values []int64, stranded C.go_stranded) {
+	copy(values, unsafe.Slice((*int64)(unsafe.Pointer(stranded.values)), stranded.length))
+	C.free(unsafe.Pointer(stranded.values))
 }
 
 // first gives the address of a list's first element, or nil.

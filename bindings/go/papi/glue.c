@@ -16,3 +16,13 @@ papigen_error *go_keep_error(const papigen_error *error) {
     *kept = *error;
     return kept;
 }
+
+go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error) {
+    int64_t *values = calloc(length + 1, sizeof *values);
+    if (values == NULL) {
+        *error = &go_out_of_memory;
+        return (go_stranded){0};
+    }
+    go_counts_copy(values, copy, length);
+    return (go_stranded){values, length};
+}

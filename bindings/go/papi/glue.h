@@ -40,4 +40,54 @@ static inline void go_text_release(go_text *text) {
     go_text name __attribute__((cleanup(go_text_release)));                                        \
     go_text_fill(&(name), _GoStringPtr(string), _GoStringLen(string))
 
+/* The Go runtime gives this to cgo, which finds its own results with it after the stack moves. */
+extern char *_cgo_topofstack(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+
+/* Stands in for a buffer of counts, which may be on the goroutine's stack. A software-defined
+ * event's callback that is written in Go can move that stack during the call. */
+typedef struct {
+    int64_t *buffer;
+    size_t length;
+    const char *stack;
+} go_counts;
+
+/* Counts that could not be written to a buffer that may have moved. Go copies and frees them. */
+typedef struct {
+    int64_t *values;
+    size_t length;
+} go_stranded;
+
+/* The rest of a long buffer is left alone, as another goroutine may be using it. */
+static inline size_t go_counts_length(papigen_set set, size_t capacity) {
+    int events = 0;
+    if (capacity <= 1 || papigen_num_events(set, &events, NULL) != 0) {
+        return capacity > 0;
+    }
+    return (size_t)events < capacity ? (size_t)events : capacity;
+}
+
+/* The volatile keeps this from becoming a call of memcpy, which costs more for a few counts. */
+static inline void go_counts_copy(volatile int64_t *to, const int64_t *from, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        to[i] = from[i];
+    }
+}
+
+/* Declares `name`, and the copy `name`_copy for the core to use. */
+#define GO_COUNTS(name, set, values, capacity)                                                     \
+    const go_counts name = {values, go_counts_length(set, capacity), _cgo_topofstack()};           \
+    int64_t name##_copy[(name).length + 1];                                                        \
+    go_counts_copy(name##_copy, (name).buffer, (name).length)
+
+go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error);
+
+static inline go_stranded go_counts_return(const go_counts *counts, const int64_t *copy,
+                                           papigen_error **error) {
+    if (_cgo_topofstack() != counts->stack) {
+        return go_strand(copy, counts->length, error);
+    }
+    go_counts_copy(counts->buffer, copy, counts->length);
+    return (go_stranded){0};
+}
+
 #endif

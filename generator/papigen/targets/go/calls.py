@@ -33,6 +33,7 @@ class CallView:
     inputs: Inputs
     wrapper: Wrapper
     fail: str
+    rescues: list[tuple[str, str]]
     releases: list[str]
     returned: list[str]
 
@@ -55,15 +56,17 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
     name = function_name(operation)
     zeros = [types.zero(output.type) for output in operation.outputs]
     returned = [_output(types, output) for output in operation.outputs]
+    wrapper = view_wrapper(interface, operation)
     return CallView(
         name=operation.name,
         comment=comment(_doc(interface, operation, name)),
         signature=f"{receiver}{name}({', '.join(inputs.parameters)}){_results(types, operation)}",
         inputs=inputs,
-        wrapper=view_wrapper(interface, operation),
+        wrapper=wrapper,
         fail="panic(<error>)"
         if operation.cannot_fail
         else f"return {', '.join([*zeros, '<error>'])}",
+        rescues=[(local_name(each), f"reply.stranded_{each}") for each in wrapper.counts],
         releases=[f"reply.out_{output.name}" for output in operation.outputs if _is_owned(output)],
         returned=returned if operation.cannot_fail else [*returned, "nil"],
     )

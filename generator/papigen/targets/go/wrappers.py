@@ -15,12 +15,17 @@ _FLAT_TIES = ("set", "rate", "hl")
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A wrapper's parts. `tie` and each of `unties` start with a tie's number and key."""
+    """A wrapper's parts. `tie` and each of `unties` start with a tie's number and key.
+
+    `counts` names the buffers that have a count for each event of the parameter `set`.
+    """
 
     name: str
     callee: str
     parameters: list[str]
     texts: list[str]
+    counts: list[str]
+    set: str
     arguments: list[str]
     results: list[str]
     tie: str
@@ -29,7 +34,7 @@ class Wrapper:
 
 def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
     """The wrapper of one operation."""
-    parameters, texts, arguments, results = [], [], [], []
+    parameters, texts, counts, arguments, results = [], [], [], [], []
     for argument in operation.arguments:
         if argument.is_out:
             fields = _result_fields(argument)
@@ -39,6 +44,10 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
             parameters.append(f"_GoString_ in_{argument.name}")
             texts.append(f"text_{argument.name}, in_{argument.name}")
             arguments.append(f"text_{argument.name}.chars")
+        elif argument.type.kind is Kind.COUNTS and operation.receiver == "EventSet":
+            parameters += [declaration for declaration, _ in _parameters(argument)]
+            counts.append(argument.name)
+            arguments += [f"counts_{argument.name}_copy", f"counts_{argument.name}.length"]
         else:
             passed = _parameters(argument)
             parameters += [declaration for declaration, _ in passed]
@@ -49,6 +58,8 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
         callee=operation.c_name,
         parameters=parameters,
         texts=texts,
+        counts=counts,
+        set=f"in_{operation.arguments[0].name}" if counts else "",
         arguments=arguments,
         results=results,
         tie=tie,
