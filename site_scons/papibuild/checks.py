@@ -37,10 +37,12 @@ def run_checks(checks: Iterable[Check]) -> None:
 
 def conclude(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> None:
     """Prints a table, and fails if any cell of it did."""
-    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    widths = [
+        max(map(len, column)) for column in zip_longest(*(row[:-1] for row in rows), fillvalue="")
+    ]
     print("==== summary")
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print(*map(str.ljust, row[:-1], widths), row[-1], sep="  ")
     for note in notes:
         print(note)
     if failed := [row[0] for row in rows if FAILED in row]:
