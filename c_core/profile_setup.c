@@ -227,7 +227,7 @@ int pg_sampling_add(pg_sampling_setup *setup, const char *name, int64_t period, 
     pg_plan plan = {.events = setup->events, .count = setup->count + 1};
     status = pg_plan_try(&plan, call, error);
     if (status == PAPI_OK) {
-        setup->pauses = setup->count == 0 || !kind->is_software;
+        setup->pauses = !kind->is_software || (setup->count == 0 && kind != &software_clock);
         setup->count++;
     }
     return status;

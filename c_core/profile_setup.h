@@ -13,7 +13,8 @@ typedef struct pg_sampling_setup {
     int flags[PG_MAX_SAMPLED_EVENTS]; /* as PAPI_sprofil takes them */
     unsigned bucket_bytes;
     /* Whether an event pauses while its sample is handled, as libpapi has it. That keeps the
-     * handler's own events out, but makes a set's other software events lose samples. */
+     * handler's own events out, but makes a set's other software events lose samples. For a clock
+     * it costs more time than it keeps out. */
     bool pauses;
 } pg_sampling_setup;
 
