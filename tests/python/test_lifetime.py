@@ -6,6 +6,8 @@ import gc
 import multiprocessing
 import os
 import pickle
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -213,6 +215,48 @@ def test_a_forked_child_counts_and_leaves_its_parent_alone():
         events.reset()
         touch_pages(1000)
         assert_faults(events.stop()[0], 1000)
+
+
+FORK_DURING_FIRST_USE = """
+import os, signal, sys, threading, time
+import papi
+
+module, use = sys.argv[1:]
+is_importing = threading.Event()
+
+def linger(frame, event, argument):
+    if frame.f_code.co_name == "<module>" and frame.f_globals["__name__"] == module:
+        is_importing.set()
+        time.sleep(0.2)
+
+def first_use():
+    try:
+        eval(use)
+    except papi.PapiError:
+        pass
+
+threading.settrace(linger)
+threading.Thread(target=first_use).start()
+assert is_importing.wait(60)
+if os.fork() == 0:
+    signal.alarm(20)
+    first_use()
+    os._exit(0)
+sys.exit(os.wait()[1])
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "use"),
+    [
+        ("papi._measure", "papi.measure"),
+        ("papi._constants", "papi.TOT_CYC"),
+        ("papi._records", "papi.get_hardware_info()"),
+        ("papi._errors", "papi.query_event('')"),
+    ],
+)
+def test_a_fork_during_another_threads_first_use_leaves_the_child_working(module, use):
+    subprocess.run([sys.executable, "-c", FORK_DURING_FIRST_USE, module, use], check=True)
 
 
 def count_in_worker(event):

@@ -2,16 +2,32 @@
 
 from __future__ import annotations
 
+import _thread
+import posix  # os would take longer to import
 import sys
 
 from papi._names import HOMES
+
+# Held around every import that is put off until first use. A child that was forked in the middle
+# of another thread's import would wait for ever for that module.
+importing = _thread.RLock()
+posix.register_at_fork(
+    before=importing.acquire, after_in_parent=importing.release, after_in_child=importing.release
+)
+
+
+def load(module: str, name: str) -> object:
+    """Gives a name from a module that may not be imported yet. The extension calls this too."""
+    with importing:
+        __import__(module)
+    return getattr(sys.modules[module], name)
 
 
 def find(name: str) -> object:
     """Gives papi.<name>, and remembers it in the package."""
     value: object
     if name in HOMES:
-        value = getattr(__import__(f"papi.{HOMES[name]}", fromlist=[name]), name)
+        value = load(f"papi.{HOMES[name]}", name)
     elif name == "__all__":
         value = _public_names()
     elif name[:1].isupper():
@@ -30,8 +46,9 @@ def list_names() -> list[str]:
 
 
 def _find_in_header(name: str) -> object:
-    from papi import _constants, _errors
-    from papi._constant_names import CONSTANTS, ERRORS, GROUPS
+    with importing:
+        from papi import _constants, _errors
+        from papi._constant_names import CONSTANTS, ERRORS, GROUPS
 
     if name in GROUPS:
         return _constants.group(name)
@@ -45,8 +62,9 @@ def _find_in_header(name: str) -> object:
 
 
 def _public_names() -> list[str]:
-    from papi._constant_names import CONSTANTS, ERRORS, GROUPS
-    from papi._constants import is_defined
+    with importing:
+        from papi._constant_names import CONSTANTS, ERRORS, GROUPS
+        from papi._constants import is_defined
 
     defined = (name for name in (*CONSTANTS, *ERRORS) if is_defined(ERRORS.get(name, name)))
     return sorted([*HOMES, *GROUPS, *defined])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from papi import _papi
 from papi._errors import PapiError
+from papi._lookup import importing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ class Recorder(_papi.Recorder):
 
     def _get_turns(self) -> Turns:
         if not self._turns:
-            from papi._interleaving import Turns
+            with importing:
+                from papi._interleaving import Turns
 
             self._turns.setdefault(None, Turns())
         return self._turns[None]
@@ -93,7 +95,8 @@ class Region(_papi.Region):
 
     def __call__(self, function: _Function) -> _Function:
         """Makes each call of the function a call of this region."""
-        from papi._interleaving import decorate
+        with importing:
+            from papi._interleaving import decorate
 
         decorated: _Function = decorate(self, function)
         return decorated

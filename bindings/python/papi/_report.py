@@ -6,6 +6,7 @@ import os
 
 from papi import _papi
 from papi._errors import PapiError
+from papi._lookup import importing
 
 
 @_papi.idiom
@@ -21,7 +22,8 @@ class Report(_papi.Report):
     @staticmethod
     def read(*paths: str | os.PathLike[str]) -> Report:
         """Merges JSON reports, such as those of MPI ranks, or fails naming a file that is unfit."""
-        from papi._merge import Merger
+        with importing:
+            from papi._merge import Merger
 
         merger = Merger()
         for path in paths:
@@ -42,7 +44,8 @@ class Report(_papi.Report):
 
     def html(self) -> str:
         """Gives the report as one self-contained page with charts."""
-        from papi._page import render
+        with importing:
+            from papi._page import render
 
         return render(self)
 

@@ -14,9 +14,10 @@ py_type py_text = {.kind = PY_KIND_TEXT, .size = sizeof(const char *)};
 py_type py_event = {.kind = PY_KIND_EVENT, .size = sizeof(const char *)};
 
 PyObject *py_import(const char *module, const char *name) {
-    PyObject *imported = PyImport_ImportModule(module);
-    PyObject *attribute = imported == NULL ? NULL : PyObject_GetAttrString(imported, name);
-    Py_XDECREF(imported);
+    PyObject *lookup = PyImport_ImportModule("papi._lookup");
+    PyObject *attribute =
+        lookup == NULL ? NULL : PyObject_CallMethod(lookup, "load", "ss", module, name);
+    Py_XDECREF(lookup);
     return attribute;
 }
 
