@@ -689,6 +689,7 @@ typedef struct {
 static go_papigen_start_reply go_papigen_start(uint64_t in_set) {
     go_papigen_start_reply reply = {0};
     papigen_error error;
+    go_before_start(in_set);
     if (!go_tie(1, in_set)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_start(in_set, &error) != 0) {

@@ -17,6 +17,16 @@ papigen_error *go_keep_error(const papigen_error *error) {
     return kept;
 }
 
+atomic_bool go_may_call_back;
+
+void go_before_start(papigen_set set) {
+    int component = 0;
+    if (!go_may_call_back && papigen_get_eventset_component(set, &component, NULL) == 0 &&
+        component != 0) {
+        go_may_call_back = true;
+    }
+}
+
 go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error) {
     int64_t *values = calloc(length + 1, sizeof *values);
     if (values == NULL) {

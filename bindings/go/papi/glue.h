@@ -2,6 +2,7 @@
 #ifndef GO_GLUE_H
 #define GO_GLUE_H
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,14 +42,18 @@ static inline void go_text_release(go_text *text) {
     go_text_fill(&(name), _GoStringPtr(string), _GoStringLen(string))
 
 /* The Go runtime gives this to cgo, which finds its own results with it after the stack moves. */
-extern char *_cgo_topofstack(void); /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+extern char *_cgo_topofstack(void);
+
+/* Whether a set of any component but the CPU's has been started. Only those can call back. */
+extern atomic_bool go_may_call_back;
+void go_before_start(papigen_set set);
 
 /* Stands in for a buffer of counts, which may be on the goroutine's stack. A software-defined
  * event's callback that is written in Go can move that stack during the call. */
 typedef struct {
     int64_t *buffer;
     size_t length;
-    const char *stack;
+    const char *stack; /* NULL if the core may use the buffer itself */
 } go_counts;
 
 /* Counts that could not be written to a buffer that may have moved. Go copies and frees them. */
@@ -73,16 +78,27 @@ static inline void go_counts_copy(volatile int64_t *to, const int64_t *from, siz
     }
 }
 
-/* Declares `name`, and the copy `name`_copy for the core to use. */
+static inline go_counts go_counts_of(papigen_set set, int64_t *buffer, size_t capacity) {
+    if (!atomic_load_explicit(&go_may_call_back, memory_order_relaxed)) {
+        return (go_counts){buffer, capacity, NULL};
+    }
+    return (go_counts){buffer, go_counts_length(set, capacity), _cgo_topofstack()};
+}
+
+/* Declares `name`, and `name`_copy for the core to use. */
 #define GO_COUNTS(name, set, values, capacity)                                                     \
-    const go_counts name = {values, go_counts_length(set, capacity), _cgo_topofstack()};           \
-    int64_t name##_copy[(name).length + 1];                                                        \
-    go_counts_copy(name##_copy, (name).buffer, (name).length)
+    const go_counts name = go_counts_of(set, values, capacity);                                    \
+    int64_t name##_room[(name).stack ? (name).length + 1 : 1];                                     \
+    int64_t *name##_copy = (name).stack ? name##_room : (name).buffer;                             \
+    go_counts_copy(name##_room, (name).buffer, (name).stack ? (name).length : 0)
 
 go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error);
 
 static inline go_stranded go_counts_return(const go_counts *counts, const int64_t *copy,
                                            papigen_error **error) {
+    if (counts->stack == NULL) {
+        return (go_stranded){0};
+    }
     if (_cgo_topofstack() != counts->stack) {
         return go_strand(copy, counts->length, error);
     }

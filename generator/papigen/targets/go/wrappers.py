@@ -26,6 +26,7 @@ class Wrapper:
     texts: list[str]
     counts: list[str]
     set: str
+    starts_set: bool
     arguments: list[str]
     results: list[str]
     tie: str
@@ -59,7 +60,8 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
         parameters=parameters,
         texts=texts,
         counts=counts,
-        set=f"in_{operation.arguments[0].name}" if counts else "",
+        set=f"in_{operation.arguments[0].name}" if operation.receiver == "EventSet" else "",
+        starts_set=operation.receiver == "EventSet" and bool(operation.binds_thread),
         arguments=arguments,
         results=results,
         tie=tie,
