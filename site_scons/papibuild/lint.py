@@ -105,7 +105,12 @@ def _clang_tidy(layout: Layout) -> None:
     # Clang has no omp.h of its own without libomp, and reads gcc's but for one attribute's form.
     gcc_headers = output([*compiler(), "-print-file-name=include"]).strip()
     openmp = [f"-idirafter{gcc_headers}", "-D__malloc__(...)=__malloc__"]
-    _in_parallel([[*tidy, file, "--", *flags, *openmp] for file, flags in _compilations(layout)])
+    _in_parallel(
+        [
+            [*tidy, file, "--", *flags, *(openmp if file.suffix == ".cpp" else [])]
+            for file, flags in _compilations(layout)
+        ]
+    )
 
 
 def _in_parallel(commands: list[Command]) -> None:
