@@ -144,7 +144,7 @@ static const papigen_constant constants[] = {
     {"PAPI_EMISC", "Errno", "the call failed and PAPI gives no cause", PAPI_EMISC, true},
     {"PAPI_EPERM", "Errno", "the process lacks the privilege for this", PAPI_EPERM, true},
     {"PAPI_ENOINIT", "Errno", "the library must be initialised first", PAPI_ENOINIT, true},
-    {"PAPI_ENOCMP", "Errno", "the component is unknown, or the event set has none yet", PAPI_ENOCMP, true},
+    {"PAPI_ENOCMP", "Errno", "there is no such component, or none has been chosen yet", PAPI_ENOCMP, true},
     {"PAPI_ENOSUPP", "Errno", "this PAPI or this machine cannot do this", PAPI_ENOSUPP, true},
     {"PAPI_ENOIMPL", "Errno", "PAPI has no code for this", PAPI_ENOIMPL, true},
     {"PAPI_EBUF", "Errno", "a buffer is too small", PAPI_EBUF, true},

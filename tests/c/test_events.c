@@ -39,6 +39,7 @@ static void what_no_event_can_be_is_refused(void) {
     FAILS(papigen_query_event(memset(name, 'x', 1023), &error), PAPI_ENOEVNT, "no event has");
     FAILS(papigen_query_event(memset(name, ':', 1023), &error), PAPI_ENOCMP, "component");
     FAILS(papigen_query_event(memset(name, 'x', 8999), &error), PAPI_EINVAL, "too long");
+    FAILS(papigen_query_event("0x18000003b", &error), PAPI_ENOEVNT, "0x18000003b");
     FAILS(papigen_query_event("faults.period=5", &error), PAPI_EINVAL, "kill");
     FAILS(papigen_query_named_event(FAULTS "," CLOCK, &error), PAPI_EINVAL, "comma");
     for (int attempt = 0; attempt < 3; attempt++) {

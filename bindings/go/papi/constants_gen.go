@@ -352,7 +352,7 @@ const (
 	EPERM Errno = C.PAPIGEN_K_EPERM
 	// The library must be initialised first.
 	ENOINIT Errno = C.PAPIGEN_K_ENOINIT
-	// The component is unknown, or the event set has none yet.
+	// There is no such component, or none has been chosen yet.
 	ENOCMP Errno = C.PAPIGEN_K_ENOCMP
 	// This PAPI or this machine cannot do this.
 	ENOSUPP Errno = C.PAPIGEN_K_ENOSUPP

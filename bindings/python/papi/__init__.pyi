@@ -641,7 +641,7 @@ class ENOINITError(PapiError):
     """The library must be initialised first."""
 
 class ENOCMPError(PapiError):
-    """The component is unknown, or the event set has none yet."""
+    """There is no such component, or none has been chosen yet."""
 
 class ENOSUPPError(PapiError):
     """This PAPI or this machine cannot do this."""

@@ -432,7 +432,7 @@ public final class Constants {
     /** The library must be initialised first. In C, {@code PAPI_ENOINIT}. */
     public static final int PAPI_ENOINIT = -16;
 
-    /** The component is unknown, or the event set has none yet. In C, {@code PAPI_ENOCMP}. */
+    /** There is no such component, or none has been chosen yet. In C, {@code PAPI_ENOCMP}. */
     public static final int PAPI_ENOCMP = -17;
 
     /** This PAPI or this machine cannot do this. In C, {@code PAPI_ENOSUPP}. */

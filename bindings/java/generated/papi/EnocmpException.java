@@ -2,7 +2,7 @@
 package papi;
 
 /**
- * A failure with the code {@code PAPI_ENOCMP}. The component is unknown, or the event set has none
+ * A failure with the code {@code PAPI_ENOCMP}. There is no such component, or none has been chosen
  * yet.
  */
 public final class EnocmpException extends PapiException {

@@ -40,7 +40,7 @@ public enum Errno implements PapiConstant {
     EPERM("PAPI_EPERM"),
     /** The library must be initialised first. In C, {@code PAPI_ENOINIT}. */
     ENOINIT("PAPI_ENOINIT"),
-    /** The component is unknown, or the event set has none yet. In C, {@code PAPI_ENOCMP}. */
+    /** There is no such component, or none has been chosen yet. In C, {@code PAPI_ENOCMP}. */
     ENOCMP("PAPI_ENOCMP"),
     /** This PAPI or this machine cannot do this. In C, {@code PAPI_ENOSUPP}. */
     ENOSUPP("PAPI_ENOSUPP"),
