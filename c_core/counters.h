@@ -55,6 +55,11 @@ int pg_plan_try(const pg_plan *plan, const char *call, papigen_error *error);
  * PAPI_EISRUN if this thread runs other counters of the same component. */
 int pg_counters_start(pg_counters *counters, const char *call, papigen_error *error);
 
+/* Marks a public function that reads counters. Where the kernel guards against speculation, every
+ * call that is open across a system call ends in a mispredicted return, at about 1% of a read each.
+ * With link-time optimisation, this function therefore becomes part of a binding's glue. */
+#define PG_INLINED extern inline __attribute__((always_inline))
+
 /* These two need no lock. They give libpapi's status, for pg_fail_status. */
 static inline int pg_counters_read(const pg_counters *counters, int64_t *values) {
     return pg_papi.PAPI_read(counters->number, (long long *)values);

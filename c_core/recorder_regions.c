@@ -243,7 +243,8 @@ __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const
     return give_failure(handle, &why, error);
 }
 
-int papigen_recorder_begin(papigen_recorder recorder, const char *name, papigen_error *error) {
+PG_INLINED int papigen_recorder_begin(papigen_recorder recorder, const char *name,
+                                      papigen_error *error) {
     int status = try_begin(recorder, name);
     return status == PAPI_OK ? 0 : begin_slowly(recorder, name, status, error);
 }
@@ -276,7 +277,8 @@ static int end(papigen_recorder handle, const char *name, ending how, papigen_er
     return status == PAPI_OK ? 0 : fail_to_end(handle, name, status, error);
 }
 
-int papigen_recorder_end(papigen_recorder recorder, const char *name, papigen_error *error) {
+PG_INLINED int papigen_recorder_end(papigen_recorder recorder, const char *name,
+                                    papigen_error *error) {
     return end(recorder, name, WHOLE, error);
 }
 

@@ -7,12 +7,10 @@
 #include "runtime.h"
 #include "turns.h"
 
-#include <pthread.h>
-
 /* Only whoever holds its handle may touch it. */
 typedef struct pg_set {
     pg_counters counters;
-    pthread_t starter; /* while it runs. A thread that ends stops its sets, so reuse is harmless. */
+    void *starter; /* while it runs. A thread that ends stops its sets, so reuse is harmless. */
     pg_plan plan;
     bool has_floats;
     bool lost_its_thread;

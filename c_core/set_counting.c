@@ -4,12 +4,22 @@
 
 #include "diagnosis.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Tells living threads apart, where the compiler allows without a call. */
+static inline void *this_thread(void) {
+#if __GNUC__ >= 11 && (defined(__x86_64__) || defined(__aarch64__))
+    return __builtin_thread_pointer();
+#else
+    return (void *)pthread_self();
+#endif
+}
+
 static int start(pg_set *set, const char *call, papigen_error *error) {
     if (set->counters.is_running) {
-        bool is_here = pthread_equal(set->starter, pthread_self());
+        bool is_here = set->starter == this_thread();
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first, or use another set.",
                        "the set is already running%s", is_here ? "" : " on another thread");
     }
@@ -29,7 +39,7 @@ static int start(pg_set *set, const char *call, papigen_error *error) {
         memset(set->baseline, 0, set->plan.count * sizeof *set->baseline);
         pg_turns_clear(set->turns);
     }
-    set->starter = pthread_self();
+    set->starter = this_thread();
     set->lost_its_thread = false;
     return pg_counters_start(&set->counters, call, error);
 }
@@ -46,7 +56,7 @@ int papigen_start(papigen_set set, papigen_error *error) {
 
 static inline bool runs_here(const pg_set *set) {
     return atomic_load_explicit(&set->counters.is_running, memory_order_relaxed) &&
-           pthread_equal(set->starter, pthread_self());
+           set->starter == this_thread();
 }
 
 static int fail_not_here(const pg_set *set, const char *call, papigen_error *error) {
@@ -149,7 +159,8 @@ static inline __attribute__((always_inline)) int take_counts(papigen_set handle,
     return status;
 }
 
-int papigen_read(papigen_set set, int64_t *values, size_t values_capacity, papigen_error *error) {
+PG_INLINED int papigen_read(papigen_set set, int64_t *values, size_t values_capacity,
+                            papigen_error *error) {
     return take_counts(set, READ, values, values_capacity, "read", error);
 }
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -20,6 +22,9 @@ CORE = ROOT / "c_core"
 
 # The stable ABI has buffers from 3.11. Older and free-threaded Pythons get a build of their own.
 IS_ABI3 = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+# It lets the glue take in the core's reads: see PG_INLINED in c_core/counters.h.
+WHOLE_PROGRAM = "-flto=auto"
 
 
 def papi_location() -> list[tuple[str, str]]:
@@ -57,8 +62,18 @@ class BuildWithCore(build_ext):
         ext.sources = sorted({*map(str, ext.sources), *map(str, CORE.glob("*.c"))})
         ext.include_dirs.append(str(CORE))
         ext.define_macros.extend(papi_location())
+        if self.links_with(WHOLE_PROGRAM):
+            ext.extra_compile_args.append(WHOLE_PROGRAM)
+            ext.extra_link_args.extend(["-O2", WHOLE_PROGRAM])
         self.force = True  # An earlier build may have been for another PAPI.
         super().build_extension(ext)
+
+    def links_with(self, flag: str) -> bool:
+        """Tells whether the compiler and the linker both take the flag."""
+        with tempfile.TemporaryDirectory() as folder:
+            command = [*self.compiler.linker_so, flag, "-fPIC", "-xc", "-", "-o", f"{folder}/x.so"]
+            trial = subprocess.run(command, input=b"int x;", capture_output=True, check=False)
+        return trial.returncode == 0
 
 
 class SdistWithCore(sdist):
@@ -83,7 +98,14 @@ setup(
                 ("PAPIGEN_API", ""),
                 *([("Py_LIMITED_API", "0x030B0000")] if IS_ABI3 else []),
             ],
-            extra_compile_args=["-std=c11", "-O2", "-fvisibility=hidden", "-Wall", "-Wextra"],
+            extra_compile_args=[
+                "-std=c11",
+                "-O2",
+                "-fno-plt",
+                "-fvisibility=hidden",
+                "-Wall",
+                "-Wextra",
+            ],
             # The core's thread and fork handlers must outlive any attempt to unload it.
             extra_link_args=["-Wl,-z,nodelete"],
             libraries=["dl", "pthread"],

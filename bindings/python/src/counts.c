@@ -38,20 +38,28 @@ static bool holds_int64(const Py_buffer *view) {
     return (format[0] == 'q' || format[0] == 'l') && format[1] == '\0';
 }
 
-bool py_to_buffer(const py_call *call, const char *parameter, PyObject *object, Py_buffer *view) {
+static __attribute__((cold, noinline)) bool refuse_object(const py_call *call,
+                                                          const char *parameter, PyObject *object) {
+    PyErr_Clear();
+    return py_wrong_type(call, parameter,
+                         "a writable, contiguous buffer such as array.array('q', [0, 0])", object);
+}
+
+static __attribute__((cold, noinline)) bool refuse_items(const py_call *call, const char *parameter,
+                                                         const Py_buffer *view) {
+    PyErr_Format(PyExc_TypeError,
+                 "%s(): %s must hold aligned, signed 64-bit integers, as array.array('q') and "
+                 "numpy.int64 do, not items of format '%s'",
+                 call->name, parameter, view->format == NULL ? "B" : view->format);
+    return false;
+}
+
+/* With link-time optimisation it becomes part of each read. */
+extern inline __attribute__((always_inline)) bool
+py_to_buffer(const py_call *call, const char *parameter, PyObject *object, Py_buffer *view) {
     if (PyObject_GetBuffer(object, view, PyBUF_WRITABLE | PyBUF_FORMAT | PyBUF_ND) != 0) {
         view->obj = NULL;
-        PyErr_Clear();
-        return py_wrong_type(call, parameter,
-                             "a writable, contiguous buffer such as array.array('q', [0, 0])",
-                             object);
+        return refuse_object(call, parameter, object);
     }
-    if (!holds_int64(view)) {
-        PyErr_Format(PyExc_TypeError,
-                     "%s(): %s must hold aligned, signed 64-bit integers, as array.array('q') and "
-                     "numpy.int64 do, not items of format '%s'",
-                     call->name, parameter, view->format == NULL ? "B" : view->format);
-        return false;
-    }
-    return true;
+    return holds_int64(view) || refuse_items(call, parameter, view);
 }
