@@ -17,7 +17,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
                           test-integration, then test-unknown-cpu
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build and count with each real PAPI release
-  bench                   measure each binding against raw libpapi
+  bench [rows=A,B]        measure each binding against raw libpapi
   install prefix=DIR      install the C library and papi.jar
   regenerate              rewrite the committed generated files from the snapshots
   add-release papi=PREFIX snapshot that release, then regenerate
@@ -70,7 +70,7 @@ graph.task("test-integration", suites.runner("integration"), everything)
 graph.task("test-unknown-cpu", suites.runner("unknown-cpu"), everything, c_tests[0])
 
 graph.task("demo", demo.run_examples, c, go, java, python)
-graph.task("bench", demo.run_benchmarks, everything)
+graph.task("bench", lambda layout: demo.run_benchmarks(layout, ARGUMENTS.get("rows")), everything)
 graph.task("lint", lint.check, list(part.values()))
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))

@@ -33,5 +33,7 @@ def run_examples(layout: Layout) -> None:
         run(command, layout.test_environment())
 
 
-def run_benchmarks(layout: Layout) -> None:
-    run([PYTHON, ROOT / "benchmarks/run.py"], layout.test_environment(), ROOT)
+def run_benchmarks(layout: Layout, rows: str | None) -> None:
+    env = layout.test_environment()
+    env["PYTHONPATH"] += f":{ROOT}/site_scons"
+    run([PYTHON, ROOT / "benchmarks/run.py", *(rows.split(",") if rows else [])], env, ROOT)

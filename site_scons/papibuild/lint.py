@@ -16,7 +16,7 @@ from papibuild import tree
 from papibuild.checks import run_checks
 from papibuild.commands import BuildError, Command, attempt, compiler, output, run
 from papibuild.layout import ROOT, Layout, tool_environment
-from papibuild.toolchains import go_modfile, jdk_tool, junit_class_path
+from papibuild.toolchains import class_path, go_modfile, jdk_tool, jmh_class_path, junit_class_path
 
 _IN_TREE = ["c_core", "bindings"]
 _BESIDE_TREE = ["benchmarks", "examples", "generator", "site_scons", "tests"]
@@ -141,4 +141,5 @@ def _javac(layout: Layout) -> None:
     # Debian's JUnit jars name optional jars that are not installed, hence -path.
     javac = [jdk_tool("javac"), "-Xlint:all,-path", "-Werror", "-encoding", "UTF-8"]
     with tempfile.TemporaryDirectory() as classes:
-        run([*javac, "-cp", junit_class_path(), "-d", classes, *sources])
+        path = class_path(junit_class_path(), jmh_class_path(layout))
+        run([*javac, "-proc:none", "-cp", path, "-d", classes, *sources])

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from papibuild.commands import output
-from papibuild.layout import Layout
+from papibuild.layout import ROOT, Layout
 
 _JUNIT_JARS = [
     "apiguardian-api.jar",
@@ -35,6 +35,17 @@ def go_modfile(layout: Layout, module: Path) -> str:
 def junit_class_path() -> str:
     debian = (jar for name in _JUNIT_JARS for jar in Path("/usr/share/java").glob(name))
     return os.environ.get("JUNIT_CLASSPATH") or class_path(*debian)
+
+
+def jmh_class_path(layout: Layout) -> str:
+    """Has Maven fetch JMH, unless it has done so for this POM."""
+    pom, listing = ROOT / "benchmarks/java/pom.xml", layout.build / "jmh.classpath"
+    is_current = listing.exists() and listing.stat().st_mtime >= pom.stat().st_mtime
+    if not (is_current and all(map(os.path.exists, listing.read_text().split(os.pathsep)))):
+        listing.unlink(missing_ok=True)
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:2.8:build-classpath"
+        output(["mvn", "-B", "-q", "-f", pom, goal, f"-Dmdep.outputFile={listing}"])
+    return listing.read_text()
 
 
 def class_path(*entries: str | Path) -> str:

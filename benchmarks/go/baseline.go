@@ -1,0 +1,57 @@
+// Package bench is the Go driver. benchmarks/harness/drivers.py says what a driver does.
+package bench
+
+// #cgo CFLAGS: -I${SRCDIR}/../c
+// #cgo LDFLAGS: -lbaseline -lpapi
+// #include <papi.h>
+// #include <stdlib.h>
+// #include "baseline.h"
+// static void nothing(void) {}
+// static long long values[2];
+// static int bare_read(int set) { return PAPI_read(set, values); }
+import "C"
+
+import "unsafe"
+
+const sdeEvent = C.BASELINE_SDE_EVENT
+
+var perfEvents = []string{C.BASELINE_FIRST_EVENT, C.BASELINE_SECOND_EVENT}
+
+// workload is one case, open on the calling thread.
+type workload struct {
+	run   func(operations int)
+	close func()
+}
+
+func openRaw(name string) workload {
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
+	C.baseline_open(text)
+	return workload{
+		run:   func(operations int) { C.baseline_run(C.long(operations)) },
+		close: func() { C.baseline_close() },
+	}
+}
+
+func openBareRead() workload {
+	work := openRaw("raw_read")
+	set := C.baseline_set()
+	work.run = func(operations int) {
+		for i := 0; i < operations; i++ {
+			if C.bare_read(set) != C.PAPI_OK {
+				panic("PAPI_read failed")
+			}
+		}
+	}
+	return work
+}
+
+func runEmptyCall(operations int) {
+	for i := 0; i < operations; i++ {
+		C.nothing()
+	}
+}
+
+func mallocs() int64 {
+	return int64(C.baseline_allocations())
+}

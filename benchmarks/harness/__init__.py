@@ -1,0 +1,1 @@
+"""What benchmarks/run.py builds, runs and compares."""

@@ -1,0 +1,131 @@
+"""The rows about what one call costs."""
+
+import importlib.util
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from harness import drivers
+from harness.sampling import Figure, Round, figure, medians, time_calls
+from harness.table import Cell, Results
+
+_READ_LIMITS = {"C": 1.02, "Go": 1.06, "Java": 1.06, "Python": 1.12}
+_TALLIED_OPERATIONS = 1000
+
+
+@dataclass(frozen=True)
+class _Timed:
+    """One driver's rounds, ready to become cells."""
+
+    results: Results
+    column: str
+    rounds: Sequence[Round]
+
+    def ratio(
+        self, measure: str, case: str, *base: str, limit: float | None = None, below: bool = False
+    ) -> None:
+        """Adds the case's time over the sum of the base cases' times."""
+        if case in self.rounds[0]:
+            value = figure(self.rounds, lambda each: each[case] / sum(each[name] for name in base))
+            column = "pypapi" if case.startswith("pypapi") else self.column
+            self.results.cells.append(Cell(measure, column, value, limit, below))
+
+
+class Calls:
+    def __init__(self, workshop: drivers.Workshop, results: Results) -> None:
+        kinds = drivers.C, drivers.Go, drivers.Java, drivers.Python
+        self.drivers = [kind(workshop) for kind in kinds]
+        self.cpp = drivers.Cpp(workshop)
+        self.results = results
+
+    def _time(
+        self, driver: drivers.Driver, cases: Sequence[str], operations: int, rounds: int
+    ) -> _Timed:
+        timed = time_calls(driver, cases, operations, rounds)
+        self.results.add_times(driver.name, "ns", medians(timed))
+        return _Timed(self.results, driver.name, timed)
+
+    def _pypapi(self, driver: drivers.Driver, case: str) -> list[str]:
+        if driver.name != "Python":
+            return []
+        if importlib.util.find_spec("pypapi"):
+            return [case]
+        self.results.notes.append(f"No figure for {case}: python-papi is not installed.")
+        return []
+
+    def sde_read(self) -> None:
+        measure = "Read, software-defined event / (raw read + empty call)"
+        base = "raw_sde_read", "empty_call"
+        for driver in self.drivers:
+            cases = ["sde_read", *base, *self._pypapi(driver, "pypapi_sde_read")]
+            timed = self._time(driver, cases, 20_000, 60)
+            timed.ratio(measure, "sde_read", *base, limit=1.5)
+            timed.ratio(measure, "pypapi_sde_read", *base)
+
+    def read(self) -> None:
+        measure, listed = "Read, two perf events / raw read", "The same, giving a tuple or list"
+        for driver in self.drivers:
+            extra = ["raw_nested_read" if driver.name == "C" else "bare_read"]
+            extra += ["read_tuple"] if driver.name == "Python" else []
+            cases = ["read", "raw_read", *extra, *self._pypapi(driver, "pypapi_read")]
+            timed = self._time(driver, cases, 1000, 160)
+            timed.ratio(measure, "read", "raw_read", limit=_READ_LIMITS[driver.name])
+            timed.ratio("A raw read through a bare, unchecked wrapper", "bare_read", "raw_read")
+            timed.ratio("A raw read under six empty C calls", "raw_nested_read", "raw_read")
+            timed.ratio(listed, "read_tuple", "raw_read")
+            timed.ratio(listed, "pypapi_read", "raw_read")
+
+    def region(self) -> None:
+        for driver in self.drivers:
+            is_python = driver.name == "Python"
+            cases = ["region", "raw_read", "raw_start_stop", "raw_hl_region"]
+            timed = self._time(driver, [*cases, *(["begin_end"] if is_python else [])], 500, 80)
+            ratio = partial(timed.ratio, limit=1.3 if is_python else 1.15)
+            ratio("Empty region / two raw reads", "region", "raw_read", "raw_read")
+            below = partial(timed.ratio, limit=1, below=True)
+            below("Empty region / raw start plus stop", "region", "raw_start_stop")
+            below("Empty region / PAPI_hl_region", "region", "raw_hl_region")
+            ratio("begin() and end() / two raw reads", "begin_end", "raw_read", "raw_read")
+
+    def papiw(self) -> None:
+        timed = self._time(self.cpp, ["papiw", "raw_start_stop"], 500, 80)
+        measure = "PAPIW START and STOP / raw start plus stop"
+        timed.ratio(measure, "papiw", "raw_start_stop", limit=0.6)
+
+    def threads(self) -> None:
+        for driver in self.drivers:
+            cases = ["read", "raw_read"] if driver.name == "C" else ["read"]
+            # A sample must span several of the interpreter's turns, or it would hide the GIL.
+            operations, rounds = (40_000, 8) if driver.name == "Python" else (5000, 32)
+            rivalled = [f"{case}+rival" for case in cases]
+            timed = self._time(driver, cases + rivalled, operations, rounds)
+            timed.ratio("Two threads reading / one alone", "read+rival", "read", limit=1.1)
+            timed.ratio("The same in raw libpapi", "raw_read+rival", "raw_read")
+
+    def allocations(self) -> None:
+        measures = {"read": "buffer reads", "start_stop": "starts and stops", "region": "regions"}
+        self._tally(
+            "allocations",
+            "Allocations",
+            measures,
+            lambda driver: ["read"] if driver.name == "Python" else list(measures),
+        )
+
+    def faults(self) -> None:
+        measures = {"measure": "empty measures", "region": "empty regions"}
+        self._tally("faults", "Page faults", measures, lambda _: list(measures))
+
+    def _tally(
+        self,
+        quantity: str,
+        title: str,
+        measures: dict[str, str],
+        cases_of: Callable[[drivers.Driver], list[str]],
+    ) -> None:
+        for driver in self.drivers:
+            cases = cases_of(driver)
+            totals = driver.measure(quantity, _TALLIED_OPERATIONS, cases)
+            for case, total in zip(cases, totals, strict=True):
+                measure = f"{title} in {_TALLIED_OPERATIONS:,} {measures[case]}"
+                exact = Figure(total, total, total)
+                self.results.cells.append(Cell(measure, driver.name, exact, 0, decimals=0))

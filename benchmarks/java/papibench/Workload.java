@@ -1,0 +1,99 @@
+package papibench;
+
+import java.util.function.IntConsumer;
+import papi.EventSet;
+import papi.Papi;
+import papi.Recorder;
+import papi.Region;
+
+/** One case, open on the calling thread. */
+final class Workload implements AutoCloseable {
+    private final IntConsumer loop;
+    private final Runnable closer;
+
+    private Workload(IntConsumer loop, Runnable closer) {
+        this.loop = loop;
+        this.closer = closer;
+        loop.accept(1);
+    }
+
+    /** Opens the case, and runs it once. */
+    static Workload open(String name) {
+        Papi.init();
+        if (name.startsWith("raw_")) {
+            Baseline.open(name);
+            return new Workload(Baseline::run, Baseline::close);
+        }
+        switch (name) {
+            case "bare_read":
+                Baseline.open("raw_read");
+                return new Workload(Workload::runBareReads, Baseline::close);
+            case "empty_call":
+                return new Workload(Workload::runEmptyCalls, () -> {});
+            case "sde_read":
+                return openRead(EventSet.create(Baseline.SDE_EVENT));
+            case "read":
+                return openRead(EventSet.create(Baseline.PERF_EVENTS));
+            case "start_stop":
+                return openStartStop(EventSet.create(Baseline.PERF_EVENTS));
+            case "region":
+                Recorder recorder = Recorder.create(Baseline.PERF_EVENTS);
+                return new Workload(operations -> runRegions(recorder, operations), recorder::close);
+            default:
+                throw new IllegalArgumentException("there is no case " + name);
+        }
+    }
+
+    void run(int operations) {
+        loop.accept(operations);
+    }
+
+    @Override
+    public void close() {
+        closer.run();
+    }
+
+    private static void runEmptyCalls(int operations) {
+        for (int i = 0; i < operations; i++) {
+            Baseline.nothing();
+        }
+    }
+
+    private static void runBareReads(int operations) {
+        int set = Baseline.set();
+        for (int i = 0; i < operations; i++) {
+            if (Baseline.bareRead(set) != 0) {
+                throw new IllegalStateException("PAPI_read failed");
+            }
+        }
+    }
+
+    private static Workload openRead(EventSet set) {
+        long[] values = new long[set.numEvents()];
+        set.start();
+        return new Workload(operations -> {
+            for (int i = 0; i < operations; i++) {
+                set.read(values);
+            }
+        }, set::close);
+    }
+
+    private static Workload openStartStop(EventSet set) {
+        long[] values = new long[set.numEvents()];
+        return new Workload(operations -> {
+            for (int i = 0; i < operations; i++) {
+                set.start();
+                set.stop(values);
+            }
+        }, set::close);
+    }
+
+    @SuppressWarnings("try")
+    static void runRegions(Recorder recorder, int operations) {
+        for (int i = 0; i < operations; i++) {
+            try (Region region = recorder.region("empty")) {
+                // An empty region.
+            }
+        }
+    }
+}

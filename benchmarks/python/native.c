@@ -1,0 +1,41 @@
+/* Python's empty native call, its barest read, and PAPI's initialisation with nothing to import. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <papi.h>
+
+static PyObject *nothing(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module, (void)arguments, (void)count;
+    Py_RETURN_NONE;
+}
+
+static PyObject *bare_read(PyObject *module, PyObject *set) {
+    (void)module;
+    static long long values[2];
+    if (PAPI_read((int)PyLong_AsLong(set), values) != PAPI_OK) {
+        return PyErr_Format(PyExc_RuntimeError, "PAPI_read failed");
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *library_init(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT) {
+        return PyErr_Format(PyExc_RuntimeError, "PAPI_library_init failed");
+    }
+    Py_RETURN_NONE;
+}
+
+/* The interpreter has a shortcut for METH_FASTCALL that it lacks for METH_NOARGS. */
+static PyMethodDef methods[] = {
+    {"nothing", (PyCFunction)(void (*)(void))nothing, METH_FASTCALL, NULL},
+    {"bare_read", bare_read, METH_O, NULL},
+    {"library_init", library_init, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "native", .m_methods = methods};
+
+PyMODINIT_FUNC PyInit_native(void) {
+    return PyModuleDef_Init(&definition);
+}
