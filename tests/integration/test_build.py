@@ -16,7 +16,7 @@ class Checkout:
         self.papi = copy_papi(folder / "my papi")
         for name in ["bindings", "c_core", "generator", "site_scons", "templates"]:
             shutil.copytree(ROOT / name, self.root / name, ignore=shutil.ignore_patterns("build"))
-        for name in ["LICENSE", "SConstruct"]:
+        for name in [".papigen-manifest.json", "LICENSE", "SConstruct"]:
             shutil.copy(ROOT / name, self.root)
 
     def scons(self, *arguments, status=0, **variables):
