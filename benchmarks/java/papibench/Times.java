@@ -1,5 +1,7 @@
 package papibench;
 
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -22,9 +24,12 @@ import org.openjdk.jmh.annotations.TearDown;
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 public class Times {
     private static final int RIVAL_BATCH = 100;
+    private static final int WARM_UP_CALLS = 2000;
+    private static final int WARM_UP_BATCH = 20;
 
     private final String[] cases = System.getProperty("cases").split(",");
     private final int operations = Integer.getInteger("operations");
+    private final Set<String> warm = new HashSet<>();
     private int next;
     private Workload work;
     private Thread rival;
@@ -34,6 +39,12 @@ public class Times {
     public void open() {
         String[] parts = cases[next++].split("\\+");
         work = Workload.open(parts[0]);
+        // The optimising compiler takes a loop's method only after hundreds of calls.
+        if (!parts[0].startsWith("raw_") && warm.add(parts[0])) {
+            for (int i = 0; i < WARM_UP_CALLS; i++) {
+                work.run(WARM_UP_BATCH);
+            }
+        }
         rival = parts.length > 1 ? new Thread(() -> runRival(parts[0])) : null;
         if (rival != null) {
             rival.start();
