@@ -21,6 +21,9 @@ final class Scratch {
     private int used;
     /** Outgrown memory, which holds earlier arguments of the current call. */
     private Object[] outgrown;
+    /** The text at the start of the memory, or null. A region's end repeats its begin's name. */
+    private String firstText;
+    private int firstSize;
 
     private Scratch() {
         allocate(FIRST_CAPACITY);
@@ -55,13 +58,24 @@ final class Scratch {
             allocate((int) Math.max(padded, Math.min(2L * memory.capacity(), MOST_BYTES)));
         }
         int offset = used;
+        if (offset == 0) {
+            firstText = null;
+        }
         used += (int) padded;
         return offset;
     }
 
     /** Encodes as UTF-8. What C would cut short, or could not give back, is refused. */
     long text(String text, String call, String parameter) {
-        int length = Arguments.present(text, call, parameter).length();
+        if (Arguments.present(text, call, parameter) == firstText && used == 0) {
+            used = firstSize;
+            return address;
+        }
+        return encode(text, call, parameter);
+    }
+
+    private long encode(String text, String call, String parameter) {
+        int length = text.length();
         int offset = reserve(3L * length + 1, call, parameter);
         ByteBuffer to = memory;
         int at = offset;
@@ -76,6 +90,10 @@ final class Scratch {
             }
         }
         to.put(at, (byte) 0);
+        if (offset == 0) {
+            firstText = text;
+            firstSize = used;
+        }
         return address + offset;
     }
 
