@@ -3,6 +3,7 @@
 import array
 import ctypes
 import pickle
+import sys
 import tracemalloc
 
 import papi
@@ -180,3 +181,21 @@ def test_an_unknown_error_code_keeps_its_number():
 
     error = pickle.loads(pickle.dumps(from_core(-999, ("message", "-999", "read", "", "", ""))))
     assert (type(error), error.code, error.name) == (papi.PapiError, -999, "-999")
+
+
+def test_buffers_of_changing_classes_are_filled_and_given_back(running):
+    for _ in range(3):
+        values, backing = array.array("q", [-1, -1]), bytearray(b"\xff" * 16)
+        view = memoryview(backing).cast("q")
+        for buffer in (values, values, view, view, values):
+            references = sys.getrefcount(buffer)
+            buffer[0] = -1
+            running.read_into(buffer)
+            assert buffer[0] >= 0
+            assert sys.getrefcount(buffer) == references
+        with pytest.raises(TypeError):
+            running.read_into(array.array("d", [0, 0]))
+        # Each of these fails while a buffer is still lent.
+        values.append(0)
+        view.release()
+        backing.append(0)

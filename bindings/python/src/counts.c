@@ -54,10 +54,43 @@ static __attribute__((cold, noinline)) bool refuse_items(const py_call *call, co
     return false;
 }
 
+/* The last class of buffer, if it can never change, and its functions. Calling them directly saves
+ * a call on each side of every read. */
+static PyTypeObject *usual_class;
+static int (*usual_get)(PyObject *, Py_buffer *, int);
+static void (*usual_release)(PyObject *, Py_buffer *);
+
+static __attribute__((noinline)) int get_unusual(PyObject *object, Py_buffer *view, int flags) {
+    int status = PyObject_GetBuffer(object, view, flags);
+#if PY_VERSION_HEX >= 0x030A0000 && !defined(Py_GIL_DISABLED)
+    PyTypeObject *python_class = Py_TYPE(object), *previous = usual_class;
+    if (status == 0 && PyType_HasFeature(python_class, Py_TPFLAGS_IMMUTABLETYPE)) {
+        Py_INCREF((PyObject *)python_class);
+        usual_class = python_class;
+        usual_get = PyType_GetSlot(python_class, Py_bf_getbuffer);
+        usual_release = PyType_GetSlot(python_class, Py_bf_releasebuffer);
+        Py_XDECREF((PyObject *)previous);
+    }
+#endif
+    return status;
+}
+
+extern inline __attribute__((always_inline)) void py_release_buffer(Py_buffer *view) {
+    if (view->obj == NULL || Py_TYPE(view->obj) != usual_class) {
+        PyBuffer_Release(view);
+        return;
+    }
+    if (usual_release != NULL) {
+        usual_release(view->obj, view);
+    }
+    Py_DECREF(view->obj);
+}
+
 /* With link-time optimisation it becomes part of each read. */
 extern inline __attribute__((always_inline)) bool
 py_to_buffer(const py_call *call, const char *parameter, PyObject *object, Py_buffer *view) {
-    if (PyObject_GetBuffer(object, view, PyBUF_WRITABLE | PyBUF_FORMAT | PyBUF_ND) != 0) {
+    const int flags = PyBUF_WRITABLE | PyBUF_FORMAT | PyBUF_ND;
+    if ((Py_TYPE(object) == usual_class ? usual_get : get_unusual)(object, view, flags) != 0) {
         view->obj = NULL;
         return refuse_object(call, parameter, object);
     }

@@ -149,7 +149,8 @@ bool py_new_counts(py_call *call, int (*num_events)(uint64_t, int *, papigen_err
 /* Lets an idiom class answer a call that the core refused, or else raises the error. */
 PyObject *py_counts_refused(const py_call *call, PyObject *self, const papigen_error *error);
 
-/* Borrows the caller's buffer of int64. PyBuffer_Release must follow, even on failure. */
+/* Borrows the caller's buffer of int64. py_release_buffer must follow, even on failure. */
 bool py_to_buffer(const py_call *call, const char *parameter, PyObject *object, Py_buffer *view);
+void py_release_buffer(Py_buffer *view);
 
 #endif

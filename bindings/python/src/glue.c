@@ -2157,7 +2157,7 @@ static PyObject *EventSet_read_into(PyObject *self, PyObject *argument) {
             result = py_raise(&error);
         }
     }
-    PyBuffer_Release(&in_values);
+    py_release_buffer(&in_values);
     Py_XDECREF(call.kept);
     return result;
 }
@@ -2199,7 +2199,7 @@ static PyObject *EventSet_read_ts_into(PyObject *self, PyObject *argument) {
             result = py_raise(&error);
         }
     }
-    PyBuffer_Release(&in_values);
+    py_release_buffer(&in_values);
     Py_XDECREF(call.kept);
     return result;
 }
@@ -2236,7 +2236,7 @@ static PyObject *EventSet_accum_into(PyObject *self, PyObject *argument) {
             result = py_raise(&error);
         }
     }
-    PyBuffer_Release(&in_values);
+    py_release_buffer(&in_values);
     Py_XDECREF(call.kept);
     return result;
 }
@@ -2285,7 +2285,7 @@ static PyObject *EventSet_stop_into(PyObject *self, PyObject *argument) {
             result = py_raise(&error);
         }
     }
-    PyBuffer_Release(&in_values);
+    py_release_buffer(&in_values);
     Py_XDECREF(call.kept);
     return result;
 }
