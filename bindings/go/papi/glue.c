@@ -18,6 +18,7 @@ papigen_error *go_keep_error(const papigen_error *error) {
 }
 
 atomic_bool go_may_call_back;
+_Thread_local go_sized_set go_last_started;
 
 void go_before_start(papigen_set set) {
     int component = 0;
@@ -25,6 +26,8 @@ void go_before_start(papigen_set set) {
         component != 0) {
         go_may_call_back = true;
     }
+    bool is_sized = papigen_num_events(set, &go_last_started.events, NULL) == 0;
+    go_last_started.set = is_sized ? set : 0;
 }
 
 go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error) {

@@ -48,6 +48,13 @@ extern char *_cgo_topofstack(void);
 extern atomic_bool go_may_call_back;
 void go_before_start(papigen_set set);
 
+/* The set that this thread last started, which cannot change while the thread can read it. */
+typedef struct {
+    papigen_set set;
+    int events;
+} go_sized_set;
+extern _Thread_local go_sized_set go_last_started;
+
 /* Stands in for a buffer of counts, which may be on the goroutine's stack. A software-defined
  * event's callback that is written in Go can move that stack during the call. */
 typedef struct {
@@ -64,8 +71,8 @@ typedef struct {
 
 /* The rest of a long buffer is left alone, as another goroutine may be using it. */
 static inline size_t go_counts_length(papigen_set set, size_t capacity) {
-    int events = 0;
-    if (capacity <= 1 || papigen_num_events(set, &events, NULL) != 0) {
+    int events = go_last_started.events;
+    if (go_last_started.set != set && papigen_num_events(set, &events, NULL) != 0) {
         return capacity > 0;
     }
     return (size_t)events < capacity ? (size_t)events : capacity;
