@@ -53,7 +53,7 @@ def _entry(function: Function) -> str:
     if None in roles:
         return f'{start}withheld = "It takes a raw pointer."\ninstead = "Nothing."'
     listed = ", ".join(f'"{next(names)}{role}"' for role in roles)
-    return f'{start}doc = "A copy."\nparams = [{listed}]'
+    return f'{start}name = "call_{function.name.lower()}"\ndoc = "A copy."\nparams = [{listed}]'
 
 
 def _role(parameter: Parameter) -> str | None:
