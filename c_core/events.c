@@ -290,8 +290,14 @@ int pg_event_find(const char *text, const pg_event **event, const char *call,
     if (status != PAPI_OK) {
         return status;
     }
-    return pg_parse_code(name, &code) ? pg_event_find_code(code, event, call, error)
-                                      : find_name(name, event, call, error);
+    if (!pg_parse_code(name, &code)) {
+        return find_name(name, event, call, error);
+    }
+    if (code == 0) {
+        return pg_fail_event(error, PAPI_ENOEVNT, call, name, "Give its name, or its 32-bit code.",
+                             "no event has that code");
+    }
+    return pg_event_find_code(code, event, call, error);
 }
 
 int pg_event_code(const char *event, int *code, const char *call, papigen_error *error) {

@@ -36,10 +36,10 @@ bool pg_parse_code(const char *name, int *code) {
     bool is_hex = name[0] == '0' && (name[1] == 'x' || name[1] == 'X');
     char *end = NULL;
     long long value = strtoll(name, &end, is_hex ? 16 : 10);
-    if (end == name || *end || value < INT32_MIN || value > UINT32_MAX) {
+    if (end == name || *end) {
         return false;
     }
-    *code = (int)(uint32_t)value;
+    *code = value >= INT32_MIN && value <= UINT32_MAX ? (int)(uint32_t)value : 0;
     return true;
 }
 

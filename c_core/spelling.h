@@ -9,7 +9,7 @@ enum { PG_NAME_SIZE = PG_MAX_EVENT_NAME + 64 };
 
 /* Trims the text, or refuses what no event can be called. */
 int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call, papigen_error *error);
-/* Whether the name is a number that fits 32 bits. */
+/* Whether the name is a number. One that no code can have becomes 0. */
 bool pg_parse_code(const char *name, int *code);
 /* Whether a CPU event's name asks the kernel for overflow signals. */
 bool pg_has_sampling_qualifier(const char *name);
