@@ -10,9 +10,7 @@ from papigen.records import StructCopy
 from papigen.render import Options, render_template
 from papigen.targets.c_calls import shim_body
 from papigen.targets.c_records import blank_field, copy_field
-from papigen.targets.c_syntax import c_members, c_parameters, c_type, comment, signature, string
-
-__all__ = ["c_parameters", "c_type", "render"]
+from papigen.targets.c_syntax import c_members, c_parameters, comment, signature, string
 
 
 def render(binding: Binding, location: Location, options: Options) -> dict[str, str]:
