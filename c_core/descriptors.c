@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +21,7 @@ static bool sees_closing;
 static bool *is_open;
 static size_t capacity;
 static int refusal;
+static struct perf_event_attr last_request;
 
 static void remember(size_t descriptor) {
     if (descriptor >= capacity) {
@@ -37,6 +37,15 @@ static void remember(size_t descriptor) {
     is_open[descriptor] = true;
 }
 
+/* libpapi asks the kernel to wake whoever polls a sampled event, at every sample. Nobody does, and
+ * signals come regardless. For a paced clock the wake-up would cost as much as the sample. */
+static void drop_wake_ups(struct perf_event_attr *request) {
+    if (request->type == PERF_TYPE_SOFTWARE && (request->config == PERF_COUNT_SW_TASK_CLOCK ||
+                                                request->config == PERF_COUNT_SW_CPU_CLOCK)) {
+        request->wakeup_events = 0;
+    }
+}
+
 /* Like syscall() itself, it reads six arguments however many there are. */
 __attribute__((no_sanitize_address)) static long watch_syscall(long number, ...) {
     long arguments[6];
@@ -47,15 +56,20 @@ __attribute__((no_sanitize_address)) static long watch_syscall(long number, ...)
     }
     va_end(list);
     bool is_ours = number == SYS_perf_event_open && pg_holds_lock();
+    struct perf_event_attr *request = (void *)arguments[0];
     if (is_ours) {
+        drop_wake_ups(request);
         arguments[4] |= (long)PERF_FLAG_FD_CLOEXEC;
     }
     long result = ((long (*)(long, ...))real_syscall)(
         number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
     if (is_ours && result < 0) {
         refusal = errno;
-    } else if (is_ours && sees_closing) {
-        remember((size_t)result);
+    } else if (is_ours) {
+        memcpy(&last_request, request, PERF_ATTR_SIZE_VER0);
+        if (sees_closing) {
+            remember((size_t)result);
+        }
     }
     return result;
 }
@@ -76,6 +90,10 @@ int pg_descriptors_take_refusal(void) {
     int taken = refusal;
     refusal = 0;
     return taken;
+}
+
+const struct perf_event_attr *pg_descriptors_last_request(void) {
+    return &last_request;
 }
 
 /* The host may have had libpapi close one and reused its number, as by unregistering a thread. */

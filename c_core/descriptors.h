@@ -2,12 +2,15 @@
 #ifndef PG_DESCRIPTORS_H
 #define PG_DESCRIPTORS_H
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 
 /* Once, after loading. From then on they close on exec. */
 void pg_descriptors_watch(void);
 /* The errno with which the kernel last refused one, or 0. Asking clears it. */
 int pg_descriptors_take_refusal(void);
+/* What the latest one was opened with: the fields that every kernel has, and zeros. */
+const struct perf_event_attr *pg_descriptors_last_request(void);
 /* In a forked child: closes those of the parent. */
 void pg_descriptors_close_all(void);
 /* Whether the process can open a few more files. */

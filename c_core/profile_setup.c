@@ -228,6 +228,7 @@ int pg_sampling_add(pg_sampling_setup *setup, const char *name, int64_t period, 
     status = pg_plan_try(&plan, call, error);
     if (status == PAPI_OK) {
         setup->pauses = !kind->is_software || (setup->count == 0 && kind != &software_clock);
+        setup->is_paced = setup->count == 0 && kind == &software_clock;
         setup->count++;
     }
     return status;

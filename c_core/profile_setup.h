@@ -16,6 +16,8 @@ typedef struct pg_sampling_setup {
      * handler's own events out, but makes a set's other software events lose samples. For a clock
      * it costs more time than it keeps out. */
     bool pauses;
+    /* Whether a signal collects a batch of samples, as it does for a clock on its own. */
+    bool is_paced;
 } pg_sampling_setup;
 
 /* Gives a set-up with no events. */

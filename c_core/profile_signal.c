@@ -32,7 +32,8 @@ struct pg_signal_gate {
     atomic_int state;
     int descriptors[PG_MAX_SAMPLED_EVENTS]; /* the latest first */
     char *libpapi_locals;
-    atomic_bool has_reached_limit;
+    const pg_pacer *pacer; /* NULL if each sample sends a signal */
+    atomic_bool was_late;
     bool pauses;
     bool was_blocked;
 };
@@ -72,7 +73,8 @@ static int call_ioctl(int descriptor, unsigned long request, unsigned long argum
     return ((int (*)(int, unsigned long, ...))real_ioctl)(descriptor, request, argument);
 }
 
-/* Learns the set's descriptors as PAPI_start resets each, and drops the handler's pause. */
+/* Learns the set's descriptors as PAPI_start resets each, and drops the handler's pause. With a
+ * pacer it drops the refresh too, which would let the sampled clock take only one more sample. */
 static int steer_ioctl(int descriptor, unsigned long request, ...) {
     va_list list;
     va_start(list, request);
@@ -83,7 +85,8 @@ static int steer_ioctl(int descriptor, unsigned long request, ...) {
     if (state == STARTING && request == PERF_EVENT_IOC_RESET) {
         memmove(gate->descriptors + 1, gate->descriptors, sizeof gate->descriptors - sizeof(int));
         gate->descriptors[0] = descriptor;
-    } else if (state == IN_HANDLER && request == PERF_EVENT_IOC_DISABLE && !gate->pauses) {
+    } else if (state == IN_HANDLER && ((request == PERF_EVENT_IOC_DISABLE && !gate->pauses) ||
+                                       (request == PERF_EVENT_IOC_REFRESH && gate->pacer))) {
         return 0;
     }
     return call_ioctl(descriptor, request, argument);
@@ -103,6 +106,28 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
     }
 }
 
+static bool is_overflowing(const pg_signal_gate *gate) {
+    return gate->pacer && pg_ring_is_full(gate->pacer->ring);
+}
+
+/* libpapi's handler empties the buffer of the descriptor that the signal names. */
+static void take_samples(pg_signal_gate *gate, int signal, const siginfo_t *info, void *context) {
+    bool has_reached_limit = info->si_code == POLL_HUP;
+    if (has_reached_limit || is_overflowing(gate)) {
+        atomic_store(&gate->was_late, true);
+    }
+    siginfo_t for_libpapi = *info;
+    bool is_from_pacer = gate->pacer && pg_pacer_has(gate->pacer, info->si_fd);
+    if (is_from_pacer) {
+        for_libpapi.si_fd = gate->pacer->sampled_descriptor;
+    }
+    handler_function handler = atomic_load(&libpapi_handler);
+    handler(signal, &for_libpapi, context);
+    if (has_reached_limit || is_from_pacer) {
+        call_ioctl(info->si_fd, PERF_EVENT_IOC_REFRESH, has_reached_limit ? MOST_WAITING : 1);
+    }
+}
+
 /* A sample that meets a closed gate stays in the kernel's buffer, where PAPI_stop finds it. So does
  * one on a thread that is ending, and has lost its key's value. */
 static void on_signal(int signal, siginfo_t *info, void *context) {
@@ -113,12 +138,7 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     if (!is_from_descriptor || (!gate && previous.sa_handler != SIG_DFL)) {
         pass_on(signal, info, context);
     } else if (gate && atomic_compare_exchange_strong(&gate->state, &state, IN_HANDLER)) {
-        handler_function handler = atomic_load(&libpapi_handler);
-        handler(signal, info, context);
-        if (info->si_code == POLL_HUP) {
-            atomic_store(&gate->has_reached_limit, true);
-            call_ioctl(info->si_fd, PERF_EVENT_IOC_REFRESH, MOST_WAITING);
-        }
+        take_samples(gate, signal, info, context);
         atomic_store(&gate->state, OPEN);
     }
     errno = saved_errno;
@@ -193,12 +213,16 @@ static bool change_mask(int how) {
     return sigismember(&before, overflow_signal) == 1;
 }
 
-pg_signal_gate *pg_signal_open(const pg_sampling_setup *setup) {
-    for (size_t i = 0; i < setup->count; i++) {
-        call_ioctl(own_gate.descriptors[i], PERF_EVENT_IOC_REFRESH, MOST_WAITING);
+pg_signal_gate *pg_signal_open(const pg_sampling_setup *setup, pg_pacer *pacer) {
+    bool is_paced =
+        setup->is_paced && pg_pacer_open(pacer, own_gate.descriptors[0], overflow_signal);
+    const int *senders = is_paced ? pacer->clocks : own_gate.descriptors;
+    for (size_t i = 0; i < (is_paced ? pacer->count : setup->count); i++) {
+        call_ioctl(senders[i], PERF_EVENT_IOC_REFRESH, MOST_WAITING);
     }
+    own_gate.pacer = is_paced ? pacer : NULL;
     own_gate.pauses = setup->pauses;
-    atomic_store(&own_gate.has_reached_limit, false);
+    atomic_store(&own_gate.was_late, false);
     atomic_store(&own_gate.state, OPEN);
     own_gate.was_blocked = change_mask(SIG_UNBLOCK);
     return &own_gate;
@@ -213,7 +237,7 @@ void pg_signal_close(pg_signal_gate *gate) {
 
 bool pg_signal_was_held_up(void) {
     sigset_t waiting;
-    return atomic_load(&own_gate.has_reached_limit) ||
+    return atomic_load(&own_gate.was_late) || is_overflowing(&own_gate) ||
            (sigpending(&waiting) == 0 && sigismember(&waiting, overflow_signal) == 1);
 }
 

@@ -2,6 +2,7 @@
 #ifndef PG_PROFILE_SIGNAL_H
 #define PG_PROFILE_SIGNAL_H
 
+#include "profile_pacer.h"
 #include "profile_setup.h"
 
 /* Whether a thread's signals reach libpapi. It lasts as long as its thread. */
@@ -14,12 +15,12 @@ typedef struct pg_signal_gate pg_signal_gate;
 void pg_signal_hold(int signal);
 /* Puts our handler in the place of the one that PAPI_sprofil installed. */
 int pg_signal_install(const char *call, papigen_error *error);
-/* Lets this thread's signals through. */
-pg_signal_gate *pg_signal_open(const pg_sampling_setup *setup);
+/* Lets this thread's signals through. It may open the pacer, which must then last until the gate
+ * has closed, and stop before the release. */
+pg_signal_gate *pg_signal_open(const pg_sampling_setup *setup, pg_pacer *pacer);
 /* From any thread. Once it returns, the gate's thread is not in libpapi's handler. */
 void pg_signal_close(pg_signal_gate *gate);
-/* Before this thread's release: whether it kept signals waiting, so that counting may have paused.
- */
+/* Before this thread's PAPI_stop: whether signals came so late that samples may be missing. */
 bool pg_signal_was_held_up(void);
 /* The last holder's release restores what the signal did before. */
 void pg_signal_release(void);

@@ -26,6 +26,7 @@ typedef struct sampler {
     pg_counters counters;
     pg_histograms histograms;
     pg_signal_gate *gate;
+    pg_pacer pacer;
     struct sampler *next;
 } sampler;
 
@@ -79,6 +80,7 @@ static void discard(sampler *old) {
     if (old->gate) {
         pg_signal_close(old->gate);
     }
+    pg_pacer_stop(&old->pacer);
     pg_counters_release(&old->counters);
     pg_signal_release();
     forget(old);
@@ -91,8 +93,8 @@ static int finish(sampler *own, const char *call, papigen_error *error) {
     own->gate = NULL;
     if (pg_signal_was_held_up()) {
         pg_profile_warn(&own->profiler->results,
-                        "Samples may be missing, because a thread blocked the profiler's signal. "
-                        "Leave SIGRTMIN+2 unblocked while sampling.");
+                        "Samples may be missing, because a thread blocked the profiler's signal or "
+                        "got it late. Leave SIGRTMIN+2 unblocked while sampling.");
     }
     int status = pg_counters_stop(&own->counters, counts);
     status = status ? pg_fail_status(error, status, call)
@@ -121,6 +123,7 @@ static void on_thread_exit(void) {
 static void after_fork(void) {
     pg_signal_after_fork();
     while (samplers) {
+        pg_pacer_close(&samplers->pacer);
         forget(samplers);
     }
     for (uint64_t handle = 0; (handle = pg_handle_next(&profilers, handle));) {
@@ -250,7 +253,7 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
         discard(own);
         return status;
     }
-    own->gate = pg_signal_open(&profiler->setup);
+    own->gate = pg_signal_open(&profiler->setup, &own->pacer);
     return PAPI_OK;
 }
 

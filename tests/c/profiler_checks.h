@@ -4,11 +4,29 @@
 
 #include "harness.h"
 
+#include <signal.h>
+#include <time.h>
+
+#define OVERFLOW_SIGNAL (SIGRTMIN + 2)
+
 /* For tests that need more samples than the kernel's buffer holds. */
 static inline void need_every_signal(void) {
     if (is_sanitized) {
         skip_because("a sanitizer may delay signals and merge them");
     }
+}
+
+static inline void mask_signal(int how) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, OVERFLOW_SIGNAL);
+    pthread_sigmask(how, &only, NULL);
+}
+
+static inline int64_t cpu_nanoseconds(void) {
+    struct timespec now;
+    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 /* With a NULL event it has none. */
@@ -36,6 +54,16 @@ static inline int64_t samples_in(papigen_profiler profiler, const char *event,
     }
     papigen_free(entries);
     return samples;
+}
+
+/* Whether it warns of a late signal. Any other warning fails the test. */
+static inline bool warns_of_signal(papigen_profiler profiler) {
+    const char **warnings = NULL;
+    size_t count = 0;
+    OK(papigen_profiler_warnings(profiler, &warnings, &count, &error));
+    CHECK(count == 0 || (count == 1 && strstr(warnings[0], "blocked the profiler's signal")));
+    papigen_free((void *)warnings);
+    return count == 1;
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "profiler_checks.h"
 
 #include <limits.h>
-#include <time.h>
 
 static void sample_pages(papigen_profiler profiler, long pages) {
     OK(papigen_profiler_start(profiler, &error));
@@ -131,12 +130,6 @@ static void unsafe_flags_and_periods_are_refused(void) {
 static __attribute__((noinline)) void spin(void) {
     for (volatile long step = 0; step < 5000000; step++) {
     }
-}
-
-static int64_t cpu_nanoseconds(void) {
-    struct timespec now;
-    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 /* libpapi alone loses most samples of whichever comes second. */

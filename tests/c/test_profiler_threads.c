@@ -7,8 +7,6 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 
-#define OVERFLOW_SIGNAL (SIGRTMIN + 2)
-
 typedef struct job {
     papigen_profiler profiler;
     bool forgets_to_stop;
@@ -41,13 +39,6 @@ static void threads_and_profilers_add_up_apart(void) {
     IN_RANGE(samples_in(profilers[1], FAULTS, "touch_pages"), 396, 404);
     OK(papigen_profiler_close(profilers[0], &error));
     OK(papigen_profiler_close(profilers[1], &error));
-}
-
-static void mask_signal(int how) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, OVERFLOW_SIGNAL);
-    pthread_sigmask(how, &only, NULL);
 }
 
 static void *fault_until_told(void *argument) {
@@ -134,7 +125,7 @@ static void a_thread_that_blocks_the_signal_is_sampled(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
-static size_t warnings_after_blocking(long pages, int64_t *samples) {
+static bool warns_after_blocking(long pages, int64_t *samples) {
     papigen_profiler profiler = new_profiler(FAULTS, 1);
     OK(papigen_profiler_start(profiler, &error));
     touch(10);
@@ -142,22 +133,18 @@ static size_t warnings_after_blocking(long pages, int64_t *samples) {
     touch(pages);
     mask_signal(SIG_UNBLOCK);
     OK(papigen_profiler_stop(profiler, &error));
-    const char **warnings = NULL;
-    size_t count = 0;
-    OK(papigen_profiler_warnings(profiler, &warnings, &count, &error));
-    CHECK(count == 0 || strstr(warnings[0], "blocked the profiler's signal"));
-    papigen_free((void *)warnings);
+    bool warns = warns_of_signal(profiler);
     *samples = samples_in(profiler, FAULTS, "touch_pages");
     OK(papigen_profiler_close(profiler, &error));
-    return count;
+    return warns;
 }
 
 static void blocking_the_signal_loses_nothing_unnoticed(void) {
     need_every_signal();
     int64_t samples = 0;
-    EQUAL(warnings_after_blocking(300, &samples), 0);
+    CHECK(!warns_after_blocking(300, &samples));
     IN_RANGE(samples, 310, 312);
-    EQUAL(warnings_after_blocking(3000, &samples), 1);
+    CHECK(warns_after_blocking(3000, &samples));
 }
 
 static void profile_in_child(void *argument) {
