@@ -5,6 +5,7 @@ The memory is the difference in peak resident size between JVMs that do and do n
 """
 
 import argparse
+import math
 import os
 import statistics
 import subprocess
@@ -20,7 +21,7 @@ BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", SOURCES.parents[1] / "build"))
 TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
 MOST_SLOWDOWN = 1.03
 MOST_MEGABYTES = 20
-MEMORY_PAIRS = 5
+MEMORY_PAIRS = 15
 
 Command = Sequence[str | Path]
 Pairs = list[list[int]]
@@ -65,11 +66,19 @@ def build_java(folder: Path) -> Command:
     return [f"{tools}java", *heap, "-cp", f"{jar}:{folder}", "ProfilerOverhead"]
 
 
+def median_interval(values: list[float]) -> tuple[float, float]:
+    """A 95% confidence interval for the median, from ranks. With few values, their range."""
+    ordered = sorted(values)
+    outside = max(math.floor((len(values) - 1.96 * math.sqrt(len(values))) / 2) - 1, 0)
+    return ordered[outside], ordered[-1 - outside]
+
+
 def report(name: str, values: list[float], limit: float, unit: str) -> None:
-    low, middle, high = statistics.quantiles(values, n=4)
+    middle = statistics.median(values)
+    low, high = median_interval(values)
     verdict = "met" if middle < limit else "MISSED"
     print(
-        f"{name:<26}{middle:8.3f} {unit:<3}(quartiles {low:.3f} to {high:.3f}),"
+        f"{name:<26}{middle:8.3f} {unit:<3}(95% interval {low:.3f} to {high:.3f}),"
         f" target under {limit}: {verdict}",
         flush=True,
     )
@@ -82,7 +91,7 @@ def report_slowdown(language: str, times: Pairs) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=20, help="timed pairs in each language")
+    parser.add_argument("--pairs", type=int, default=100, help="timed pairs in each language")
     pairs = max(parser.parse_args().pairs, 2) + 1
     with tempfile.TemporaryDirectory() as folder:
         go, java = build_go(Path(folder)), build_java(Path(folder))
