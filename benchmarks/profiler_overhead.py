@@ -73,20 +73,24 @@ def median_interval(values: list[float]) -> tuple[float, float]:
     return ordered[outside], ordered[-1 - outside]
 
 
-def report(name: str, values: list[float], limit: float, unit: str) -> None:
+def report(name: str, values: list[float], limit: float | None, unit: str) -> None:
     middle = statistics.median(values)
     low, high = median_interval(values)
-    verdict = "met" if middle < limit else "MISSED"
+    verdict = "no target"
+    if limit is not None:
+        verdict = f"target under {limit}: {'met' if middle < limit else 'MISSED'}"
     print(
-        f"{name:<26}{middle:8.3f} {unit:<3}(95% interval {low:.3f} to {high:.3f}),"
-        f" target under {limit}: {verdict}",
+        f"{name:<26}{middle:8.3f} {unit:<3}(95% interval {low:.3f} to {high:.3f}), {verdict}",
         flush=True,
     )
 
 
+def ratios(times: Pairs) -> list[float]:
+    return [other / plain for plain, other in times[1:]]  # the first pair warms up
+
+
 def report_slowdown(language: str, times: Pairs) -> None:
-    ratios = [sampled / plain for plain, sampled in times[1:]]  # the first pair warms up
-    report(f"{language}, sampled / plain", ratios, MOST_SLOWDOWN, "x")
+    report(f"{language}, sampled / plain", ratios(times), MOST_SLOWDOWN, "x")
 
 
 def main() -> None:
@@ -96,6 +100,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         go, java = build_go(Path(folder)), build_java(Path(folder))
         report_slowdown("Go", numbers([*go, str(pairs)]))
+        report("Go, only locked / plain", ratios(numbers([*go, str(pairs), "locked"])), None, "x")
         report_slowdown("Java", numbers([*java, str(pairs)]))
         report_slowdown("Python", python_times(pairs))
         added = []

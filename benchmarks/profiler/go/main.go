@@ -1,10 +1,12 @@
-// This program times the same work plain and sampled at 1 kHz, in alternating order.
+// This program times the same work plain and sampled at 1 kHz, in alternating order. Given
+// "locked" after the number of pairs, it only locks the thread in place of sampling.
 package main
 
 import (
 	"fmt"
 	"log"
 	"os"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -19,6 +21,12 @@ func work() {
 		local = local*local + 1
 	}
 	value = local
+}
+
+func lockedWork() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	work()
 }
 
 func timed(action func()) int64 {
@@ -39,6 +47,9 @@ func main() {
 	profiler, err := papi.NewProfiler("perf::TASK-CLOCK", 1_000_000)
 	check(err)
 	actions := [2]func(){work, func() { check(profiler.Run(work)) }}
+	if len(os.Args) > 2 && os.Args[2] == "locked" {
+		actions[1] = lockedWork
+	}
 	for pair := 0; pair < pairs; pair++ {
 		var times [2]int64
 		for turn := 0; turn < 2; turn++ {
