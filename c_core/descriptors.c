@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -109,6 +110,23 @@ void pg_descriptors_close_all(void) {
         }
         is_open[descriptor] = false;
     }
+}
+
+/* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
+static bool are_plentiful(int newest) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)newest < limit.rlim_cur / 4;
+}
+
+int pg_descriptors_open_spare(struct perf_event_attr request) {
+    request.size = sizeof request;
+    request.disabled = true;
+    int opened = (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+    if (opened >= 0 && !are_plentiful(opened)) {
+        close(opened);
+        return -1;
+    }
+    return opened;
 }
 
 bool pg_descriptors_are_left(void) {

@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,26 +16,17 @@
  * one clock could be in the kernel at every tick. So there are two, in the golden ratio. */
 static const double clock_periods[PG_PACER_CLOCKS] = {26.18034, 42.36068};
 
-/* Pacing saves only time, so it must not take descriptors that the program or other threads need.
- * The kernel gives out the lowest free number, so the newest one tells how many are in use. */
-static bool descriptors_are_plentiful(int newest) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)newest < limit.rlim_cur / 4;
-}
-
 /* It ticks wherever the sampled clock does, in user code or in the kernel. */
 static int open_slower_copy(const struct perf_event_attr *sampled, double periods) {
     struct perf_event_attr request = {
-        .size = sizeof request,
         .type = sampled->type,
         .config = sampled->config,
         .sample_period = (uint64_t)((double)sampled->sample_period * periods),
-        .disabled = true,
         .exclude_user = sampled->exclude_user,
         .exclude_kernel = sampled->exclude_kernel,
         .exclude_hv = sampled->exclude_hv,
     };
-    return (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+    return pg_descriptors_open_spare(request);
 }
 
 static bool signal_this_thread(int descriptor, int signal) {
@@ -53,8 +43,7 @@ static bool silence(int descriptor) {
 bool pg_pacer_open(pg_pacer *pacer, int sampled_descriptor, int signal) {
     const struct perf_event_attr *sampled = pg_descriptors_last_request();
     *pacer = (pg_pacer){.sampled_descriptor = sampled_descriptor, .ring = pg_ring_last_mapped()};
-    bool works =
-        pacer->ring && sampled->sample_period && descriptors_are_plentiful(sampled_descriptor);
+    bool works = pacer->ring && sampled->sample_period;
     while (works && pacer->count < PG_PACER_CLOCKS) {
         int clock = open_slower_copy(sampled, clock_periods[pacer->count]);
         if (clock >= 0) {

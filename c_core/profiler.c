@@ -9,6 +9,7 @@
 #include "handles.h"
 #include "profile_ring.h"
 #include "profile_signal.h"
+#include "profile_standby.h"
 #include "runtime.h"
 
 #include <stdlib.h>
@@ -109,6 +110,9 @@ static int finish(sampler *own, const char *call, papigen_error *error) {
 }
 
 static void free_profiler(profiler_state *profiler) {
+    if (profiler->setup.count > 0) {
+        pg_standby_release();
+    }
     pg_profile_free(&profiler->results);
     free(profiler);
 }
@@ -184,6 +188,9 @@ static int add_event(profiler_state *profiler, const char *event, int64_t period
     }
     if (status == PAPI_OK) {
         profiler->setup = setup;
+        if (setup.count == 1) {
+            pg_standby_hold();
+        }
     }
     return status;
 }

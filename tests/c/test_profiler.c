@@ -210,7 +210,24 @@ static void a_running_set_is_left_alone(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
-MAIN(TEST(faults_land_in_the_function_that_took_them, PLAIN),
+static void idle_profilers_share_one_counter(void) {
+    OK(papigen_profiler_close(new_profiler(FAULTS, 10), &error));
+    size_t before = open_descriptors();
+    papigen_profiler empty = new_profiler(NULL, 0);
+    FAILS(papigen_profiler_add_event(empty, CLOCK, 1, 0, &error), PAPI_EINVAL, "starve");
+    EQUAL(open_descriptors(), before);
+    papigen_profiler first = new_profiler(FAULTS, 10), second = new_profiler(FAULTS, 10);
+    OK(papigen_profiler_add_event(second, CLOCK, 0, 0, &error));
+    EQUAL(open_descriptors(), before + 1);
+    OK(papigen_profiler_close(empty, &error));
+    OK(papigen_profiler_close(first, &error));
+    EQUAL(open_descriptors(), before + 1);
+    OK(papigen_profiler_close(second, &error));
+    EQUAL(open_descriptors(), before);
+}
+
+MAIN(TEST(idle_profilers_share_one_counter, PLAIN),
+     TEST(faults_land_in_the_function_that_took_them, PLAIN),
      TEST(every_fault_can_be_sampled, PLAIN), TEST(every_bucket_size_keeps_every_sample, PLAIN),
      TEST(the_set_up_is_described, PLAIN), TEST(flags_are_found_by_name, PLAIN),
      TEST(unsafe_flags_and_periods_are_refused, PLAIN),

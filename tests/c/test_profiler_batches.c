@@ -157,9 +157,8 @@ static void has_no_more_descriptors_than(void *count) {
 
 static void a_forked_child_leaves_the_parents_pacer_running(void) {
     need_every_signal();
-    papigen_profiler profiler = new_profiler(CLOCK, PERIOD);
     size_t before = open_descriptors();
-    OK(papigen_profiler_start(profiler, &error));
+    papigen_profiler profiler = start_clock();
     in_child(has_no_more_descriptors_than, &before);
     spin(2 * BUFFER_HOLDS);
     OK(papigen_profiler_stop(profiler, &error));
