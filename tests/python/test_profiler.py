@@ -2,6 +2,7 @@
 
 import _ctypes
 import ctypes
+import gc
 import gzip
 import shutil
 import time
@@ -79,6 +80,7 @@ def test_an_exception_stops_sampling():
 
 def test_a_dropped_profiler_stops():
     papi.init()
+    gc.collect()  # an earlier test's profiler may still hold a descriptor
     before = open_descriptors()
     papi.Profiler(FAULTS).start()
     assert open_descriptors() == before
