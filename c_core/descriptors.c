@@ -112,6 +112,12 @@ void pg_descriptors_close_all(void) {
     }
 }
 
+int pg_descriptors_open(struct perf_event_attr request) {
+    request.size = sizeof request;
+    request.disabled = true;
+    return (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+}
+
 /* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
 static bool are_plentiful(int newest) {
     struct rlimit limit;
@@ -119,9 +125,7 @@ static bool are_plentiful(int newest) {
 }
 
 int pg_descriptors_open_spare(struct perf_event_attr request) {
-    request.size = sizeof request;
-    request.disabled = true;
-    int opened = (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+    int opened = pg_descriptors_open(request);
     if (opened >= 0 && !are_plentiful(opened)) {
         close(opened);
         return -1;

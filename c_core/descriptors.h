@@ -1,4 +1,5 @@
-/* The kernel's counter descriptors that are opened for the core. All of it needs the lock. */
+/* The kernel's counter descriptors that are opened for the core. Following libpapi's needs the
+ * lock. */
 #ifndef PG_DESCRIPTORS_H
 #define PG_DESCRIPTORS_H
 
@@ -14,7 +15,9 @@ const struct perf_event_attr *pg_descriptors_last_request(void);
 /* In a forked child: closes those of the parent. */
 void pg_descriptors_close_all(void);
 /* Opens a disabled counter on this thread, for the core's own use and for the caller to close.
- * Gives -1 if the kernel refuses it, or if the program may need the descriptor more. */
+ * Gives -1, with errno, if the kernel refuses it. */
+int pg_descriptors_open(struct perf_event_attr request);
+/* The same, but it also gives -1 if the program may need the descriptor more. */
 int pg_descriptors_open_spare(struct perf_event_attr request);
 /* Whether the process can open a few more files. */
 bool pg_descriptors_are_left(void);

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char use_software[] = "Software events such as perf::TASK-CLOCK work here.";
@@ -19,16 +18,14 @@ static const char no_hardware[] =
 
 int pg_probe_hardware(void) {
     struct perf_event_attr request = {.type = PERF_TYPE_HARDWARE,
-                                      .size = sizeof request,
                                       .config = PERF_COUNT_HW_INSTRUCTIONS,
-                                      .disabled = 1,
                                       .exclude_kernel = 1,
                                       .exclude_hv = 1};
-    long descriptor = syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+    int descriptor = pg_descriptors_open(request);
     if (descriptor < 0) {
         return errno;
     }
-    close((int)descriptor);
+    close(descriptor);
     return 0;
 }
 

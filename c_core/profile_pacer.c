@@ -5,10 +5,10 @@
 #include "profile_pacer.h"
 
 #include "descriptors.h"
+#include "runtime.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* In periods of the sampled clock. Together they tick once in 16 samples, far more often than the
@@ -30,7 +30,7 @@ static int open_slower_copy(const struct perf_event_attr *sampled, double period
 }
 
 static bool signal_this_thread(int descriptor, int signal) {
-    struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = (pid_t)syscall(SYS_gettid)};
+    struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = (pid_t)pg_thread_tid()};
     return fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
            fcntl(descriptor, F_SETSIG, signal) == 0 && fcntl(descriptor, F_SETFL, O_ASYNC) == 0;
 }
