@@ -70,17 +70,17 @@ cp "$here"/src/papi/*.java "$here"/compat/papi/*.java "$here"/generated/papi/*.j
 cp "$here/src/module-info.java" "$work/sources"
 
 # Copies of one build find each other by this soname, and so share one core (see jni_load.c).
-build=$({ echo "$@" && cat "$root"/c_core/*.[ch] "$here"/jni/* "$here/generated/jni_glue.c"; } | cksum)
+build=$({ echo "$@" && cat "$root"/c_core/*/*.[ch] "$root"/c_core/*/generated/*.[ch] "$here"/jni/* "$here/generated/jni_glue.c"; } | cksum)
 soname=libpapijni-${build%% *}.so
-# This lets the glue take in the core's reads: see PG_INLINED in c_core/counters.h.
+# This lets the glue take in the core's reads: see PG_INLINED in c_core/counting/counters.h.
 whole=-flto=auto
 echo 'int x;' | $cc $whole -shared -fPIC -xc - -o "$work/trial.so" 2>/dev/null || whole=
 # It is never unloaded, because threads run its destructors when they end.
 # shellcheck disable=SC2086
 $cc -std=c11 -O2 $whole -fno-plt -Wall -Wextra -shared -fPIC -fvisibility=hidden ${CFLAGS:-} \
     -DPAPIGEN_API= "-DPJ_SONAME=\"$soname\"" "$@" \
-    -I"$root/c_core" -I"$here/jni" -isystem "$jdk/include" -isystem "$jdk/include/linux" \
-    "$root"/c_core/*.c "$here"/jni/*.c "$here/generated/jni_glue.c" \
+    -I"$root/c_core" -I"$root/c_core/include" -I"$here/jni" -isystem "$jdk/include" -isystem "$jdk/include/linux" \
+    "$root"/c_core/*/*.c "$root"/c_core/*/generated/*.c "$here"/jni/*.c "$here/generated/jni_glue.c" \
     -Wl,-soname,"$soname" -Wl,-z,nodelete -Wl,-z,noexecstack -Wl,-z,now -ldl -lpthread \
     -o "$work/classes/papi/libpapijni.so" &
 compiler=$!

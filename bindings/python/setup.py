@@ -23,8 +23,13 @@ CORE = ROOT / "c_core"
 # The stable ABI has buffers from 3.11. Older and free-threaded Pythons get a build of their own.
 IS_ABI3 = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
 
-# It lets the glue take in the core's reads: see PG_INLINED in c_core/counters.h.
+# It lets the glue take in the core's reads: see PG_INLINED in c_core/counting/counters.h.
 WHOLE_PROGRAM = "-flto=auto"
+
+
+def core_files(pattern: str) -> list[Path]:
+    """Gives the matching files of every layer of the core."""
+    return [*CORE.glob(f"*/{pattern}"), *CORE.glob(f"*/generated/{pattern}")]
 
 
 def papi_location() -> list[tuple[str, str]]:
@@ -54,13 +59,13 @@ class BuildWithCore(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         """Compiles the extension and the core."""
-        if not (CORE / "papigen.h").is_file():
+        if not (CORE / "include/papigen.h").is_file():
             sys.exit(
-                f"error: {CORE / 'papigen.h'} is missing. Install from bindings/python inside a "
+                f"error: {CORE}/include/papigen.h is missing. Install from bindings/python inside a "
                 "whole checkout, or inside a tree written by `papigen generate`."
             )
-        ext.sources = sorted({*map(str, ext.sources), *map(str, CORE.glob("*.c"))})
-        ext.include_dirs.append(str(CORE))
+        ext.sources = sorted({*map(str, ext.sources), *map(str, core_files("*.c"))})
+        ext.include_dirs.extend([str(CORE), str(CORE / "include")])
         ext.define_macros.extend(papi_location())
         if self.links_with(WHOLE_PROGRAM):
             ext.extra_compile_args.append(WHOLE_PROGRAM)
@@ -82,9 +87,9 @@ class SdistWithCore(sdist):
     def make_release_tree(self, base_dir: str, files: list[str]) -> None:
         """Lays out the sdist's files, with the core and the licence."""
         super().make_release_tree(base_dir, files)
-        for source in (*CORE.glob("*.[ch]"), *ROOT.glob("LICENSE")):
+        for source in (*core_files("*.[ch]"), *ROOT.glob("LICENSE")):
             target = Path(base_dir, source.relative_to(ROOT))
-            target.parent.mkdir(exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
             if not target.exists():
                 shutil.copyfile(source, target)
 

@@ -85,7 +85,8 @@ class Layout:
     @property
     def c_flags(self) -> list[str]:
         """For C programs that use the core."""
-        includes = [f"-I{self.tree}/c_core", *([f"-I{self.papi}/include"] if self.papi else [])]
+        includes = [f"-I{self.tree}/c_core/include"]
+        includes += [f"-I{self.papi}/include"] if self.papi else []
         return ["-O2", "-g", "-Wall", "-Wextra", "-pthread", *includes, *self.papi_defines]
 
     def build_environment(self) -> dict[str, str]:

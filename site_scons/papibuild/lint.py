@@ -88,6 +88,7 @@ def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
     system += [f[2:] for f in output(["pkg-config", "--cflags-only-I", "mpi"]).split()]
     flags = [*layout.c_flags, f"-I{ROOT}/tests/support", *(f"-isystem{path}" for path in system)]
     flags += [f"-I{layout.tree}/bindings/{folder}" for folder in ["java/jni", "python/src"]]
+    flags += [f"-I{layout.tree}/c_core"]
     cpp = ["-std=c++17", "-fopenmp", f"-I{layout.tree}/bindings/cpp"]
     return [
         (file, flags + (cpp if file.suffix == ".cpp" else ["-std=c11"]))
@@ -127,7 +128,7 @@ def _gofmt(layout: Layout) -> None:
 
 def _go_vet(layout: Layout) -> None:
     env = layout.build_environment()
-    run(["go", "vet", "./c_core", "./bindings/go/..."], env, layout.tree)
+    run(["go", "vet", "./c_core/...", "./bindings/go/..."], env, layout.tree)
     modules = [file.parent for file in _files(ROOT, _BESIDE_TREE, (".mod",))]
     for module in modules:
         run(["go", "vet", go_modfile(layout, module), "./..."], env, module)

@@ -58,8 +58,8 @@ def generate(layout: Layout) -> None:
     if layout.given_tree is None:
         source = ["--papi", str(layout.papi)] if layout.papi else []
         run([*PAPIGEN, "generate", *source, "--out", layout.tree], tool_environment())
-    elif not (layout.tree / "c_core/papigen.h").exists():
-        raise BuildError(f"{layout.tree} is not a generated tree: it has no c_core/papigen.h")
+    elif not (layout.tree / "c_core/include/papigen.h").exists():
+        raise BuildError(f"{layout.tree} is not a generated tree: it has no papigen.h")
     for part in PARTS:
         digest_file(layout, part).write_text(part_digest(layout, part))
 

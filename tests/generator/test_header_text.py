@@ -55,6 +55,7 @@ def succeeds(*command, cwd=None):
 
 def test_c(tree):
     flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-I", tree / "c_core"]
+    flags += ["-I", tree / "c_core/include"]
     python = ["-isystem", sysconfig.get_path("include"), "-DPy_LIMITED_API=0x030b0000"]
     succeeds(*find_compiler(), *flags, *with_the_text(tree / "c_core", "*.[ch]"))
     succeeds(*find_compiler(), *flags, *python, *with_the_text(tree / "bindings/python", "*.c"))

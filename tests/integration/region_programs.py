@@ -15,7 +15,7 @@ PAGES = [f"-I{ROOT}/tests/support", f"-L{BUILD}/support", f"-Wl,-rpath,{BUILD}/s
 
 
 def build(compiler, program, *sources, flags=()):
-    core = [f"-I{TREE}/c_core", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpapigen"]
+    core = [f"-I{TREE}/c_core/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpapigen"]
     if prefix := os.environ.get("PAPI_DIR"):
         core.append(f"-I{prefix}/include")
     files = [SOURCES / source for source in sources]

@@ -69,7 +69,9 @@ def test_a_changed_value_in_an_included_header_reaches_the_bindings(checkout):
 
 
 def test_deleted_results_come_back(checkout):
-    deleted = [checkout.root / "build" / n for n in ["tree/c_core/papigen.h", "lib/libpapigen.so"]]
+    deleted = [
+        checkout.root / "build" / n for n in ["tree/c_core/include/papigen.h", "lib/libpapigen.so"]
+    ]
     for file in deleted:
         file.unlink()
     assert checkout.rebuilt() == {"c"}
@@ -105,4 +107,4 @@ def test_add_release_writes_the_snapshot_and_regenerates(tmp_path):
     header.write_bytes(text + b"\n#define PAPI_BRAND_NEW 1\n")
     checkout.scons("add-release", f"papi={checkout.papi}")
     assert "PAPI_BRAND_NEW" in (snapshots / "99.1.json").read_text()
-    assert "PAPI_BRAND_NEW" in (checkout.root / "c_core/shim_constants.c").read_text()
+    assert "PAPI_BRAND_NEW" in (checkout.root / "c_core/base/generated/constants.c").read_text()

@@ -28,7 +28,7 @@ def built(variable):
 
 def run_native(compiler, source):
     tree, lib = built("PAPIGEN_TEST_TREE"), built("PAPIGEN_TEST_BUILD") / "lib"
-    includes = [f"-I{tree}/c_core", f"-I{tree}/bindings/cpp"]
+    includes = [f"-I{tree}/c_core/include", f"-I{tree}/bindings/cpp"]
     if prefix := os.environ.get("PAPI_DIR"):
         includes.append(f"-I{prefix}/include")
     flags = ["-Wall", "-Wextra", "-Werror", "-O1", "-g", "-fopenmp", *includes]

@@ -95,7 +95,7 @@ def test_every_kind_of_value_crosses_in_both_directions(tmp_path):
     shutil.copy(ROOT / "LICENSE", checkout)
     shutil.copy(kinds / "kinds.toml", checkout / "generator/papigen")
     tree = generate(tmp_path / "tree", checkout=checkout)
-    shutil.copy(kinds / "kinds.c.txt", tree / "c_core/kinds.c")
+    shutil.copy(kinds / "kinds.c.txt", tree / "c_core/system/kinds.c")
     shutil.copy(kinds / "kinds_test.go.txt", tree / "bindings/go/papi/kinds_test.go")
     assert run("gofmt", "-l", ".", cwd=tree) == ""
     assert "--- PASS: TestKinds" in run("go", "test", "-v", "./bindings/go/papi", cwd=tree)

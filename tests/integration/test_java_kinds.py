@@ -18,7 +18,7 @@ def test_every_kind_of_value_crosses_both_ways(tmp_path):
     tree = tmp_path / "tree"
     generate = ["-m", "papigen", "generate", "--lang=java", f"--out={tree}"]
     run(sys.executable, *generate, PYTHONPATH=tmp_path / "generator", cwd=tmp_path)
-    shutil.copy(FIXTURE / "kinds.c.txt", tree / "c_core/kinds.c")
+    shutil.copy(FIXTURE / "kinds.c.txt", tree / "c_core/system/kinds.c")
 
     built = run("sh", tree / "bindings/java/build.sh", "--package", tmp_path, CFLAGS="-Werror")
     assert "warning" not in built

@@ -43,7 +43,13 @@ def library(tmp_path_factory):
 
 
 def c_flags():
-    flags = [f"-I{TREE}/c_core", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lpapigen", "-ldl"]
+    flags = [
+        f"-I{TREE}/c_core/include",
+        f"-L{BUILD}/lib",
+        f"-Wl,-rpath,{BUILD}/lib",
+        "-lpapigen",
+        "-ldl",
+    ]
     prefix = os.environ.get("PAPI_DIR")
     return [*flags, f"-I{prefix}/include"] if prefix else flags
 

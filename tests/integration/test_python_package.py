@@ -81,7 +81,7 @@ def test_from_an_sdist(python, distributions):
     [sdist] = distributions.glob("papi-*.tar.gz")
     with tarfile.open(sdist) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
-    assert {"c_core/papigen.h", "LICENSE"} <= names
+    assert {"c_core/include/papigen.h", "LICENSE"} <= names
     install(python, sdist)
     assert_counts(python)
 

@@ -17,7 +17,15 @@ def test_each_shape_is_checked_and_copied(tmp_path):
     run(*generate, PYTHONPATH=ROOT / "generator")
 
     core = tmp_path / "tree/c_core"
-    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-rdynamic", f"-I{core}"]
-    sources = [*core.glob("*.c"), "-xc", FIXTURE / "program.c.in"]
+    flags = [
+        "-std=c11",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-rdynamic",
+        f"-I{core}",
+        f"-I{core}/include",
+    ]
+    sources = [*core.rglob("*.c"), "-xc", FIXTURE / "program.c.in"]
     run("cc", *flags, *sources, "-o", tmp_path / "program", "-ldl", "-lpthread")
     run(tmp_path / "program", PAPI_DIR=None)

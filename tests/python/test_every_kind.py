@@ -18,7 +18,7 @@ def test_every_kind_of_value_crosses_both_ways(tmp_path):
     generate = ["-m", "papigen", "generate", "--lang=python", f"--out={tree}"]
     done = run_python(*generate, cwd=tmp_path / "generator")
     assert done.returncode == 0, done.stderr
-    shutil.copy(FIXTURE / "functions.c.in", tree / "c_core/every_kind.c")
+    shutil.copy(FIXTURE / "functions.c.in", tree / "c_core/system/every_kind.c")
 
     build = ["setup.py", "build", f"--build-lib={package}"]
     done = run_python(*build, cwd=tree / "bindings/python", CFLAGS="-Werror")

@@ -1,6 +1,6 @@
 package papi
 
-// #cgo CFLAGS: -std=gnu11 -I${SRCDIR}/../../../c_core
+// #cgo CFLAGS: -std=gnu11 -I${SRCDIR}/../../../c_core -I${SRCDIR}/../../../c_core/include
 // #cgo LDFLAGS: -lpthread
 // #include "glue.h"
 import "C"
@@ -8,8 +8,6 @@ import "C"
 import (
 	"runtime"
 	"unsafe"
-
-	_ "papigen/c_core" // links the C core
 )
 
 // This file and arguments.go hold the conversions that the generated calls use.

@@ -1,7 +1,7 @@
 package papi
 
 // #include <stdlib.h>
-// #include "profile_names.h"
+// #include "profile/names.h"
 //
 // extern void papigenNameGoCode(uintptr_t address, pg_bucket *bucket);
 import "C"

@@ -1,5 +1,7 @@
 """The generated part of c_core: the public header, the constants and the shim."""
 
+from pathlib import PurePath
+
 from papigen.bind import Binding
 from papigen.calls import Call
 from papigen.errors import InputError
@@ -18,20 +20,21 @@ def render(binding: Binding, location: Location, options: Options) -> dict[str, 
     interface = binding.interface
     copies = [_copy(copy) for copy in binding.copies]
     contexts: dict[str, dict[str, object]] = {
-        "papigen_location.h": _location(location),
-        "papigen_constants.h": {"constants": interface.constants},
-        "papigen.h": _public_header(interface, options),
-        "shim.h": {"functions": binding.model.functions, "copies": copies},
-        "shim.c": {
+        "include/papigen_base.h": {},
+        "include/papigen_location.h": _location(location),
+        "include/papigen_constants.h": {"constants": interface.constants},
+        "include/papigen.h": _public_header(interface, options),
+        "libpapi/generated/shim.h": {"functions": binding.model.functions, "copies": copies},
+        "libpapi/generated/shim.c": {
             "functions": binding.model.functions,
             "calls": [_call(operation, call) for operation, call in binding.calls],
         },
-        "shim_records.c": {"copies": copies},
-        "shim_constants.c": {"constants": _constant_rows(interface)},
+        "libpapi/generated/records.c": {"copies": copies},
+        "base/generated/constants.c": {"constants": _constant_rows(interface)},
     }
     return {
-        f"c_core/{name}": render_template(f"c/{name}.j2", **context)
-        for name, context in contexts.items()
+        f"c_core/{path}": render_template(f"c/{PurePath(path).name}.j2", **context)
+        for path, context in contexts.items()
     }
 
 

@@ -1,0 +1,12 @@
+/* Writing results to files. */
+#ifndef PG_BASE_FILES_H
+#define PG_BASE_FILES_H
+
+#include "base/errors.h"
+
+/* Replaces the file whole or not at all, through any symbolic link and keeping its permissions.
+ * A device or a pipe is written directly. It may block, so do not hold the lock. */
+int pg_write_file(const char *path, const void *bytes, size_t size, const char *call,
+                  papigen_error *error);
+
+#endif

@@ -1,0 +1,118 @@
+#define _GNU_SOURCE
+#include "events/spelling.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What starts a unit mask or a qualifier, for libpfm. */
+static const char marks[] = ":.";
+static const char spaces[] = " \t\r\n\v\f";
+
+int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call,
+                 papigen_error *error) {
+    static const char cure[] = "Give a name such as PAPI_TOT_CYC or perf::PAGE-FAULTS.";
+    if (!text) {
+        return pg_fail_null(error, call, "event");
+    }
+    if (strnlen(text, PG_MAX_EVENT_NAME) == PG_MAX_EVENT_NAME) {
+        return pg_fail_event(error, PAPI_EINVAL, call, text, cure,
+                             "the name is too long: the most is %d bytes", PG_MAX_EVENT_NAME - 1);
+    }
+    text += strspn(text, spaces);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(spaces, text[length - 1])) {
+        length--;
+    }
+    if (length == 0) {
+        return pg_fail(error, PAPI_EINVAL, call, cure, "the event's name is empty");
+    }
+    memcpy(name, text, length);
+    name[length] = '\0';
+    return PAPI_OK;
+}
+
+bool pg_parse_code(const char *name, int *code) {
+    bool is_hex = name[0] == '0' && (name[1] == 'x' || name[1] == 'X');
+    char *end = NULL;
+    long long value = strtoll(name, &end, is_hex ? 16 : 10);
+    if (end == name || *end) {
+        return false;
+    }
+    *code = value >= INT32_MIN && value <= UINT32_MAX ? (int)(uint32_t)value : 0;
+    return true;
+}
+
+const char *papigen_code_text(char text[PAPIGEN_CODE_SIZE], int code) {
+    snprintf(text, PAPIGEN_CODE_SIZE, "%#x", (unsigned)code);
+    return text;
+}
+
+const char *pg_without_prefix(const char *name) {
+    for (const char *colons = strstr(name, "::"); colons; colons = strstr(name, "::")) {
+        name = colons + strspn(colons, ":");
+    }
+    return name;
+}
+
+/* The locale's idea of case must not matter. */
+static void change_case(char *from, const char *to, char old_a, char new_a) {
+    for (; from < to; from++) {
+        if (*from >= old_a && *from <= old_a + ('z' - 'a')) {
+            *from = (char)(*from - old_a + new_a);
+        }
+    }
+}
+
+static bool is_qualifier(const char *qualifier, const char *key) {
+    size_t length = strlen(key);
+    return strcspn(qualifier, ":.=") == length && strncasecmp(qualifier, key, length) == 0;
+}
+
+bool pg_has_sampling_qualifier(const char *name) {
+    for (const char *mark = strpbrk(name, marks); mark; mark = strpbrk(mark + 1, marks)) {
+        if (is_qualifier(mark + 1, "period") || is_qualifier(mark + 1, "freq")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) {
+    char *event = name + (pg_without_prefix(name) - name);
+    /* libpfm would count the first of a list, and ignore the rest. */
+    if (strchr(name, ',')) {
+        return pg_fail_event(error, PAPI_EINVAL, call, name, "Give each event separately.",
+                             "the name has a comma");
+    }
+    if (pg_has_sampling_qualifier(name)) {
+        return pg_fail_event(
+            error, PAPI_EINVAL, call, name, "Drop the qualifier, and sample with the Profiler.",
+            "a period or freq qualifier raises a signal that would kill the process");
+    }
+    for (char *mark = strpbrk(event, marks); mark; mark = strpbrk(mark + 1, marks)) {
+        char *qualifier = mark + 1;
+        /* libpapi overrides these two with the set's domain, unless they are spelled just so. */
+        if (is_qualifier(qualifier, "u") || is_qualifier(qualifier, "k")) {
+            *mark = ':';
+            change_case(qualifier, qualifier + 1, 'A', 'a');
+            if (qualifier[1] != '=' && strlen(name) < PG_MAX_EVENT_NAME) {
+                memmove(qualifier + 3, qualifier + 1, strlen(qualifier + 1) + 1);
+                qualifier[1] = '=';
+                qualifier[2] = '1';
+            }
+            /* libpfm also takes the first letters of yes, true, no and false. */
+            if (qualifier[1] == '=' && strcspn(qualifier + 2, marks) == 1 &&
+                strchr("yYtTnNfF", qualifier[2])) {
+                qualifier[2] = strchr("yYtT", qualifier[2]) ? '1' : '0';
+            }
+        }
+    }
+    change_case(name, event, 'A', 'a');
+    /* Only a raw encoding, such as r00c0, must be in lower case. */
+    size_t length = strcspn(event, ":");
+    bool is_raw = (event[0] == 'r' || event[0] == 'R') && length > 1 &&
+                  strspn(event + 1, "0123456789abcdefABCDEFxX") == length - 1;
+    change_case(event, event + length, is_raw ? 'A' : 'a', is_raw ? 'a' : 'A');
+    return PAPI_OK;
+}

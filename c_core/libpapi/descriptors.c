@@ -1,0 +1,148 @@
+/* libpapi opens counters through syscall(), and reopens them at will, so they are followed there.
+ * Calls made without the lock are the host program's, and pass through untouched. */
+#define _GNU_SOURCE
+#include "libpapi/descriptors.h"
+
+#include "libpapi/loader.h"
+#include "libpapi/runtime.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static pg_function real_syscall;
+static pg_function real_close;
+static bool sees_closing;
+static bool *is_open;
+static size_t capacity;
+static int refusal;
+static struct perf_event_attr last_request;
+
+static void remember(size_t descriptor) {
+    if (descriptor >= capacity) {
+        size_t larger = 2 * descriptor + 1024;
+        bool *grown = realloc(is_open, larger * sizeof *grown);
+        if (!grown) {
+            return;
+        }
+        memset(grown + capacity, 0, (larger - capacity) * sizeof *grown);
+        is_open = grown;
+        capacity = larger;
+    }
+    is_open[descriptor] = true;
+}
+
+/* libpapi asks the kernel to wake whoever polls a sampled event, at every sample. Nobody does, and
+ * signals come regardless. For a paced clock the wake-up would cost as much as the sample. */
+static void drop_wake_ups(struct perf_event_attr *request) {
+    if (request->type == PERF_TYPE_SOFTWARE && (request->config == PERF_COUNT_SW_TASK_CLOCK ||
+                                                request->config == PERF_COUNT_SW_CPU_CLOCK)) {
+        request->wakeup_events = 0;
+    }
+}
+
+/* Like syscall() itself, it reads six arguments however many there are. */
+__attribute__((no_sanitize_address)) static long watch_syscall(long number, ...) {
+    long arguments[6];
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < 6; i++) {
+        arguments[i] = va_arg(list, long);
+    }
+    va_end(list);
+    bool is_ours = number == SYS_perf_event_open && pg_holds_lock();
+    struct perf_event_attr *request = (void *)arguments[0];
+    if (is_ours) {
+        drop_wake_ups(request);
+        arguments[4] |= (long)PERF_FLAG_FD_CLOEXEC;
+    }
+    long result = ((long (*)(long, ...))real_syscall)(
+        number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+    if (is_ours && result < 0) {
+        refusal = errno;
+    } else if (is_ours) {
+        memcpy(&last_request, request, PERF_ATTR_SIZE_VER0);
+        if (sees_closing) {
+            remember((size_t)result);
+        }
+    }
+    return result;
+}
+
+static int watch_close(int descriptor) {
+    if (pg_holds_lock() && (size_t)descriptor < capacity) {
+        is_open[descriptor] = false;
+    }
+    return ((int (*)(int))real_close)(descriptor);
+}
+
+void pg_descriptors_watch(void) {
+    sees_closing = pg_redirect("close", (pg_function)watch_close, &real_close);
+    pg_redirect("syscall", (pg_function)watch_syscall, &real_syscall);
+}
+
+int pg_descriptors_take_refusal(void) {
+    int taken = refusal;
+    refusal = 0;
+    return taken;
+}
+
+const struct perf_event_attr *pg_descriptors_last_request(void) {
+    return &last_request;
+}
+
+/* The host may have had libpapi close one and reused its number, as by unregistering a thread. */
+static bool is_counter(int descriptor) {
+    uint64_t id = 0;
+    return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0;
+}
+
+void pg_descriptors_close_all(void) {
+    for (size_t descriptor = 0; descriptor < capacity; descriptor++) {
+        if (is_open[descriptor] && is_counter((int)descriptor)) {
+            close((int)descriptor);
+        }
+        is_open[descriptor] = false;
+    }
+}
+
+int pg_descriptors_open(struct perf_event_attr request) {
+    request.size = sizeof request;
+    request.disabled = true;
+    return (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
+static bool are_plentiful(int newest) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)newest < limit.rlim_cur / 4;
+}
+
+int pg_descriptors_open_spare(struct perf_event_attr request) {
+    int opened = pg_descriptors_open(request);
+    if (opened >= 0 && !are_plentiful(opened)) {
+        close(opened);
+        return -1;
+    }
+    return opened;
+}
+
+bool pg_descriptors_are_left(void) {
+    enum { NEEDED = 3 };
+    int opened[NEEDED];
+    size_t count = 0;
+    while (count < NEEDED && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0) {
+        count++;
+    }
+    bool are_left = count == NEEDED || (errno != EMFILE && errno != ENFILE);
+    while (count > 0) {
+        close(opened[--count]);
+    }
+    return are_left;
+}

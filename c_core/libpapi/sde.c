@@ -1,0 +1,68 @@
+/* Asks libsde directly: libpapi accepts any name, and reports every event as an integer. */
+#define _GNU_SOURCE
+#include "libpapi/sde.h"
+
+#include "events/events.h"
+#include "libpapi/loader.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { SDE_DOUBLE = 2, SDE_FLOAT = 3 };
+
+/* libpapi looks only in the global scope, where a Python or Java library's dependencies are not. */
+void pg_sde_prepare(void) {
+    if (!dlopen("libsde.so.1", RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)) {
+        dlerror();
+    }
+}
+
+const char *pg_sde_find(const char *name) {
+    pg_function count = pg_find_function(RTLD_DEFAULT, "sde_ti_get_num_reg_events");
+    pg_function name_of = pg_find_function(RTLD_DEFAULT, "sde_ti_get_event_name");
+    if (!count || !name_of) {
+        return name; /* PAPI 6.0 keeps the events to itself. */
+    }
+    const char *in_other_case = NULL;
+    for (int id = ((int (*)(void))count)() - 1; id >= 0; id--) {
+        const char *registered = ((const char *(*)(int))name_of)(id);
+        if (registered && strcmp(registered, name) == 0) {
+            return registered;
+        }
+        if (registered && strcasecmp(registered, name) == 0) {
+            in_other_case = registered;
+        }
+    }
+    return in_other_case;
+}
+
+/* No call gives a counter's type. libsde's record of a counter ends with its type, its mode and
+ * its library, so finding the library's address there both locates and checks them. */
+bool pg_sde_is_float(const char *name) {
+    typedef struct {
+        long long previous_value;
+        int overflow, type, mode;
+        void *library;
+    } record_end;
+    pg_function library_of = pg_find_function(RTLD_DEFAULT, "papi_sde_init");
+    pg_function counter_of = pg_find_function(RTLD_DEFAULT, "papi_sde_get_counter_handle");
+    const char *separator = strstr(name, "::");
+    if (!library_of || !counter_of || !separator) {
+        return false;
+    }
+    char library_name[PG_MAX_EVENT_NAME];
+    snprintf(library_name, sizeof library_name, "%.*s", (int)(separator - name), name);
+    void *library = ((void *(*)(const char *))library_of)(library_name);
+    char *record = ((void *(*)(void *, const char *))counter_of)(library, separator + 2);
+    size_t size = record ? malloc_usable_size(record) : 0;
+    for (size_t offset = 0; offset + sizeof(record_end) <= size; offset += sizeof(void *)) {
+        record_end end;
+        memcpy(&end, record + offset, sizeof end);
+        if (end.library == library) {
+            return end.type == SDE_DOUBLE || end.type == SDE_FLOAT;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,16 @@
+/* Software-defined events, about which libpapi tells too little. All of it needs the lock. */
+#ifndef PG_LIBPAPI_SDE_H
+#define PG_LIBPAPI_SDE_H
+
+#include <stdbool.h>
+
+#define PG_SDE_PREFIX "sde:::"
+
+/* Before initialising PAPI. */
+void pg_sde_prepare(void);
+/* Given "library::event" in any case, its registered spelling, or NULL. */
+const char *pg_sde_find(const char *name);
+/* Whether a registered event's value is floating-point. */
+bool pg_sde_is_float(const char *name);
+
+#endif

@@ -1,0 +1,291 @@
+/* Beginning and ending regions. For a region that the thread has seen, each is one read of the
+ * counters and one of the clock, with no allocation and no lock that threads share. */
+#define _GNU_SOURCE
+#include "recorder/recorder.h"
+
+#include "libpapi/runtime.h"
+
+#include <string.h>
+#include <time.h>
+
+/* Beside libpapi's statuses: the quick way did nothing, and the lock is needed to go on. */
+enum { NOT_READY = 1 };
+
+/* A return after a system call is mispredicted, so the quick way keeps to one frame. */
+#define QUICK __attribute__((always_inline)) static inline
+
+typedef enum ending { WHOLE, PAUSED, ABANDONED, CUT_SHORT } ending;
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static bool is_innermost(const pg_track *track, const char *name) {
+    return pg_track_is_open(track) && strcmp(track->innermost->name, name) == 0;
+}
+
+static bool is_counting(const pg_track *track) {
+    return track->is_served && track->meter->is_running;
+}
+
+/* The clock is read outside the counters' two reads, which keeps it out of the counts. */
+QUICK int open_region(pg_track *track, const char *name) {
+    if (!is_counting(track)) {
+        return NOT_READY;
+    }
+    if (is_innermost(track, name)) {
+        ((pg_tally *)track->innermost)->repeats++;
+        return PAPI_OK;
+    }
+    pg_tally *tally = (pg_tally *)pg_tree_find(&track->regions, track->innermost, name);
+    if (!tally) {
+        return NOT_READY;
+    }
+    tally->figures[PG_WALL].start = now_ns();
+    int status = pg_meter_read(track->meter);
+    if (status == PAPI_OK) {
+        for (size_t i = 0; i < track->recorder->event_count; i++) {
+            tally->figures[PG_FIRST_COUNT + i].start = track->meter->readings[track->places[i]];
+        }
+        atomic_store_explicit(&tally->is_open, true, memory_order_release);
+        track->innermost = &tally->region;
+    }
+    return status;
+}
+
+/* Only one thread writes, so this needs no atomic addition. */
+static void add_to(pg_figure *figure, int64_t amount) {
+    int64_t sum = atomic_load_explicit(&figure->sum, memory_order_relaxed);
+    atomic_store_explicit(&figure->sum, sum + amount, memory_order_release);
+}
+
+QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
+    bool has_readings = is_counting(track);
+    add_to(&tally->figures[PG_WALL], now - tally->figures[PG_WALL].start);
+    for (size_t i = 0; i < track->recorder->event_count; i++) {
+        pg_figure *figure = &tally->figures[PG_FIRST_COUNT + i];
+        /* Without counters, the start holds minus what was counted before they were lost. */
+        int64_t reading = has_readings ? track->meter->readings[track->places[i]] : 0;
+        int64_t count = reading - figure->start;
+        /* An estimate can fall from one reading to the next. */
+        add_to(figure, count < 0 && track->recorder->is_multiplexed ? 0 : count);
+    }
+}
+
+/* The region ends even if the read fails, so that those around it can end too. */
+QUICK int close_innermost(pg_track *track, ending how) {
+    pg_tally *tally = (pg_tally *)track->innermost;
+    bool is_outermost_call = tally->repeats == 0;
+    int status = is_outermost_call && is_counting(track) ? pg_meter_read(track->meter) : PAPI_OK;
+    int64_t now = is_outermost_call ? now_ns() : 0;
+    how = status == PAPI_OK ? how : ABANDONED;
+
+    unsigned sequence = atomic_load_explicit(&tally->sequence, memory_order_relaxed);
+    atomic_store_explicit(&tally->sequence, sequence + 1, memory_order_relaxed);
+    add_to(&tally->figures[PG_CALLS], how == WHOLE || how == CUT_SHORT);
+    if (how == ABANDONED || how == CUT_SHORT) {
+        tally->is_partial = true;
+    }
+    if (is_outermost_call) {
+        if (how != ABANDONED) {
+            add_call(track, tally, now);
+        }
+        atomic_store_explicit(&tally->is_open, false, memory_order_release);
+        track->innermost = tally->region.parent;
+    } else {
+        tally->repeats--;
+    }
+    atomic_store_explicit(&tally->sequence, sequence + 2, memory_order_release);
+    return status;
+}
+
+void pg_track_cut_short(pg_track *track) {
+    while (pg_track_is_open(track)) {
+        close_innermost(track, CUT_SHORT);
+    }
+}
+
+void pg_track_restart(pg_track *track) {
+    for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
+        pg_tally *tally = (pg_tally *)open;
+        tally->is_partial = true;
+        tally->figures[PG_WALL].start = now_ns();
+        for (size_t i = 0; i < track->recorder->event_count; i++) {
+            tally->figures[PG_FIRST_COUNT + i].start = 0;
+        }
+    }
+}
+
+/* A name as an error shows it. */
+typedef struct shown_name {
+    char text[200];
+} shown_name;
+
+static shown_name show(const char *name) {
+    pg_text printable = {0};
+    pg_text_printable(&printable, name);
+    const char *whole = pg_text_string(&printable);
+    shown_name shown = {{0}};
+    size_t length = strnlen(whole, sizeof shown.text - 1);
+    while (length > 0 && (whole[length] & 0xc0) == 0x80) {
+        length--; /* to the start of a character */
+    }
+    memcpy(shown.text, whole, length);
+    pg_text_free(&printable);
+    return shown;
+}
+
+static int add_region(pg_track *track, const char *name, const char *call, papigen_error *error) {
+    size_t length = strnlen(name, PG_MAX_REGION_NAME);
+    if (length == 0 || length == PG_MAX_REGION_NAME) {
+        return pg_fail(error, PAPI_EINVAL, call, "Choose another name.",
+                       "a region's name must have 1 to %d bytes", PG_MAX_REGION_NAME - 1);
+    }
+    if (track->innermost->depth == PG_MAX_REGION_DEPTH) {
+        return pg_fail(error, PAPI_ECOUNT, call, "Check that every begin has its end.",
+                       "\"%s\" would nest regions more than %d deep", show(name).text,
+                       PG_MAX_REGION_DEPTH);
+    }
+    if (track->regions.count == PG_MAX_REGIONS) {
+        return pg_fail(error, PAPI_ECOUNT, call, "Keep counters and other data out of the names.",
+                       "\"%s\" would give this thread more than %d distinct regions",
+                       show(name).text, PG_MAX_REGIONS);
+    }
+    size_t figures = PG_FIRST_COUNT + track->recorder->event_count;
+    size_t size = sizeof(pg_tally) + figures * sizeof(pg_figure);
+    return pg_tree_add(&track->regions, track->innermost, name, size) ? 0
+                                                                      : pg_fail_memory(error, call);
+}
+
+/* Under the lock: does whatever made open_region give NOT_READY. */
+static int prepare(papigen_recorder handle, const char *name, const char *call,
+                   papigen_error *error) {
+    pg_recorder *recorder;
+    int status = pg_recorder_find(handle, &recorder, call, error);
+    if (status != 0 || !name) {
+        return status != 0 ? status : pg_fail_null(error, call, "name");
+    }
+    pg_track *track = pg_recorder_track(recorder, handle);
+    if (!track) {
+        return pg_fail_memory(error, call);
+    }
+    if (!is_innermost(track, name) && !pg_tree_find(&track->regions, track->innermost, name)) {
+        status = add_region(track, name, call, error);
+    }
+    return status != 0 ? status : pg_meter_serve(track->meter, track, call, error);
+}
+
+/* Under the lock. */
+static int explain_mismatch(papigen_recorder handle, const char *name, const char *call,
+                            papigen_error *error) {
+    pg_recorder *recorder;
+    int status = pg_recorder_find(handle, &recorder, call, error);
+    if (status != 0 || !name) {
+        return status != 0 ? status : pg_fail_null(error, call, "name");
+    }
+    const pg_track *track = pg_own_meter ? pg_meter_track(pg_own_meter, handle) : NULL;
+    if (!track || !pg_track_is_open(track)) {
+        return pg_fail(error, PAPI_ENOTRUN, call, "End a region once, on the thread that began it.",
+                       "\"%s\" cannot end, because no region is open on this thread",
+                       show(name).text);
+    }
+    return pg_fail(error, PAPI_EINVAL, call, "End regions from the innermost outwards.",
+                   "\"%s\" cannot end, because the innermost open region is \"%s\"",
+                   show(name).text, show(track->innermost->name).text);
+}
+
+/* Callers often cannot check, as in a destructor or a deferred call, so the report tells too. */
+static int give_failure(papigen_recorder handle, const papigen_error *why, papigen_error *error) {
+    pg_recorder *recorder;
+    pg_lock();
+    if (pg_recorder_find(handle, &recorder, "", NULL) == 0 && recorder->failures++ == 0) {
+        pg_text_add(&recorder->first_failure, why->message);
+    }
+    pg_leave();
+    if (error) {
+        *error = *why;
+    }
+    return why->code;
+}
+
+QUICK int try_begin(papigen_recorder handle, const char *name) {
+    pg_meter *meter = pg_own_meter;
+    if (!meter || !name) {
+        return NOT_READY;
+    }
+    pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
+    pg_track *track = pg_meter_track(meter, handle);
+    int status = track ? open_region(track, name) : NOT_READY;
+    pg_handle_let_go(slot, meter->guard);
+    return status;
+}
+
+__attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const char *name,
+                                                  int status, papigen_error *error) {
+    const char *call = "recorder_begin";
+    papigen_error why;
+    while (status == NOT_READY) {
+        if ((status = pg_enter(call, &why)) == 0) {
+            status = prepare(handle, name, call, &why);
+            pg_leave();
+        }
+        if (status != 0) {
+            return give_failure(handle, &why, error);
+        }
+        status = try_begin(handle, name);
+    }
+    if (status == PAPI_OK) {
+        return 0;
+    }
+    pg_fail_status(&why, status, call);
+    return give_failure(handle, &why, error);
+}
+
+PG_INLINED int papigen_recorder_begin(papigen_recorder recorder, const char *name,
+                                      papigen_error *error) {
+    int status = try_begin(recorder, name);
+    return status == PAPI_OK ? 0 : begin_slowly(recorder, name, status, error);
+}
+
+__attribute__((noinline)) static int fail_to_end(papigen_recorder handle, const char *name,
+                                                 int status, papigen_error *error) {
+    const char *call = "recorder_end";
+    papigen_error why;
+    if (status == NOT_READY) {
+        pg_lock();
+        explain_mismatch(handle, name, call, &why);
+        pg_leave();
+    } else {
+        pg_fail_status(&why, status, call);
+    }
+    return give_failure(handle, &why, error);
+}
+
+static int end(papigen_recorder handle, const char *name, ending how, papigen_error *error) {
+    pg_meter *meter = pg_own_meter;
+    int status = NOT_READY;
+    if (meter && name) {
+        pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
+        pg_track *track = pg_meter_track(meter, handle);
+        if (track && is_innermost(track, name)) {
+            status = close_innermost(track, how);
+        }
+        pg_handle_let_go(slot, meter->guard);
+    }
+    return status == PAPI_OK ? 0 : fail_to_end(handle, name, status, error);
+}
+
+PG_INLINED int papigen_recorder_end(papigen_recorder recorder, const char *name,
+                                    papigen_error *error) {
+    return end(recorder, name, WHOLE, error);
+}
+
+int papigen_recorder_pause(papigen_recorder recorder, const char *name, papigen_error *error) {
+    return end(recorder, name, PAUSED, error);
+}
+
+int papigen_recorder_abandon(papigen_recorder recorder, const char *name, papigen_error *error) {
+    return end(recorder, name, ABANDONED, error);
+}

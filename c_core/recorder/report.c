@@ -1,0 +1,97 @@
+/* Takes a report from a recorder while its threads go on counting. */
+#include "recorder/recorder.h"
+
+#include "libpapi/runtime.h"
+
+#include <inttypes.h>
+#include <sched.h>
+
+/* Copies the sums as they were at one moment, and tells whether they are partial. */
+static bool copy_tally(pg_tally *tally, size_t count, int64_t *figures) {
+    for (;; sched_yield()) {
+        unsigned sequence = tally->sequence;
+        bool is_partial = tally->is_open || tally->is_partial;
+        for (size_t i = 0; i < count; i++) {
+            figures[i] = tally->figures[i].sum;
+        }
+        if (sequence % 2 == 0 && sequence == tally->sequence) {
+            return is_partial;
+        }
+    }
+}
+
+static pg_region *place_in_report(pg_report *report, const pg_region *region) {
+    const char *path[PG_MAX_REGION_DEPTH];
+    pg_region_path(region, path);
+    pg_region *place = &report->regions.root;
+    for (size_t i = 0; i < region->depth; i++) {
+        place = pg_report_region(report, place, path[i]);
+    }
+    return place;
+}
+
+static void report_track(pg_report *report, const pg_track *track) {
+    int64_t figures[PG_MAX_FIGURES] = {0};
+    for (pg_region *region = pg_tree_next(&track->regions.root); region;
+         region = pg_tree_next(region)) {
+        bool is_partial = copy_tally((pg_tally *)region, pg_figure_count(report), figures);
+        bool is_used = is_partial || figures[PG_CALLS] > 0 || figures[PG_WALL] > 0;
+        if (is_used && !pg_report_add(report, place_in_report(report, region), report->rank,
+                                      track->thread, figures, is_partial)) {
+            pg_report_note(report, &report->warnings,
+                           "a row was left out, because its totals would not fit in 64 bits");
+        }
+    }
+}
+
+static void report_setup(pg_report *report, const pg_recorder *recorder) {
+    report->is_multiplexed = recorder->is_multiplexed;
+    report->rank = recorder->launch.rank;
+    report->launched_ranks = recorder->launch.size;
+    report->shares_path = recorder->launch.is_launched && recorder->launch.size != 1;
+    pg_report_note(report, &report->sources, recorder->source);
+    for (const struct pg_skipped *skipped = recorder->skipped; skipped; skipped = skipped->next) {
+        pg_report_note(report, &report->skipped_events, pg_text_string(&skipped->event));
+        pg_report_note(report, &report->skipped_reasons, pg_text_string(&skipped->reason));
+    }
+    if (recorder->failures > 0) {
+        pg_text warning = {0};
+        pg_text_printf(&warning,
+                       "%" PRIu64 " call%s to begin or end a region failed. The first: %s",
+                       recorder->failures, recorder->failures == 1 ? "" : "s",
+                       pg_text_string(&recorder->first_failure));
+        pg_report_note(report, &report->warnings, pg_text_string(&warning));
+        pg_text_free(&warning);
+    }
+}
+
+static pg_report *make_report(const pg_recorder *recorder) {
+    const char *names[PG_MAX_REGION_EVENTS];
+    for (size_t i = 0; i < recorder->event_count; i++) {
+        names[i] = recorder->events[i]->name;
+    }
+    pg_report *report = pg_report_new(names, recorder->event_count);
+    if (report && !report->failed) {
+        report_setup(report, recorder);
+        for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
+            report_track(report, track);
+        }
+    }
+    return report;
+}
+
+int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
+                            papigen_error *error) {
+    const char *call = "recorder_report";
+    if (!report) {
+        return pg_fail_null(error, call, "report");
+    }
+    pg_recorder *found;
+    pg_lock();
+    int status = pg_recorder_find(recorder, &found, call, error);
+    if (status == 0) {
+        status = pg_report_publish(make_report(found), report, call, error);
+    }
+    pg_leave();
+    return status;
+}

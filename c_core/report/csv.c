@@ -1,0 +1,58 @@
+/* A report's rows as CSV. */
+#include "report/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void add_header(pg_text *out, const pg_report *report) {
+    pg_text_add(out, "rank,thread,region,name,depth,calls,wall_ns");
+    for (size_t i = 0; i < report->events.count; i++) {
+        pg_text_add(out, ",");
+        pg_text_csv(out, report->events.items[i]);
+    }
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        pg_text_printf(out, ",%s", report->ratios[i].name);
+    }
+    pg_text_add(out, ",partial,multiplexed\n");
+}
+
+static void add_path(pg_text *out, const pg_region *region) {
+    const char *names[PG_MAX_REGION_DEPTH];
+    pg_region_path(region, names);
+    pg_text path = {0};
+    for (size_t i = 0; i < region->depth; i++) {
+        pg_text_add(&path, i ? "/" : "");
+        pg_text_add(&path, names[i]);
+    }
+    pg_text_csv(out, pg_text_string(&path));
+    out->failed |= path.failed;
+    pg_text_free(&path);
+}
+
+static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
+    const pg_region *region = &row->total->region;
+    pg_text_printf(out, "%d,%" PRId64 ",", row->rank, row->thread);
+    add_path(out, region);
+    pg_text_add(out, ",");
+    pg_text_csv(out, region->name);
+    pg_text_printf(out, ",%zu", region->depth);
+    for (size_t i = 0; i < pg_figure_count(report); i++) {
+        pg_text_printf(out, ",%" PRId64, row->figures[i]);
+    }
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        double ratio = pg_ratio_of(&report->ratios[i], row->figures);
+        pg_text_add(out, ",");
+        if (!isnan(ratio)) {
+            pg_text_number(out, ratio, PG_RATIO_DIGITS);
+        }
+    }
+    pg_text_add(out, row->is_partial ? ",true" : ",false");
+    pg_text_add(out, report->is_multiplexed ? ",true\n" : ",false\n");
+}
+
+void pg_report_csv(const pg_report *report, pg_text *out) {
+    add_header(out, report);
+    for (size_t i = 0; i < report->row_count; i++) {
+        add_row(out, report, report->rows[i]);
+    }
+}

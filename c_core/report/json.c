@@ -1,0 +1,118 @@
+/* A report as JSON, with one line for each row and each total. docs/regions.md has the format. */
+#include "report/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MEAN_DIGITS = 15 };
+
+static const char *boolean(bool value) {
+    return value ? "true" : "false";
+}
+
+static void add_key(pg_text *out, size_t index, const char *key) {
+    pg_text_add(out, index ? ", " : "");
+    pg_text_json(out, key);
+    pg_text_add(out, ": ");
+}
+
+static void add_strings(pg_text *out, const char *const *strings, size_t count) {
+    pg_text_add(out, "[");
+    for (size_t i = 0; i < count; i++) {
+        pg_text_add(out, i ? ", " : "");
+        pg_text_json(out, strings[i]);
+    }
+    pg_text_add(out, "]");
+}
+
+static void add_list(pg_text *out, const char *key, const pg_texts *texts) {
+    pg_text_printf(out, " \"%s\": ", key);
+    add_strings(out, (const char *const *)texts->items, texts->count);
+    pg_text_add(out, ",\n");
+}
+
+/* The members that a row and a total share. */
+static void add_figures(pg_text *out, const pg_report *report, const pg_region *region,
+                        const int64_t *figures, bool is_partial) {
+    const char *path[PG_MAX_REGION_DEPTH];
+    pg_region_path(region, path);
+    pg_text_add(out, "\"region\": ");
+    add_strings(out, path, region->depth);
+    pg_text_printf(out, ", \"calls\": %" PRId64 ", \"wall_ns\": %" PRId64 ", \"counts\": {",
+                   figures[PG_CALLS], figures[PG_WALL]);
+    for (size_t i = 0; i < report->events.count; i++) {
+        add_key(out, i, report->events.items[i]);
+        pg_text_printf(out, "%" PRId64, figures[PG_FIRST_COUNT + i]);
+    }
+    pg_text_add(out, "}, \"ratios\": {");
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        double ratio = pg_ratio_of(&report->ratios[i], figures);
+        add_key(out, i, report->ratios[i].name);
+        if (isnan(ratio)) {
+            pg_text_add(out, "null");
+        } else {
+            pg_text_number(out, ratio, PG_RATIO_DIGITS);
+        }
+    }
+    pg_text_printf(out, "}, \"partial\": %s", boolean(is_partial));
+}
+
+static void add_spread(pg_text *out, papigen_spread spread) {
+    pg_text_printf(out, "{\"min\": %" PRId64 ", \"mean\": ", spread.minimum);
+    pg_text_number(out, spread.mean, MEAN_DIGITS);
+    pg_text_printf(out, ", \"max\": %" PRId64 "}", spread.maximum);
+}
+
+static void add_spreads(pg_text *out, const pg_report *report, const pg_total *total,
+                        pg_among among) {
+    pg_text_printf(out, ", \"%s\": {\"members\": %" PRId64 ", \"calls\": ",
+                   among == PG_THREADS ? "threads" : "ranks", total->members[among]);
+    add_spread(out, pg_spread(total, PG_CALLS, among));
+    pg_text_add(out, ", \"wall_ns\": ");
+    add_spread(out, pg_spread(total, PG_WALL, among));
+    pg_text_add(out, ", \"counts\": {");
+    for (size_t i = 0; i < report->events.count; i++) {
+        add_key(out, i, report->events.items[i]);
+        add_spread(out, pg_spread(total, PG_FIRST_COUNT + i, among));
+    }
+    pg_text_add(out, "}}");
+}
+
+static void add_skipped(pg_text *out, const pg_report *report) {
+    pg_text_add(out, " \"skipped\": [");
+    for (size_t i = 0; i < report->skipped_events.count; i++) {
+        pg_text_add(out, i ? ", {\"event\": " : "{\"event\": ");
+        pg_text_json(out, report->skipped_events.items[i]);
+        pg_text_add(out, ", \"reason\": ");
+        pg_text_json(out, report->skipped_reasons.items[i]);
+        pg_text_add(out, "}");
+    }
+    pg_text_add(out, "],\n");
+}
+
+void pg_report_json(const pg_report *report, pg_text *out) {
+    pg_text_printf(out, "{\"format\": %d,\n", PG_REPORT_FORMAT);
+    add_list(out, "events", &report->events);
+    pg_text_printf(out, " \"multiplexed\": %s,\n", boolean(report->is_multiplexed));
+    add_skipped(out, report);
+    add_list(out, "warnings", &report->warnings);
+    add_list(out, "sources", &report->sources);
+    pg_text_printf(out, " \"launched_ranks\": %d,\n \"rows\": [", report->launched_ranks);
+    for (size_t i = 0; i < report->row_count; i++) {
+        const pg_row *row = report->rows[i];
+        pg_text_printf(out, "%s\n  {\"rank\": %d, \"thread\": %" PRId64 ", ", i ? "," : "",
+                       row->rank, row->thread);
+        add_figures(out, report, &row->total->region, row->figures, row->is_partial);
+        pg_text_add(out, "}");
+    }
+    pg_text_add(out, "],\n \"totals\": [");
+    const char *separator = "";
+    for (const pg_total *total = NULL; (total = pg_report_next(report, total)); separator = ",") {
+        pg_text_printf(out, "%s\n  {", separator);
+        add_figures(out, report, &total->region, total->sums, total->is_partial);
+        add_spreads(out, report, total, PG_THREADS);
+        add_spreads(out, report, total, PG_RANKS);
+        pg_text_add(out, "}");
+    }
+    pg_text_add(out, "]}\n");
+}

@@ -1,0 +1,132 @@
+/* A report as text, and as a file. */
+#define _GNU_SOURCE
+#include "base/files.h"
+#include "report/report.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef void form(const pg_report *report, pg_text *out);
+
+static int give_text(papigen_report handle, form *render, char **result, const char *call,
+                     papigen_error *error) {
+    int status;
+    const pg_report *report = pg_report_use(handle, result, &status, call, error);
+    if (!report) {
+        return status;
+    }
+    pg_text text = {0};
+    render(report, &text);
+    pg_leave();
+    return pg_text_result(&text, result, call, error);
+}
+
+int papigen_report_table(papigen_report report, char **text, papigen_error *error) {
+    return give_text(report, pg_report_table, text, "report_table", error);
+}
+
+int papigen_report_csv(papigen_report report, char **text, papigen_error *error) {
+    return give_text(report, pg_report_csv, text, "report_csv", error);
+}
+
+int papigen_report_json(papigen_report report, char **text, papigen_error *error) {
+    return give_text(report, pg_report_json, text, "report_json", error);
+}
+
+int papigen_report_notes(papigen_report report, char **text, papigen_error *error) {
+    return give_text(report, pg_report_notes, text, "report_notes", error);
+}
+
+/* The path's last dot and what follows it, or the path's end. */
+static const char *extension_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name ? dot : name + strlen(name);
+}
+
+static bool take(const char **rest, const char *word) {
+    bool is_next = strncmp(*rest, word, strlen(word)) == 0;
+    *rest += is_next ? strlen(word) : 0;
+    return is_next;
+}
+
+static bool needs_rank(const pg_report *report, const char *path) {
+    struct stat file;
+    bool is_special = strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
+                      (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+    return report->shares_path && *path && !is_special && !strstr(path, "{rank}");
+}
+
+static void fill_path(pg_text *out, const pg_report *report, const char *path) {
+    const char *rank_place = needs_rank(report, path) ? extension_of(path) : NULL;
+    for (const char *rest = path;;) {
+        if (rest == rank_place) {
+            pg_text_printf(out, ".rank%d", report->rank);
+        }
+        if (!*rest) {
+            return;
+        }
+        if (take(&rest, "{rank}")) {
+            pg_text_printf(out, "%d", report->rank);
+        } else if (take(&rest, "{pid}")) {
+            pg_text_printf(out, "%ld", (long)getpid());
+        } else {
+            pg_text_bytes(out, rest++, 1);
+        }
+    }
+}
+
+static form *form_for(const char *extension) {
+    if (strcasecmp(extension, ".csv") == 0) {
+        return pg_report_csv;
+    }
+    return strcasecmp(extension, ".txt") == 0 ? pg_report_table : pg_report_json;
+}
+
+/* Writes the page, or with none the form that the path asks for. */
+static int write_file(papigen_report handle, const char *path, const char *page, char **written,
+                      papigen_error *error) {
+    const char *call = "report_write";
+    int status;
+    const pg_report *report = pg_report_use(handle, path, &status, call, error);
+    if (!report) {
+        return status;
+    }
+    pg_text content = {0}, filled = {0};
+    if (page) {
+        pg_text_add(&content, page);
+    } else {
+        form_for(extension_of(path))(report, &content);
+    }
+    fill_path(&filled, report, path);
+    pg_leave();
+
+    status = content.failed || filled.failed
+                 ? pg_fail_memory(error, call)
+                 : pg_write_file(pg_text_string(&filled), content.bytes, content.size, call, error);
+    if (status == 0 && written) {
+        status = pg_text_result(&filled, written, call, error);
+    }
+    pg_text_free(&content);
+    pg_text_free(&filled);
+    return status;
+}
+
+int papigen_report_write(papigen_report report, const char *path, char **written,
+                         papigen_error *error) {
+    if (path && strncasecmp(extension_of(path), ".htm", strlen(".htm")) == 0) {
+        return pg_fail(error, PAPI_EINVAL, "report_write",
+                       "Write run.json, then run `python -m papi report run.json --html run.html`.",
+                       "a report is written as JSON, CSV or text");
+    }
+    return write_file(report, path, NULL, written, error);
+}
+
+int papigen_report_write_page(papigen_report report, const char *path, const char *page,
+                              char **written, papigen_error *error) {
+    return page ? write_file(report, path, page, written, error)
+                : pg_fail_null(error, "report_write", "page");
+}

@@ -1,0 +1,270 @@
+/* A report as records. */
+#include "events/events.h"
+#include "report/report.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const char *copy_text(void *root, const char *text) {
+    return pg_result_text(root, text, strlen(text));
+}
+
+static int give_texts(const char *const *texts, size_t count, const char ***result,
+                      size_t *result_count, const char *call, papigen_error *error) {
+    const char **copies = pg_result_new(count, sizeof *copies);
+    for (size_t i = 0; copies && i < count; i++) {
+        copies[i] = copy_text(copies, texts[i]);
+    }
+    int status = pg_result_check(copies, call, error);
+    if (status == 0) {
+        *result = copies;
+        *result_count = count;
+    }
+    return status;
+}
+
+int papigen_report_events(papigen_report report, const char ***names, size_t *names_count,
+                          papigen_error *error) {
+    const char *call = "report_events";
+    int status;
+    pg_report *found = pg_report_use(report, names ? names_count : NULL, &status, call, error);
+    if (found) {
+        status = give_texts((const char *const *)found->events.items, found->events.count, names,
+                            names_count, call, error);
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_warnings(papigen_report report, const char ***warnings, size_t *warnings_count,
+                            papigen_error *error) {
+    const char *call = "report_warnings";
+    int status;
+    pg_report *found =
+        pg_report_use(report, warnings ? warnings_count : NULL, &status, call, error);
+    if (found) {
+        status = give_texts((const char *const *)found->warnings.items, found->warnings.count,
+                            warnings, warnings_count, call, error);
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_ratios(papigen_report report, const char ***names, size_t *names_count,
+                          papigen_error *error) {
+    const char *call = "report_ratios";
+    int status;
+    pg_report *found = pg_report_use(report, names ? names_count : NULL, &status, call, error);
+    if (found) {
+        const char *ratios[PG_MAX_RATIOS];
+        for (size_t i = 0; i < found->ratio_count; i++) {
+            ratios[i] = found->ratios[i].name;
+        }
+        status = give_texts(ratios, found->ratio_count, names, names_count, call, error);
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_is_multiplexed(papigen_report report, bool *multiplexed, papigen_error *error) {
+    int status;
+    pg_report *found = pg_report_use(report, multiplexed, &status, "report_is_multiplexed", error);
+    if (found) {
+        *multiplexed = found->is_multiplexed;
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_skipped(papigen_report report, papigen_skipped_event **events,
+                           size_t *events_count, papigen_error *error) {
+    const char *call = "report_skipped";
+    int status;
+    pg_report *found = pg_report_use(report, events ? events_count : NULL, &status, call, error);
+    if (!found) {
+        return status;
+    }
+    size_t count = found->skipped_events.count;
+    papigen_skipped_event *root = pg_result_new(count, sizeof *root);
+    for (size_t i = 0; root && i < count; i++) {
+        root[i].event = copy_text(root, found->skipped_events.items[i]);
+        root[i].reason = copy_text(root, found->skipped_reasons.items[i]);
+    }
+    pg_leave();
+    if ((status = pg_result_check(root, call, error)) == 0) {
+        *events = root;
+        *events_count = count;
+    }
+    return status;
+}
+
+static const char **copy_path(void *root, const pg_region *region) {
+    const char **path = pg_result_part(root, region->depth, sizeof *path);
+    for (; path && region->depth > 0; region = region->parent) {
+        path[region->depth - 1] = copy_text(root, region->name);
+    }
+    return path;
+}
+
+static int64_t *copy_counts(void *root, const pg_report *report, const int64_t *figures) {
+    int64_t *counts = pg_result_part(root, report->events.count, sizeof *counts);
+    for (size_t i = 0; counts && i < report->events.count; i++) {
+        counts[i] = figures[PG_FIRST_COUNT + i];
+    }
+    return counts;
+}
+
+static double *copy_ratios(void *root, const pg_report *report, const int64_t *figures) {
+    double *ratios = pg_result_part(root, report->ratio_count, sizeof *ratios);
+    for (size_t i = 0; ratios && i < report->ratio_count; i++) {
+        ratios[i] = pg_ratio_of(&report->ratios[i], figures);
+    }
+    return ratios;
+}
+
+/* Initialises the fields that a row's record and a total's record share. */
+#define SHARED_FIELDS(root, report, total, figures)                                                \
+    .region = copy_path(root, &(total)->region), .region_count = (total)->region.depth,            \
+    .calls = (figures)[PG_CALLS], .wall_ns = (figures)[PG_WALL],                                   \
+    .counts = copy_counts(root, report, figures), .counts_count = (report)->events.count,          \
+    .ratios = copy_ratios(root, report, figures), .ratios_count = (report)->ratio_count
+
+int papigen_report_rows(papigen_report report, papigen_region_row **rows, size_t *rows_count,
+                        papigen_error *error) {
+    const char *call = "report_rows";
+    int status;
+    pg_report *found = pg_report_use(report, rows ? rows_count : NULL, &status, call, error);
+    if (!found) {
+        return status;
+    }
+    size_t count = found->row_count;
+    papigen_region_row *root = pg_result_new(count, sizeof *root);
+    for (size_t i = 0; root && i < count; i++) {
+        const pg_row *row = found->rows[i];
+        root[i] = (papigen_region_row){
+            SHARED_FIELDS(root, found, row->total, row->figures),
+            .rank = row->rank,
+            .thread = row->thread,
+            .is_partial = row->is_partial,
+        };
+    }
+    pg_leave();
+    if ((status = pg_result_check(root, call, error)) == 0) {
+        *rows = root;
+        *rows_count = count;
+    }
+    return status;
+}
+
+static papigen_region_spread copy_spread(void *root, const pg_report *report, const pg_total *total,
+                                         pg_among among) {
+    papigen_spread *counts = pg_result_part(root, report->events.count, sizeof *counts);
+    for (size_t i = 0; counts && i < report->events.count; i++) {
+        counts[i] = pg_spread(total, PG_FIRST_COUNT + i, among);
+    }
+    return (papigen_region_spread){
+        .members = total->members[among],
+        .calls = pg_spread(total, PG_CALLS, among),
+        .wall_ns = pg_spread(total, PG_WALL, among),
+        .counts = counts,
+        .counts_count = report->events.count,
+    };
+}
+
+int papigen_report_totals(papigen_report report, papigen_region_total **totals,
+                          size_t *totals_count, papigen_error *error) {
+    const char *call = "report_totals";
+    int status;
+    pg_report *found = pg_report_use(report, totals ? totals_count : NULL, &status, call, error);
+    if (!found) {
+        return status;
+    }
+    size_t count = 0;
+    papigen_region_total *root = pg_result_new(found->regions.count, sizeof *root);
+    for (const pg_total *total = NULL; root && (total = pg_report_next(found, total));) {
+        root[count++] = (papigen_region_total){
+            SHARED_FIELDS(root, found, total, total->sums),
+            .is_partial = total->is_partial,
+            .threads = copy_spread(root, found, total, PG_THREADS),
+            .ranks = copy_spread(root, found, total, PG_RANKS),
+        };
+    }
+    pg_leave();
+    if ((status = pg_result_check(root, call, error)) == 0) {
+        *totals = root;
+        *totals_count = count;
+    }
+    return status;
+}
+
+static size_t index_of(const pg_texts *events, const char *name) {
+    size_t index = 0;
+    while (index < events->count && strcasecmp(events->items[index], name) != 0) {
+        index++;
+    }
+    return index;
+}
+
+/* PAPI is asked only about a spelling that the report does not use itself. */
+static int find_event(const pg_report *report, const char *text, size_t *index, const char *call,
+                      papigen_error *error) {
+    const pg_event *event = NULL;
+    *index = index_of(&report->events, text);
+    if (*index == report->events.count && pg_enter(call, NULL) == 0) {
+        if (pg_event_find(text, &event, call, NULL) == 0) {
+            *index = index_of(&report->events, event->name);
+        }
+        pg_leave();
+    }
+    if (*index < report->events.count) {
+        return 0;
+    }
+    pg_text shown = {0};
+    pg_text_printable(&shown, event ? event->name : text);
+    pg_fail(error, PAPI_ENOEVNT, call, "Ask for one of the report's events.",
+            "the report has no counts of %.200s", pg_text_string(&shown));
+    pg_error_set_event(error, pg_text_string(&shown));
+    pg_text_free(&shown);
+    return PAPI_ENOEVNT;
+}
+
+static int find_total(const pg_report *report, const char *const *path, size_t depth,
+                      const pg_total **total, const char *call, papigen_error *error) {
+    const pg_region *region = &report->regions.root;
+    pg_text shown = {0};
+    for (size_t i = 0; i < depth && region; i++) {
+        pg_text name = {0};
+        pg_text_utf8(&name, path && path[i] ? path[i] : "");
+        pg_text_add(&shown, i ? "/" : "");
+        pg_text_printable(&shown, pg_text_string(&name));
+        region = pg_tree_find(&report->regions, region, pg_text_string(&name));
+        pg_text_free(&name);
+    }
+    int status = 0;
+    *total = (const pg_total *)region;
+    if (depth == 0 || !region || (*total)->members[PG_THREADS] == 0) {
+        status = PAPI_EINVAL;
+        pg_fail(error, status, call, "Give each of its names, starting with the outermost region.",
+                "the report has no region \"%.400s\"", pg_text_string(&shown));
+    }
+    pg_text_free(&shown);
+    return status;
+}
+
+int papigen_report_count(papigen_report report, const char *event, const char *const *region,
+                         size_t region_count, int64_t *count, papigen_error *error) {
+    const char *call = "report_count";
+    int status;
+    pg_report *found = pg_report_use(report, event ? count : NULL, &status, call, error);
+    if (!found) {
+        return status;
+    }
+    size_t index;
+    const pg_total *total;
+    if ((status = find_event(found, event, &index, call, error)) == 0 &&
+        (status = find_total(found, region, region_count, &total, call, error)) == 0) {
+        *count = total->sums[PG_FIRST_COUNT + index];
+    }
+    pg_leave();
+    return status;
+}

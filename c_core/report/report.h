@@ -1,0 +1,120 @@
+/* A report: rows for regions and threads, their totals, and the forms in which they are shown.
+ * All of it needs the lock, and none of it needs PAPI. */
+#ifndef PG_REPORT_REPORT_H
+#define PG_REPORT_REPORT_H
+
+#include "base/text.h"
+#include "report/tree.h"
+
+/* A row's figures are its calls, its wall time and then its counts. */
+enum { PG_CALLS, PG_WALL, PG_FIRST_COUNT };
+enum { PG_MAX_REGION_EVENTS = 64, PG_MAX_FIGURES = PG_FIRST_COUNT + PG_MAX_REGION_EVENTS };
+enum { PG_REPORT_FORMAT = 1, PG_MAX_RATIOS = 12, PG_RATIO_DIGITS = 6 };
+
+typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;
+
+typedef struct pg_texts {
+    char **items;
+    size_t count;
+} pg_texts;
+
+typedef struct pg_ratio {
+    const char *name;
+    size_t numerator, denominator; /* figures */
+} pg_ratio;
+
+typedef struct pg_figure_total {
+    int64_t in_rank;           /* the sum so far for the rank that is being added up */
+    int64_t least[2], most[2]; /* by pg_among */
+} pg_figure_total;
+
+/* A region of the report. It has no threads if only the regions within it have rows. */
+typedef struct pg_total {
+    pg_region region;
+    size_t order;
+    int64_t bound; /* no sum of its rows' figures is further from zero */
+    bool is_partial;
+    int rank;           /* the one that is being added up */
+    int64_t members[2]; /* by pg_among */
+    int64_t *sums;
+    pg_figure_total figures[];
+} pg_total;
+
+typedef struct pg_row {
+    pg_total *total;
+    int rank;
+    bool is_partial;
+    int64_t thread;
+    int64_t figures[];
+} pg_row;
+
+typedef struct pg_report {
+    pg_texts events, sources, warnings, skipped_events, skipped_reasons;
+    pg_ratio ratios[PG_MAX_RATIOS];
+    size_t ratio_count;
+    bool is_multiplexed;
+    int launched_ranks; /* 0 if no launcher said */
+    int rank;           /* what {rank} stands for */
+    bool shares_path;   /* other ranks may write to the path that this one is given */
+    pg_tree regions;
+    pg_row **rows;
+    size_t row_count, row_capacity;
+    bool is_summed; /* the rows are in order, and the totals and `members` hold */
+    int64_t members[2];
+    bool failed; /* out of memory while it was filled */
+} pg_report;
+
+static inline size_t pg_figure_count(const pg_report *report) {
+    return PG_FIRST_COUNT + report->events.count;
+}
+
+/* Filling. A report remembers running out of memory, and pg_report_use then refuses it. */
+pg_report *pg_report_new(const char *const *events, size_t count);
+void pg_report_note(pg_report *report, pg_texts *texts, const char *text);
+/* Finds or adds a region. Gives NULL when out of memory, or when given NULL. */
+pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *name);
+/* Gives false if the region's sums could overflow. */
+bool pg_report_add(pg_report *report, pg_region *region, int rank, int64_t thread,
+                   const int64_t *figures, bool is_partial);
+/* Gives the report a handle, or frees it and fails. It accepts NULL. */
+int pg_report_publish(pg_report *report, papigen_report *handle, const char *call,
+                      papigen_error *error);
+
+/* Takes the lock and gives the report, and pg_leave must follow. On failure it gives NULL and sets
+ * the status. `needed` is an argument of the call that must not be NULL. */
+pg_report *pg_report_lock(papigen_report handle, int *status, const char *call,
+                          papigen_error *error);
+static inline pg_report *pg_report_find(papigen_report handle, const void *needed, int *status,
+                                        const char *call, papigen_error *error) {
+    if (!needed) {
+        *status = pg_fail_null(error, call, "an argument");
+        return NULL;
+    }
+    return pg_report_lock(handle, status, call, error);
+}
+
+/* Reading. pg_report_use is pg_report_find for a caller that needs the order and the totals. */
+void pg_report_sum(pg_report *report);
+static inline pg_report *pg_report_use(papigen_report handle, const void *needed, int *status,
+                                       const char *call, papigen_error *error) {
+    pg_report *report = pg_report_find(handle, needed, status, call, error);
+    if (report && !report->is_summed) {
+        pg_report_sum(report);
+    }
+    return report;
+}
+/* Walks the regions that have rows. Start with NULL. */
+const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
+papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);
+
+void pg_report_find_ratios(pg_report *report);
+/* Gives NaN where the denominator is 0. */
+double pg_ratio_of(const pg_ratio *ratio, const int64_t *figures);
+
+void pg_report_table(const pg_report *report, pg_text *out);
+/* What a reader must know beside the figures, a line for each thing. */
+void pg_report_notes(const pg_report *report, pg_text *out);
+void pg_report_csv(const pg_report *report, pg_text *out);
+void pg_report_json(const pg_report *report, pg_text *out);
+
+#endif

@@ -1,0 +1,238 @@
+/* A report as aligned text. A region's name comes last on its line, so that no character in it,
+ * however wide, can shift a column. */
+#include "report/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_COLUMNS = PG_MAX_FIGURES + PG_MAX_RATIOS + 2, MOST_LISTED_THREADS = 16 };
+
+/* A section is drawn twice: first to measure its columns, then to print them. */
+typedef struct grid {
+    const pg_report *report;
+    pg_among among; /* for the section that shows a spread */
+    pg_text *out;   /* NULL while measuring */
+    pg_text cell;
+    size_t column;
+    size_t widths[MOST_COLUMNS];
+} grid;
+
+static void end_cell(grid *grid) {
+    size_t *width = &grid->widths[grid->column++];
+    if (grid->out) {
+        pg_text_printf(grid->out, "%*s  ", (int)*width, pg_text_string(&grid->cell));
+    } else if (grid->cell.size > *width) {
+        *width = grid->cell.size;
+    }
+    grid->cell.size = 0;
+    pg_text_add(&grid->cell, "");
+}
+
+static void put_text(grid *grid, const char *text) {
+    pg_text_printable(&grid->cell, text);
+    end_cell(grid);
+}
+
+static void add_grouped(pg_text *text, int64_t number) {
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRId64, number);
+    for (int i = 0; i < length; i++) {
+        if (i > (number < 0) && (length - i) % 3 == 0) {
+            pg_text_add(text, ",");
+        }
+        pg_text_bytes(text, &digits[i], 1);
+    }
+}
+
+static void put_integer(grid *grid, int64_t number) {
+    add_grouped(&grid->cell, number);
+    end_cell(grid);
+}
+
+static void put_figure(grid *grid, size_t figure, int64_t value) {
+    if (figure == PG_WALL) {
+        int64_t microseconds = value / 1000 + (value % 1000 >= 500);
+        add_grouped(&grid->cell, microseconds / 1000);
+        pg_text_printf(&grid->cell, ".%03d", (int)(microseconds % 1000));
+    } else {
+        bool is_estimate = figure >= PG_FIRST_COUNT && grid->report->is_multiplexed;
+        pg_text_add(&grid->cell, is_estimate ? "~" : "");
+        add_grouped(&grid->cell, value);
+    }
+    end_cell(grid);
+}
+
+static void put_mean(grid *grid, size_t figure, papigen_spread spread) {
+    /* The comparisons keep the conversion in range. */
+    double rounded = spread.mean + (spread.mean < 0 ? -0.5 : 0.5);
+    put_figure(grid, figure,
+               rounded >= (double)spread.maximum   ? spread.maximum
+               : rounded <= (double)spread.minimum ? spread.minimum
+                                                   : (int64_t)rounded);
+}
+
+static void put_figures(grid *grid, const int64_t *figures) {
+    const pg_report *report = grid->report;
+    for (size_t i = 0; i < pg_figure_count(report); i++) {
+        put_figure(grid, i, figures[i]);
+    }
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        double ratio = pg_ratio_of(&report->ratios[i], figures);
+        if (isnan(ratio)) {
+            pg_text_add(&grid->cell, "-");
+        } else {
+            pg_text_number(&grid->cell, ratio, 3);
+        }
+        end_cell(grid);
+    }
+}
+
+static void end_line(grid *grid, size_t depth, const char *name, bool is_partial) {
+    if (grid->out) {
+        pg_text_printf(grid->out, "%*s", 2 * ((int)depth - 1), "");
+        pg_text_printable(grid->out, name);
+        pg_text_add(grid->out, is_partial ? " (partial)\n" : "\n");
+    }
+    grid->column = 0;
+}
+
+static void end_header(grid *grid, bool has_ratios) {
+    const pg_report *report = grid->report;
+    put_text(grid, "calls");
+    put_text(grid, "wall ms");
+    for (size_t i = 0; i < report->events.count; i++) {
+        put_text(grid, report->events.items[i]);
+    }
+    for (size_t i = 0; has_ratios && i < report->ratio_count; i++) {
+        put_text(grid, report->ratios[i].name);
+    }
+    end_line(grid, 1, "region", false);
+}
+
+/* A region with no rows of its own is still named, to place those within it. */
+static bool put_if_bare(grid *grid, const pg_total *total) {
+    if (total->members[PG_THREADS] > 0) {
+        return false;
+    }
+    while (grid->column < MOST_COLUMNS && grid->widths[grid->column] > 0) {
+        end_cell(grid);
+    }
+    end_line(grid, total->region.depth, total->region.name, false);
+    return true;
+}
+
+static void draw_totals(grid *grid) {
+    put_text(grid, "threads");
+    end_header(grid, true);
+    for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
+        const pg_total *total = (const pg_total *)region;
+        if (!put_if_bare(grid, total)) {
+            put_integer(grid, total->members[PG_THREADS]);
+            put_figures(grid, total->sums);
+            end_line(grid, region->depth, region->name, total->is_partial);
+        }
+    }
+}
+
+static void draw_spread(grid *grid) {
+    static const char *const statistics[] = {"min", "mean", "max"};
+    put_text(grid, grid->among == PG_THREADS ? "threads" : "ranks");
+    put_text(grid, "of");
+    end_header(grid, false);
+    for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
+        const pg_total *total = (const pg_total *)region;
+        for (size_t line = 0; line < 3 && !put_if_bare(grid, total); line++) {
+            put_text(grid, statistics[line]);
+            put_integer(grid, total->members[grid->among]);
+            for (size_t i = 0; i < pg_figure_count(grid->report); i++) {
+                papigen_spread spread = pg_spread(total, i, grid->among);
+                if (line == 1) {
+                    put_mean(grid, i, spread);
+                } else {
+                    put_figure(grid, i, line == 0 ? spread.minimum : spread.maximum);
+                }
+            }
+            end_line(grid, region->depth, region->name, total->is_partial);
+        }
+    }
+}
+
+static void draw_rows(grid *grid) {
+    put_text(grid, "rank");
+    put_text(grid, "thread");
+    end_header(grid, true);
+    for (size_t i = 0; i < grid->report->row_count; i++) {
+        const pg_row *row = grid->report->rows[i];
+        put_integer(grid, row->rank);
+        pg_text_printf(&grid->cell, "%" PRId64, row->thread);
+        end_cell(grid);
+        put_figures(grid, row->figures);
+        end_line(grid, row->total->region.depth, row->total->region.name, row->is_partial);
+    }
+}
+
+static void add_section(pg_text *out, const char *title, void (*draw)(grid *), grid section) {
+    pg_text_printf(out, "%s%s\n", out->size ? "\n" : "", title);
+    draw(&section);
+    section.out = out;
+    draw(&section);
+    out->failed |= section.cell.failed;
+    pg_text_free(&section.cell);
+}
+
+static void add_note(pg_text *notes, const char *label, const char *text) {
+    pg_text_add(notes, label);
+    pg_text_printable(notes, text);
+    pg_text_add(notes, "\n");
+}
+
+void pg_report_notes(const pg_report *report, pg_text *out) {
+    const pg_total *total = NULL;
+    while ((total = pg_report_next(report, total)) && !total->is_partial) {
+    }
+    if (total) {
+        pg_text_add(out, "(partial): a call is still open, or was left out or cut short.\n");
+    }
+    if (report->is_multiplexed) {
+        pg_text_add(out, "~: an estimate, because the events were multiplexed.\n");
+    }
+    if (report->members[PG_RANKS] < report->launched_ranks) {
+        pg_text_printf(out, "This covers %" PRId64 " of the %d ranks that were launched.\n",
+                       report->members[PG_RANKS], report->launched_ranks);
+    }
+    for (size_t i = 0; i < report->skipped_events.count; i++) {
+        pg_text_add(out, "Skipped ");
+        pg_text_printable(out, report->skipped_events.items[i]);
+        add_note(out, ": ", report->skipped_reasons.items[i]);
+    }
+    for (size_t i = 0; i < report->warnings.count; i++) {
+        add_note(out, "Warning: ", report->warnings.items[i]);
+    }
+}
+
+void pg_report_table(const pg_report *report, pg_text *out) {
+    const grid by_thread = {.report = report, .among = PG_THREADS};
+    const grid by_rank = {.report = report, .among = PG_RANKS};
+    int64_t threads = report->members[PG_THREADS];
+    if (threads == 0) {
+        pg_text_add(out, "No region has been recorded.\n");
+    } else {
+        add_section(out, "Totals", draw_totals, by_thread);
+    }
+    if (report->members[PG_RANKS] > 1) {
+        add_section(out, "Spread over ranks", draw_spread, by_rank);
+    }
+    if (threads > 1) {
+        add_section(out, "Spread over threads", draw_spread, by_thread);
+    }
+    if (threads > 1 && threads <= MOST_LISTED_THREADS) {
+        add_section(out, "Each thread", draw_rows, by_thread);
+    }
+    pg_text notes = {0};
+    pg_report_notes(report, &notes);
+    pg_text_printf(out, "%s%s", notes.size ? "\n" : "", pg_text_string(&notes));
+    out->failed |= notes.failed;
+    pg_text_free(&notes);
+}

@@ -1,0 +1,126 @@
+/* The calls that give a profiler's results. Each works on a copy, with no lock held. */
+#include "sampler/profiler.h"
+
+#include "base/files.h"
+#include "profile/entries.h"
+#include "profile/formats.h"
+#include "profile/names.h"
+
+static int copy_named(papigen_profiler profiler, pg_profile *profile, const char *call,
+                      papigen_error *error) {
+    int status = pg_profiler_copy(profiler, profile, call, error);
+    if (status == PAPI_OK) {
+        pg_profile_name(profile);
+    }
+    return status;
+}
+
+static int give_entries(papigen_profiler profiler, pg_detail detail,
+                        papigen_profile_entry **entries, size_t *count, const char *call,
+                        papigen_error *error) {
+    if (!entries || !count) {
+        return pg_fail_null(error, call, entries ? "entries_count" : "entries");
+    }
+    pg_profile profile;
+    int status = detail == PG_BY_MODULE ? pg_profiler_copy(profiler, &profile, call, error)
+                                        : copy_named(profiler, &profile, call, error);
+    status = status ? status : pg_profile_entries(&profile, detail, entries, count, call, error);
+    pg_profile_free(&profile);
+    return status;
+}
+
+int papigen_profiler_modules(papigen_profiler profiler, papigen_profile_entry **entries,
+                             size_t *entries_count, papigen_error *error) {
+    return give_entries(profiler, PG_BY_MODULE, entries, entries_count, "profiler_modules", error);
+}
+
+int papigen_profiler_functions(papigen_profiler profiler, papigen_profile_entry **entries,
+                               size_t *entries_count, papigen_error *error) {
+    return give_entries(profiler, PG_BY_FUNCTION, entries, entries_count, "profiler_functions",
+                        error);
+}
+
+int papigen_profiler_lines(papigen_profiler profiler, papigen_profile_entry **entries,
+                           size_t *entries_count, papigen_error *error) {
+    return give_entries(profiler, PG_BY_LINE, entries, entries_count, "profiler_lines", error);
+}
+
+int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
+                              size_t *warnings_count, papigen_error *error) {
+    const char *call = "profiler_warnings";
+    if (!warnings || !warnings_count) {
+        return pg_fail_null(error, call, warnings ? "warnings_count" : "warnings");
+    }
+    pg_profile profile;
+    int status = copy_named(profiler, &profile, call, error);
+    if (status == PAPI_OK) {
+        const char **list = pg_result_new(profile.warning_count, sizeof *list);
+        for (size_t i = 0; list && i < profile.warning_count; i++) {
+            list[i] = pg_result_text(list, profile.warnings[i], SIZE_MAX);
+        }
+        status = pg_result_check(list, call, error);
+        *warnings = status ? NULL : list;
+        *warnings_count = status ? 0 : profile.warning_count;
+    }
+    pg_profile_free(&profile);
+    return status;
+}
+
+int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, papigen_error *error) {
+    const char *call = "profiler_top";
+    if (!table) {
+        return pg_fail_null(error, call, "table");
+    }
+    if (limit < 0) {
+        return pg_fail(error, PAPI_EINVAL, call, "Give a number of functions, or 0 for all.",
+                       "the limit is %d", limit);
+    }
+    pg_profile profile;
+    int status = copy_named(profiler, &profile, call, error);
+    if (status == PAPI_OK) {
+        pg_text text = {0};
+        pg_profile_to_table(&profile, (size_t)limit, &text);
+        status = pg_text_result(&text, table, call, error);
+    }
+    pg_profile_free(&profile);
+    return status;
+}
+
+static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profiler profiler,
+                    const char *path, const char *call, papigen_error *error) {
+    if (!path) {
+        return pg_fail_null(error, call, "path");
+    }
+    pg_profile profile;
+    int status = copy_named(profiler, &profile, call, error);
+    if (status == PAPI_OK) {
+        pg_text text = {0};
+        format(&profile, &text);
+        status = text.failed ? pg_fail_memory(error, call)
+                             : pg_write_file(path, text.bytes, text.size, call, error);
+        pg_text_free(&text);
+    }
+    pg_profile_free(&profile);
+    return status;
+}
+
+int papigen_profiler_write_pprof(papigen_profiler profiler, const char *path,
+                                 papigen_error *error) {
+    return write_as(pg_profile_to_pprof, profiler, path, "profiler_write_pprof", error);
+}
+
+int papigen_profiler_save(papigen_profiler profiler, const char *path, papigen_error *error) {
+    return write_as(pg_profile_to_saved, profiler, path, "profiler_save", error);
+}
+
+int papigen_profiler_merge(papigen_profiler profiler, const char *path, papigen_error *error) {
+    const char *call = "profiler_merge";
+    if (!path) {
+        return pg_fail_null(error, call, "path");
+    }
+    pg_profile saved = {0};
+    int status = pg_profile_load(&saved, path, call, error);
+    status = status ? status : pg_profiler_merge(profiler, &saved, call, error);
+    pg_profile_free(&saved);
+    return status;
+}

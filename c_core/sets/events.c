@@ -1,0 +1,172 @@
+/* Which events a set has. */
+#define _GNU_SOURCE
+#include "sets/set.h"
+
+#include <string.h>
+
+static int add(pg_plan *plan, const pg_event **events, const pg_edit *edit, papigen_error *error) {
+    int status = PAPI_OK;
+    for (size_t i = 0; i < edit->name_count && status == PAPI_OK; i++) {
+        status = pg_event_find(edit->names[i], &events[plan->count++], edit->call, error);
+    }
+    return status;
+}
+
+static int take_out(pg_plan *plan, const pg_event **events, const pg_edit *edit,
+                    papigen_error *error) {
+    for (size_t i = 0; i < edit->name_count; i++) {
+        const pg_event *event = NULL;
+        int status = pg_event_find(edit->names[i], &event, edit->call, error);
+        if (status != PAPI_OK) {
+            return status;
+        }
+        size_t place = 0;
+        while (place < plan->count && events[place]->code != event->code) {
+            place++;
+        }
+        if (place == plan->count) {
+            pg_fail(error, PAPI_EINVAL, edit->call, "Remove only events that the set has.",
+                    "%s is not in the set", event->name);
+            pg_error_set_event(error, event->name);
+            return PAPI_EINVAL;
+        }
+        for (plan->count--; place < plan->count; place++) {
+            events[place] = events[place + 1];
+        }
+    }
+    return PAPI_OK;
+}
+
+static int add_all(papigen_set set, const char *const *events, size_t count, const char *call,
+                   papigen_error *error) {
+    if (count) {
+        PG_REQUIRE(events);
+    }
+    pg_edit edit = {add, call, .names = events, .name_count = count, .more_events = count};
+    return pg_set_edit(set, &edit, error);
+}
+
+static int remove_all(papigen_set set, const char *const *events, size_t count, const char *call,
+                      papigen_error *error) {
+    if (count) {
+        PG_REQUIRE(events);
+    }
+    return pg_set_edit(set, &(pg_edit){take_out, call, .names = events, .name_count = count},
+                       error);
+}
+
+int papigen_new_eventset(const char *const *events, size_t events_count, papigen_set *set,
+                         papigen_error *error) {
+    const char *call = "add_events";
+    PG_REQUIRE(set);
+    papigen_set created = 0;
+    int status = papigen_create_eventset(&created, error);
+    if (status == PAPI_OK) {
+        status = add_all(created, events, events_count, call, error);
+    }
+    if (status == PAPI_OK) {
+        *set = created;
+    } else {
+        papigen_close(created, NULL);
+    }
+    return status;
+}
+
+int papigen_add_event(papigen_set set, const char *event, papigen_error *error) {
+    return add_all(set, &event, 1, "add_event", error);
+}
+
+int papigen_add_named_event(papigen_set set, const char *event, papigen_error *error) {
+    return add_all(set, &event, 1, "add_named_event", error);
+}
+
+int papigen_add_events(papigen_set set, const char *const *events, size_t events_count,
+                       papigen_error *error) {
+    return add_all(set, events, events_count, "add_events", error);
+}
+
+int papigen_remove_event(papigen_set set, const char *event, papigen_error *error) {
+    return remove_all(set, &event, 1, "remove_event", error);
+}
+
+int papigen_remove_named_event(papigen_set set, const char *event, papigen_error *error) {
+    return remove_all(set, &event, 1, "remove_named_event", error);
+}
+
+int papigen_remove_events(papigen_set set, const char *const *events, size_t events_count,
+                          papigen_error *error) {
+    return remove_all(set, events, events_count, "remove_events", error);
+}
+
+static int clear(pg_plan *plan, const pg_event **events, const pg_edit *edit,
+                 papigen_error *error) {
+    (void)events, (void)edit, (void)error;
+    *plan = (pg_plan){0};
+    return PAPI_OK;
+}
+
+int papigen_cleanup_eventset(papigen_set set, papigen_error *error) {
+    return pg_set_edit(set, &(pg_edit){.apply = clear, .call = "cleanup_eventset"}, error);
+}
+
+int papigen_num_events(papigen_set set, int *count, papigen_error *error) {
+    const char *call = "num_events";
+    PG_REQUIRE(count);
+    pg_slot *slot = pg_handle_hold(&pg_sets, set);
+    if (!slot) {
+        return pg_fail_stale_set(set, call, error);
+    }
+    *count = (int)((const pg_set *)pg_slot_object(slot))->plan.count;
+    pg_handle_let_go(slot, set);
+    return PAPI_OK;
+}
+
+int papigen_event_names(papigen_set set, const char ***names, size_t *names_count,
+                        papigen_error *error) {
+    const char *call = "event_names";
+    pg_set *held = NULL;
+    int status = pg_set_enter(set, &held, call, error);
+    if (status == PAPI_OK) {
+        status =
+            pg_give_names(held->plan.events, held->plan.count, names, names_count, call, error);
+        pg_set_leave(set);
+    }
+    return status;
+}
+
+/* Gives a list with the `size` bytes at `offset` of each of the set's events. */
+static int give_field(papigen_set set, size_t offset, size_t size, void *list, size_t *count,
+                      const char *call, papigen_error *error) {
+    pg_set *held = NULL;
+    int status = pg_set_enter(set, &held, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    char *items = pg_result_new(held->plan.count, size);
+    if (items) {
+        for (size_t i = 0; i < held->plan.count; i++) {
+            memcpy(items + i * size, (const char *)held->plan.events[i] + offset, size);
+        }
+        memcpy(list, &items, sizeof items);
+        *count = held->plan.count;
+    }
+    pg_set_leave(set);
+    return pg_result_check(items, call, error);
+}
+
+int papigen_list_events(papigen_set set, int **events, size_t *events_count, papigen_error *error) {
+    const char *call = "list_events";
+    PG_REQUIRE(events);
+    PG_REQUIRE(events_count);
+    return give_field(set, offsetof(pg_event, code), sizeof(int), events, events_count, call,
+                      error);
+}
+
+int papigen_float_events(papigen_set set, bool **is_float, size_t *is_float_count,
+                         papigen_error *error) {
+    const char *call = "float_events";
+    PG_REQUIRE(is_float);
+    PG_REQUIRE(is_float_count);
+    return give_field(set, offsetof(pg_event, is_float), sizeof(bool), is_float, is_float_count,
+                      call, error);
+}

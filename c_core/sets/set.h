@@ -1,0 +1,48 @@
+/* A user's event set: a plan, and the counters last built from it. */
+#ifndef PG_SETS_SET_H
+#define PG_SETS_SET_H
+
+#include "base/handles.h"
+#include "counting/counters.h"
+#include "counting/turns.h"
+#include "libpapi/runtime.h"
+
+/* Only whoever holds its handle may touch it. */
+typedef struct pg_set {
+    pg_counters counters;
+    void *starter; /* while it runs. A thread that ends stops its sets, so reuse is harmless. */
+    pg_plan plan;
+    bool has_floats;
+    bool lost_its_thread;
+    /* Each has a value for each event. Inherited counts survive a reset, hence the baseline. */
+    int64_t *baseline;
+    int64_t *scratch;
+    pg_turns *turns; /* NULL unless its reads are watched */
+} pg_set;
+
+extern __attribute__((visibility("hidden"))) pg_handles pg_sets;
+
+int pg_fail_stale_set(papigen_set handle, const char *call, papigen_error *error)
+    __attribute__((cold));
+
+/* One change to a set: it alters a copy of the plan, which has room for `more_events` events. */
+typedef struct pg_edit {
+    int (*apply)(pg_plan *plan, const pg_event **events, const struct pg_edit *edit,
+                 papigen_error *error);
+    const char *call;
+    const char *const *names;
+    size_t name_count;
+    size_t more_events;
+} pg_edit;
+
+/* Makes the change if the set is stopped and the result can be built, and otherwise none. */
+int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
+
+/* With the set entered: builds its counters on this thread, freeing descriptors if it must. */
+int pg_set_build(pg_set *set, const pg_plan *plan, const char *call, papigen_error *error);
+
+/* Takes the lock and holds the set. On success, pg_set_leave must follow. */
+int pg_set_enter(papigen_set handle, pg_set **set, const char *call, papigen_error *error);
+void pg_set_leave(papigen_set handle);
+
+#endif

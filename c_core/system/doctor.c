@@ -1,0 +1,153 @@
+/* The report on what counts here, why not, and what to do next. */
+#define _GNU_SOURCE
+#include "counting/diagnosis.h"
+#include "events/enumeration.h"
+#include "libpapi/generic_pmu.h"
+#include "libpapi/loader.h"
+#include "libpapi/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char call[] = "doctor";
+
+static void print_version(FILE *out, const char *label, int version) {
+    fprintf(out, "  %-15sPAPI %d.%d.%d", label, PAPI_VERSION_MAJOR(version),
+            PAPI_VERSION_MINOR(version), PAPI_VERSION_REVISION(version));
+}
+
+static void report_cpu(FILE *out) {
+    const PAPI_hw_info_t *hardware = pg_papi.PAPI_get_hardware_info();
+    fprintf(out, "\nCPU\n  %-15s%s (family %d, model %d), %d CPUs%s\n", "model",
+            hardware->model_string, hardware->cpuid_family, hardware->cpuid_model,
+            hardware->totalcpus, hardware->virtualized ? ", in a virtual machine" : "");
+    fprintf(out, "  %-15s", "PMU tables");
+    const PAPI_component_info_t *cpu = pg_component(0);
+    for (size_t i = 0; cpu && i < PAPI_PMU_MAX && cpu->pmu_names[i]; i++) {
+        fprintf(out, "%s%s", i ? ", " : "", cpu->pmu_names[i]);
+    }
+    if (pg_generic_pmu_is_on()) {
+        fputs(" (libpfm does not know this CPU, so the kernel's generic events stand in)", out);
+    } else if (pg_cpu_is_unknown()) {
+        fputs(" (libpfm does not know this CPU)", out);
+    }
+    int refusal = pg_probe_hardware();
+    fprintf(out, "\n  %-15s%s%s\n", "counters",
+            !refusal              ? "the kernel exposes hardware counters"
+            : pg_lacks_hardware() ? "this machine exposes no hardware counters"
+                                  : "the kernel refuses to open one: ",
+            !refusal || pg_lacks_hardware() ? "" : strerror(refusal));
+}
+
+static void report_permissions(FILE *out) {
+    int level = pg_paranoia();
+    fprintf(out, "\nPermissions\n  %-15s%u%s\n", "user", (unsigned)geteuid(),
+            geteuid() == 0 ? " (root)" : "");
+    if (level == PG_NO_PERF_EVENTS) {
+        fputs("  perf_event_paranoid cannot be read: this kernel may have no perf events\n", out);
+        return;
+    }
+    fprintf(out, "  perf_event_paranoid is %d: ordinary users may count %s\n", level,
+            level > 2    ? "nothing"
+            : level == 2 ? "their own threads, in the user domain"
+            : level == 1 ? "their own threads, in the user and kernel domains"
+                         : "their own threads and whole CPUs");
+}
+
+static void report_components(FILE *out) {
+    fputs("\nComponents\n", out);
+    for (int index = 0; pg_component(index); index++) {
+        const PAPI_component_info_t *component = pg_component(index);
+        bool is_on = pg_component_is_on(index);
+        fprintf(out, "  %d %-20s%s%s\n", index, component->name,
+                is_on ? "on" : "off: ", is_on ? "" : component->disabled_reason);
+    }
+}
+
+static void report_totals(FILE *out, const pg_event_list *all) {
+    size_t listed[2] = {0};
+    size_t counting[2] = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        size_t kind = IS_PRESET(all->events[i]->code) ? 0 : 1;
+        listed[kind]++;
+        counting[kind] += pg_event_try(all->events[i], call, NULL) == PAPI_OK;
+    }
+    fprintf(out, "  %zu of %zu presets, and %zu of %zu native events\n", counting[0], listed[0],
+            counting[1], listed[1]);
+}
+
+/* Tries a few events that stand for the rest, and ends with the cure for each that fails. */
+static void report_events(FILE *out, const pg_event_list *all) {
+    static const char *const samples[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "perf::TASK-CLOCK",
+                                          "perf::PAGE-FAULTS", "perf::CONTEXT-SWITCHES"};
+    enum { SAMPLES = sizeof samples / sizeof *samples };
+    papigen_error why[SAMPLES];
+    size_t failures = 0;
+    fputs("\nWhat counts here\n", out);
+    for (size_t i = 0; i < SAMPLES; i++) {
+        bool counts = papigen_query_event(samples[i], &why[failures]) == PAPI_OK;
+        fprintf(out, "  %-24s%s%s\n", samples[i],
+                counts ? "yes" : "no: ", counts ? "" : why[failures].cause);
+        bool is_new = !counts;
+        for (size_t earlier = 0; is_new && earlier < failures; earlier++) {
+            is_new = strcmp(why[earlier].cure, why[failures].cure) != 0;
+        }
+        failures += is_new;
+    }
+    report_totals(out, all);
+    fputs("\nWhat to do next\n", out);
+    for (size_t i = 0; i < failures; i++) {
+        fprintf(out, "  %s\n", why[i].cure);
+    }
+    if (pg_lacks_hardware()) {
+        fputs("  For hardware events, use bare metal, or a virtual machine with its PMU enabled.\n",
+              out);
+    } else if (pg_generic_pmu_is_on()) {
+        fputs("  For this CPU's own events and more presets, upgrade libpfm.\n", out);
+    }
+    if (failures < SAMPLES) {
+        fputs("  Choose events from the events listing: `python -m papi events`, or events().\n",
+              out);
+    }
+}
+
+static void report_all(FILE *out) {
+    papigen_error why;
+    fputs("PAPI\n", out);
+    print_version(out, "generated for", PAPI_VERSION);
+    fputc('\n', out);
+    if (pg_enter(call, &why) != PAPI_OK) {
+        fprintf(out, "  %-15snone: %s\n", "loaded", why.cause);
+        report_permissions(out);
+        fprintf(out, "\nWhat to do next\n  %s\n", why.cure);
+        return;
+    }
+    print_version(out, "loaded", pg_papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL));
+    fprintf(out, ", from %s\n", pg_library_path());
+    report_cpu(out);
+    report_permissions(out);
+    /* Some components learn whether they work only when their events are listed. */
+    pg_event_list all = {0};
+    pg_list_all_events(&all);
+    report_components(out);
+    report_events(out, &all);
+    free(all.events);
+    pg_leave();
+}
+
+int papigen_doctor(char **report, papigen_error *error) {
+    PG_REQUIRE(report);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) {
+        return pg_fail_memory(error, call);
+    }
+    report_all(out);
+    int status =
+        fclose(out) == 0 ? pg_give_text(text, report, call, error) : pg_fail_memory(error, call);
+    free(text);
+    return status;
+}
