@@ -19,7 +19,7 @@ static const papigen_constant *find_code(int code) {
     return NULL;
 }
 
-static void describe_code(char *text, size_t size, int code) {
+void pg_describe_code(char *text, size_t size, int code) {
     const papigen_constant *constant = find_code(code);
     if (code == PAPI_OK) {
         snprintf(text, size, "no error");
@@ -115,7 +115,7 @@ static const char *usual_cure(int code) {
 int pg_fail_status(papigen_error *error, int code, const char *call) {
     int system_error = errno;
     char text[256];
-    describe_code(text, sizeof text, code);
+    pg_describe_code(text, sizeof text, code);
     size_t length = strlen(text);
     if (length > 1 && text[length - 1] == '.') {
         text[length - 1] = '\0';
@@ -144,13 +144,4 @@ int pg_fail_range(papigen_error *error, const char *call, const char *parameter)
     return pg_fail(error, PAPI_EINVAL, call, "Pass a value that this PAPI release defines.",
                    "%s is out of range, or is a constant that PAPI %d.%d lacks", parameter,
                    PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
-}
-
-int papigen_strerror(int code, char **text, papigen_error *error) {
-    if (!text) {
-        return pg_fail_null(error, "strerror", "text");
-    }
-    char description[256];
-    describe_code(description, sizeof description, code);
-    return pg_give_text(description, text, "strerror", error);
 }

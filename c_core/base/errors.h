@@ -4,7 +4,7 @@
 #ifndef PG_BASE_ERRORS_H
 #define PG_BASE_ERRORS_H
 
-#include "libpapi/shim_support.h"
+#include "papigen.h"
 
 #define PG_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 
@@ -16,15 +16,32 @@ int pg_fail(papigen_error *error, int code, const char *call, const char *cure, 
 int pg_fail_event(papigen_error *error, int code, const char *call, const char *event,
                   const char *cure, const char *cause, ...) PG_PRINTF(6) __attribute__((cold));
 
+/* The first where there is an event, and otherwise the second. `call` and `error` must be in scope.
+ */
+#define PG_FAIL_ABOUT(event, code, cure, ...)                                                      \
+    ((event) ? pg_fail_event(error, code, call, event, cure, __VA_ARGS__)                          \
+             : pg_fail(error, code, call, cure, __VA_ARGS__))
+
 int pg_fail_memory(papigen_error *error, const char *call) __attribute__((cold));
+int pg_fail_null(papigen_error *error, const char *call, const char *parameter);
+int pg_fail_missing(papigen_error *error, const char *call, const char *papi_function);
+/* For an argument that the C parameter cannot hold, or a constant that this PAPI lacks. */
+int pg_fail_range(papigen_error *error, const char *call, const char *parameter);
+/* For a status from libpapi, when nothing more is known. */
+int pg_fail_status(papigen_error *error, int code, const char *call);
+
+static inline int pg_check_status(int status, const char *call, papigen_error *error) {
+    return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
+}
+
+/* What the code means, in PAPI's words. */
+void pg_describe_code(char *text, size_t size, int code);
 
 /* Names the event in a record that pg_fail has filled, and leaves its message as it is. */
 void pg_error_set_event(papigen_error *error, const char *event);
 
-/* Gives the caller a copy of the text, to release with papigen_free. */
-int pg_give_text(const char *text, char **result, const char *call, papigen_error *error);
-
-/* Leaves the function with an error if a parameter is NULL. `call` and `error` must be in scope. */
+/* The first where there is an event, and otherwise the second. `call` and `error` must be in scope.
+ *//* Leaves the function with an error if a parameter is NULL. `call` and `error` must be in scope. */
 #define PG_REQUIRE(pointer)                                                                        \
     do {                                                                                           \
         if (!(pointer)) {                                                                          \

@@ -1,6 +1,5 @@
-/* Results that a caller releases in one call, whatever they point to. */
 #define _GNU_SOURCE
-#include "base/errors.h"
+#include "base/result.h"
 
 #include <stdlib.h>
 #include <string.h>

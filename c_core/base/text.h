@@ -2,7 +2,7 @@
 #ifndef PG_BASE_TEXT_H
 #define PG_BASE_TEXT_H
 
-#include "base/errors.h"
+#include "base/result.h"
 
 /* Zero is an empty text. It remembers running out of memory, so only its last user checks. */
 typedef struct pg_text {

@@ -3,10 +3,10 @@
 #include "counting/counters.h"
 
 #include "counting/diagnosis.h"
-#include "libpapi/descriptors.h"
 #include "libpapi/loader.h"
+#include "libpapi/openings.h"
 #include "libpapi/registration.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -35,11 +35,18 @@ static void *grow_keeping_old(void *old, size_t size) {
     return grown;
 }
 
-void pg_counters_prepare(void) {
-    pg_redirect("realloc", (pg_function)grow_keeping_old, &real_realloc);
-}
+static void release_thread(void);
+static void abandon_all(void);
+static pg_hooks hooks = {.level = PG_COUNTERS,
+                         .thread_exit = release_thread,
+                         .thread_gone = release_thread,
+                         .after_fork = abandon_all};
 
 static int create(pg_counters *counters) {
+    if (!real_realloc) {
+        pg_redirect("realloc", (pg_function)grow_keeping_old, &real_realloc);
+    }
+    pg_hooks_add(&hooks);
     counters->number = PAPI_NULL;
     is_creating = true;
     int status = pg_papi.PAPI_create_eventset(&counters->number);
@@ -78,7 +85,7 @@ void pg_counters_release(pg_counters *counters) {
     forget(counters);
 }
 
-void pg_counters_release_thread(void) {
+static void release_thread(void) {
     uint64_t thread = pg_thread_serial();
     for (pg_counters *counters = built, *next = NULL; counters; counters = next) {
         next = counters->next;
@@ -89,7 +96,7 @@ void pg_counters_release_thread(void) {
 }
 
 /* Stopping one in a child would stop the parent's counter. */
-void pg_counters_abandon_all(void) {
+static void abandon_all(void) {
     while (built) {
         forget(built);
     }
@@ -131,7 +138,7 @@ int pg_plan_granularity(const pg_plan *plan) {
 
 /* On failure, `option` names the one that libpapi refused. */
 static int set_options(int number, const pg_plan *plan, int component, const char **option) {
-    const PAPI_component_info_t *info = pg_component(component);
+    const pg_component_facts *info = pg_component(component);
     int granularity = pg_plan_granularity(plan);
     *option = "the domain";
     int status = assign(number, component, plan->domain);
@@ -158,7 +165,7 @@ static int set_options(int number, const pg_plan *plan, int component, const cha
     if (status == PAPI_OK && plan->multiplex) {
         *option = "multiplexing";
         /* libpapi's own multiplexing runs on a signal handler that is unsafe in Go and Java. */
-        status = info->kernel_multiplex ? pg_papi.PAPI_multiplex_init() : PAPI_ENOSUPP;
+        status = info->multiplexes ? pg_papi.PAPI_multiplex_init() : PAPI_ENOSUPP;
         status = status == PAPI_OK ? pg_papi.PAPI_set_multiplex(number) : status;
     }
     return status;
@@ -166,7 +173,7 @@ static int set_options(int number, const pg_plan *plan, int component, const cha
 
 /* An event's own :u and :k qualifiers override the set's domain, and :h adds the hypervisor. */
 static bool counts_nowhere(const pg_event *event, int domain) {
-    const PAPI_component_info_t *info = pg_component(event->component);
+    const pg_component_facts *info = pg_component(event->component);
     const char *name = event->counted_name;
     domain = domain ? domain : info->default_domain;
     bool in_user = strstr(name, ":u=") ? !strstr(name, ":u=0") : domain & PAPI_DOM_USER;
@@ -218,7 +225,7 @@ static int check_event(const pg_plan *plan, size_t index, int component, const c
 static int fill(pg_counters *counters, const pg_plan *plan, int component, const char *call,
                 papigen_error *error) {
     const char *option = NULL;
-    pg_descriptors_take_refusal();
+    pg_openings_take_refusal();
     int status = set_options(counters->number, plan, component, &option);
     if (status != PAPI_OK) {
         return pg_explain_option(plan, option, status, call, error);
@@ -277,7 +284,7 @@ int pg_event_try(const pg_event *event, const char *call, papigen_error *error) 
 }
 
 int pg_counters_start(pg_counters *counters, const char *call, papigen_error *error) {
-    pg_descriptors_take_refusal();
+    pg_openings_take_refusal();
     int status = pg_papi.PAPI_start(counters->number);
     if (status == PAPI_OK) {
         atomic_store_explicit(&counters->is_running, true, memory_order_release);

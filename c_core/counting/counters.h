@@ -3,6 +3,7 @@
 #define PG_COUNTING_COUNTERS_H
 
 #include "events/events.h"
+#include "libpapi/components.h"
 #include "libpapi/generated/shim.h"
 
 #include <stdatomic.h>
@@ -51,6 +52,9 @@ int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *ca
 /* Under the lock: whether the plan can be built. */
 int pg_plan_try(const pg_plan *plan, const char *call, papigen_error *error);
 
+/* Succeeds if a trial add accepts the event, and otherwise explains. */
+int pg_event_try(const pg_event *event, const char *call, papigen_error *error);
+
 /* Under the lock, on the thread that built it. Call pg_yield_counters first. Fails with
  * PAPI_EISRUN if this thread runs other counters of the same component. */
 int pg_counters_start(pg_counters *counters, const char *call, papigen_error *error);
@@ -72,10 +76,5 @@ void pg_counters_release(pg_counters *counters);
 
 /* Under the lock: whether counters that count this thread are running. */
 bool pg_counters_run_here(void);
-
-/* For the runtime, under the lock. */
-void pg_counters_prepare(void);
-void pg_counters_release_thread(void);
-void pg_counters_abandon_all(void);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "counting/diagnosis.h"
 #include "libpapi/loader.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,6 +11,17 @@ typedef struct pg_event_list {
     bool is_incomplete; /* for lack of memory */
 } pg_event_list;
 
+enum {
+    PG_PRESET_CATEGORIES = PAPI_PRESET_BIT_MSC | PAPI_PRESET_BIT_INS | PAPI_PRESET_BIT_IDL |
+                           PAPI_PRESET_BIT_BR | PAPI_PRESET_BIT_CND | PAPI_PRESET_BIT_MEM |
+                           PAPI_PRESET_BIT_CACH | PAPI_PRESET_BIT_L1 | PAPI_PRESET_BIT_L2 |
+                           PAPI_PRESET_BIT_L3 | PAPI_PRESET_BIT_TLB | PAPI_PRESET_BIT_FP
+};
+
+void pg_list_presets(pg_event_list *list, int modifier);
+void pg_list_natives(pg_event_list *list, int component);
+/* A native event's unit masks, or whatever else the modifier chooses. */
+void pg_list_variants(pg_event_list *list, const pg_event *event, int modifier);
 /* The presets, then the native events of each component that is on. */
 void pg_list_all_events(pg_event_list *list);
 

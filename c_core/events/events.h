@@ -1,10 +1,8 @@
-/* Events, from the text that a user typed to what libpapi counts. All of it needs the lock. */
+/* The event that a name or a code means, found once for each. All of it needs the lock. */
 #ifndef PG_EVENTS_EVENTS_H
 #define PG_EVENTS_EVENTS_H
 
-#include "base/errors.h"
-
-enum { PG_MAX_EVENT_NAME = 1024 };
+#include "events/spelling.h"
 
 /* There is one for each name, and it lasts for ever, in forked children too. So compare pointers,
  * and read all but counted_code with no lock. */
@@ -22,8 +20,8 @@ typedef struct pg_event {
     bool is_incomplete;
 } pg_event;
 
-/* Finds an event by a name as people type it, or by a code. That does not show that it counts. */
-int pg_event_find(const char *text, const pg_event **event, const char *call, papigen_error *error);
+/* The event with exactly this name, or NULL. */
+const pg_event *pg_event_named(const char *name);
 int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error);
 
 /* libpapi's code for the event just now. It changes when events are enumerated. */
@@ -31,19 +29,11 @@ int pg_event_current_code(const pg_event *event);
 /* Brings counted_code up to date. Building counters does it. */
 void pg_event_refresh(const pg_event *event);
 
-/* What libpapi knows of the event, or NULL. It lasts until the next call declared here. */
-const PAPI_event_info_t *pg_event_info(const pg_event *event);
-
-/* Succeeds if a trial add accepts the event, and otherwise explains. */
-int pg_event_try(const pg_event *event, const char *call, papigen_error *error);
+/* What libpapi knows of the event, to release with papigen_free, or NULL. */
+papigen_event_info *pg_event_info(const pg_event *event);
 
 /* Gives the caller the names of the events, to release with papigen_free. */
 int pg_give_names(const pg_event *const *events, size_t count, const char ***names,
                   size_t *names_count, const char *call, papigen_error *error);
-
-/* A few events that count together here. Fails with the reason if nothing does. */
-enum { PG_MAX_DEFAULT_EVENTS = 6 };
-int pg_default_events(const pg_event *events[PG_MAX_DEFAULT_EVENTS], size_t *count,
-                      const char *call, papigen_error *error);
 
 #endif

@@ -55,6 +55,12 @@ const char *pg_without_prefix(const char *name) {
     return name;
 }
 
+bool pg_is_software_clock(const char *name) {
+    return pg_has_prefix(name, "perf::") &&
+           (strcasestr(name, "TASK-CLOCK") || strcasestr(name, "TASK_CLOCK") ||
+            strcasestr(name, "CPU-CLOCK") || strcasestr(name, "CPU_CLOCK"));
+}
+
 /* The locale's idea of case must not matter. */
 static void change_case(char *from, const char *to, char old_a, char new_a) {
     for (; from < to; from++) {

@@ -2,8 +2,11 @@
 #ifndef PG_EVENTS_SPELLING_H
 #define PG_EVENTS_SPELLING_H
 
-#include "events/events.h"
+#include "base/errors.h"
 
+#include <string.h>
+
+enum { PG_MAX_EVENT_NAME = 1024 };
 /* Room for a name, a prefix and a few qualifiers. */
 enum { PG_NAME_SIZE = PG_MAX_EVENT_NAME + 64 };
 
@@ -17,8 +20,11 @@ bool pg_has_sampling_qualifier(const char *name);
 int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error);
 /* The name after any component and PMU. */
 const char *pg_without_prefix(const char *name);
+/* Whether the native event of that name counts nanoseconds. */
+bool pg_is_software_clock(const char *name);
 
-/* Under the lock: fails for a name that is no event's, and offers the nearest that are. */
-int pg_fail_unknown_event(const char *name, const char *call, papigen_error *error);
+static inline bool pg_has_prefix(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
 
 #endif

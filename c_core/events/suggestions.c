@@ -1,6 +1,6 @@
-/* The real names that are nearest to a mistyped one. */
 #define _GNU_SOURCE
-#include "counting/diagnosis.h"
+#include "events/suggestions.h"
+
 #include "events/enumeration.h"
 #include "events/spelling.h"
 

@@ -1,8 +1,9 @@
 /* Facts about devices. libpapi checks neither the index nor that the attribute suits the device,
  * and writes whatever type the attribute's name says. */
 #define _GNU_SOURCE
-#include "counting/diagnosis.h"
-#include "libpapi/runtime.h"
+#include "libpapi/components.h"
+#include "libpapi/generated/shim.h"
+#include "libpapi/session.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include "libpapi/generated/shim.h"
 #include "libpapi/loader.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,4 +125,13 @@ int papigen_get_dmem_info(papigen_dyn_mem_info **info, papigen_error *error) {
     const char *call = "get_dmem_info";
     PG_REQUIRE(info);
     PG_RETURN_ENTERED(get_memory(info, call, error));
+}
+
+int papigen_strerror(int code, char **text, papigen_error *error) {
+    if (!text) {
+        return pg_fail_null(error, "strerror", "text");
+    }
+    char description[256];
+    pg_describe_code(description, sizeof description, code);
+    return pg_give_text(description, text, "strerror", error);
 }

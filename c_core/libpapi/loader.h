@@ -15,6 +15,7 @@ const char *pg_library_path(void);
 typedef void (*pg_function)(void);
 /* As dlsym, for a function. */
 pg_function pg_find_function(void *library, const char *name);
+bool pg_is_in_libpapi(pg_function function);
 
 /* Makes libpapi, and nothing else in the process, call `replacement` for an imported function.
  * `original` first receives what it called before. Gives false if it has no such import. */

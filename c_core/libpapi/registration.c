@@ -1,8 +1,8 @@
 #define _GNU_SOURCE
 #include "libpapi/registration.h"
 
+#include "base/lock.h"
 #include "libpapi/generated/shim.h"
-#include "libpapi/runtime.h"
 
 #include <unistd.h>
 

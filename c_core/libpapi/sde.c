@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "libpapi/sde.h"
 
-#include "events/events.h"
 #include "libpapi/loader.h"
 
 #include <dlfcn.h>
@@ -52,7 +51,7 @@ bool pg_sde_is_float(const char *name) {
     if (!library_of || !counter_of || !separator) {
         return false;
     }
-    char library_name[PG_MAX_EVENT_NAME];
+    char library_name[PAPI_HUGE_STR_LEN];
     snprintf(library_name, sizeof library_name, "%.*s", (int)(separator - name), name);
     void *library = ((void *(*)(const char *))library_of)(library_name);
     char *record = ((void *(*)(void *, const char *))counter_of)(library, separator + 2);

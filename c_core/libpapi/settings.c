@@ -1,14 +1,11 @@
 /* Settings of the whole library: verbosity, components, and the defaults for new sets. */
 #define _GNU_SOURCE
-#include "counting/diagnosis.h"
+#include "libpapi/components.h"
+#include "libpapi/generated/shim.h"
 #include "libpapi/loader.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 static int verbosity = PAPI_QUIET;
-
-static int explain(int status, const char *call, papigen_error *error) {
-    return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
-}
 
 static int set_debug(int level, const char *call, papigen_error *error) {
     if (level != PAPI_QUIET && level != PAPI_VERB_ECONT && level != PAPI_VERB_ESTOP) {
@@ -16,8 +13,8 @@ static int set_debug(int level, const char *call, papigen_error *error) {
     }
     verbosity = level;
     /* The core makes calls that are meant to fail, so libpapi must not exit at the first. */
-    return explain(pg_papi.PAPI_set_debug(level == PAPI_QUIET ? level : PAPI_VERB_ECONT), call,
-                   error);
+    return pg_check_status(pg_papi.PAPI_set_debug(level == PAPI_QUIET ? level : PAPI_VERB_ECONT),
+                           call, error);
 }
 
 int papigen_set_debug(int level, papigen_error *error) {
@@ -47,7 +44,7 @@ static int disable(int index, const char *name, const char *call, papigen_error 
         return pg_fail(error, status, call, "The doctor report lists the components.",
                        "this PAPI has no such component");
     }
-    return explain(status, call, error);
+    return pg_check_status(status, call, error);
 }
 
 int papigen_disable_component(int component, papigen_error *error) {
@@ -71,8 +68,9 @@ static int set_domain(int domain, int component, const char *call, papigen_error
     if (status == PAPI_OK) {
         status = pg_check_domain(domain, component, call, error);
     }
-    return status == PAPI_OK ? explain(pg_papi.PAPI_set_cmp_domain(domain, component), call, error)
-                             : status;
+    return status == PAPI_OK
+               ? pg_check_status(pg_papi.PAPI_set_cmp_domain(domain, component), call, error)
+               : status;
 }
 
 int papigen_set_domain(int domain, papigen_error *error) {
@@ -112,7 +110,7 @@ static int get_default(int component, bool wants_domain, int *value, const char 
                        papigen_error *error) {
     int status = pg_check_component(component, NULL, call, error);
     if (status == PAPI_OK) {
-        const PAPI_component_info_t *info = pg_component(component);
+        const pg_component_facts *info = pg_component(component);
         *value = wants_domain ? info->default_domain : info->default_granularity;
     }
     return status;

@@ -1,7 +1,7 @@
 /* libpapi's user locks, which check neither their number nor who holds them. */
 #define _GNU_SOURCE
 #include "libpapi/generated/shim.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdatomic.h>
 

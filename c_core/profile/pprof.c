@@ -1,7 +1,7 @@
 /* Writes pprof's profile.proto. The few fields need less code than a protobuf library would. */
+#include "events/spelling.h"
 #include "profile/entries.h"
 #include "profile/formats.h"
-#include "sampler/setup.h"
 
 #include <string.h>
 

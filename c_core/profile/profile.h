@@ -2,7 +2,7 @@
 #ifndef PG_PROFILE_PROFILE_H
 #define PG_PROFILE_PROFILE_H
 
-#include "base/errors.h"
+#include "base/result.h"
 
 /* Two hexadecimal digits a byte. Linkers write at most 32 bytes unless told otherwise. */
 enum { PG_BUILD_ID_SIZE = 129 };

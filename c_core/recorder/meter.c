@@ -2,7 +2,7 @@
  * the events of all the recorders that the thread uses, in one set for each component. */
 #include "recorder/recorder.h"
 
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>

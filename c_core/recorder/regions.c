@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 /* Takes a report from a recorder while its threads go on counting. */
 #include "recorder/recorder.h"
 
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <inttypes.h>
 #include <sched.h>

@@ -1,6 +1,9 @@
 /* What a new recorder takes from its arguments and the environment: its events and its rank. */
 #include "recorder/recorder.h"
 
+#include "events/names.h"
+#include "system/defaults.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>

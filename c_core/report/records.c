@@ -1,5 +1,6 @@
 /* A report as records. */
-#include "events/events.h"
+#include "events/names.h"
+#include "libpapi/session.h"
 #include "report/report.h"
 
 #include <string.h>

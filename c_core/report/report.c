@@ -2,7 +2,6 @@
 #include "report/report.h"
 
 #include "base/handles.h"
-#include "libpapi/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>

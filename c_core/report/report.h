@@ -3,6 +3,7 @@
 #ifndef PG_REPORT_REPORT_H
 #define PG_REPORT_REPORT_H
 
+#include "base/lock.h"
 #include "base/text.h"
 #include "report/tree.h"
 

@@ -2,7 +2,7 @@
 #include "sampler/profiler.h"
 
 #include "base/text.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <inttypes.h>
 
@@ -29,15 +29,15 @@ static void add_event(pg_text *text, const pg_sampling_setup *setup, size_t even
     pg_text_printf(text, "  %-29s  %14s  %10s  module\n", "code", "buffer", "bytes");
     for (size_t i = 0; i < histograms->modules.count; i++) {
         const pg_module *module = &histograms->modules.items[i];
-        const PAPI_sprofil_t *region = &pg_histograms_of(histograms, event)[i];
+        const pg_sampled_range *region = &pg_histograms_of(histograms, event)[i];
         uint64_t start = module->bias + module->start;
         pg_text_printf(text, "  %#014" PRIx64 "-%#014" PRIx64, start, start + module->size);
         if (is_in_use) {
-            pg_text_printf(text, "  %#014" PRIxPTR, (uintptr_t)region->pr_base);
+            pg_text_printf(text, "  %#014" PRIxPTR, (uintptr_t)region->buckets);
         } else {
             pg_text_printf(text, "  %14s", "not allocated");
         }
-        pg_text_printf(text, "  %10u  ", region->pr_size);
+        pg_text_printf(text, "  %10u  ", region->bytes);
         pg_text_printable(text, module->path);
         pg_text_add(text, "\n");
     }

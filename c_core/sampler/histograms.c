@@ -40,12 +40,12 @@ static int lay_out(pg_histograms *histograms, const pg_sampling_setup *setup, co
             return pg_fail(error, PAPI_EINVAL, call, "Let a bucket cover more bytes of code.",
                            "the histogram for %.300s would exceed libpapi's 4 GiB", module->path);
         }
-        histograms->regions[i] = (PAPI_sprofil_t){
-            .pr_size = (unsigned)(buckets * sizeof(uint64_t)),
-            .pr_off = (void *)(uintptr_t)(module->bias + first),
-            .pr_scale = pg_sampling_scale(setup),
+        histograms->regions[i] = (pg_sampled_range){
+            .bytes = (unsigned)(buckets * sizeof(uint64_t)),
+            .first_address = (void *)(uintptr_t)(module->bias + first),
+            .scale = pg_sampling_scale(setup),
         };
-        histograms->memory_size += whole_pages(histograms->regions[i].pr_size) * page_size();
+        histograms->memory_size += whole_pages(histograms->regions[i].bytes) * page_size();
     }
     return PAPI_OK;
 }
@@ -75,8 +75,8 @@ int pg_histograms_create(pg_histograms *histograms, const pg_sampling_setup *set
     madvise(memory, histograms->memory_size, MADV_NOHUGEPAGE);
     histograms->memory = memory;
     for (size_t i = 0; i < count; i++) {
-        histograms->regions[i].pr_base = memory;
-        memory += whole_pages(histograms->regions[i].pr_size) * page_size();
+        histograms->regions[i].buckets = memory;
+        memory += whole_pages(histograms->regions[i].bytes) * page_size();
     }
     return PAPI_OK;
 }
@@ -99,9 +99,9 @@ typedef struct collector {
     papigen_error *error;
 } collector;
 
-static int collect_page(collector *to, const PAPI_sprofil_t *region, const pg_module *module,
+static int collect_page(collector *to, const pg_sampled_range *region, const pg_module *module,
                         size_t page) {
-    const uint64_t *buckets = region->pr_base;
+    const uint64_t *buckets = region->buckets;
     size_t per_page = page_size() / sizeof *buckets;
     uint64_t first = first_address(module, to->bucket_bytes);
     int status = PAPI_OK;
@@ -119,14 +119,14 @@ static int collect_page(collector *to, const PAPI_sprofil_t *region, const pg_mo
 }
 
 /* Reading a page that was never written would fault it in, so the kernel says which ones were. */
-static int collect_region(collector *to, const PAPI_sprofil_t *region, const pg_module *module) {
-    size_t pages = whole_pages(region->pr_size);
+static int collect_region(collector *to, const pg_sampled_range *region, const pg_module *module) {
+    size_t pages = whole_pages(region->bytes);
     int status = PAPI_OK;
     for (size_t done = 0; status == PAPI_OK && done < pages; done += PAGES_AT_ONCE) {
         uint64_t states[PAGES_AT_ONCE];
         size_t count = pages - done < PAGES_AT_ONCE ? pages - done : PAGES_AT_ONCE;
         size_t size = count * sizeof *states;
-        off_t place = (off_t)(((uintptr_t)region->pr_base / page_size() + done) * sizeof *states);
+        off_t place = (off_t)(((uintptr_t)region->buckets / page_size() + done) * sizeof *states);
         bool is_known =
             to->page_map >= 0 && pread(to->page_map, states, size, place) == (ssize_t)size;
         for (size_t i = 0; status == PAPI_OK && i < count; i++) {

@@ -3,12 +3,13 @@
 #ifndef PG_SAMPLER_HISTOGRAMS_H
 #define PG_SAMPLER_HISTOGRAMS_H
 
+#include "libpapi/sampling.h"
 #include "profile/modules.h"
 #include "sampler/setup.h"
 
 typedef struct pg_histograms {
     pg_modules modules;
-    PAPI_sprofil_t *regions; /* by event, then by module; libpapi keeps pointers to them */
+    pg_sampled_range *regions; /* by event, then by module; libpapi keeps pointers to them */
     void *memory;
     size_t memory_size;
 } pg_histograms;
@@ -18,7 +19,7 @@ int pg_histograms_create(pg_histograms *histograms, const pg_sampling_setup *set
                          const char *call, papigen_error *error);
 void pg_histograms_free(pg_histograms *histograms);
 
-static inline PAPI_sprofil_t *pg_histograms_of(const pg_histograms *histograms, size_t event) {
+static inline pg_sampled_range *pg_histograms_of(const pg_histograms *histograms, size_t event) {
     return histograms->regions + event * histograms->modules.count;
 }
 

@@ -6,7 +6,6 @@
 
 #include "sampler/overflow.h"
 
-#include "libpapi/generated/shim.h"
 #include "libpapi/loader.h"
 
 #include <dlfcn.h>
@@ -151,18 +150,11 @@ void pg_signal_hold(int signal) {
     }
 }
 
-static bool is_in_libpapi(handler_function function) {
-    Dl_info its, libpapi;
-    return dladdr((void *)(uintptr_t)function, &its) &&
-           dladdr((void *)(uintptr_t)pg_papi.PAPI_sprofil, &libpapi) &&
-           its.dli_fbase == libpapi.dli_fbase;
-}
-
 /* libpapi miscounts its sampled sets and may never install its handler again, so it is kept. */
 static int adopt_handler(const char *call, papigen_error *error) {
     struct sigaction current;
     sigaction(overflow_signal, NULL, &current);
-    if (!is_in_libpapi(current.sa_sigaction)) {
+    if (!pg_is_in_libpapi((pg_function)current.sa_sigaction)) {
         return pg_fail(error, PAPI_ECNFLCT, call, "Profile without the other tool.",
                        "another tool has replaced libpapi's handler for signal %d",
                        overflow_signal);
@@ -244,7 +236,7 @@ bool pg_signal_was_held_up(void) {
 static void restore(void) {
     struct sigaction current, ignore = {.sa_handler = SIG_IGN};
     sigaction(overflow_signal, NULL, &current);
-    if (current.sa_sigaction == on_signal || is_in_libpapi(current.sa_sigaction)) {
+    if (current.sa_sigaction == on_signal || pg_is_in_libpapi((pg_function)current.sa_sigaction)) {
         /* Ignoring it discards what is pending on any thread, which would otherwise be fatal. */
         sigaction(overflow_signal, &ignore, NULL);
         sigaction(overflow_signal, &previous, NULL);

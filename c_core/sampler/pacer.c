@@ -4,8 +4,9 @@
 
 #include "sampler/pacer.h"
 
-#include "libpapi/descriptors.h"
-#include "libpapi/runtime.h"
+#include "base/descriptors.h"
+#include "libpapi/openings.h"
+#include "libpapi/session.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -41,7 +42,7 @@ static bool silence(int descriptor) {
 }
 
 bool pg_pacer_open(pg_pacer *pacer, int sampled_descriptor, int signal) {
-    const struct perf_event_attr *sampled = pg_descriptors_last_request();
+    const struct perf_event_attr *sampled = pg_openings_last_request();
     *pacer = (pg_pacer){.sampled_descriptor = sampled_descriptor, .ring = pg_ring_last_mapped()};
     bool works = pacer->ring && sampled->sample_period;
     while (works && pacer->count < PG_PACER_CLOCKS) {

@@ -7,7 +7,7 @@
 
 #include "base/handles.h"
 #include "counting/counters.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 #include "sampler/overflow.h"
 #include "sampler/ring.h"
 #include "sampler/standby.h"
@@ -215,10 +215,9 @@ static int arm(sampler *own, const char *call, papigen_error *error) {
     int status = pg_histograms_create(&own->histograms, setup, call, error);
     status = status ? status : pg_counters_build(&own->counters, &plan, call, error);
     for (size_t i = 0; status == PAPI_OK && i < setup->count; i++) {
-        status = pg_papi.PAPI_sprofil(pg_histograms_of(&own->histograms, i),
-                                      (int)own->histograms.modules.count, own->counters.number,
-                                      setup->events[i]->counted_code, setup->periods[i],
-                                      setup->flags[i]);
+        status = pg_sample_into(pg_histograms_of(&own->histograms, i),
+                                own->histograms.modules.count, own->counters.number,
+                                setup->events[i]->counted_code, setup->periods[i], setup->flags[i]);
         if (status != PAPI_OK) {
             pg_fail(error, status, call,
                     "Sample perf::TASK-CLOCK, which needs no hardware support.",
@@ -250,7 +249,7 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
 
     pg_yield_counters();
     int component = profiler->setup.events[0]->component;
-    pg_signal_hold(pg_papi.PAPI_get_component_info(component)->hardware_intr_sig);
+    pg_signal_hold(pg_component(component)->sampling_signal);
     pg_ring_watch();
     int status = arm(own, call, error);
     status = status ? status : pg_counters_start(&own->counters, call, error);

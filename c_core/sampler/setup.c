@@ -6,6 +6,7 @@
 #include "sampler/setup.h"
 
 #include "counting/counters.h"
+#include "events/names.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -22,8 +23,7 @@ typedef struct event_kind {
     int shortest_period, usual_period;
 } event_kind;
 
-static const event_kind software_clock = {
-    {"TASK-CLOCK", "TASK_CLOCK", "CPU-CLOCK", "CPU_CLOCK"}, true, 100000, 1000000};
+static const event_kind software_clock = {{NULL}, true, 100000, 1000000};
 static const event_kind other_software = {{"FAULTS", "_SW_", "DUMMY", "BPF-OUTPUT"}, true, 1, 100};
 /* Prime periods, so that the samples do not fall in step with a loop. */
 static const event_kind every_cycle = {
@@ -118,19 +118,7 @@ static bool is_of_kind(const char *name, const event_kind *kind) {
     return false;
 }
 
-bool pg_is_software_clock(const char *name) {
-    return is_of_kind(name, &software_clock);
-}
-
-/* A preset is of the kind of the native event behind it. `is_derived` may be NULL. */
-static const event_kind *kind_of(const pg_event *event, bool *is_derived) {
-    static PAPI_event_info_t info; /* too large for a small stack, and guarded by the lock */
-    bool is_preset = IS_PRESET(event->counted_code) &&
-                     pg_papi.PAPI_get_event_info(event->counted_code, &info) == PAPI_OK;
-    const char *name = is_preset ? info.name[0] : event->counted_name;
-    if (is_derived) {
-        *is_derived = is_preset && info.count > 1;
-    }
+static const event_kind *kind_of_native(const char *name) {
     if (pg_is_software_clock(name)) {
         return &software_clock;
     }
@@ -138,6 +126,18 @@ static const event_kind *kind_of(const pg_event *event, bool *is_derived) {
         return &other_software;
     }
     return is_of_kind(name, &every_cycle) ? &every_cycle : &other_hardware;
+}
+
+/* A preset is of the kind of the native event behind it. `is_derived` may be NULL. */
+static const event_kind *kind_of(const pg_event *event, bool *is_derived) {
+    papigen_event_info *info = IS_PRESET(event->counted_code) ? pg_event_info(event) : NULL;
+    size_t terms = info ? info->name_count : 0;
+    if (is_derived) {
+        *is_derived = terms > 1;
+    }
+    const event_kind *kind = kind_of_native(terms ? info->name[0] : event->counted_name);
+    papigen_free(info);
+    return kind;
 }
 
 static int refuse(const pg_event *event, int code, const char *cure, const char *reason,
@@ -150,9 +150,8 @@ static int refuse(const pg_event *event, int code, const char *cure, const char 
 static int check_event(const pg_event *event, bool is_derived, const char *call,
                        papigen_error *error) {
     const char *cure = "Count it with an event set, or sample an event such as perf::TASK-CLOCK.";
-    const PAPI_component_info_t *component = pg_papi.PAPI_get_component_info(event->component);
     const char *reason = NULL;
-    if (!component || !component->hardware_intr || !component->kernel_profile) {
+    if (!pg_component(event->component)->sampling_signal) {
         reason = "its component raises no interrupts";
     } else if (event->is_kernel_only) {
         reason = "it happens in the kernel, so no sample would fall in the program";

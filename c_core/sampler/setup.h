@@ -32,9 +32,6 @@ static inline unsigned pg_sampling_scale(const pg_sampling_setup *setup) {
     return PG_SCALE_OF_ONE_BYTE / setup->bucket_bytes;
 }
 
-/* Whether the native event of that name counts nanoseconds. */
-bool pg_is_software_clock(const char *name);
-
 /* Whether the constant is one of the PAPI_PROFIL_ flags. */
 bool pg_is_profile_flag(const papigen_constant *constant);
 

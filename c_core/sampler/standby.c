@@ -4,7 +4,7 @@
 
 #include "sampler/standby.h"
 
-#include "libpapi/descriptors.h"
+#include "base/descriptors.h"
 
 #include <unistd.h>
 

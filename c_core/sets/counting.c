@@ -266,7 +266,8 @@ static int write_counts(pg_set *set, const int64_t *values, size_t count, const 
         return fail_unreadable(set, count, call, error);
     }
     /* libpapi reads one value for each of the component's counters. */
-    const PAPI_component_info_t *component = pg_component(pg_plan_component(&set->plan));
+    const PAPI_component_info_t *component =
+        pg_papi.PAPI_get_component_info(pg_plan_component(&set->plan));
     long long *padded = calloc(set->plan.count + (size_t)component->num_cntrs, sizeof *padded);
     if (!padded) {
         return pg_fail_memory(error, call);

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE
 #include "sets/set.h"
 
+#include "events/names.h"
+
 #include <string.h>
 
 static int add(pg_plan *plan, const pg_event **events, const pg_edit *edit, papigen_error *error) {

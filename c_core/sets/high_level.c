@@ -2,15 +2,15 @@
  * every call is checked before it gets there. */
 #define _GNU_SOURCE
 #include "counting/counters.h"
+#include "events/names.h"
 #include "libpapi/loader.h"
+#include "libpapi/own_regions.h"
 #include "libpapi/registration.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef PG_HAS_PAPI_hl_region_begin
 
 enum { MOST_NESTED = 10, MOST_EVENTS = 64 };
 
@@ -43,7 +43,7 @@ static char *respelling_getenv(const char *name) {
 }
 
 static int end_innermost(void) {
-    int status = pg_papi.PAPI_hl_region_end(open_regions[--depth]);
+    int status = pg_own_region_end(open_regions[--depth]);
     free(open_regions[depth]);
     open_everywhere--;
     return status;
@@ -188,10 +188,6 @@ static int check_name(const char *region, const char *call, papigen_error *error
     return check_usable(call, error);
 }
 
-static int explain(int status, const char *call, papigen_error *error) {
-    return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
-}
-
 static int begin(const char *region, const char *call, papigen_error *error) {
     int status = check_name(region, call, error);
     if (status == PAPI_OK && depth == MOST_NESTED) {
@@ -208,7 +204,7 @@ static int begin(const char *region, const char *call, papigen_error *error) {
     if (!open_regions[depth]) {
         return pg_fail_memory(error, call);
     }
-    status = pg_papi.PAPI_hl_region_begin(region);
+    status = pg_own_region_begin(region);
     expects_handler = false;
     if (status != PAPI_OK) {
         free(open_regions[depth]);
@@ -238,12 +234,12 @@ static int check_innermost(const char *region, const char *call, papigen_error *
 
 static int read_region(const char *region, const char *call, papigen_error *error) {
     int status = check_innermost(region, call, error);
-    return status == PAPI_OK ? explain(pg_papi.PAPI_hl_read(region), call, error) : status;
+    return status == PAPI_OK ? pg_check_status(pg_own_region_read(region), call, error) : status;
 }
 
 static int end(const char *region, const char *call, papigen_error *error) {
     int status = check_innermost(region, call, error);
-    return status == PAPI_OK ? explain(end_innermost(), call, error) : status;
+    return status == PAPI_OK ? pg_check_status(end_innermost(), call, error) : status;
 }
 
 static int stop(const char *call, papigen_error *error) {
@@ -256,7 +252,7 @@ static int stop(const char *call, papigen_error *error) {
                        open_regions[depth - 1]);
     }
     is_counting = false;
-    return explain(pg_papi.PAPI_hl_stop(), call, error);
+    return pg_check_status(pg_own_regions_stop(), call, error);
 }
 
 static int finish_now(const char *call, papigen_error *error) {
@@ -273,10 +269,11 @@ static int finish_now(const char *call, papigen_error *error) {
     return PAPI_OK;
 }
 
-#define RETURN_CHECKED(work) PG_RETURN_ENTERED(work)
-#else
-#define RETURN_CHECKED(work) return pg_fail_missing(error, call, "PAPI_hl_region_begin")
-#endif
+#define RETURN_CHECKED(work)                                                                       \
+    if (!pg_own_regions_exist()) {                                                                 \
+        return pg_fail_missing(error, call, "PAPI_hl_region_begin");                               \
+    }                                                                                              \
+    PG_RETURN_ENTERED(work)
 
 int papigen_hl_region_begin(const char *region, papigen_error *error) {
     const char *call = "hl_region_begin";

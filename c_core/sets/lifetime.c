@@ -125,7 +125,7 @@ static void take_defaults(pg_plan *plan) {
     if (!plan->count && !plan->has_component) {
         return;
     }
-    const PAPI_component_info_t *component = pg_component(pg_plan_component(plan));
+    const pg_component_facts *component = pg_component(pg_plan_component(plan));
     if (component) {
         plan->domain = plan->domain ? plan->domain : component->default_domain;
         plan->granularity = plan->granularity ? plan->granularity : component->default_granularity;

@@ -134,7 +134,7 @@ static int look(papigen_set handle, view *seen, const char *call, papigen_error 
     pg_plan plan = set->plan;
     plan.component = pg_plan_component(&plan);
     plan.has_component |= plan.count > 0;
-    const PAPI_component_info_t *component = pg_component(plan.component);
+    const pg_component_facts *component = pg_component(plan.component);
     plan.domain = plan.domain ? plan.domain : component->default_domain;
     plan.granularity = pg_plan_granularity(&plan);
     seen->plan = plan;

@@ -1,7 +1,8 @@
 /* PAPI's rate calls, over the core's own counters, so that they count and explain as sets do. */
 #define _GNU_SOURCE
 #include "counting/counters.h"
-#include "libpapi/runtime.h"
+#include "events/names.h"
+#include "libpapi/session.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "base/handles.h"
 #include "counting/counters.h"
 #include "counting/turns.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 /* Only whoever holds its handle may touch it. */
 typedef struct pg_set {
@@ -40,6 +40,9 @@ int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
 
 /* With the set entered: builds its counters on this thread, freeing descriptors if it must. */
 int pg_set_build(pg_set *set, const pg_plan *plan, const char *call, papigen_error *error);
+
+/* Under the lock: libpapi's own number for the set, for the generated calls. */
+int pg_set_number(papigen_set set, int *number, const char *call, papigen_error *error);
 
 /* Takes the lock and holds the set. On success, pg_set_leave must follow. */
 int pg_set_enter(papigen_set handle, pg_set **set, const char *call, papigen_error *error);

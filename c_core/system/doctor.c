@@ -1,10 +1,11 @@
 /* The report on what counts here, why not, and what to do next. */
 #define _GNU_SOURCE
-#include "counting/diagnosis.h"
+#include "base/permissions.h"
+#include "counting/counters.h"
 #include "events/enumeration.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/loader.h"
-#include "libpapi/runtime.h"
+#include "libpapi/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,15 +20,21 @@ static void print_version(FILE *out, const char *label, int version) {
 }
 
 static void report_cpu(FILE *out) {
-    const PAPI_hw_info_t *hardware = pg_papi.PAPI_get_hardware_info();
-    fprintf(out, "\nCPU\n  %-15s%s (family %d, model %d), %d CPUs%s\n", "model",
-            hardware->model_string, hardware->cpuid_family, hardware->cpuid_model,
-            hardware->totalcpus, hardware->virtualized ? ", in a virtual machine" : "");
+    papigen_hardware_info *hardware = NULL;
+    papigen_component_info *cpu = NULL;
+    fputs("\nCPU\n", out);
+    if (papigen_get_hardware_info(&hardware, NULL) == PAPI_OK) {
+        fprintf(out, "  %-15s%s (family %d, model %d), %d CPUs%s\n", "model",
+                hardware->model_string, hardware->cpuid_family, hardware->cpuid_model,
+                hardware->totalcpus, hardware->virtualized ? ", in a virtual machine" : "");
+    }
+    papigen_free(hardware);
     fprintf(out, "  %-15s", "PMU tables");
-    const PAPI_component_info_t *cpu = pg_component(0);
-    for (size_t i = 0; cpu && i < PAPI_PMU_MAX && cpu->pmu_names[i]; i++) {
+    papigen_get_component_info(0, &cpu, NULL);
+    for (size_t i = 0; cpu && i < cpu->pmu_names_count; i++) {
         fprintf(out, "%s%s", i ? ", " : "", cpu->pmu_names[i]);
     }
+    papigen_free(cpu);
     if (pg_generic_pmu_is_on()) {
         fputs(" (libpfm does not know this CPU, so the kernel's generic events stand in)", out);
     } else if (pg_cpu_is_unknown()) {
@@ -59,8 +66,8 @@ static void report_permissions(FILE *out) {
 static void report_components(FILE *out) {
     fputs("\nComponents\n", out);
     for (int index = 0; pg_component(index); index++) {
-        const PAPI_component_info_t *component = pg_component(index);
-        bool is_on = pg_component_is_on(index);
+        const pg_component_facts *component = pg_component(index);
+        bool is_on = component->is_on;
         fprintf(out, "  %d %-20s%s%s\n", index, component->name,
                 is_on ? "on" : "off: ", is_on ? "" : component->disabled_reason);
     }
@@ -124,7 +131,9 @@ static void report_all(FILE *out) {
         fprintf(out, "\nWhat to do next\n  %s\n", why.cure);
         return;
     }
-    print_version(out, "loaded", pg_papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL));
+    int version = 0;
+    papigen_get_lib_version(&version, NULL);
+    print_version(out, "loaded", version);
     fprintf(out, ", from %s\n", pg_library_path());
     report_cpu(out);
     report_permissions(out);

@@ -1,8 +1,9 @@
 /* What users ask about events, outside any set. */
 #define _GNU_SOURCE
-#include "counting/diagnosis.h"
+#include "counting/counters.h"
 #include "events/enumeration.h"
-#include "libpapi/runtime.h"
+#include "events/names.h"
+#include "libpapi/session.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -33,19 +34,12 @@ static int give_info(const char *text, papigen_event_info **result, const char *
     if (status != PAPI_OK) {
         return status;
     }
-    const PAPI_event_info_t *info = pg_event_info(event);
+    papigen_event_info *info = pg_event_info(event);
     if (!info) {
         return pg_fail_status(error, PAPI_ENOEVNT, call);
     }
-    papigen_event_info *copy = pg_result_new(1, sizeof *copy);
-    if (copy) {
-        pg_copy_event_info(copy, copy, info);
-    }
-    status = pg_result_check(copy, call, error);
-    if (status == PAPI_OK) {
-        *result = copy;
-    }
-    return status;
+    *result = info;
+    return PAPI_OK;
 }
 
 int papigen_get_event_info(const char *event, papigen_event_info **info, papigen_error *error) {
@@ -84,15 +78,17 @@ static bool matches(const char *name, const char *pattern) {
 
 /* `reason` is NULL for an event that counts. */
 static papigen_event_summary summarise(void *root, const pg_event *event, const char *reason) {
-    const PAPI_event_info_t *info = pg_event_info(event);
-    return (papigen_event_summary){
+    papigen_event_info *info = pg_event_info(event);
+    papigen_event_summary summary = {
         .name = event->name,
-        .description = info ? pg_result_text(root, info->long_descr, sizeof info->long_descr) : "",
+        .description = info ? pg_result_text(root, info->long_descr, SIZE_MAX) : "",
         .component = pg_result_text(root, pg_component(event->component)->name, PAPI_MAX_STR_LEN),
         .is_preset = IS_PRESET(event->code),
         .counts_here = !reason,
         .reason = pg_result_text(root, reason, SIZE_MAX),
     };
+    papigen_free(info);
+    return summary;
 }
 
 static int list_events(const char *pattern, bool all, papigen_event_summary **events,
@@ -126,63 +122,4 @@ int papigen_events(const char *pattern, bool all, papigen_event_summary **events
     PG_REQUIRE(events);
     PG_REQUIRE(events_count);
     PG_RETURN_ENTERED(list_events(pattern ? pattern : "", all, events, events_count, call, error));
-}
-
-/* Keeps each of the names that counts along with those kept before it. */
-static size_t keep_countable(const char *const *names, const pg_event **kept, const char *call,
-                             papigen_error *error) {
-    size_t count = 0;
-    for (; *names; names++) {
-        if (pg_event_find(*names, &kept[count], call, error) == PAPI_OK &&
-            pg_plan_try(&(pg_plan){.events = kept, .count = count + 1}, call, error) == PAPI_OK) {
-            count++;
-        }
-    }
-    return count;
-}
-
-int pg_default_events(const pg_event *events[PG_MAX_DEFAULT_EVENTS], size_t *count,
-                      const char *call, papigen_error *error) {
-    static const char *const hardware[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS",
-                                           "PAPI_BR_MSP", NULL};
-    static const char *const software[] = {"perf::TASK-CLOCK", "perf::PAGE-FAULTS", NULL};
-    papigen_error why = {0};
-    *count = keep_countable(hardware, events, call, NULL);
-    if (*count == 0) {
-        *count = keep_countable(software, events, call, &why);
-    }
-    if (*count == 0 && error) {
-        *error = why;
-    }
-    return *count ? PAPI_OK : why.code;
-}
-
-static int give_defaults(const char ***names, size_t *names_count, const char *call,
-                         papigen_error *error) {
-    const pg_event *events[PG_MAX_DEFAULT_EVENTS];
-    size_t count = 0;
-    int status = pg_default_events(events, &count, call, error);
-    return status == PAPI_OK ? pg_give_names(events, count, names, names_count, call, error)
-                             : status;
-}
-
-int papigen_default_events(const char ***names, size_t *names_count, papigen_error *error) {
-    const char *call = "default_events";
-    PG_RETURN_ENTERED(give_defaults(names, names_count, call, error));
-}
-
-int pg_give_names(const pg_event *const *events, size_t count, const char ***names,
-                  size_t *names_count, const char *call, papigen_error *error) {
-    PG_REQUIRE(names);
-    PG_REQUIRE(names_count);
-    const char **list = pg_result_new(count, sizeof *list);
-    if (!list) {
-        return pg_fail_memory(error, call);
-    }
-    for (size_t i = 0; i < count; i++) {
-        list[i] = events[i]->name;
-    }
-    *names = list;
-    *names_count = count;
-    return PAPI_OK;
 }

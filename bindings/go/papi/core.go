@@ -15,4 +15,5 @@ import (
 	_ "papigen/c_core/sampler"
 	_ "papigen/c_core/sets"
 	_ "papigen/c_core/system"
+	_ "papigen/c_core/system/generated"
 )

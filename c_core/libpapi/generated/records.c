@@ -5,8 +5,8 @@
 #define _GNU_SOURCE
 #endif
 
+#include "base/result.h"
 #include "libpapi/generated/shim.h"
-#include "libpapi/shim_support.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

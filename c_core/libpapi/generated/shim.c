@@ -6,116 +6,10 @@
 #endif
 
 #include "libpapi/generated/shim.h"
-#include "libpapi/shim_support.h"
+#include "libpapi/lookups.h"
+#include "libpapi/session.h"
 
 #include <string.h>
-
-struct pg_libpapi pg_papi;
-
-/* ISO C has no cast from a data pointer to a function pointer. */
-static void store(void *function_pointer, void *address) {
-    memcpy(function_pointer, (void *)&address, sizeof address);
-}
-
-#define BIND(function) store((void *)&pg_papi.function, find(#function))
-
-void pg_papi_bind(void *(*find)(const char *name)) {
-    BIND(PAPI_accum);
-    BIND(PAPI_add_event);
-    BIND(PAPI_add_named_event);
-    BIND(PAPI_add_events);
-    BIND(PAPI_assign_eventset_component);
-    BIND(PAPI_attach);
-    BIND(PAPI_cleanup_eventset);
-    BIND(PAPI_create_eventset);
-    BIND(PAPI_detach);
-    BIND(PAPI_destroy_eventset);
-    BIND(PAPI_enum_event);
-    BIND(PAPI_enum_cmp_event);
-    BIND(PAPI_event_code_to_name);
-    BIND(PAPI_event_name_to_code);
-    BIND(PAPI_get_dmem_info);
-    BIND(PAPI_get_event_info);
-    BIND(PAPI_get_executable_info);
-    BIND(PAPI_get_hardware_info);
-    BIND(PAPI_get_component_info);
-    BIND(PAPI_get_multiplex);
-    BIND(PAPI_get_opt);
-    BIND(PAPI_get_cmp_opt);
-    BIND(PAPI_get_real_cyc);
-    BIND(PAPI_get_real_nsec);
-    BIND(PAPI_get_real_usec);
-    BIND(PAPI_get_shared_lib_info);
-    BIND(PAPI_get_thr_specific);
-    BIND(PAPI_get_overflow_event_index);
-    BIND(PAPI_get_virt_cyc);
-    BIND(PAPI_get_virt_nsec);
-    BIND(PAPI_get_virt_usec);
-    BIND(PAPI_is_initialized);
-    BIND(PAPI_library_init);
-    BIND(PAPI_list_events);
-    BIND(PAPI_list_threads);
-    BIND(PAPI_lock);
-    BIND(PAPI_multiplex_init);
-    BIND(PAPI_num_cmp_hwctrs);
-    BIND(PAPI_num_events);
-    BIND(PAPI_overflow);
-    BIND(PAPI_perror);
-    BIND(PAPI_profil);
-    BIND(PAPI_query_event);
-    BIND(PAPI_query_named_event);
-    BIND(PAPI_read);
-    BIND(PAPI_read_ts);
-    BIND(PAPI_register_thread);
-    BIND(PAPI_remove_event);
-    BIND(PAPI_remove_named_event);
-    BIND(PAPI_remove_events);
-    BIND(PAPI_reset);
-    BIND(PAPI_set_debug);
-    BIND(PAPI_set_cmp_domain);
-    BIND(PAPI_set_domain);
-    BIND(PAPI_set_cmp_granularity);
-    BIND(PAPI_set_granularity);
-    BIND(PAPI_set_multiplex);
-    BIND(PAPI_set_opt);
-    BIND(PAPI_set_thr_specific);
-    BIND(PAPI_shutdown);
-    BIND(PAPI_sprofil);
-    BIND(PAPI_start);
-    BIND(PAPI_state);
-    BIND(PAPI_stop);
-    BIND(PAPI_strerror);
-    BIND(PAPI_thread_id);
-    BIND(PAPI_thread_init);
-    BIND(PAPI_unlock);
-    BIND(PAPI_unregister_thread);
-    BIND(PAPI_write);
-    BIND(PAPI_get_event_component);
-    BIND(PAPI_get_eventset_component);
-    BIND(PAPI_get_component_index);
-    BIND(PAPI_disable_component);
-    BIND(PAPI_disable_component_by_name);
-    BIND(PAPI_num_components);
-    BIND(PAPI_flips_rate);
-    BIND(PAPI_flops_rate);
-    BIND(PAPI_ipc);
-    BIND(PAPI_epc);
-    BIND(PAPI_rate_stop);
-#if defined(PAPI_MH_TYPE_RW_ALLOC)
-    BIND(PAPI_enum_dev_type);
-#endif
-#if defined(PAPI_MH_TYPE_RW_ALLOC)
-    BIND(PAPI_get_dev_type_attr);
-#endif
-#if defined(PAPI_MH_TYPE_RW_ALLOC)
-    BIND(PAPI_get_dev_attr);
-#endif
-    BIND(PAPI_hl_region_begin);
-    BIND(PAPI_hl_read);
-    BIND(PAPI_hl_region_end);
-    BIND(PAPI_hl_stop);
-    BIND(PAPI_num_hwctrs);
-}
 
 int papigen_get_executable_info(papigen_program_info **result, papigen_error *error) {
     const char *call = "get_executable_info";
@@ -467,7 +361,8 @@ leave:
     return status;
 }
 
-int papigen_get_event_component(const char *event, int *result, papigen_error *error) {
+int pg_shim_get_event_component(const pg_lookups *pg_find, const char *event, int *result,
+                                papigen_error *error) {
     const char *call = "get_event_component";
     if (event == NULL) {
         return pg_fail_null(error, call, "event");
@@ -484,7 +379,7 @@ int papigen_get_event_component(const char *event, int *result, papigen_error *e
         status = pg_fail_missing(error, call, "PAPI_get_event_component");
         goto leave;
     }
-    status = pg_event_code(event, &raw_event, call, error);
+    status = pg_find->event_code(event, &raw_event, call, error);
     if (status != PAPI_OK) {
         goto leave;
     }

@@ -19,16 +19,16 @@ def render(binding: Binding, location: Location, options: Options) -> dict[str, 
     """The files, by their path in the tree."""
     interface = binding.interface
     copies = [_copy(copy) for copy in binding.copies]
+    calls = [_call(operation, call) for operation, call in binding.calls]
     contexts: dict[str, dict[str, object]] = {
         "include/papigen_base.h": {},
         "include/papigen_location.h": _location(location),
         "include/papigen_constants.h": {"constants": interface.constants},
         "include/papigen.h": _public_header(interface, options),
         "libpapi/generated/shim.h": {"functions": binding.model.functions, "copies": copies},
-        "libpapi/generated/shim.c": {
-            "functions": binding.model.functions,
-            "calls": [_call(operation, call) for operation, call in binding.calls],
-        },
+        "libpapi/generated/table.c": {"functions": binding.model.functions},
+        "libpapi/generated/shim.c": {"calls": calls},
+        "system/generated/lookups.c": {"calls": calls},
         "libpapi/generated/records.c": {"copies": copies},
         "base/generated/constants.c": {"constants": _constant_rows(interface)},
     }
@@ -44,12 +44,19 @@ def _parameters(operation: Operation) -> list[str]:
 
 
 def _call(operation: Operation, call: Call) -> dict[str, object]:
-    parameters = _parameters(operation)
+    name, parameters, forwarder = operation.c_name, _parameters(operation), ""
+    # Events and sets lie in layers above the shim, so a function there passes in their look-ups.
+    if any(argument.type.kind in (Kind.EVENT, Kind.HANDLE) for argument in operation.arguments):
+        forwarder = signature(f"int {name}", parameters, " {")
+        name, parameters = f"pg_shim_{operation.name}", ["const pg_lookups *pg_find", *parameters]
     return {
         "operation": operation,
         "function": call.function,
-        "signature": signature(f"int {operation.c_name}", parameters, " {"),
-        "parameter_names": [text.replace("*", " ").split()[-1] for text in parameters[:-1]],
+        "name": name,
+        "signature": signature(f"int {name}", parameters, " {"),
+        "prototype": signature(f"int {name}", parameters, ";"),
+        "forwarder": forwarder,
+        "parameter_names": [text.replace("*", " ").split()[-1] for text in parameters],
         "body": shim_body(operation, call),
     }
 

@@ -120,7 +120,7 @@ def _single(body: Body, slot: Slot, _call: Call) -> str:
             body.publish.append(f"*{name} = ({c_type(value)}){raw};")
         return f"&{raw}"
     if value.kind in (Kind.EVENT, Kind.HANDLE):
-        look_up = "pg_event_code" if value.kind is Kind.EVENT else "pg_set_number"
+        look_up = "pg_find->event_code" if value.kind is Kind.EVENT else "pg_find->set_number"
         body.locals.append(f"int {raw} = 0;")
         body.prepare += _step(f"{look_up}({name}, &{raw}, call, error)")
         return raw
@@ -156,7 +156,7 @@ def _array(body: Body, slot: Slot, call: Call) -> str:
         expected = f"{length.length_of}_count" if length else size
         _refuse(body, f"{name}_count != {expected}", name)
     if value.kind is Kind.EVENT:
-        each = _step(f"pg_event_code({name}[i], (int *)&{raw}[i], call, error)")
+        each = _step(f"pg_find->event_code({name}[i], (int *)&{raw}[i], call, error)")
     else:
         each = [f"{raw}[i] = ({item}){name}[i];"]
         if item in _NARROW:

@@ -1,18 +1,16 @@
 /* libpapi opens counters through syscall(), and reopens them at will, so they are followed there.
  * Calls made without the lock are the host program's, and pass through untouched. */
 #define _GNU_SOURCE
-#include "libpapi/descriptors.h"
+#include "libpapi/openings.h"
 
+#include "base/lock.h"
 #include "libpapi/loader.h"
-#include "libpapi/runtime.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -82,18 +80,18 @@ static int watch_close(int descriptor) {
     return ((int (*)(int))real_close)(descriptor);
 }
 
-void pg_descriptors_watch(void) {
+void pg_openings_watch(void) {
     sees_closing = pg_redirect("close", (pg_function)watch_close, &real_close);
     pg_redirect("syscall", (pg_function)watch_syscall, &real_syscall);
 }
 
-int pg_descriptors_take_refusal(void) {
+int pg_openings_take_refusal(void) {
     int taken = refusal;
     refusal = 0;
     return taken;
 }
 
-const struct perf_event_attr *pg_descriptors_last_request(void) {
+const struct perf_event_attr *pg_openings_last_request(void) {
     return &last_request;
 }
 
@@ -103,46 +101,11 @@ static bool is_counter(int descriptor) {
     return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0;
 }
 
-void pg_descriptors_close_all(void) {
+void pg_openings_close_all(void) {
     for (size_t descriptor = 0; descriptor < capacity; descriptor++) {
         if (is_open[descriptor] && is_counter((int)descriptor)) {
             close((int)descriptor);
         }
         is_open[descriptor] = false;
     }
-}
-
-int pg_descriptors_open(struct perf_event_attr request) {
-    request.size = sizeof request;
-    request.disabled = true;
-    return (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
-}
-
-/* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
-static bool are_plentiful(int newest) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)newest < limit.rlim_cur / 4;
-}
-
-int pg_descriptors_open_spare(struct perf_event_attr request) {
-    int opened = pg_descriptors_open(request);
-    if (opened >= 0 && !are_plentiful(opened)) {
-        close(opened);
-        return -1;
-    }
-    return opened;
-}
-
-bool pg_descriptors_are_left(void) {
-    enum { NEEDED = 3 };
-    int opened[NEEDED];
-    size_t count = 0;
-    while (count < NEEDED && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0) {
-        count++;
-    }
-    bool are_left = count == NEEDED || (errno != EMFILE && errno != ENFILE);
-    while (count > 0) {
-        close(opened[--count]);
-    }
-    return are_left;
 }

@@ -1,0 +1,18 @@
+/* What this kernel lets this user count. */
+#ifndef PG_BASE_PERMISSIONS_H
+#define PG_BASE_PERMISSIONS_H
+
+#include "base/errors.h"
+
+/* What the kernel says to a request to count this thread's instructions: 0, or an errno. */
+int pg_probe_hardware(void);
+bool pg_lacks_hardware(void);
+/* The kernel's perf_event_paranoid, or PG_NO_PERF_EVENTS if it has no such setting. */
+enum { PG_NO_PERF_EVENTS = -1000 };
+int pg_paranoia(void);
+
+/* `needed` is the highest perf_event_paranoid that allows `what`. `event` may be NULL. */
+int pg_fail_permission(const char *event, const char *what, int needed, const char *call,
+                       papigen_error *error);
+
+#endif

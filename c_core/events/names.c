@@ -1,0 +1,141 @@
+#define _GNU_SOURCE
+#include "events/names.h"
+
+#include "events/suggestions.h"
+#include "libpapi/components.h"
+#include "libpapi/sde.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const pg_event *look_up_with(const char *prefix, const char *name) {
+    char whole[2 * PG_NAME_SIZE];
+    snprintf(whole, sizeof whole, "%s%s", prefix, name);
+    return pg_event_named(whole);
+}
+
+/* The component that a name starts with, as in "rapl:::", or -1. */
+static int named_component(const char *name) {
+    const char *end = strstr(name, ":::");
+    for (int index = 0; end && pg_component(index); index++) {
+        const pg_component_facts *component = pg_component(index);
+        size_t length = (size_t)(end - name);
+        if ((strncasecmp(component->name, name, length) == 0 && !component->name[length]) ||
+            (strncasecmp(component->short_name, name, length) == 0 &&
+             !component->short_name[length])) {
+            return index;
+        }
+    }
+    return -1;
+}
+
+static int find_in_component(int index, const char *name, const pg_event **event, const char *call,
+                             papigen_error *error) {
+    int status = pg_check_component(index, name, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    char prefix[PAPI_MAX_STR_LEN + sizeof ":::"];
+    snprintf(prefix, sizeof prefix, "%s:::", pg_component(index)->short_name);
+    const char *rest = strstr(name, ":::") + strlen(":::");
+    if (strcmp(pg_component(index)->name, "sde") == 0) {
+        rest = pg_sde_find(rest);
+        *event = rest ? look_up_with(PG_SDE_PREFIX, rest) : NULL;
+    } else if (!(*event = look_up_with(prefix, rest))) {
+        *event = pg_event_named(name);
+    }
+    return *event ? PAPI_OK : pg_fail_unknown_event(name, call, error);
+}
+
+/* libpapi would offer an unknown name to every component, and wake those that load drivers. */
+static bool is_preset_without_prefix(const char *name) {
+    size_t count = 0;
+    const papigen_constant *constants = papigen_constants(&count);
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(constants[i].group, "Event") == 0 &&
+            strcmp(constants[i].name + strlen("PAPI_"), name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const pg_event *look_up_cpu_event(const char *name) {
+    if (strstr(name, "::") || pg_has_prefix(name, "PAPI_")) {
+        return pg_event_named(name);
+    }
+    const pg_event *event = look_up_with(is_preset_without_prefix(name) ? "PAPI_" : "perf::", name);
+    return event ? event : pg_event_named(name);
+}
+
+static int find_cpu_event(const char *typed, const pg_event **event, const char *call,
+                          papigen_error *error) {
+    char name[PG_NAME_SIZE];
+    snprintf(name, sizeof name, "%s", typed);
+    int status = pg_respell(name, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    *event = look_up_cpu_event(name);
+    if (*event) {
+        return PAPI_OK;
+    }
+    status = pg_check_component(0, typed, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    char *qualifiers = strchr(name + (pg_without_prefix(name) - name), ':');
+    if (qualifiers) {
+        *qualifiers = '\0';
+        if (look_up_cpu_event(name)) {
+            return pg_fail_event(
+                error, PAPI_ENOEVNT, call, typed, "papi_native_avail lists those of each event.",
+                "%s does not take the unit masks or qualifiers :%s", name, qualifiers + 1);
+        }
+    }
+    return pg_fail_unknown_event(typed, call, error);
+}
+
+static int find_name(const char *name, const pg_event **event, const char *call,
+                     papigen_error *error) {
+    int component = named_component(name);
+    if (component < 0 && strstr(name, ":::")) {
+        return pg_fail_event(error, PAPI_ENOCMP, call, name,
+                             "The doctor report lists the components.",
+                             "this PAPI was built without that component");
+    }
+    if (component < 0) {
+        return find_cpu_event(name, event, call, error);
+    }
+    if (pg_component(component)->is_perf_events) {
+        return find_cpu_event(strstr(name, ":::") + strlen(":::"), event, call, error);
+    }
+    return find_in_component(component, name, event, call, error);
+}
+
+int pg_event_find(const char *text, const pg_event **event, const char *call,
+                  papigen_error *error) {
+    char name[PG_NAME_SIZE];
+    int code = 0;
+    int status = pg_trim_name(text, name, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    if (!pg_parse_code(name, &code)) {
+        return find_name(name, event, call, error);
+    }
+    if (code == 0) {
+        return pg_fail_event(error, PAPI_ENOEVNT, call, name, "Give its name, or its 32-bit code.",
+                             "no event has that code");
+    }
+    return pg_event_find_code(code, event, call, error);
+}
+
+int pg_event_code(const char *event, int *code, const char *call, papigen_error *error) {
+    const pg_event *found = NULL;
+    int status = pg_event_find(event, &found, call, error);
+    if (found && status == PAPI_OK) {
+        *code = found->code;
+    }
+    return status;
+}

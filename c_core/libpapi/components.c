@@ -1,0 +1,108 @@
+#define _GNU_SOURCE
+#include "libpapi/components.h"
+
+#include "base/permissions.h"
+#include "libpapi/generated/shim.h"
+#include "libpapi/generic_pmu.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Several times as many as PAPI has. */
+enum { MOST_COMPONENTS = 256 };
+
+static const PAPI_component_info_t *info_of(int index) {
+    return index >= 0 && index < MOST_COMPONENTS && index < pg_papi.PAPI_num_components()
+               ? pg_papi.PAPI_get_component_info(index)
+               : NULL;
+}
+
+static bool is_on(const PAPI_component_info_t *info) {
+#ifdef PAPI_EDELAY_INIT
+    if (info->disabled == PAPI_EDELAY_INIT) {
+        return true;
+    }
+#endif
+    return !info->disabled;
+}
+
+const pg_component_facts *pg_component(int index) {
+    static pg_component_facts facts[MOST_COMPONENTS];
+    const PAPI_component_info_t *info = info_of(index);
+    if (!info) {
+        return NULL;
+    }
+    bool is_cpu = strcmp(info->name, "perf_event") == 0;
+    facts[index] = (pg_component_facts){
+        .name = info->name,
+        .short_name = info->short_name,
+        .disabled_reason = info->disabled_reason,
+        .is_on = is_on(info),
+        .is_cpu = is_cpu,
+        .is_perf_events = is_cpu || strcmp(info->name, "perf_event_uncore") == 0,
+        .multiplexes = info->kernel_multiplex,
+        .default_domain = info->default_domain,
+        .default_granularity = info->default_granularity,
+        .sampling_signal =
+            info->hardware_intr && info->kernel_profile ? info->hardware_intr_sig : 0,
+    };
+    return &facts[index];
+}
+
+int pg_check_component(int index, const char *event, const char *call, papigen_error *error) {
+    const PAPI_component_info_t *component = info_of(index);
+    if (!component) {
+        return PG_FAIL_ABOUT(event, PAPI_ENOCMP, "The doctor report lists the components.",
+                             "there is no component %d: this PAPI has %d, numbered from 0", index,
+                             pg_papi.PAPI_num_components());
+    }
+    if (is_on(component)) {
+        return PAPI_OK;
+    }
+    const char *cure = "The doctor report shows what works on this machine.";
+    if (strcmp(component->name, "perf_event") == 0 && component->disabled < 0) {
+        if (pg_paranoia() > 2 && getuid() != 0) {
+            return pg_fail_permission(event, "anything", 2, call, error);
+        }
+        if (pg_cpu_is_unknown() && !pg_generic_pmu_is_on()) {
+            return PG_FAIL_ABOUT(
+                event, PAPI_ENOCMP,
+                "Upgrade libpfm, or use the kernel's generic events: leave "
+                "PAPIGEN_GENERIC_PMU unset, and call these bindings before anything else "
+                "initialises PAPI.",
+                "libpfm does not know this CPU, so the perf_event component is off (%s)",
+                component->disabled_reason);
+        }
+    } else if (strcmp(component->name, "sde") == 0) {
+        cure = "Load the library that defines the events before the first PAPI call.";
+    }
+    return PG_FAIL_ABOUT(event, PAPI_ENOCMP, cure, "the %s component is off (%s)", component->name,
+                         component->disabled_reason);
+}
+
+int pg_check_domain(int domain, int component, const char *call, papigen_error *error) {
+    const PAPI_component_info_t *info = info_of(component);
+    if (domain <= 0 || (domain & ~PAPI_DOM_ALL)) {
+        return pg_fail(error, PAPI_EINVAL, call, "Pass a union of the domain constants.",
+                       "%d is not a domain", domain);
+    }
+    int missing = info ? domain & ~info->available_domains : 0;
+    if (missing & PAPI_DOM_KERNEL && strncmp(info->name, "perf_event", strlen("perf_event")) == 0) {
+        return pg_fail_permission(NULL, "in the kernel domain", 1, call, error);
+    }
+    if (missing && domain != PAPI_DOM_ALL) {
+        return pg_fail(
+            error, PAPI_EINVAL_DOM, call, "Choose among the component's available_domains.",
+            "the %s component cannot count in domain %#x", info->name, (unsigned)missing);
+    }
+    return PAPI_OK;
+}
+
+int pg_check_granularity(int granularity, const char *call, papigen_error *error) {
+    if (granularity < PAPI_GRN_MIN || granularity > PAPI_GRN_MAX ||
+        granularity & (granularity - 1)) {
+        return pg_fail(error, PAPI_EINVAL, call, "Pass one of the granularity constants.",
+                       "%d is not a granularity", granularity);
+    }
+    return PAPI_OK;
+}

@@ -1,0 +1,48 @@
+#include "system/defaults.h"
+
+#include "counting/counters.h"
+#include "events/names.h"
+#include "libpapi/session.h"
+
+/* Keeps each of the names that counts along with those kept before it. */
+static size_t keep_countable(const char *const *names, const pg_event **kept, const char *call,
+                             papigen_error *error) {
+    size_t count = 0;
+    for (; *names; names++) {
+        if (pg_event_find(*names, &kept[count], call, error) == PAPI_OK &&
+            pg_plan_try(&(pg_plan){.events = kept, .count = count + 1}, call, error) == PAPI_OK) {
+            count++;
+        }
+    }
+    return count;
+}
+
+int pg_default_events(const pg_event *events[PG_MAX_DEFAULT_EVENTS], size_t *count,
+                      const char *call, papigen_error *error) {
+    static const char *const hardware[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS",
+                                           "PAPI_BR_MSP", NULL};
+    static const char *const software[] = {"perf::TASK-CLOCK", "perf::PAGE-FAULTS", NULL};
+    papigen_error why = {0};
+    *count = keep_countable(hardware, events, call, NULL);
+    if (*count == 0) {
+        *count = keep_countable(software, events, call, &why);
+    }
+    if (*count == 0 && error) {
+        *error = why;
+    }
+    return *count ? PAPI_OK : why.code;
+}
+
+static int give_defaults(const char ***names, size_t *names_count, const char *call,
+                         papigen_error *error) {
+    const pg_event *events[PG_MAX_DEFAULT_EVENTS];
+    size_t count = 0;
+    int status = pg_default_events(events, &count, call, error);
+    return status == PAPI_OK ? pg_give_names(events, count, names, names_count, call, error)
+                             : status;
+}
+
+int papigen_default_events(const char ***names, size_t *names_count, papigen_error *error) {
+    const char *call = "default_events";
+    PG_RETURN_ENTERED(give_defaults(names, names_count, call, error));
+}

@@ -1,0 +1,79 @@
+/* The public calls that enumerate events. */
+#include "events/enumeration.h"
+#include "events/names.h"
+#include "libpapi/components.h"
+#include "libpapi/session.h"
+
+#include <stdlib.h>
+
+static int list_chosen(pg_event_list *list, const char *text, int modifier, int component,
+                       const char *call, papigen_error *error) {
+    char name[PG_NAME_SIZE];
+    int code = 0;
+    int status = pg_trim_name(text, name, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    pg_parse_code(name, &code);
+    if (modifier < 0 || (code == PAPI_PRESET_MASK && modifier > PAPI_PRESET_ENUM_FP &&
+                         (modifier & ~(PG_PRESET_CATEGORIES | PAPI_PRESET_ENUM_AVAIL)))) {
+        return pg_fail_range(error, call, "modifier");
+    }
+    bool is_plain = modifier == PAPI_ENUM_EVENTS || modifier == PAPI_ENUM_FIRST;
+    if (code == PAPI_PRESET_MASK && component == 0) {
+        pg_list_presets(list, is_plain ? PAPI_ENUM_EVENTS : modifier);
+        return PAPI_OK;
+    }
+    if (code == PAPI_PRESET_MASK || (code == PAPI_NATIVE_MASK && is_plain)) {
+        status = pg_check_component(component, NULL, call, error);
+        if (status == PAPI_OK && code == PAPI_NATIVE_MASK) {
+            pg_list_natives(list, component);
+        }
+        return status;
+    }
+    const pg_event *event = NULL;
+    status = pg_event_find(name, &event, call, error);
+    if (status == PAPI_OK && (is_plain || !IS_NATIVE(event->code))) {
+        return pg_fail(error, PAPI_EINVAL, call,
+                       "Pass PRESET_MASK, NATIVE_MASK, or a native event with NTV_ENUM_UMASKS.",
+                       "%s with modifier %d chooses no list of events", event->name, modifier);
+    }
+    if (status == PAPI_OK) {
+        pg_list_variants(list, event, modifier);
+    }
+    return status;
+}
+
+static int enumerate(const char *event, int modifier, int component, int **events,
+                     size_t *events_count, const char *call, papigen_error *error) {
+    PG_REQUIRE(events);
+    PG_REQUIRE(events_count);
+    pg_event_list list = {0};
+    int status = list_chosen(&list, event, modifier, component, call, error);
+    size_t count = modifier == PAPI_ENUM_FIRST && list.count > 1 ? 1 : list.count;
+    int *codes =
+        status != PAPI_OK || list.is_incomplete ? NULL : pg_result_new(count, sizeof *codes);
+    if (codes) {
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = list.events[i]->code;
+        }
+        *events = codes;
+        *events_count = count;
+    } else if (status == PAPI_OK) {
+        status = pg_fail_memory(error, call);
+    }
+    free(list.events);
+    return status;
+}
+
+int papigen_enum_event(const char *event, int modifier, int **events, size_t *events_count,
+                       papigen_error *error) {
+    const char *call = "enum_event";
+    PG_RETURN_ENTERED(enumerate(event, modifier, 0, events, events_count, call, error));
+}
+
+int papigen_enum_cmp_event(const char *event, int modifier, int component, int **events,
+                           size_t *events_count, papigen_error *error) {
+    const char *call = "enum_cmp_event";
+    PG_RETURN_ENTERED(enumerate(event, modifier, component, events, events_count, call, error));
+}

@@ -1,0 +1,7 @@
+package generated
+
+// #cgo CFLAGS: -std=c11 -fvisibility=hidden -DPAPIGEN_API= -I${SRCDIR}/../.. -I${SRCDIR}/../../include
+// #cgo LDFLAGS: -ldl -lpthread
+import "C"
+
+import _ "papigen/c_core"
