@@ -1,7 +1,5 @@
 """Fetches real PAPI releases, each as an install prefix, without touching the system."""
 
-import os
-import platform
 import shutil
 import sys
 import tempfile
@@ -10,10 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from papibuild import glibc
+from papibuild import debian, glibc
 from papibuild.commands import BuildError, attempt, last_line, output
 
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 REBOUND_MARK = "rebound"
 
 
@@ -43,37 +40,10 @@ def _load_error(prefix: Path) -> str:
     return last_line(attempt(command).stdout)
 
 
-def _debian_mirror() -> str:
-    if mirror := os.environ.get("DEBIAN_MIRROR"):
-        return mirror
-    fields = "$(RELEASE) $(COMPONENT) $(REPO_URI)"
-    listing = output(["apt-get", "indextargets", "--no-release-info", "--format", fields])
-    system = platform.freedesktop_os_release()
-    if system["ID"] == "debian":
-        for line in listing.splitlines():
-            if line.startswith(f"{system.get('VERSION_CODENAME')} main "):
-                return line.split()[2]
-    raise BuildError("apt knows no Debian mirror here; name one in DEBIAN_MIRROR")
-
-
 def _from_debian(suite: str, packages: list[str], prefix: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        (work / "lists/partial").mkdir(parents=True)
-        source = f"deb [signed-by={KEYRING}] {_debian_mirror()} {suite} main\n"
-        (work / "sources.list").write_text(source)
-        apt = [
-            "apt-get",
-            f"-oDir::Etc::sourcelist={work}/sources.list",
-            "-oDir::Etc::sourceparts=-",
-            f"-oDir::State::lists={work}/lists",
-            f"-oDir::Cache={work}",
-            "-oAcquire::Retries=3",
-        ]
-        output([*apt, "update"])
-        output([*apt, "download", *(f"{package}/{suite}" for package in packages)], cwd=work)
-        for archive in work.glob("*.deb"):
-            output(["dpkg", "-x", archive, work / "root"])
+        debian.Archive(suite, work).unpack(packages, work / "root")
         shutil.copytree(work / "root/usr/include", prefix / "include")
         libraries = next(work.glob("root/usr/lib/*/libpapi.so")).parent
         shutil.copytree(libraries, prefix / "lib", symlinks=True)
