@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -20,6 +21,7 @@ const bool is_sanitized = false;
 
 _Thread_local papigen_error error;
 static int (*touch_pages)(long);
+void (*run_instructions)(long);
 
 /* The stand-in PMU is preloaded ahead of the sanitizers' runtimes, and children start threads. */
 __attribute__((visibility("default"))) const char *__asan_default_options(void) {
@@ -119,6 +121,16 @@ void touch(long pages) {
     CHECK(touch_pages(pages) == 0);
 }
 
+void need_pmu(void) {
+    void *library = support_library("instructions");
+    int (*expects_pmu)(void) = NULL;
+    find_function(library, "expects_pmu", (void *)&expects_pmu);
+    find_function(library, "run_instructions", (void *)&run_instructions);
+    if (!expects_pmu()) {
+        skip_because("this machine has no hardware counters");
+    }
+}
+
 papigen_set set_of(const char *const *events, size_t count) {
     papigen_set set = 0;
     OK(papigen_create_eventset(&set, &error));
@@ -214,8 +226,38 @@ const char *beside_tests(const char *name) {
     return path;
 }
 
+static bool needs_two_cpus(const test *candidate) {
+    for (size_t i = 0; i < COUNT(candidate->settings) && candidate->settings[i]; i++) {
+        if (strcmp(candidate->settings[i], TWO_CPUS) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_two_cpus(void) {
+    cpu_set_t allowed;
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    return CPU_COUNT(&allowed) >= 2;
+}
+
+/* test-arm shares the tests out among its guests, and leaves out those on its waiting list. */
+static bool is_left_out(const test *candidate) {
+    const char *names = getenv("PAPIGEN_TEST_LEAVE_OUT");
+    const char *cpus = getenv("PAPIGEN_TEST_GUEST_CPUS");
+    char word[256];
+    snprintf(word, sizeof word, "<%s>", candidate->name);
+    return (names && strstr(names, word)) ||
+           (cpus && needs_two_cpus(candidate) != (strcmp(cpus, "2") == 0));
+}
+
 static void run_apart(void **state) {
     const test *chosen = *state;
+    if (needs_two_cpus(chosen) && !has_two_cpus()) {
+        CHECK(!getenv("PAPIGEN_TEST_GUEST_CPUS"));
+        fprintf(stderr, "skipped: this test may use only one CPU\n");
+        skip();
+    }
     fflush(NULL);
     pid_t child = fork();
     if (child == 0) {
@@ -234,6 +276,7 @@ static void run_apart(void **state) {
 
 int run_tests_apart(const test *tests, size_t count, int argc, char **argv) {
     struct CMUnitTest units[64];
+    size_t chosen = 0;
     CHECK(count <= COUNT(units));
     for (size_t i = 0; i < count; i++) {
         if (argc > 1 && strcmp(argv[1], tests[i].name) == 0) {
@@ -243,9 +286,12 @@ int run_tests_apart(const test *tests, size_t count, int argc, char **argv) {
             tests[i].run();
             return EXIT_SUCCESS;
         }
-        units[i] =
-            (struct CMUnitTest){tests[i].name, run_apart, .initial_state = (void *)&tests[i]};
+        if (!is_left_out(&tests[i])) {
+            units[chosen++] =
+                (struct CMUnitTest){tests[i].name, run_apart, .initial_state = (void *)&tests[i]};
+        }
     }
     CHECK(argc == 1);
-    return _cmocka_run_group_tests(argv[0], units, count, NULL, NULL) ? EXIT_FAILURE : EXIT_SUCCESS;
+    return _cmocka_run_group_tests(argv[0], units, chosen, NULL, NULL) ? EXIT_FAILURE
+                                                                       : EXIT_SUCCESS;
 }

@@ -36,6 +36,8 @@ typedef struct test {
 #define PLAIN NULL
 #define STAND_IN_PMU "LD_PRELOAD=$BUILD/support/libstand_in_pmu.so"
 #define GENERIC_CPU "LIBPFM_FORCE_PMU=perf"
+/* The test skips on one CPU, so test-arm boots a guest with two for it. */
+#define TWO_CPUS "PAPIGEN_TEST_CPUS=2"
 #define SOFTWARE_PRESETS GENERIC_CPU, "PAPI_CSV_EVENT_FILE=$SUPPORT/presets.csv"
 
 /* Runs them all through cmocka, or just the one that argv names, in this process. */
@@ -70,6 +72,10 @@ extern const bool is_sanitized;
 #define ABOUT(count, pages) IN_RANGE(count, pages, (pages) + (is_sanitized ? 400 : 50))
 
 void touch(long pages);
+/* Skips the test if the kernel has no PMU. Otherwise it sets run_instructions, which runs exactly
+ * that many, and a fixed few besides. */
+void need_pmu(void);
+extern void (*run_instructions)(long count);
 papigen_set set_of(const char *const *events, size_t count);
 #define SET(...) set_of((const char *[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__})))
 /* Stops a set of one event, and gives its count. */

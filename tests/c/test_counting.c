@@ -70,18 +70,36 @@ static void unit_masks_are_enumerated(void) {
     papigen_free(codes);
 }
 
-static void hardware_events_count_where_they_exist(void) {
-    if (papigen_query_event("tot_ins", &error) != PAPI_OK) {
-        skip_because(error.message);
+/* Counts a loop with a set of one event: from start to stop, or between two reads. */
+static int64_t count_loop(papigen_set set, long instructions, bool by_reads) {
+    int64_t least = INT64_MAX; /* A first call binds symbols, and on silicon interrupts count. */
+    for (int round = 0; round < 5; round++) {
+        int64_t before = 0;
+        int64_t after = 0;
+        OK(papigen_start(set, &error));
+        OK(papigen_read(set, &before, 1, &error));
+        run_instructions(instructions);
+        OK(papigen_read(set, &after, 1, &error));
+        int64_t whole = stop_one(set);
+        int64_t count = by_reads ? after - before : whole;
+        least = count < least ? count : least;
     }
-    papigen_set set = SET("tot_ins");
-    OK(papigen_start(set, &error));
-    for (volatile int i = 0; i < 1000000; i++) {
+    return least;
+}
+
+static void doubling_a_loop_adds_its_instructions(void) {
+    enum { LOOP = 2000000 };
+    need_pmu();
+    int slack = getenv("PAPIGEN_TEST_REQUIRE_PMU") ? 0 : 1000; /* The emulated PMU is exact. */
+    papigen_set set = SET("PAPI_TOT_INS");
+    for (int by_reads = 0; by_reads < 2; by_reads++) {
+        int64_t once = count_loop(set, LOOP, by_reads);
+        IN_RANGE(once, LOOP, LOOP + 100000);
+        IN_RANGE(count_loop(set, 2L * LOOP, by_reads) - once, LOOP - slack, LOOP + slack);
     }
-    IN_RANGE(stop_one(set), 1000000, 100000000);
 }
 
 MAIN(TEST(touched_pages_are_counted, PLAIN), TEST(a_set_counts_the_thread_that_starts_it, PLAIN),
      TEST(a_forked_child_counts, PLAIN), TEST(an_unknown_cpu_counts, GENERIC_CPU),
      TEST(the_default_events_count, PLAIN), TEST(unit_masks_are_enumerated, PLAIN),
-     TEST(hardware_events_count_where_they_exist, PLAIN))
+     TEST(doubling_a_loop_adds_its_instructions, PLAIN))

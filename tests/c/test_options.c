@@ -79,9 +79,6 @@ static void move_to(int cpu) {
 static papigen_set multiplexed_on_one_cpu(int *its_cpu, int *other_cpu) {
     cpu_set_t allowed;
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-    if (CPU_COUNT(&allowed) < 2) {
-        skip_because("this test may use only one CPU");
-    }
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, &allowed)) {
             *other_cpu = *its_cpu;
@@ -304,8 +301,8 @@ static void an_event_with_no_domain_is_never_a_false_zero(void) {
 
 MAIN(TEST(inheritance_works_when_set_after_the_events, STAND_IN_PMU),
      TEST(multiplexing_admits_more_events, STAND_IN_PMU, "STAND_IN_PMU_GROUP=2"),
-     TEST(an_event_that_had_no_turn_is_an_error, STAND_IN_PMU),
-     TEST(an_estimate_owes_nothing_to_an_earlier_run, STAND_IN_PMU),
+     TEST(an_event_that_had_no_turn_is_an_error, STAND_IN_PMU, TWO_CPUS),
+     TEST(an_estimate_owes_nothing_to_an_earlier_run, STAND_IN_PMU, TWO_CPUS),
      TEST(a_failed_read_of_a_multiplexed_set_is_an_error, STAND_IN_PMU),
      TEST(a_failed_read_of_an_inheriting_set_is_an_error, STAND_IN_PMU),
      TEST(an_attached_set_counts_the_other_thread, STAND_IN_PMU),
