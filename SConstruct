@@ -4,7 +4,7 @@ import os
 
 from SCons.Script import ARGUMENTS, Default, Help, SetOption
 
-from papibuild import demo, lint, matrix, products, sanitizers, suites, tree
+from papibuild import arm, demo, lint, matrix, products, sanitizers, suites, tree
 from papibuild.graph import Graph
 from papibuild.layout import ROOT
 
@@ -15,6 +15,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   demo                    run a short example in each language
   test                    all of test-c, test-go, test-java, test-python, test-generator and
                           test-integration, then test-unknown-cpu
+  test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build and count with each real PAPI release
   bench [rows=A,B]        measure each binding against raw libpapi
@@ -68,6 +69,7 @@ graph.task("test-python", suites.runner("python"), c, python, support)
 graph.task("test-generator", suites.runner("generator"), part["c"])
 graph.task("test-integration", suites.runner("integration"), everything)
 graph.task("test-unknown-cpu", suites.runner("unknown-cpu"), everything, c_tests[0])
+graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 
 graph.task("demo", demo.run_examples, c, go, java, python)
 graph.task("bench", lambda layout: demo.run_benchmarks(layout, ARGUMENTS.get("rows")), everything)

@@ -17,7 +17,7 @@ from papibuild.layout import ROOT, Layout
 Step = Callable[[Layout], None]
 Nodes = Any
 
-_SETTINGS = {"papi", "prefix", "build", "tree", "releases", "rows"}
+_SETTINGS = {"papi", "prefix", "build", "tree", "releases", "rows", "only"}
 _TOOL_VARIABLES = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "CGO_CFLAGS", "CGO_CPPFLAGS", "JAVA_HOME"]
 _RECIPES = ["layout.py", "products.py", "sanitizers.py"]
 

@@ -1,0 +1,90 @@
+"""Runs tests in the aarch64 guest, where hardware events count."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from papibuild import cross, sanitizers
+from papibuild.checks import FAILED, conclude
+from papibuild.commands import BuildError, Command
+from papibuild.guest import Guest
+from papibuild.layout import ROOT, Layout
+
+GUESTS = {
+    "known-cpu": Guest(),
+    "unknown-cpu": Guest(cpu="max,pauth=off,sve=off"),  # both are slow to emulate
+    "no-user-access": Guest(sysctls={"kernel.perf_user_access": 0}),
+    "two-cpus": Guest(cpus=2),
+}
+# C tests that are left out, because the core does not pass them in the guest yet.
+WAITING = [
+    "closing_is_safe_while_another_thread_reads",  # on one CPU, the reader starves the closer
+]
+
+Test = Callable[[Guest], str]
+
+
+def check(host: Layout, only: str | None) -> None:
+    runs = _chosen(host, only)
+    programs = dict.fromkeys(program for program, _ in runs)
+    arm = cross.build(host, "support", "c-tests-plain")
+    tests = {name: _c(name, arm) for name in programs}
+
+    def boot(program: str, where: str) -> list[str]:
+        name, start = f"{program} on {where}", time.monotonic()
+        try:
+            printed, result = tests[program](GUESTS[where]), "ok"
+        except BuildError as error:
+            printed, result = str(error), FAILED
+        print(f"==== {name}\n{printed}")
+        return [name, f"{time.monotonic() - start:4.0f} s", result]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rows = list(pool.map(boot, *zip(*runs, strict=True)))
+    conclude(rows, [f"{name} was NOT RUN." for name in WAITING])
+
+
+def _runs(host: Layout) -> Iterator[tuple[str, str]]:
+    """Each program, with each guest in which it runs."""
+    for program in sanitizers.PLAIN.programs(host):
+        yield program.name, "known-cpu"
+        if "counting" in program.name:
+            yield from [(program.name, "unknown-cpu"), (program.name, "no-user-access")]
+        if "TWO_CPUS" in (sanitizers.TESTS / f"{program.name}.c").read_text():
+            yield program.name, "two-cpus"
+
+
+def _chosen(host: Layout, only: str | None) -> list[tuple[str, str]]:
+    """`only` names programs, guests or both. "c" stands for all the C programs."""
+    words = set(only.split(",") if only else [])
+    guests, programs = words & GUESTS.keys(), words - GUESTS.keys()
+    runs = list(_runs(host))
+    known = {program for program, _ in runs}
+    if "c" in programs:
+        programs = (programs - {"c"}) | known
+    runs = [(p, g) for p, g in runs if p in (programs or known) and g in (guests or GUESTS)]
+    if programs - known or not runs:
+        choices = ", ".join(["c", *sorted(known), *GUESTS])
+        raise BuildError(f"nothing runs as only={only} asks; choose from {choices}")
+    return runs
+
+
+def _test(arm: Layout, command: Command, files: list[Path], layer: str = "", **env: str) -> Test:
+    env |= {
+        "PAPIGEN_TEST_TREE": str(arm.tree),
+        "PAPIGEN_TEST_BUILD": str(arm.build),
+        "PAPIGEN_TEST_REQUIRE_PMU": "1",
+    }
+    files = [*files, ROOT / "tests", arm.build / "support"]
+    return lambda where: where.run(
+        command, files, env | {"PAPIGEN_TEST_GUEST_CPUS": str(where.cpus)}, layers=layer.split()
+    )
+
+
+def _c(name: str, arm: Layout) -> Test:
+    [program] = [file for file in sanitizers.PLAIN.programs(arm) if file.name == name]
+    files = [program, arm.library.parent]
+    waiting = "".join(f"<{test}>" for test in WAITING)
+    return _test(arm, [program], files, "binutils", PAPIGEN_TEST_LEAVE_OUT=waiting)
