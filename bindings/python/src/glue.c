@@ -395,7 +395,7 @@ static PyObject *module_init(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ig
 
 static PyObject *module_is_initialized(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_level;
+    int out_level = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_is_initialized(&out_level, &error);
@@ -410,7 +410,7 @@ static PyObject *module_is_initialized(PyObject *Py_UNUSED(module), PyObject *Py
 
 static PyObject *module_doctor(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    char *out_report;
+    char *out_report = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_doctor(&out_report, &error);
@@ -430,7 +430,7 @@ static PyObject *module_strerror(PyObject *Py_UNUSED(module), PyObject *const *a
     static const char *const names[] = {"code"};
     PyObject *given[1];
     int in_code;
-    char *out_text;
+    char *out_text = NULL;
     py_call call = {.name = "strerror"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "code", &py_int, given[0], &in_code)) {
@@ -474,7 +474,7 @@ static PyObject *module_set_debug(PyObject *Py_UNUSED(module), PyObject *const *
 
 static PyObject *module_get_debug(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_level;
+    int out_level = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_debug(&out_level, &error);
@@ -489,7 +489,7 @@ static PyObject *module_get_debug(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
 
 static PyObject *module_get_lib_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_version;
+    int out_version = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_lib_version(&out_version, &error);
@@ -504,7 +504,7 @@ static PyObject *module_get_lib_version(PyObject *Py_UNUSED(module), PyObject *P
 
 static PyObject *module_get_clockrate(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_mhz;
+    int out_mhz = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_clockrate(&out_mhz, &error);
@@ -519,7 +519,7 @@ static PyObject *module_get_clockrate(PyObject *Py_UNUSED(module), PyObject *Py_
 
 static PyObject *module_get_max_cpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_cpus;
+    int out_cpus = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_max_cpus(&out_cpus, &error);
@@ -534,7 +534,7 @@ static PyObject *module_get_max_cpus(PyObject *Py_UNUSED(module), PyObject *Py_U
 
 static PyObject *module_get_preload(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_preload_info *out_info;
+    papigen_preload_info *out_info = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_preload(&out_info, &error);
@@ -550,7 +550,7 @@ static PyObject *module_get_preload(PyObject *Py_UNUSED(module), PyObject *Py_UN
 
 static PyObject *module_get_dmem_info(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_dyn_mem_info *out_info;
+    papigen_dyn_mem_info *out_info = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_dmem_info(&out_info, &error);
@@ -613,8 +613,8 @@ static PyObject *module_disable_component_by_name(PyObject *Py_UNUSED(module),
 
 static PyObject *module_list_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    uint64_t *out_threads;
-    size_t count_threads;
+    uint64_t *out_threads = NULL;
+    size_t count_threads = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_list_threads(&out_threads, &count_threads, &error);
@@ -728,7 +728,7 @@ static PyObject *module_get_cmp_domain(PyObject *Py_UNUSED(module), PyObject *co
     static const char *const names[] = {"component"};
     PyObject *given[1];
     int in_component;
-    int out_domain;
+    int out_domain = 0;
     py_call call = {.name = "get_cmp_domain"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "component", &py_int, given[0], &in_component)) {
@@ -800,7 +800,7 @@ static PyObject *module_get_cmp_granularity(PyObject *Py_UNUSED(module), PyObjec
     static const char *const names[] = {"component"};
     PyObject *given[1];
     int in_component;
-    int out_granularity;
+    int out_granularity = 0;
     py_call call = {.name = "get_cmp_granularity"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "component", &py_int, given[0], &in_component)) {
@@ -825,8 +825,8 @@ static PyObject *module_events(PyObject *Py_UNUSED(module), PyObject *const *arg
     PyObject *given[2];
     const char *in_pattern;
     bool in_all;
-    papigen_event_summary *out_events;
-    size_t count_events;
+    papigen_event_summary *out_events = NULL;
+    size_t count_events = 0;
     py_call call = {.name = "events"};
     if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
         py_to(&call, "pattern", &py_text, given[0], &in_pattern) &&
@@ -848,8 +848,8 @@ static PyObject *module_events(PyObject *Py_UNUSED(module), PyObject *const *arg
 
 static PyObject *module_default_events(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    const char **out_names;
-    size_t count_names;
+    const char **out_names = NULL;
+    size_t count_names = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_default_events(&out_names, &count_names, &error);
@@ -869,7 +869,7 @@ static PyObject *module_event_name_to_code(PyObject *Py_UNUSED(module), PyObject
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    int out_code;
+    int out_code = 0;
     py_call call = {.name = "event_name_to_code"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event)) {
@@ -893,7 +893,7 @@ static PyObject *module_event_code_to_name(PyObject *Py_UNUSED(module), PyObject
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    char *out_name;
+    char *out_name = NULL;
     py_call call = {.name = "event_code_to_name"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event)) {
@@ -918,7 +918,7 @@ static PyObject *module_get_event_info(PyObject *Py_UNUSED(module), PyObject *co
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    papigen_event_info *out_info;
+    papigen_event_info *out_info = NULL;
     py_call call = {.name = "get_event_info"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event)) {
@@ -989,7 +989,7 @@ static PyObject *module_counts_here(PyObject *Py_UNUSED(module), PyObject *const
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    bool out_counts;
+    bool out_counts = 0;
     py_call call = {.name = "counts_here"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event)) {
@@ -1014,8 +1014,8 @@ static PyObject *module_enum_event(PyObject *Py_UNUSED(module), PyObject *const 
     PyObject *given[2];
     const char *in_event;
     int in_modifier;
-    int *out_events;
-    size_t count_events;
+    int *out_events = NULL;
+    size_t count_events = 0;
     py_call call = {.name = "enum_event"};
     if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event) &&
@@ -1043,8 +1043,8 @@ static PyObject *module_enum_cmp_event(PyObject *Py_UNUSED(module), PyObject *co
     const char *in_event;
     int in_modifier;
     int in_component;
-    int *out_events;
-    size_t count_events;
+    int *out_events = NULL;
+    size_t count_events = 0;
     py_call call = {.name = "enum_cmp_event"};
     if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event) &&
@@ -1068,7 +1068,7 @@ static PyObject *module_enum_cmp_event(PyObject *Py_UNUSED(module), PyObject *co
 
 static PyObject *module_create_eventset(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_set out_set;
+    papigen_set out_set = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_create_eventset(&out_set, &error);
@@ -1088,7 +1088,7 @@ static PyObject *module__new_eventset(PyObject *Py_UNUSED(module), PyObject *con
     PyObject *given[1];
     void *in_events;
     size_t count_events;
-    papigen_set out_set;
+    papigen_set out_set = 0;
     py_call call = {.name = "_new_eventset"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to_list(&call, "events", &py_event, given[0], &in_events, &count_events)) {
@@ -1108,10 +1108,10 @@ static PyObject *module__new_eventset(PyObject *Py_UNUSED(module), PyObject *con
 
 static PyObject *module_ipc(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    float out_real_time;
-    float out_cpu_time;
-    int64_t out_instructions;
-    float out_ipc;
+    float out_real_time = 0;
+    float out_cpu_time = 0;
+    int64_t out_instructions = 0;
+    float out_ipc = 0;
     py_call call = {.name = "ipc"};
     if (py_class(&py_type_IpcResult) != NULL) {
         papigen_error error;
@@ -1138,12 +1138,12 @@ static PyObject *module_epc(PyObject *Py_UNUSED(module), PyObject *const *args, 
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    float out_real_time;
-    float out_cpu_time;
-    int64_t out_reference_cycles;
-    int64_t out_core_cycles;
-    int64_t out_count;
-    float out_epc;
+    float out_real_time = 0;
+    float out_cpu_time = 0;
+    int64_t out_reference_cycles = 0;
+    int64_t out_core_cycles = 0;
+    int64_t out_count = 0;
+    float out_epc = 0;
     py_call call = {.name = "epc"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event) &&
@@ -1175,10 +1175,10 @@ static PyObject *module_flips_rate(PyObject *Py_UNUSED(module), PyObject *const 
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    float out_real_time;
-    float out_cpu_time;
-    int64_t out_instructions;
-    float out_mflips;
+    float out_real_time = 0;
+    float out_cpu_time = 0;
+    int64_t out_instructions = 0;
+    float out_mflips = 0;
     py_call call = {.name = "flips_rate"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event) &&
@@ -1208,10 +1208,10 @@ static PyObject *module_flops_rate(PyObject *Py_UNUSED(module), PyObject *const 
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    float out_real_time;
-    float out_cpu_time;
-    int64_t out_operations;
-    float out_mflops;
+    float out_real_time = 0;
+    float out_cpu_time = 0;
+    int64_t out_operations = 0;
+    float out_mflops = 0;
     py_call call = {.name = "flops_rate"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event) &&
@@ -1352,8 +1352,8 @@ static PyObject *module_enum_dev_type(PyObject *Py_UNUSED(module), PyObject *con
     static const char *const names[] = {"filter"};
     PyObject *given[1];
     int in_filter;
-    int *out_types;
-    size_t count_types;
+    int *out_types = NULL;
+    size_t count_types = 0;
     py_call call = {.name = "enum_dev_type"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "filter", &py_type_DeviceFilter, given[0], &in_filter)) {
@@ -1379,7 +1379,7 @@ static PyObject *module_get_dev_type_attr(PyObject *Py_UNUSED(module), PyObject 
     PyObject *given[2];
     int in_type;
     int in_attribute;
-    papigen_device_value *out_value;
+    papigen_device_value *out_value = NULL;
     py_call call = {.name = "get_dev_type_attr"};
     if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
         py_to(&call, "type", &py_type_DeviceType, given[0], &in_type) &&
@@ -1407,7 +1407,7 @@ static PyObject *module_get_dev_attr(PyObject *Py_UNUSED(module), PyObject *cons
     int in_type;
     int in_index;
     int in_attribute;
-    papigen_device_value *out_value;
+    papigen_device_value *out_value = NULL;
     py_call call = {.name = "get_dev_attr"};
     if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
         py_to(&call, "type", &py_type_DeviceType, given[0], &in_type) &&
@@ -1434,7 +1434,7 @@ static PyObject *module_profile_flag_named(PyObject *Py_UNUSED(module), PyObject
     static const char *const names[] = {"name"};
     PyObject *given[1];
     const char *in_name;
-    int out_flag;
+    int out_flag = 0;
     py_call call = {.name = "profile_flag_named"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "name", &py_text, given[0], &in_name)) {
@@ -1458,7 +1458,7 @@ static PyObject *module__profiler_create(PyObject *Py_UNUSED(module), PyObject *
     static const char *const names[] = {"bucket_bytes"};
     PyObject *given[1];
     int in_bucket_bytes;
-    papigen_profiler out_profiler;
+    papigen_profiler out_profiler = 0;
     py_call call = {.name = "_profiler_create"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "bucket_bytes", &py_int, given[0], &in_bucket_bytes)) {
@@ -1485,7 +1485,7 @@ static PyObject *module__recorder_new(PyObject *Py_UNUSED(module), PyObject *con
     size_t count_events;
     bool in_skip_unavailable;
     bool in_multiplex;
-    papigen_recorder out_recorder;
+    papigen_recorder out_recorder = 0;
     py_call call = {.name = "_recorder_new"};
     if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
         py_to_list(&call, "events", &py_event, given[0], &in_events, &count_events) &&
@@ -1513,7 +1513,7 @@ static PyObject *module__report_new(PyObject *Py_UNUSED(module), PyObject *const
     PyObject *given[1];
     void *in_events;
     size_t count_events;
-    papigen_report out_report;
+    papigen_report out_report = 0;
     py_call call = {.name = "_report_new"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to_list(&call, "events", &py_text, given[0], &in_events, &count_events)) {
@@ -1534,7 +1534,7 @@ static PyObject *module__report_new(PyObject *Py_UNUSED(module), PyObject *const
 static PyObject *module_get_executable_info(PyObject *Py_UNUSED(module),
                                             PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_program_info *out_result;
+    papigen_program_info *out_result = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_executable_info(&out_result, &error);
@@ -1551,7 +1551,7 @@ static PyObject *module_get_executable_info(PyObject *Py_UNUSED(module),
 static PyObject *module_get_hardware_info(PyObject *Py_UNUSED(module),
                                           PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_hardware_info *out_result;
+    papigen_hardware_info *out_result = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_hardware_info(&out_result, &error);
@@ -1571,7 +1571,7 @@ static PyObject *module_get_component_info(PyObject *Py_UNUSED(module), PyObject
     static const char *const names[] = {"component"};
     PyObject *given[1];
     int in_component;
-    papigen_component_info *out_result;
+    papigen_component_info *out_result = NULL;
     py_call call = {.name = "get_component_info"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "component", &py_int, given[0], &in_component)) {
@@ -1593,7 +1593,7 @@ static PyObject *module_get_component_info(PyObject *Py_UNUSED(module), PyObject
 static PyObject *module_get_real_cyc(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                                      Py_ssize_t nargs) {
     PyObject *result = NULL;
-    int64_t out_result;
+    int64_t out_result = 0;
     py_call call = {.name = "get_real_cyc"};
     if ((nargs == 0 || py_wrong_count(&call, 0, nargs))) {
         papigen_error error;
@@ -1611,7 +1611,7 @@ static PyObject *module_get_real_cyc(PyObject *Py_UNUSED(module), PyObject *cons
 static PyObject *module_get_real_nsec(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                                       Py_ssize_t nargs) {
     PyObject *result = NULL;
-    int64_t out_result;
+    int64_t out_result = 0;
     py_call call = {.name = "get_real_nsec"};
     if ((nargs == 0 || py_wrong_count(&call, 0, nargs))) {
         papigen_error error;
@@ -1629,7 +1629,7 @@ static PyObject *module_get_real_nsec(PyObject *Py_UNUSED(module), PyObject *con
 static PyObject *module_get_real_usec(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                                       Py_ssize_t nargs) {
     PyObject *result = NULL;
-    int64_t out_result;
+    int64_t out_result = 0;
     py_call call = {.name = "get_real_usec"};
     if ((nargs == 0 || py_wrong_count(&call, 0, nargs))) {
         papigen_error error;
@@ -1647,7 +1647,7 @@ static PyObject *module_get_real_usec(PyObject *Py_UNUSED(module), PyObject *con
 static PyObject *module_get_shared_lib_info(PyObject *Py_UNUSED(module),
                                             PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_shared_lib_info *out_result;
+    papigen_shared_lib_info *out_result = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_shared_lib_info(&out_result, &error);
@@ -1664,7 +1664,7 @@ static PyObject *module_get_shared_lib_info(PyObject *Py_UNUSED(module),
 static PyObject *module_get_virt_cyc(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                                      Py_ssize_t nargs) {
     PyObject *result = NULL;
-    int64_t out_result;
+    int64_t out_result = 0;
     py_call call = {.name = "get_virt_cyc"};
     if ((nargs == 0 || py_wrong_count(&call, 0, nargs))) {
         papigen_error error;
@@ -1682,7 +1682,7 @@ static PyObject *module_get_virt_cyc(PyObject *Py_UNUSED(module), PyObject *cons
 static PyObject *module_get_virt_nsec(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                                       Py_ssize_t nargs) {
     PyObject *result = NULL;
-    int64_t out_result;
+    int64_t out_result = 0;
     py_call call = {.name = "get_virt_nsec"};
     if ((nargs == 0 || py_wrong_count(&call, 0, nargs))) {
         papigen_error error;
@@ -1700,7 +1700,7 @@ static PyObject *module_get_virt_nsec(PyObject *Py_UNUSED(module), PyObject *con
 static PyObject *module_get_virt_usec(PyObject *Py_UNUSED(module), PyObject *const *Py_UNUSED(args),
                                       Py_ssize_t nargs) {
     PyObject *result = NULL;
-    int64_t out_result;
+    int64_t out_result = 0;
     py_call call = {.name = "get_virt_usec"};
     if ((nargs == 0 || py_wrong_count(&call, 0, nargs))) {
         papigen_error error;
@@ -1735,7 +1735,7 @@ static PyObject *module_num_cmp_hwctrs(PyObject *Py_UNUSED(module), PyObject *co
     static const char *const names[] = {"component"};
     PyObject *given[1];
     int in_component;
-    int out_result;
+    int out_result = 0;
     py_call call = {.name = "num_cmp_hwctrs"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "component", &py_int, given[0], &in_component)) {
@@ -1778,7 +1778,7 @@ static PyObject *module_perror(PyObject *Py_UNUSED(module), PyObject *const *arg
 
 static PyObject *module_thread_id(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    uint64_t out_result;
+    uint64_t out_result = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_thread_id(&out_result, &error);
@@ -1797,7 +1797,7 @@ static PyObject *module_get_event_component(PyObject *Py_UNUSED(module), PyObjec
     static const char *const names[] = {"event"};
     PyObject *given[1];
     const char *in_event;
-    int out_result;
+    int out_result = 0;
     py_call call = {.name = "get_event_component"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event)) {
@@ -1821,7 +1821,7 @@ static PyObject *module_get_component_index(PyObject *Py_UNUSED(module), PyObjec
     static const char *const names[] = {"name"};
     PyObject *given[1];
     const char *in_name;
-    int out_result;
+    int out_result = 0;
     py_call call = {.name = "get_component_index"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "name", &py_text, given[0], &in_name)) {
@@ -1841,7 +1841,7 @@ static PyObject *module_get_component_index(PyObject *Py_UNUSED(module), PyObjec
 
 static PyObject *module_num_components(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_result;
+    int out_result = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_num_components(&out_result, &error);
@@ -1856,7 +1856,7 @@ static PyObject *module_num_components(PyObject *Py_UNUSED(module), PyObject *Py
 
 static PyObject *module_num_hwctrs(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_result;
+    int out_result = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_num_hwctrs(&out_result, &error);
@@ -2053,7 +2053,7 @@ static PyObject *EventSet_remove_events(PyObject *self, PyObject *const *args, P
 
 static PyObject *EventSet_num_events(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_count;
+    int out_count = 0;
     papigen_error error;
     int status = papigen_num_events(py_handle(self), &out_count, &error);
     if (status == 0) {
@@ -2066,8 +2066,8 @@ static PyObject *EventSet_num_events(PyObject *self, PyObject *Py_UNUSED(ignored
 
 static PyObject *EventSet_list_events(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int *out_events;
-    size_t count_events;
+    int *out_events = NULL;
+    size_t count_events = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_list_events(py_handle(self), &out_events, &count_events, &error);
@@ -2083,8 +2083,8 @@ static PyObject *EventSet_list_events(PyObject *self, PyObject *Py_UNUSED(ignore
 
 static PyObject *EventSet_event_names(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    const char **out_names;
-    size_t count_names;
+    const char **out_names = NULL;
+    size_t count_names = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_event_names(py_handle(self), &out_names, &count_names, &error);
@@ -2100,7 +2100,7 @@ static PyObject *EventSet_event_names(PyObject *self, PyObject *Py_UNUSED(ignore
 
 static PyObject *EventSet_state(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_state;
+    int out_state = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_state(py_handle(self), &out_state, &error);
@@ -2165,7 +2165,7 @@ static PyObject *EventSet_read_into(PyObject *self, PyObject *argument) {
 static PyObject *EventSet_read_ts(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     py_counts out_values;
-    int64_t out_cycles;
+    int64_t out_cycles = 0;
     py_call call = {.name = "read_ts"};
     if (py_new_counts(&call, papigen_num_events, self, &out_values)) {
         papigen_error error;
@@ -2187,7 +2187,7 @@ static PyObject *EventSet_read_ts_into(PyObject *self, PyObject *argument) {
     PyObject *result = NULL;
     Py_buffer in_values;
     in_values.obj = NULL;
-    int64_t out_cycles;
+    int64_t out_cycles = 0;
     py_call call = {.name = "read_ts_into"};
     if (py_to_buffer(&call, "values", argument, &in_values)) {
         papigen_error error;
@@ -2316,8 +2316,8 @@ static PyObject *EventSet_write(PyObject *self, PyObject *const *args, Py_ssize_
 
 static PyObject *EventSet_float_events(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    bool *out_is_float;
-    size_t count_is_float;
+    bool *out_is_float = NULL;
+    size_t count_is_float = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_float_events(py_handle(self), &out_is_float, &count_is_float, &error);
@@ -2333,8 +2333,8 @@ static PyObject *EventSet_float_events(PyObject *self, PyObject *Py_UNUSED(ignor
 
 static PyObject *EventSet_read_floats(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    double *out_values;
-    size_t count_values;
+    double *out_values = NULL;
+    size_t count_values = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_read_floats(py_handle(self), &out_values, &count_values, &error);
@@ -2350,8 +2350,8 @@ static PyObject *EventSet_read_floats(PyObject *self, PyObject *Py_UNUSED(ignore
 
 static PyObject *EventSet_stop_floats(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    double *out_values;
-    size_t count_values;
+    double *out_values = NULL;
+    size_t count_values = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_stop_floats(py_handle(self), &out_values, &count_values, &error);
@@ -2390,7 +2390,7 @@ static PyObject *EventSet_assign_eventset_component(PyObject *self, PyObject *co
 
 static PyObject *EventSet_get_eventset_component(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_component;
+    int out_component = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_eventset_component(py_handle(self), &out_component, &error);
@@ -2419,7 +2419,7 @@ static PyObject *EventSet_set_multiplex(PyObject *self, PyObject *Py_UNUSED(igno
 
 static PyObject *EventSet_get_multiplex(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    bool out_multiplexed;
+    bool out_multiplexed = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_multiplex(py_handle(self), &out_multiplexed, &error);
@@ -2471,7 +2471,7 @@ static PyObject *EventSet_detach(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *EventSet_get_attach(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int64_t out_thread;
+    int64_t out_thread = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_attach(py_handle(self), &out_thread, &error);
@@ -2509,7 +2509,7 @@ static PyObject *EventSet_attach_cpu(PyObject *self, PyObject *const *args, Py_s
 
 static PyObject *EventSet_get_cpu(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_cpu;
+    int out_cpu = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_cpu(py_handle(self), &out_cpu, &error);
@@ -2547,7 +2547,7 @@ static PyObject *EventSet_set_inherit(PyObject *self, PyObject *const *args, Py_
 
 static PyObject *EventSet_get_inherit(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    bool out_inherit;
+    bool out_inherit = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_get_inherit(py_handle(self), &out_inherit, &error);
@@ -2585,7 +2585,7 @@ static PyObject *EventSet_set_domain(PyObject *self, PyObject *const *args, Py_s
 
 static PyObject *EventSet_get_domain(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_domain;
+    int out_domain = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_eventset_get_domain(py_handle(self), &out_domain, &error);
@@ -2623,7 +2623,7 @@ static PyObject *EventSet_set_granularity(PyObject *self, PyObject *const *args,
 
 static PyObject *EventSet_get_granularity(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    int out_granularity;
+    int out_granularity = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_eventset_get_granularity(py_handle(self), &out_granularity, &error);
@@ -2707,7 +2707,7 @@ static PyObject *Profiler_stop(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Profiler_describe(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    char *out_text;
+    char *out_text = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_profiler_describe(py_handle(self), &out_text, &error);
@@ -2723,8 +2723,8 @@ static PyObject *Profiler_describe(PyObject *self, PyObject *Py_UNUSED(ignored))
 
 static PyObject *Profiler_modules(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_profile_entry *out_entries;
-    size_t count_entries;
+    papigen_profile_entry *out_entries = NULL;
+    size_t count_entries = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_profiler_modules(py_handle(self), &out_entries, &count_entries, &error);
@@ -2740,8 +2740,8 @@ static PyObject *Profiler_modules(PyObject *self, PyObject *Py_UNUSED(ignored)) 
 
 static PyObject *Profiler_functions(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_profile_entry *out_entries;
-    size_t count_entries;
+    papigen_profile_entry *out_entries = NULL;
+    size_t count_entries = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_profiler_functions(py_handle(self), &out_entries, &count_entries, &error);
@@ -2757,8 +2757,8 @@ static PyObject *Profiler_functions(PyObject *self, PyObject *Py_UNUSED(ignored)
 
 static PyObject *Profiler_lines(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_profile_entry *out_entries;
-    size_t count_entries;
+    papigen_profile_entry *out_entries = NULL;
+    size_t count_entries = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_profiler_lines(py_handle(self), &out_entries, &count_entries, &error);
@@ -2774,8 +2774,8 @@ static PyObject *Profiler_lines(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Profiler_warnings(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    const char **out_warnings;
-    size_t count_warnings;
+    const char **out_warnings = NULL;
+    size_t count_warnings = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_profiler_warnings(py_handle(self), &out_warnings, &count_warnings, &error);
@@ -2795,7 +2795,7 @@ static PyObject *Profiler_top(PyObject *self, PyObject *const *args, Py_ssize_t 
     static const char *const names[] = {"limit"};
     PyObject *given[1];
     int in_limit;
-    char *out_table;
+    char *out_table = NULL;
     py_call call = {.name = "top"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "limit", &py_int, given[0], &in_limit)) {
@@ -2987,7 +2987,7 @@ static PyObject *Recorder_reset(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Recorder_report(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_report out_report;
+    papigen_report out_report = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_recorder_report(py_handle(self), &out_report, &error);
@@ -3016,8 +3016,8 @@ static PyObject *Report_close(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_events(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    const char **out_names;
-    size_t count_names;
+    const char **out_names = NULL;
+    size_t count_names = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_events(py_handle(self), &out_names, &count_names, &error);
@@ -3033,8 +3033,8 @@ static PyObject *Report_events(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_ratios(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    const char **out_names;
-    size_t count_names;
+    const char **out_names = NULL;
+    size_t count_names = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_ratios(py_handle(self), &out_names, &count_names, &error);
@@ -3050,7 +3050,7 @@ static PyObject *Report_ratios(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_is_multiplexed(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    bool out_multiplexed;
+    bool out_multiplexed = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_is_multiplexed(py_handle(self), &out_multiplexed, &error);
@@ -3065,8 +3065,8 @@ static PyObject *Report_is_multiplexed(PyObject *self, PyObject *Py_UNUSED(ignor
 
 static PyObject *Report_skipped(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_skipped_event *out_events;
-    size_t count_events;
+    papigen_skipped_event *out_events = NULL;
+    size_t count_events = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_skipped(py_handle(self), &out_events, &count_events, &error);
@@ -3082,8 +3082,8 @@ static PyObject *Report_skipped(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_warnings(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    const char **out_warnings;
-    size_t count_warnings;
+    const char **out_warnings = NULL;
+    size_t count_warnings = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_warnings(py_handle(self), &out_warnings, &count_warnings, &error);
@@ -3099,8 +3099,8 @@ static PyObject *Report_warnings(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_rows(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_region_row *out_rows;
-    size_t count_rows;
+    papigen_region_row *out_rows = NULL;
+    size_t count_rows = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_rows(py_handle(self), &out_rows, &count_rows, &error);
@@ -3116,8 +3116,8 @@ static PyObject *Report_rows(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_totals(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    papigen_region_total *out_totals;
-    size_t count_totals;
+    papigen_region_total *out_totals = NULL;
+    size_t count_totals = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_totals(py_handle(self), &out_totals, &count_totals, &error);
@@ -3139,7 +3139,7 @@ static PyObject *Report_count(PyObject *self, PyObject *const *args, Py_ssize_t 
     const char *in_event;
     void *in_region;
     size_t count_region;
-    int64_t out_count;
+    int64_t out_count = 0;
     py_call call = {.name = "count"};
     if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
         py_to(&call, "event", &py_event, given[0], &in_event) &&
@@ -3161,7 +3161,7 @@ static PyObject *Report_count(PyObject *self, PyObject *const *args, Py_ssize_t 
 
 static PyObject *Report_table(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    char *out_text;
+    char *out_text = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_table(py_handle(self), &out_text, &error);
@@ -3177,7 +3177,7 @@ static PyObject *Report_table(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_csv(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    char *out_text;
+    char *out_text = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_csv(py_handle(self), &out_text, &error);
@@ -3193,7 +3193,7 @@ static PyObject *Report_csv(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 
 static PyObject *Report_json(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    char *out_text;
+    char *out_text = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_json(py_handle(self), &out_text, &error);
@@ -3213,7 +3213,7 @@ static PyObject *Report_write(PyObject *self, PyObject *const *args, Py_ssize_t 
     static const char *const names[] = {"path"};
     PyObject *given[1];
     const char *in_path;
-    char *out_written;
+    char *out_written = NULL;
     py_call call = {.name = "write"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
         py_to(&call, "path", &py_text, given[0], &in_path)) {
@@ -3344,7 +3344,7 @@ static PyObject *Report__add_warning(PyObject *self, PyObject *const *args, Py_s
 
 static PyObject *Report__notes(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
-    char *out_text;
+    char *out_text = NULL;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_notes(py_handle(self), &out_text, &error);
@@ -3365,7 +3365,7 @@ static PyObject *Report__write_page(PyObject *self, PyObject *const *args, Py_ss
     PyObject *given[2];
     const char *in_path;
     const char *in_page;
-    char *out_written;
+    char *out_written = NULL;
     py_call call = {.name = "_write_page"};
     if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
         py_to(&call, "path", &py_text, given[0], &in_path) &&

@@ -166,14 +166,19 @@ def _add_output(body: _Body, argument: Argument, sizer: str) -> None:
         body.results.append(f"py_from_list({descriptor}, {name}.items, {name}.count)")
     elif value.is_list:
         count = f"count_{argument.name}"
-        body.declarations += [f"{declare(c_type(value), f'*{name}')};", f"size_t {count};"]
+        body.declarations += [
+            f"{declare(c_type(value), f'*{name}')} = NULL;",
+            f"size_t {count} = 0;",
+        ]
         body.passed += [f"&{name}", f"&{count}"]
         body.results.append(f"py_from_list({descriptor}, {name}, {count})")
         body.frees.append(name)
     else:
         is_record = value.kind is Kind.RECORD
         local = {Kind.TEXT: "char *", Kind.RECORD: f"{c_type(value)} *"}.get(value.kind)
-        body.declarations.append(f"{declare(local or c_type(value), name)};")
+        body.declarations.append(
+            f"{declare(local or c_type(value), name)} = {'NULL' if local else 0};"
+        )
         body.passed.append(f"&{name}")
         body.results.append(f"py_from({descriptor}, {name if is_record else f'&{name}'})")
         body.frees += [name] if local else []
