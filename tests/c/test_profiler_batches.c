@@ -3,6 +3,7 @@
 #include "profiler_checks.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -19,9 +20,39 @@ static __attribute__((noinline)) void spin(int64_t periods) {
     }
 }
 
-/* The clock also runs while a hypervisor has the CPU, so the upper bound is loose. */
-static void check_and_close(papigen_profiler profiler, int64_t periods) {
-    IN_RANGE(samples_in(profiler, CLOCK, "spin"), periods / 2, periods * 3);
+/* The sampled clock also runs while a hypervisor has the CPU, so only a second one can say how many
+ * samples are too many. It opens first, because the tests count descriptors. */
+static int own_clock;
+static int64_t spun_on_cpu, spun_on_clock;
+
+static __attribute__((constructor)) void open_own_clock(void) {
+    struct perf_event_attr clock = {.size = sizeof clock,
+                                    .type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .exclude_kernel = 1};
+    own_clock = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int64_t clock_nanoseconds(void) {
+    int64_t now = 0;
+    CHECK(read(own_clock, &now, sizeof now) == sizeof now);
+    return now;
+}
+
+static void timed_spin(int64_t periods) {
+    spun_on_clock -= clock_nanoseconds();
+    spun_on_cpu -= cpu_nanoseconds();
+    spin(periods);
+    spun_on_cpu += cpu_nanoseconds();
+    spun_on_clock += clock_nanoseconds();
+}
+
+/* The samples must account for the timed spins since the last check. */
+static void check_and_close(papigen_profiler profiler) {
+    CHECK(spun_on_cpu > 0);
+    IN_RANGE(samples_in(profiler, CLOCK, "spin"), spun_on_cpu / PERIOD * 2 / 3,
+             spun_on_clock / PERIOD * 11 / 10);
+    spun_on_cpu = spun_on_clock = 0;
     CHECK(!warns_of_signal(profiler));
     OK(papigen_profiler_close(profiler, &error));
 }
@@ -47,7 +78,7 @@ static int64_t samples_per_signal(papigen_profiler running, int64_t periods) {
     mask_signal(SIG_BLOCK);
     CHECK(sigaction(OVERFLOW_SIGNAL, &counting, &profilers_action) == 0);
     mask_signal(SIG_UNBLOCK);
-    spin(periods);
+    timed_spin(periods);
     CHECK(sigaction(OVERFLOW_SIGNAL, &profilers_action, NULL) == 0);
     OK(papigen_profiler_stop(running, &error));
     CHECK(signals > 0);
@@ -58,7 +89,7 @@ static void one_signal_collects_many_samples(void) {
     need_every_signal();
     papigen_profiler profiler = start_clock();
     IN_RANGE(samples_per_signal(profiler, 4 * BUFFER_HOLDS), 4, 32);
-    check_and_close(profiler, 4 * BUFFER_HOLDS);
+    check_and_close(profiler);
 }
 
 static int open_anything(void) {
@@ -83,7 +114,7 @@ static void sample_short_of_descriptors(rlim_t headroom, int free_count) {
     CHECK(open_anything() == lowest_free + 1);
     CHECK(setrlimit(RLIMIT_NOFILE, &usual) == 0);
     IN_RANGE(samples_per_signal(profiler, 2 * BUFFER_HOLDS), 0, 1);
-    check_and_close(profiler, 2 * BUFFER_HOLDS);
+    check_and_close(profiler);
 }
 
 static void scarce_descriptors_are_left_to_the_program(void) {
@@ -100,11 +131,11 @@ static void runs_shorter_than_a_batch_keep_their_samples(void) {
     size_t before = open_descriptors();
     for (int run = 0; run < RUNS; run++) {
         OK(papigen_profiler_start(profiler, &error));
-        spin(PERIODS);
+        timed_spin(PERIODS);
         OK(papigen_profiler_stop(profiler, &error));
     }
     EQUAL(open_descriptors(), before);
-    check_and_close(profiler, (int64_t)RUNS * PERIODS);
+    check_and_close(profiler);
 }
 
 /* Spends half of each round in the kernel, around the round's start. */
@@ -118,12 +149,12 @@ static void alternate_with_the_kernel(double periods_in_round) {
         if ((spent + round / 4) % round < round / 2) {
             CHECK(read(source, bytes, sizeof bytes) > 0);
         } else {
-            spin(1);
+            timed_spin(1);
         }
     }
     OK(papigen_profiler_stop(profiler, &error));
     close(source);
-    check_and_close(profiler, 2 * BUFFER_HOLDS);
+    check_and_close(profiler);
 }
 
 /* A tick that falls in the kernel sends no signal. These are the periods of the pacer's clocks. */
@@ -136,7 +167,7 @@ static void a_loop_in_step_with_the_pacer_loses_nothing(void) {
 static papigen_profiler sample_while_blocking(int64_t periods) {
     papigen_profiler profiler = start_clock();
     mask_signal(SIG_BLOCK);
-    spin(periods);
+    timed_spin(periods);
     mask_signal(SIG_UNBLOCK);
     OK(papigen_profiler_stop(profiler, &error));
     return profiler;
@@ -144,7 +175,7 @@ static papigen_profiler sample_while_blocking(int64_t periods) {
 
 static void a_full_buffer_is_reported_and_its_losses_are_unattributed(void) {
     need_every_signal();
-    check_and_close(sample_while_blocking(100), 100);
+    check_and_close(sample_while_blocking(100));
     papigen_profiler profiler = sample_while_blocking(3 * BUFFER_HOLDS);
     CHECK(warns_of_signal(profiler));
     CHECK(samples_in(profiler, CLOCK, NULL) >= BUFFER_HOLDS);
@@ -160,9 +191,9 @@ static void a_forked_child_leaves_the_parents_pacer_running(void) {
     size_t before = open_descriptors();
     papigen_profiler profiler = start_clock();
     in_child(has_no_more_descriptors_than, &before);
-    spin(2 * BUFFER_HOLDS);
+    timed_spin(2 * BUFFER_HOLDS);
     OK(papigen_profiler_stop(profiler, &error));
-    check_and_close(profiler, 2 * BUFFER_HOLDS);
+    check_and_close(profiler);
 }
 
 /* A child that runs no fork handlers keeps the pacer open. A signal after the stop would end this
