@@ -1,7 +1,8 @@
 package papitest;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static papitest.Support.assertFaults;
 
 import java.io.IOException;
@@ -61,19 +62,24 @@ class UnprivilegedTest {
         if (Command.output("id", "-u").trim().equals("0")) {
             command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
         }
+        Path libraries = Path.of("/", System.getenv().getOrDefault("PAPI_DIR", ""), "lib");
+        List<Object> probe = new ArrayList<>(command);
+        probe.addAll(List.of("test", "-x", Places.JAVA, "-a", "-r", libraries, "-a", "-x", folder));
+        assumeTrue(Command.run(probe).status() == 0,
+                "no ordinary user can reach this Java, this PAPI and the temporary folder");
+
         command.addAll(List.of("env", "--chdir=" + folder, Places.JAVA, "-XX:-UsePerfData", "-cp",
                 ".:papi.jar", Program.class.getName()));
         Command.Result result = Command.run(command);
         String printed = result.output();
-        assumeFalse(printed.contains("[PAPI_ENOINIT]") || result.status() > 1,
-                "that user cannot run this Java or read this PAPI: " + printed);
 
         int paranoia = Integer.parseInt(
                 Files.readAllLines(Path.of("/proc/sys/kernel/perf_event_paranoid")).get(0));
-        if (paranoia > 2 && result.status() != 0) {
+        if (paranoia > 2 && result.status() == 1) {
             assertTrue(printed.contains("perf_event_paranoid"), printed);
             return;
         }
+        assertEquals(0, result.status(), printed);
         Matcher faults = Pattern.compile("(?m)^faults (\\d+)").matcher(printed);
         assertTrue(faults.find(), printed);
         assertFaults(1000, Long.parseLong(faults.group(1)));
