@@ -233,7 +233,8 @@ def first_use():
     try:
         eval(use)
     except papi.PapiError:
-        pass
+        if module != "papi._errors":
+            raise
 
 threading.settrace(linger)
 threading.Thread(target=first_use).start()
@@ -242,7 +243,7 @@ if os.fork() == 0:
     signal.alarm(20)
     first_use()
     os._exit(0)
-sys.exit(os.wait()[1])
+sys.exit(os.wait()[1] != 0)
 """
 
 
