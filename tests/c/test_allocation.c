@@ -40,6 +40,14 @@ void *realloc(void *old, size_t size) {
     return moved;
 }
 #pragma GCC visibility pop
+
+static void need_own_malloc(void) {
+    CHECK(allocations > 0);
+}
+#else
+static void need_own_malloc(void) {
+    skip_because("this build does not replace malloc");
+}
 #endif
 
 static int64_t count_nothing(papigen_set set) {
@@ -53,9 +61,7 @@ static int64_t count_nothing(papigen_set set) {
 
 static void counting_allocates_nothing(void) {
     papigen_set sets[] = {SET(FAULTS, CLOCK), SET(FAULTS)};
-    if (allocations == 0) {
-        skip_because("this build does not replace malloc");
-    }
+    need_own_malloc();
     allocations = 0;
     for (int i = 0; i < 100; i++) {
         count_nothing(sets[i / 2 % 2]);
@@ -102,9 +108,7 @@ static void reading_survives_the_growth_of_the_table_of_sets(void) {
 
 static void a_region_already_seen_allocates_nothing_and_takes_no_page_faults(void) {
     papigen_recorder recorders[] = {RECORDER(FAULTS, CLOCK), RECORDER(FAULTS)};
-    if (allocations == 0) {
-        skip_because("this build does not replace malloc");
-    }
+    need_own_malloc();
     for (int round = 0; round < 100; round++) {
         if (round == 1) {
             OK(papigen_recorder_reset(recorders[0], &error));

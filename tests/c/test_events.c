@@ -117,7 +117,7 @@ static void define_events(void) {
     find_function(library, "sde_events_available", (void *)&is_available);
     find_function(library, "sde_events_add", (void *)&add_to_count);
     find_function(library, "sde_events_set_level", (void *)&set_level);
-    if (!is_available() || papigen_get_component_index("sde", &component, NULL) != PAPI_OK) {
+    if (!is_available() || papigen_get_component_index("sde", &component, NULL) == PAPI_ENOCMP) {
         skip_because("this PAPI has no software-defined events");
     }
 }
@@ -136,7 +136,7 @@ static void software_defined_events_count(void) {
     OK(papigen_read(set, &value, 1, &error));
     EQUAL(value, 42);
     OK(papigen_write(set, (int64_t[]){1000}, 1, &error));
-    CHECK(stop_one(set) > 900);
+    IN_RANGE(stop_one(set), 900, 1100);
 }
 
 static void floating_point_events_are_not_read_as_integers(void) {

@@ -50,9 +50,12 @@ static void a_set_describes_itself(void) {
 static void device_queries_never_crash(void) {
     int *types = NULL;
     size_t type_count = 0;
-    if (papigen_enum_dev_type(0, &types, &type_count, &error) == PAPI_ENOSUPP) {
-        skip_because(error.message);
+    int component = 0;
+    if (papigen_get_component_index("sysdetect", &component, NULL) == PAPI_ENOCMP) {
+        CHECK(papigen_enum_dev_type(0, &types, &type_count, &error) == PAPI_ENOSUPP);
+        skip_because("this PAPI has no sysdetect component");
     }
+    OK(papigen_enum_dev_type(0, &types, &type_count, &error));
     EQUAL(type_count, 1);
     papigen_free(types);
     size_t count = 0;

@@ -190,7 +190,7 @@ static void components_are_split_into_sets(void) {
     int component;
     find_function(library, "sde_events_available", (void *)&is_available);
     find_function(library, "sde_events_add", (void *)&add);
-    if (!is_available() || papigen_get_component_index("sde", &component, NULL) != PAPI_OK) {
+    if (!is_available() || papigen_get_component_index("sde", &component, NULL) == PAPI_ENOCMP) {
         skip_because("this PAPI has no sde component");
     }
     papigen_recorder recorder = RECORDER("sde:::papigen::COUNT", FAULTS);

@@ -123,9 +123,7 @@ func TestFloatingPointEvents(t *testing.T) {
 	about(t, int64(must(set.ReadFloats())[0]), 100)
 	about(t, int64(must(set.StopFloats())[0]), 100)
 
-	if err := papi.QueryEvent("sde:::papigen::LEVEL"); err != nil {
-		t.Skip(err)
-	}
+	needSDE(t)
 	set = newSet(t, "sde:::papigen::COUNT", "sde:::papigen::LEVEL")
 	equal(t, must(set.FloatEvents()), []bool{false, true})
 	ok(t, set.Start())
@@ -138,9 +136,7 @@ func TestACallbackMayMoveTheStack(t *testing.T) {
 	if !inChild(t, preload(t, "sde_events")) {
 		return
 	}
-	if err := papi.QueryEvent("sde:::papigen::LEVEL"); err != nil {
-		t.Skip(err)
-	}
+	needSDE(t)
 	module := t.TempDir()
 	run(t, ".", "cp", "testdata/callback/main.go", "testdata/callback/define.c", module)
 	run(t, module, "go", "mod", "init", "callback")
@@ -165,9 +161,11 @@ func TestComponentDomainAndGranularity(t *testing.T) {
 	equal(t, must(set.GetGranularity()), papi.GRN_THR)
 	about(t, count(t, set, func() { touch(1000) })[0], 1000)
 
-	if err := set.SetDomain(papi.DOM_KERNEL); err != nil {
+	err := set.SetDomain(papi.DOM_KERNEL)
+	if errors.Is(err, papi.EPERM) {
 		t.Skip(err)
 	}
+	ok(t, err)
 	equal(t, must(set.GetDomain()), papi.DOM_KERNEL)
 	about(t, count(t, set, func() { touch(1000) })[0], 0)
 }

@@ -1,7 +1,6 @@
 package papi_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -178,16 +177,13 @@ func named[T interface {
 			return value
 		}
 	}
-	t.Skip("this PAPI has no PAPI_" + name)
+	t.Fatal("no value is called PAPI_" + name)
 	return 0
 }
 
 func TestDevices(t *testing.T) {
-	types, err := papi.EnumDevType(named[papi.DeviceFilter](t, "DEV_TYPE_ENUM__CPU"))
-	if errors.Is(err, papi.ENOSUPP) || errors.Is(err, papi.ENOCMP) {
-		t.Skip(err)
-	}
-	ok(t, err)
+	needComponent(t, "sysdetect")
+	types := must(papi.EnumDevType(named[papi.DeviceFilter](t, "DEV_TYPE_ENUM__CPU")))
 	equal(t, types, []papi.DeviceType{named[papi.DeviceType](t, "DEV_TYPE_ID__CPU")})
 	nameAttribute := named[papi.DeviceTypeAttribute](t, "DEV_TYPE_ATTR__CHAR_NAME")
 	name := must(papi.GetDevTypeAttr(types[0], nameAttribute))
@@ -234,11 +230,10 @@ func TestPAPIsOwnRegions(t *testing.T) {
 	if !inChild(t, "PAPI_EVENTS="+pageFaults, "PAPI_OUTPUT_DIRECTORY="+t.TempDir()) {
 		return
 	}
-	err := papi.HlRegionBegin("outer")
-	if errors.Is(err, papi.ENOSUPP) {
-		t.Skip(err)
+	if must(papi.GetLibVersion())>>24 < 6 {
+		t.Skip("this PAPI has no regions of its own")
 	}
-	ok(t, err)
+	ok(t, papi.HlRegionBegin("outer"))
 	ok(t, papi.HlRegionBegin("inner"))
 	touch(1000)
 	ok(t, papi.HlRead("inner"))

@@ -1,7 +1,6 @@
 package papi_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -129,10 +128,10 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 	about(t, counts.Values[0], 1000)
 
 	counts, err = papi.Measure(wander, "perf::CS")
-	var refusal *papi.Error
-	if errors.As(err, &refusal) {
-		contains(t, refusal.Error(), "perf_event_paranoid")
+	if paranoia >= 2 {
+		contains(t, fails(t, err, papi.EPERM).Error(), "perf_event_paranoid")
 	} else {
+		ok(t, err)
 		expect(t, counts.Values[0] > 0, counts)
 	}
 }

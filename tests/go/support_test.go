@@ -152,6 +152,25 @@ func preload(t *testing.T, name string) string {
 	return "LD_PRELOAD=" + library
 }
 
+// needComponent skips the test if PAPI was built without that component.
+func needComponent(t *testing.T, name string) {
+	t.Helper()
+	_, err := papi.GetComponentIndex(name)
+	if errors.Is(err, papi.ENOCMP) {
+		t.Skipf("this PAPI has no %s component", name)
+	}
+	ok(t, err)
+}
+
+// needSDE skips the test if the preloaded sde_events could not define its events.
+func needSDE(t *testing.T) {
+	t.Helper()
+	if !bytes.Contains(must(os.ReadFile("/proc/self/maps")), []byte("/libsde.so")) {
+		t.Skip("libsde is not installed")
+	}
+	needComponent(t, "sde")
+}
+
 // withSoftwarePresets is true in a child process where TOT_CYC is the task clock, and TOT_INS,
 // FP_INS and FP_OPS are page faults.
 func withSoftwarePresets(t *testing.T) bool {
@@ -175,10 +194,10 @@ func inChildBy(t *testing.T, prepare func(*exec.Cmd)) bool {
 	child.Env = append(os.Environ(), "PAPIGEN_TEST_CHILD="+t.Name())
 	prepare(child)
 	output, err := child.CombinedOutput()
-	if err == nil && bytes.Contains(output, []byte("--- SKIP: "+t.Name())) {
+	if err == nil && bytes.Contains(output, []byte("--- SKIP: "+t.Name()+" ")) {
 		t.Skipf("%s", output)
 	}
-	if err != nil || !bytes.Contains(output, []byte("--- PASS: "+t.Name())) {
+	if err != nil || !bytes.Contains(output, []byte("--- PASS: "+t.Name()+" ")) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return false

@@ -15,7 +15,7 @@ def tool(name):
     if path is None:
         pytest.skip(f"this PAPI came without {name}")
     return subprocess.run(
-        [path], capture_output=True, text=True, errors="replace", check=False
+        [path], capture_output=True, text=True, errors="replace", check=True
     ).stdout
 
 

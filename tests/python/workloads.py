@@ -63,7 +63,8 @@ def load_software_events():
     library = ctypes.CDLL(str(BUILD / "support/libsde_events.so"))
     library.sde_events_add.argtypes = [ctypes.c_longlong]
     library.sde_events_set_level.argtypes = [ctypes.c_double]
-    if not (library.sde_events_available() and papi.counts_here("sde:::papigen::COUNT")):
+    components = [papi.get_component_info(index).name for index in range(papi.num_components())]
+    if not (library.sde_events_available() and "sde" in components):
         pytest.skip("this PAPI has no software-defined events")
     return library
 

@@ -146,7 +146,6 @@ class CountingTest {
     @Forked(softwarePresets = true)
     void presetsAreTakenAsConstantsCodesAndNames() {
         Runnable work = () -> touchPages(1000);
-        assumeTrue(SoftwarePresets.areInUse(), SoftwarePresets.WHY_NOT);
         assertFaults(1000, Papi.measure(work, Event.TOT_INS).get("tot_ins"));
         assertFaults(1000, Papi.measure(work, Constants.PAPI_TOT_INS).get(Event.TOT_INS));
         assertFaults(1000, Papi.measure(work, "papi_tot_ins").get(Constants.PAPI_TOT_INS));

@@ -27,9 +27,7 @@ import papi.DeviceFilter;
 import papi.DeviceType;
 import papi.DeviceTypeAttribute;
 import papi.DeviceValue;
-import papi.EnocmpException;
 import papi.EnoevntException;
-import papi.EnosuppException;
 import papi.Event;
 import papi.EventInfo;
 import papi.EventModifier;
@@ -45,7 +43,7 @@ class InformationTest {
         assumeTrue(Files.isExecutable(path), path + " is not installed");
         Command.Result result =
                 Command.run(Stream.concat(Stream.of(path), Stream.of(options)).toList());
-        assumeTrue(result.status() == 0, name + " does not run here: " + result.output());
+        assertEquals(0, result.status(), result.output());
         return result.output();
     }
 
@@ -82,8 +80,11 @@ class InformationTest {
 
     @Test
     void nativeEventsAgreeWithPapiNativeAvail() {
+        Pattern disabled = Pattern.compile("Name: +perf_event .*\\n.*Disabled");
+        assumeFalse(disabled.matcher(tool("papi_component_avail")).find(),
+                "libpapi alone lists no events on this CPU");
         List<String> expected = all("^\\| (perf::\\S+)", tool("papi_native_avail"));
-        assumeFalse(expected.isEmpty(), "libpapi alone lists no events on this CPU");
+        assertFalse(expected.isEmpty());
         List<String> listed = names(
                 Papi.enumCmpEvent(Constants.PAPI_NATIVE_MASK, EventModifier.ENUM_EVENTS, 0));
         assertEquals(expected, listed.stream().filter(name -> name.startsWith("perf::")).toList());
@@ -156,15 +157,11 @@ class InformationTest {
 
     @Test
     void devicesAreDescribed() {
-        List<DeviceType> types = List.of();
-        try {
-            types = Papi.enumDevType(EnumSet.allOf(DeviceFilter.class));
-        } catch (EnosuppException | EnocmpException e) {
-            assumeTrue(false, e.getMessage());
-        }
+        Support.assumeComponent("sysdetect");
+        List<DeviceType> types = Papi.enumDevType(EnumSet.allOf(DeviceFilter.class));
         // By name, because a tree for PAPI 6.0 alone has none of these constants.
         DeviceType cpu = DeviceType.valueOf("CPU");
-        assumeTrue(types.contains(cpu), "this PAPI describes no devices");
+        assertTrue(types.contains(cpu), types.toString());
         DeviceValue name = Papi.getDevTypeAttr(cpu, DeviceTypeAttribute.valueOf("CHAR_NAME"));
         assertTrue(name.isText() && !name.text().isEmpty(), name.toString());
         DeviceValue sockets =

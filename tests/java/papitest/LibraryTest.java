@@ -140,7 +140,6 @@ class LibraryTest {
 
     @Forked(softwarePresets = true)
     void rates() {
-        assumeTrue(SoftwarePresets.areInUse(), SoftwarePresets.WHY_NOT);
         IpcResult first = Papi.ipc();
         assertEquals(0, first.instructions());
         assertTrue(Papi.ipc().realTime() >= 0);

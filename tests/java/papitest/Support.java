@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
 import papi.Papi;
 
 /** Work with exact counts, and what else the tests share. */
@@ -64,7 +65,14 @@ final class Support {
 
     /** It must come before the first PAPI call, so such a test is forked. */
     static void assumeSde() {
-        assumeTrue(hasSde() && Papi.countsHere(SDE_COUNT), "this PAPI has no sde component");
+        assumeTrue(hasSde(), "libsde is not installed");
+        assumeComponent("sde");
+    }
+
+    static void assumeComponent(String name) {
+        assumeTrue(IntStream.range(0, Papi.numComponents())
+                        .anyMatch(index -> Papi.getComponentInfo(index).name().equals(name)),
+                "this PAPI has no " + name + " component");
     }
 
     static <T> T onAnotherThread(Callable<T> work) throws Exception {
