@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -69,7 +70,9 @@ class BuildWithCore(build_ext):
         ext.define_macros.extend(papi_location())
         if self.links_with(WHOLE_PROGRAM):
             ext.extra_compile_args.append(WHOLE_PROGRAM)
-            ext.extra_link_args.extend(["-O2", WHOLE_PROGRAM])
+            ext.extra_link_args.extend(["-O2", "-Wall", "-Wextra", WHOLE_PROGRAM])
+        for flags in ext.extra_compile_args, ext.extra_link_args:
+            flags.extend(shlex.split(os.environ.get("CFLAGS", "")))  # last, so that they prevail
         self.force = True  # An earlier build may have been for another PAPI.
         super().build_extension(ext)
 

@@ -32,7 +32,8 @@ def go_package(layout: Layout) -> None:
 
 def jars(layout: Layout) -> None:
     script = layout.tree / "bindings/java/build.sh"
-    output(["sh", script, "--package", layout.jar.parent], layout.build_environment())
+    printed = output(["sh", script, "--package", layout.jar.parent], layout.build_environment())
+    (layout.build / "java.log").write_text(printed)
 
 
 def python_package(layout: Layout) -> None:
@@ -41,7 +42,8 @@ def python_package(layout: Layout) -> None:
     with tempfile.TemporaryDirectory() as work:
         build = ["build", "--build-base", work, "--build-lib"]
         source = layout.tree / "bindings/python"
-        output([PYTHON, "setup.py", *build, folder], layout.build_environment(), source)
+        printed = output([PYTHON, "setup.py", *build, folder], layout.build_environment(), source)
+    (layout.build / "python.log").write_text(printed)
 
 
 def support_libraries(layout: Layout) -> list[Path]:
