@@ -12,6 +12,7 @@ from papigen.locate import header_in, installed_header
 
 ROOT = Path(__file__).resolve().parents[2]
 PYTHON = sys.executable
+_CACHING_COMPILERS = "/usr/lib/ccache"
 
 
 def digest(files: Iterable[Path]) -> str:
@@ -23,9 +24,10 @@ def digest(files: Iterable[Path]) -> str:
 
 
 def tool_environment() -> dict[str, str]:
-    """The user's environment, with the generator and the pinned Python tools in reach."""
+    """The user's environment, with the generator, the pinned Python tools and ccache in reach."""
     env = dict(os.environ, PYTHONPATH=str(ROOT / "generator"))
-    env["PATH"] = os.pathsep.join([str(Path(PYTHON).parent), env.get("PATH", os.defpath)])
+    folders = [str(Path(PYTHON).parent), _CACHING_COMPILERS, env.get("PATH", os.defpath)]
+    env["PATH"] = os.pathsep.join(folders)
     env.pop("PAPI_DIR", None)  # papi= overrides it, so it is passed on only through a Layout
     return env
 
@@ -35,6 +37,7 @@ class Layout:
     build: Path
     papi: Path | None = None  # an install prefix; None is the system's PAPI
     given_tree: Path | None = None  # None generates one from that PAPI's header
+    is_hasty: bool = False  # leaves the bindings' C unoptimised, which builds faster
 
     @property
     def tree(self) -> Path:
@@ -89,8 +92,15 @@ class Layout:
         includes += [f"-I{self.papi}/include"] if self.papi else []
         return ["-O2", "-g", "-Wall", "-Wextra", "-pthread", *includes, *self.papi_defines]
 
-    def build_environment(self) -> dict[str, str]:
+    def tool_environment(self) -> dict[str, str]:
         env = tool_environment()
+        if self.is_hasty:
+            for name in "CFLAGS", "CGO_CFLAGS":
+                env[name] = f"{env.get(name, '')} -O0 -fno-lto"
+        return env
+
+    def build_environment(self) -> dict[str, str]:
+        env = self.tool_environment()
         if self.papi and self.given_tree:
             env["PAPI_DIR"] = str(self.papi)
         flags = (f"'{flag}'" for flag in [self.rebuild_define, *self.papi_defines])

@@ -8,7 +8,7 @@ from pathlib import Path
 from papibuild import crossings, releases
 from papibuild.checks import conclude, outcome
 from papibuild.commands import BuildError, Command, Environment, last_line, output
-from papibuild.layout import PYTHON, ROOT, Layout, tool_environment
+from papibuild.layout import PYTHON, ROOT, Layout
 from papibuild.suites import BINDINGS, Suites
 
 LANGUAGES = ["c", *BINDINGS]
@@ -32,7 +32,8 @@ def check(layout: Layout, chosen: str | None) -> None:
             continue
         notes += _caveats(release)
         for name, tree in {"committed": ROOT, "generated": None}.items():
-            cell = Layout(layout.build / f"matrix/{version}-{name}", release.prefix, tree)
+            folder = layout.build / f"matrix/{version}-{name}"
+            cell = Layout(folder, release.prefix, tree, is_hasty=True)
             print(f"---- {version}, {name} tree")
             results = list(_results(cell, release))
             rows.append([f"{version} {name}", *results])
@@ -64,8 +65,8 @@ def _results(cell: Layout, release: releases.Release) -> Iterator[str]:
 
 def _build(cell: Layout) -> None:
     settings = [f"build={cell.build}", f"papi={cell.papi}", f"tree={cell.given_tree or ''}"]
-    env = tool_environment()
-    env["CFLAGS"] = f"{env.get('CFLAGS', '')} -Werror"  # lint sees only one release's header
+    env = cell.tool_environment()
+    env["CFLAGS"] = f"{env['CFLAGS']} -Werror"  # lint sees only one release's header
     targets = [*LANGUAGES, "support", "c-tests-plain"]
     output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], env, ROOT)
 

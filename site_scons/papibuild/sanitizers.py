@@ -7,7 +7,7 @@ from pathlib import Path
 
 from papibuild import products
 from papibuild.commands import BuildError, attempt, compiler, last_line, output
-from papibuild.layout import ROOT, Layout
+from papibuild.layout import ROOT, Layout, tool_environment
 
 TESTS = ROOT / "tests/c"
 
@@ -30,11 +30,12 @@ class Variant:
             products.library_with(layout, folder, self.flags)
         cc = [*compiler(), *layout.c_flags, *self.flags, f"-I{ROOT}/tests/support"]
         helpers = [file for file in sorted(TESTS.glob("*.c")) if not file.name.startswith("test_")]
-        output([*cc, "-c", *helpers], cwd=folder)
+        for source in TESTS.glob("*.c"):  # one at a time, or ccache would not keep them
+            output([*cc, "-c", source], tool_environment(), folder)
         objects = [folder / f"{helper.stem}.o" for helper in helpers]
         link = [*products.link_flags(folder if self.flags else layout.build), "-lcmocka"]
         for program in self.programs(layout):
-            output([*cc, TESTS / f"{program.name}.c", *objects, "-o", program, *link])
+            output([*cc, f"{program}.o", *objects, "-o", program, *link])
 
     def launcher(self) -> list[str]:
         """Older sanitizers crash at random where the kernel randomises addresses widely."""

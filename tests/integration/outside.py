@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from papigen.locate import installed_header, location_of
@@ -11,11 +12,26 @@ from papigen.locate import installed_header, location_of
 ROOT = Path(__file__).resolve().parents[2]
 _BUILD_SETTINGS = ("PYTHONPATH", "CGO_", "PAPIGEN_TEST_", "LD_LIBRARY_PATH")
 
+# What these tests build is thrown away, so it goes unoptimised, and ccache may take the objects
+# from a copy of the tree in another temporary folder.
+HASTY = "-O0 -fno-lto"
+_HASTE = {
+    "CFLAGS": HASTY,
+    "CGO_CFLAGS": HASTY,
+    "CMAKE_BUILD_TYPE": "None",
+    "CCACHE_BASEDIR": tempfile.gettempdir(),
+    "CCACHE_NOHASHDIR": 1,
+    "CCACHE_SLOPPINESS": "random_seed",
+}
+# With these, Go reuses the package that the build compiled.
+AS_BUILT = {name: os.environ.get(name) for name in ["CGO_CFLAGS", "CGO_CPPFLAGS"]}
+
 
 def run(*command, cwd=None, status=0, **variables):
     """Returns all that the command printed. A variable given as None is unset."""
     env = {key: value for key, value in os.environ.items() if not key.startswith(_BUILD_SETTINGS)}
-    env = {key: str(value) for key, value in {**env, **variables}.items() if value is not None}
+    wanted = {**env, **_HASTE, **variables}
+    env = {key: str(value) for key, value in wanted.items() if value is not None}
     done = subprocess.run(
         command,
         cwd=cwd,

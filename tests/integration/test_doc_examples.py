@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from outside import ROOT, run
+from outside import AS_BUILT, ROOT, run
 
 _BLOCK = re.compile(r"^```(c|cpp|go|java|python|toml)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -46,10 +46,8 @@ def run_cpp(source):
 
 
 def run_go(source):
-    flags = {"CGO_CPPFLAGS": os.environ.get("CGO_CPPFLAGS")}
-    run(
-        "go", "build", "-o", source.with_suffix(""), source, cwd=built("PAPIGEN_TEST_TREE"), **flags
-    )
+    tree = built("PAPIGEN_TEST_TREE")
+    run("go", "build", "-o", source.with_suffix(""), source, cwd=tree, **AS_BUILT)
     run(source.with_suffix(""), cwd=source.parent)
 
 

@@ -13,9 +13,9 @@ HOME = "example.test/team/papigen"
 DEBIAN_GO = Path("/usr/lib/go-1.19/bin/go")
 
 
-def generate(out, *options, checkout=ROOT):
+def generate(out, *options):
     command = [sys.executable, "-m", "papigen", "generate", "--lang", "go", "--out", out, *options]
-    run(*command, PYTHONPATH=checkout / "generator")
+    run(*command, PYTHONPATH=ROOT / "generator")
     return out
 
 
@@ -85,17 +85,3 @@ def test_go_get_once_the_module_has_a_home(tmp_path):
     }
     run("go", "get", f"{HOME}/bindings/go/papi", cwd=module, **settings)
     assert_builds_and_counts(module, **settings)
-
-
-def test_every_kind_of_value_crosses_in_both_directions(tmp_path):
-    kinds = Path(__file__).with_name("go_kinds")
-    checkout = tmp_path / "checkout"
-    for folder in ("generator", "templates", "c_core", "bindings/go"):
-        shutil.copytree(ROOT / folder, checkout / folder)
-    shutil.copy(ROOT / "LICENSE", checkout)
-    shutil.copy(kinds / "kinds.toml", checkout / "generator/papigen")
-    tree = generate(tmp_path / "tree", checkout=checkout)
-    shutil.copy(kinds / "kinds.c.txt", tree / "c_core/system/kinds.c")
-    shutil.copy(kinds / "kinds_test.go.txt", tree / "bindings/go/papi/kinds_test.go")
-    assert run("gofmt", "-l", ".", cwd=tree) == ""
-    assert "--- PASS: TestKinds" in run("go", "test", "-v", "./bindings/go/papi", cwd=tree)

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from outside import ROOT, run
+from outside import HASTY, ROOT, run
 
 FIXTURE = Path(__file__).with_name("java_kinds")
 
@@ -20,7 +20,8 @@ def test_every_kind_of_value_crosses_both_ways(tmp_path):
     run(sys.executable, *generate, PYTHONPATH=tmp_path / "generator", cwd=tmp_path)
     shutil.copy(FIXTURE / "kinds.c.txt", tree / "c_core/system/kinds.c")
 
-    built = run("sh", tree / "bindings/java/build.sh", "--package", tmp_path, CFLAGS="-Werror")
+    script = tree / "bindings/java/build.sh"
+    built = run("sh", script, "--package", tmp_path, CFLAGS=f"{HASTY} -Werror")
     assert "warning" not in built
 
     program = shutil.copy(FIXTURE / "Kinds.java.txt", tmp_path / "Kinds.java")

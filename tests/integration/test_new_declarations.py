@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from outside import ROOT, copy_papi, edit, run
+from outside import HASTY, ROOT, copy_papi, edit, run
 
 FIXTURE = Path(__file__).with_name("new_declarations")
 
@@ -45,7 +45,7 @@ def assert_uses_all_four(release, *command, **variables):
 
 def test_python(release, tmp_path):
     build = [sys.executable, "setup.py", "build", f"--build-lib={tmp_path}"]
-    run(*build, cwd=release / "tree/bindings/python", CFLAGS="-O0 -Werror", PAPI_DIR=None)
+    run(*build, cwd=release / "tree/bindings/python", CFLAGS=f"{HASTY} -Werror", PAPI_DIR=None)
     assert_uses_all_four(release, sys.executable, FIXTURE / "use.py.in", PYTHONPATH=tmp_path)
     doc = run(sys.executable, "-c", "import papi; print(papi.scale.__doc__)", PYTHONPATH=tmp_path)
     assert r'""" \u002a/ C:\users <script> {{ x }}' in " ".join(doc.split())

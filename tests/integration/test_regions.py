@@ -1,13 +1,12 @@
 """The same program in each language gives the same report."""
 
 import json
-import os
 import sys
 
 import pandas
 import papi
 import pytest
-from outside import run
+from outside import AS_BUILT, run
 from region_programs import BUILD, FAULTS, SOURCES, TREE, build
 
 LOAD = '=load, "é"'
@@ -18,8 +17,7 @@ def in_c(folder):
 
 
 def in_go(folder):
-    flags = {"CGO_CPPFLAGS": os.environ.get("CGO_CPPFLAGS")}
-    run("go", "build", "-o", folder / "same", SOURCES / "go/main.go", cwd=TREE, **flags)
+    run("go", "build", "-o", folder / "same", SOURCES / "go/main.go", cwd=TREE, **AS_BUILT)
     return [folder / "same"]
 
 

@@ -21,7 +21,7 @@ def test_every_kind_of_value_crosses_both_ways(tmp_path):
     shutil.copy(FIXTURE / "functions.c.in", tree / "c_core/system/every_kind.c")
 
     build = ["setup.py", "build", f"--build-lib={package}"]
-    done = run_python(*build, cwd=tree / "bindings/python", CFLAGS="-Werror")
+    done = run_python(*build, cwd=tree / "bindings/python", CFLAGS="-O0 -fno-lto -Werror")
     assert done.returncode == 0, done.stderr
 
     for arguments in ([FIXTURE / "check.py"], ["-m", "mypy", "--strict", package / "papi"]):
