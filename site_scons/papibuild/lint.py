@@ -4,18 +4,21 @@ Layout is checked in hand-written files. Everything else is checked in the gener
 hand-written and generated code meet.
 """
 
+import hashlib
 import os
+import re
 import shutil
 import sysconfig
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from papibuild import tree
 from papibuild.checks import run_checks
-from papibuild.commands import BuildError, Command, attempt, compiler, output, run
-from papibuild.layout import ROOT, Layout, tool_environment
+from papibuild.commands import BuildError, Command, compiler, output, run
+from papibuild.layout import ROOT, Layout, digest, tool_environment
 from papibuild.toolchains import class_path, go_modfile, jdk_tool, jmh_class_path, junit_class_path
 
 _IN_TREE = ["c_core", "bindings"]
@@ -98,7 +101,8 @@ def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
 
 def _warnings(layout: Layout) -> None:
     strict = [*compiler(), "-Werror", "-S", "-o", os.devnull]
-    _in_parallel([[*strict, *flags, file] for file, flags in _compilations(layout)])
+    version = output([*compiler(), "--version"])
+    _check_each(layout, version, lambda file, flags: [*strict, *flags, file])
 
 
 def _clang_tidy(layout: Layout) -> None:
@@ -106,19 +110,41 @@ def _clang_tidy(layout: Layout) -> None:
     # Clang has no omp.h of its own without libomp, and reads gcc's but for one attribute's form.
     gcc_headers = output([*compiler(), "-print-file-name=include"]).strip()
     openmp = [f"-idirafter{gcc_headers}", "-D__malloc__(...)=__malloc__"]
-    _in_parallel(
-        [
-            [*tidy, file, "--", *flags, *(openmp if file.suffix == ".cpp" else [])]
-            for file, flags in _compilations(layout)
-        ]
+    _check_each(
+        layout,
+        output(["clang-tidy", "--version"]) + (ROOT / ".clang-tidy").read_text(),
+        lambda file, flags: [*tidy, file, "--", *flags, *(openmp if file.suffix == ".cpp" else [])],
     )
 
 
-def _in_parallel(commands: list[Command]) -> None:
+def _check_each(layout: Layout, tool: str, command: Callable[[Path, list[str]], Command]) -> None:
+    """A file that passes is left alone until it, its headers, the command or `tool` changes."""
+    passes = layout.build / "lint"
+    passes.mkdir(exist_ok=True)
+
+    def complaint(compilation: tuple[Path, list[str]]) -> str:
+        file, flags = compilation
+        try:
+            rule = output([*compiler(), *flags, "-M", file], with_errors=False)
+            inputs = digest(map(Path, _prerequisites(rule)))
+            key = repr([tool, command(file, flags), inputs])
+            record = passes / hashlib.sha256(key.encode()).hexdigest()
+            if not record.exists():
+                output(command(file, flags))
+                record.touch()
+        except BuildError as error:
+            return f"{error}\n"
+        return ""
+
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        complaints = [done.stdout for done in pool.map(attempt, commands) if done.returncode != 0]
-    if complaints:
-        raise BuildError("".join(complaints))
+        if complaints := "".join(pool.map(complaint, _compilations(layout))):
+            raise BuildError(complaints)
+
+
+def _prerequisites(rule: str) -> list[str]:
+    """The files that a rule for make names after its target."""
+    words = re.findall(r"(?:\\[ #]|\S)+", rule.replace("\\\n", ""))
+    return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) for word in words[1:]]
 
 
 def _gofmt(layout: Layout) -> None:
