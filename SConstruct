@@ -16,6 +16,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test                    all of test-c, test-go, test-java, test-python, test-generator and
                           test-integration, then test-unknown-cpu
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
+  test-install            the slow tests, which build and install packages in each documented way
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build and count with each real PAPI release
   bench [rows=A,B]        measure each binding against raw libpapi
@@ -61,13 +62,14 @@ c_tests = [
     for variant in sanitizers.VARIANTS
 ]
 
-graph.task("test", suites.runner(*suites.ALL), everything, c_tests)
+graph.task("test", suites.run_tests, everything, c_tests)
 graph.task("test-c", suites.runner("c"), c, support, c_tests)
 graph.task("test-go", suites.runner("go"), c, go, support)
 graph.task("test-java", suites.runner("java"), c, java, support)
 graph.task("test-python", suites.runner("python"), c, python, support)
 graph.task("test-generator", suites.runner("generator"), part["c"])
 graph.task("test-integration", suites.runner("integration"), everything)
+graph.task("test-install", suites.run_installs, part["c"])
 graph.task("test-unknown-cpu", suites.runner("unknown-cpu"), everything, c_tests[0])
 graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 

@@ -1,7 +1,10 @@
 """Runs a series of checks to the end, and sums them up."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import zip_longest
 
 from papibuild.commands import BuildError
@@ -14,25 +17,45 @@ class SkippedError(Exception):
     """This machine cannot run a check. The message says why."""
 
 
-def outcome(check: Callable[[], object]) -> str:
+def outcome(check: Callable[[], object], show: Callable[[object], None] = print) -> str:
     try:
         check()
     except SkippedError as reason:
         return f"skipped: {reason}"
     except BuildError as error:
-        print(error)
+        show(error)
         return FAILED
     return "ok"
 
 
-def run_checks(checks: Iterable[Check]) -> None:
+def run_checks(checks: Iterable[Check], meanwhile: Iterable[Check] = ()) -> None:
+    """The checks take turns. Those of `meanwhile` run beside them, and return their output."""
     rows = []
-    for name, check in checks:
-        print(f"==== {name}")
-        start = time.monotonic()
-        result = outcome(check)
-        rows.append([name, f"{time.monotonic() - start:4.0f} s", result])
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        others = [(name, pool.submit(_quietly, check)) for name, check in meanwhile]
+        for name, check in checks:
+            print(f"==== {name}")
+            rows.append([name, *_timed(partial(outcome, check))])
+        for name, future in others:
+            print(f"==== {name}")
+            printed, cells = future.result()
+            print(*printed)
+            rows.append([name, *cells])
+    finally:
+        pool.shutdown(cancel_futures=True)
     conclude(rows)
+
+
+def _quietly(check: Callable[[], object]) -> tuple[list[object], list[str]]:
+    printed: list[object] = []
+    return printed, _timed(partial(outcome, lambda: printed.append(check()), printed.append))
+
+
+def _timed(check: Callable[[], str]) -> list[str]:
+    start = time.monotonic()
+    result = check()
+    return [f"{time.monotonic() - start:4.0f} s", result]
 
 
 def conclude(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> None:

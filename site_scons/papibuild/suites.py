@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,9 +13,20 @@ from papibuild.commands import BuildError, Command, Environment, output, run
 from papibuild.layout import PYTHON, ROOT, Layout
 from papibuild.toolchains import class_path, go_modfile, java, jdk_tool, junit_class_path
 
-ALL = ["c", "go", "java", "python", "generator", "integration", "unknown-cpu"]
 BINDINGS = ["go", "java", "python"]
 
+# The files of tests/integration that build packages of their own, the slowest first.
+_INSTALLS = [
+    "build",
+    "packages",
+    "go_package",
+    "python_package",
+    "new_declarations",
+    "go_kinds",
+    "java_package",
+    "java_kinds",
+]
+_INSTALL_FILES = [f"integration/test_{name}.py" for name in _INSTALLS]
 _LIST_CORE_PMUS = Path(__file__).with_name("core_pmus.py")
 
 
@@ -64,9 +75,10 @@ class Suites:
         plain = "--disable-ansi-colors"
         self._run([*java(path), "-Xcheck:jni", launcher, *options, plain])
 
-    def pytest(self, name: str) -> None:
+    def pytest(self, name: str) -> object:
         only = ["-k", "counting or constants"] if self.essentials else []
-        self._run([PYTHON, "-m", "pytest", "-q", "-rfEs", *only, f"tests/{name}"])
+        only += [f"--ignore=tests/{file}" for file in _INSTALL_FILES if name == "integration"]
+        return self._run([PYTHON, "-m", "pytest", "-q", "-rfEs", *only, f"tests/{name}"])
 
     def checks(self, name: str) -> Iterator[Check]:
         if name == "c":
@@ -89,9 +101,22 @@ class Suites:
     def _environment(self) -> Environment:
         return {**self.layout.test_environment(), **self.variables}
 
-    def _run(self, command: Command, cwd: Path = ROOT) -> None:
-        self.execute(command, self._environment(), cwd)
+    def _run(self, command: Command, cwd: Path = ROOT) -> object:
+        return self.execute(command, self._environment(), cwd)
 
 
-def runner(*names: str) -> Callable[[Layout], None]:
-    return lambda layout: run_checks(c for name in names for c in Suites(layout).checks(name))
+def runner(*names: str, meanwhile: Sequence[str] = ()) -> Callable[[Layout], None]:
+    """The named suites take turns. Those of `meanwhile` run beside them, and report last."""
+
+    def run_all(layout: Layout) -> None:
+        quiet = Suites(layout, execute=output)
+        run_checks(
+            (check for name in names for check in Suites(layout).checks(name)),
+            [(name, partial(quiet.pytest, name)) for name in meanwhile],
+        )
+
+    return run_all
+
+
+run_tests = runner("c", *BINDINGS, "unknown-cpu", meanwhile=["integration", "generator"])
+run_installs = runner(meanwhile=_INSTALL_FILES)
