@@ -62,8 +62,8 @@ class BuildWithCore(build_ext):
         """Compiles the extension and the core."""
         if not (CORE / "include/papigen.h").is_file():
             sys.exit(
-                f"error: {CORE}/include/papigen.h is missing. Install from bindings/python inside a "
-                "whole checkout, or inside a tree written by `papigen generate`."
+                f"error: {CORE}/include/papigen.h is missing. Install from bindings/python inside "
+                "a whole checkout, or inside a tree written by `papigen generate`."
             )
         ext.sources = sorted({*map(str, ext.sources), *map(str, core_files("*.c"))})
         ext.include_dirs.extend([str(CORE), str(CORE / "include")])
