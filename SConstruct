@@ -4,7 +4,7 @@ import os
 
 from SCons.Script import ARGUMENTS, Default, Help, SetOption
 
-from papibuild import arm, demo, lint, matrix, products, sanitizers, suites, tree
+from papibuild import arm, compat, demo, lint, matrix, products, sanitizers, suites, tree
 from papibuild.graph import Graph
 from papibuild.layout import ROOT
 
@@ -19,6 +19,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test-install            the slow tests, which build and install packages in each documented way
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build and count with each real PAPI release
+  compat                  compare the interfaces and file formats with the release's
   bench [rows=A,B]        measure each binding against raw libpapi
   install prefix=DIR      install the C library and papi.jar
   regenerate              rewrite the committed generated files from the snapshots
@@ -78,6 +79,7 @@ graph.task("bench", lambda layout: demo.run_benchmarks(layout, ARGUMENTS.get("ro
 graph.task("lint", lint.check, list(part.values()))
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))
+graph.task("compat", compat.check)
 graph.task("install", lambda layout: products.install(layout, graph.prefix), c, java)
 graph.task("regenerate", lambda _: tree.regenerate())
 graph.task("add-release", tree.add_release)

@@ -38,8 +38,11 @@ def junit_class_path() -> str:
 
 
 def jmh_class_path(layout: Layout) -> str:
-    """Has Maven fetch JMH, unless it has done so for this POM."""
-    pom, listing = ROOT / "benchmarks/java/pom.xml", layout.build / "jmh.classpath"
+    return maven_class_path(ROOT / "benchmarks/java/pom.xml", layout.build / "jmh.classpath")
+
+
+def maven_class_path(pom: Path, listing: Path) -> str:
+    """Has Maven fetch the POM's dependencies, unless the listing shows that it has done so."""
     is_current = listing.exists() and listing.stat().st_mtime >= pom.stat().st_mtime
     if not (is_current and all(map(os.path.exists, listing.read_text().split(os.pathsep)))):
         listing.unlink(missing_ok=True)
