@@ -33,6 +33,12 @@ _LAYERS = {
     "java": "openjdk-17-jre-headless",
     "python": "python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libexpat1 libffi8",
 }
+_KERNEL_ARGUMENTS = [
+    "console=ttyAMA0 quiet loglevel=3 panic=-1",
+    "cryptomgr.notests rodata=off",  # these checks slow the boot
+    "nokaslr mitigations=off",  # or QEMU forgets its address translations at each system call
+    "norandmaps",  # or it translates the libraries again for each process
+]
 _SYSCTLS = {
     "kernel.perf_event_paranoid": 2,  # at Debian's 3, libpapi refuses even root
     "kernel.perf_user_access": 1,  # allows reading a counter with no system call
@@ -107,12 +113,12 @@ class Guest:
     def _qemu(self, initrd: Path) -> Command:
         [kernel] = layer("kernel").glob("boot/vmlinuz-*")
         return [
-            *["qemu-system-aarch64", "-M", "virt", "-m", "2G", "-no-reboot", "-nic", "none"],
+            *["qemu-system-aarch64", "-M", "virt", "-m", "1G", "-no-reboot", "-nic", "none"],
             *["-cpu", self.cpu, "-smp", str(self.cpus)],
             *["-icount", "shift=0,sleep=off"],  # an instruction takes 1 ns, and idling no time
             *["-display", "none", "-monitor", "none", "-serial", "file:/dev/stdout"],
             *["-kernel", str(kernel), "-initrd", str(initrd)],
-            *["-append", "console=ttyAMA0 quiet loglevel=3 panic=-1 cryptomgr.notests"],
+            *["-append", " ".join(_KERNEL_ARGUMENTS)],
         ]
 
 

@@ -117,6 +117,10 @@ void *raw_libpapi(void) {
     return dlopen(path, RTLD_NOW);
 }
 
+bool is_slow(void) {
+    return is_sanitized || getenv("PAPIGEN_TEST_GUEST_CPUS");
+}
+
 void touch(long pages) {
     CHECK(touch_pages(pages) == 0);
 }

@@ -70,6 +70,8 @@ extern _Thread_local papigen_error error;
 /* A sanitizer takes page faults of its own. */
 extern const bool is_sanitized;
 #define ABOUT(count, pages) IN_RANGE(count, pages, (pages) + (is_sanitized ? 400 : 50))
+/* Under a sanitizer or the emulator, where a long test takes fewer rounds. */
+bool is_slow(void);
 
 void touch(long pages);
 /* Skips the test if the kernel has no PMU. Otherwise it sets run_instructions, which runs exactly

@@ -41,7 +41,7 @@ static void threads_initialise_at_once_and_count_apart(void) {
 
 static void *ask_about_everything(void *unused) {
     pthread_barrier_wait(&together);
-    for (int round = 0; round < (is_sanitized ? 5 : 60); round++) {
+    for (int round = 0; round < (is_slow() ? 5 : 60); round++) {
         int *codes = NULL;
         size_t count = 0;
         OK(papigen_enum_event(PAPIGEN_CODE(PAPI_NATIVE_MASK), PAPI_ENUM_EVENTS, &codes, &count,
@@ -130,7 +130,7 @@ static void memory_and_descriptors_stay_flat(void) {
     churn(shared, 10);
     size_t descriptors = open_descriptors();
     size_t memory = mallinfo2().uordblks;
-    churn(shared, is_sanitized ? 100 : 1000);
+    churn(shared, is_slow() ? 100 : 1000);
     EQUAL(open_descriptors(), descriptors);
     EQUAL(count_known_threads(), 1);
     CHECK(mallinfo2().uordblks < memory + 16384);
