@@ -2,15 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from papibuild import cross, sanitizers
+from papibuild import cross, guest_tests, sanitizers
 from papibuild.checks import FAILED, conclude
-from papibuild.commands import BuildError, Command
+from papibuild.commands import BuildError
 from papibuild.guest import Guest
-from papibuild.layout import ROOT, Layout
+from papibuild.layout import Layout
 
 GUESTS = {
     "known-cpu": Guest(),
@@ -23,14 +22,19 @@ WAITING = [
     "closing_is_safe_while_another_thread_reads",  # on one CPU, the reader starves the closer
 ]
 
-Test = Callable[[Guest], str]
+# The slowest comes first, so that no core is left idle at the end.
+_BINDINGS = {"java": guest_tests.java, "python": guest_tests.python, "go": guest_tests.go}
 
 
 def check(host: Layout, only: str | None) -> None:
     runs = _chosen(host, only)
     programs = dict.fromkeys(program for program, _ in runs)
-    arm = cross.build(host, "support", "c-tests-plain")
-    tests = {name: _c(name, arm) for name in programs}
+    targets = {name if name in _BINDINGS else "c-tests-plain" for name in programs}
+    arm = cross.build(host, "support", *sorted(targets))
+    tests = {
+        name: _BINDINGS[name](arm) if name in _BINDINGS else guest_tests.c(arm, name, WAITING)
+        for name in programs
+    }
 
     def boot(program: str, where: str) -> list[str]:
         name, start = f"{program} on {where}", time.monotonic()
@@ -48,6 +52,8 @@ def check(host: Layout, only: str | None) -> None:
 
 def _runs(host: Layout) -> Iterator[tuple[str, str]]:
     """Each program, with each guest in which it runs."""
+    for binding in _BINDINGS:
+        yield from [(binding, "known-cpu"), (binding, "unknown-cpu")]
     for program in sanitizers.PLAIN.programs(host):
         yield program.name, "known-cpu"
         if "counting" in program.name:
@@ -63,28 +69,9 @@ def _chosen(host: Layout, only: str | None) -> list[tuple[str, str]]:
     runs = list(_runs(host))
     known = {program for program, _ in runs}
     if "c" in programs:
-        programs = (programs - {"c"}) | known
+        programs = (programs - {"c"}) | (known - {*_BINDINGS})
     runs = [(p, g) for p, g in runs if p in (programs or known) and g in (guests or GUESTS)]
     if programs - known or not runs:
         choices = ", ".join(["c", *sorted(known), *GUESTS])
         raise BuildError(f"nothing runs as only={only} asks; choose from {choices}")
     return runs
-
-
-def _test(arm: Layout, command: Command, files: list[Path], layer: str = "", **env: str) -> Test:
-    env |= {
-        "PAPIGEN_TEST_TREE": str(arm.tree),
-        "PAPIGEN_TEST_BUILD": str(arm.build),
-        "PAPIGEN_TEST_REQUIRE_PMU": "1",
-    }
-    files = [*files, ROOT / "tests", arm.build / "support"]
-    return lambda where: where.run(
-        command, files, env | {"PAPIGEN_TEST_GUEST_CPUS": str(where.cpus)}, layers=layer.split()
-    )
-
-
-def _c(name: str, arm: Layout) -> Test:
-    [program] = [file for file in sanitizers.PLAIN.programs(arm) if file.name == name]
-    files = [program, arm.library.parent]
-    waiting = "".join(f"<{test}>" for test in WAITING)
-    return _test(arm, [program], files, "binutils", PAPIGEN_TEST_LEAVE_OUT=waiting)

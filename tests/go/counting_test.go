@@ -2,11 +2,13 @@ package papi_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"testing"
 
 	"papigen/bindings/go/papi"
+	"papigen/tests/go/instructions"
 )
 
 func TestCountingPageFaults(t *testing.T) {
@@ -93,12 +95,25 @@ func TestCountingNothingInEmptyWork(t *testing.T) {
 	expect(t, disturbed <= mostDisturbed, disturbed)
 }
 
-func TestCountingHardwareEvents(t *testing.T) {
-	if err := papi.QueryEvent(papi.TOT_INS); err != nil {
-		t.Skip(err)
+func TestCountingTheInstructionsOfADoubledLoop(t *testing.T) {
+	if !instructions.ExpectsPMU() {
+		t.Skip("this machine has no hardware counters")
 	}
-	counts := must(papi.Measure(func() { touch(1000) }, papi.TOT_INS))
-	expect(t, must(counts.Get("tot_ins")) > 1000, counts)
+	// The least of several, because the scheduler may do work of its own on this thread.
+	countLoop := func(length int) int64 {
+		least := int64(math.MaxInt64)
+		for round := 0; round < 5; round++ {
+			counts := must(papi.Measure(func() { instructions.Run(length) }, papi.TOT_INS))
+			if count := must(counts.Get("tot_ins")); count < least {
+				least = count
+			}
+		}
+		return least
+	}
+	const loop = 2_000_000
+	once, twice := countLoop(loop), countLoop(2*loop)
+	expect(t, loop <= once && once <= loop+100_000, once)
+	expect(t, loop-1000 <= twice-once && twice-once <= loop+1000, once, twice)
 }
 
 func TestMeasureDoesNotRunWorkThatItCannotCount(t *testing.T) {

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 int touch_pages(long count);
+void run_instructions(long count);
+int expects_pmu(void);
 int sde_events_available(void);
 void sde_events_add(long long amount);
 void sde_events_set_level(double level);
@@ -16,6 +18,14 @@ void sde_events_set_level(double level);
 
 JNIEXPORT jint METHOD(touch, jlong pages) {
     return touch_pages(pages);
+}
+
+JNIEXPORT void METHOD(runInstructions, jlong count) {
+    run_instructions(count);
+}
+
+JNIEXPORT jboolean METHOD(expectsPmu) {
+    return expects_pmu() != 0;
 }
 
 JNIEXPORT jlong METHOD(kernelThreadId) {

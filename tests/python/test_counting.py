@@ -1,12 +1,15 @@
 """Real counts through the real libpapi. These run against every PAPI release."""
 
 import array
+import ctypes
 import json
 import pickle
 
 import papi
 import pytest
-from workloads import CLOCK, FAULTS, MINOR_FAULTS, assert_faults, count_faults, touch_pages
+from workloads import BUILD, CLOCK, FAULTS, MINOR_FAULTS, assert_faults, count_faults, touch_pages
+
+INSTRUCTIONS = ctypes.CDLL(str(BUILD / "support/libinstructions.so"))
 
 
 def test_measure_counts_page_faults():
@@ -136,13 +139,24 @@ def test_event_info_has_this_release_s_layout():
     assert "cycles" in info.long_descr.lower()
 
 
-def test_a_hardware_event_counts_or_explains_itself():
+def test_a_hardware_event_is_there_or_explains_itself():
+    assert papi.Event.TOT_INS.counts_here == bool(INSTRUCTIONS.expects_pmu())
     if not papi.Event.TOT_INS.counts_here:
         with pytest.raises(papi.PapiError, match="TOT_INS") as caught:
             papi.EventSet(papi.Event.TOT_INS)
         assert caught.value.cause
         assert caught.value.cure
-        return
-    with papi.measure(papi.Event.TOT_INS) as counts:
-        sum(range(100_000))
-    assert counts["tot_ins"] > 100_000
+
+
+@pytest.mark.skipif(not INSTRUCTIONS.expects_pmu(), reason="this machine has no hardware counters")
+def test_doubling_a_loop_adds_its_instructions():
+    def count_loop(length):
+        with papi.measure(papi.Event.TOT_INS) as counts:
+            INSTRUCTIONS.run_instructions(ctypes.c_long(length))
+        return counts["tot_ins"]
+
+    loop = 2_000_000
+    # The least of several, because a first call binds symbols and fills caches.
+    once, twice = (min(map(count_loop, [length] * 5)) for length in (loop, 2 * loop))
+    assert loop <= once <= loop + 100_000
+    assert twice - once == pytest.approx(loop, abs=1000)

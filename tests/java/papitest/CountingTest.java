@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import papi.Constants;
 import papi.Counts;
@@ -154,10 +155,18 @@ class CountingTest {
     }
 
     @Test
-    void hardwareEventsCountWhereThereAreAny() {
-        assumeTrue(Event.TOT_INS.countsHere(), "this machine does not count instructions");
-        int[] numbers = new int[1_000_000];
-        Counts measured = Papi.measure(() -> Arrays.setAll(numbers, i -> i * i), Event.TOT_INS);
-        assertTrue(measured.get(Event.TOT_INS) > 100_000, measured.toString());
+    void doublingALoopAddsItsInstructions() {
+        assumeTrue(Support.expectsPmu(), "this machine has no hardware counters");
+        long loop = 2_000_000;
+        long once = countLoop(loop);
+        assertTrue(loop <= once && once <= loop + 100_000, "counted " + once);
+        assertEquals(loop, countLoop(2 * loop) - once, 1000.0);
+    }
+
+    /** The least of several counts, because the JVM links methods on their first call. */
+    private static long countLoop(long length) {
+        Runnable work = () -> Support.runInstructions(length);
+        return LongStream.generate(() -> Papi.measure(work, Event.TOT_INS).get(Event.TOT_INS))
+                .limit(5).min().getAsLong();
     }
 }

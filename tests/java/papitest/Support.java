@@ -41,6 +41,12 @@ final class Support {
 
     private static native int touch(long pages);
 
+    /** Runs exactly that many instructions, and a few besides. */
+    static native void runInstructions(long count);
+
+    /** Whether tests of hardware events must pass here. */
+    static native boolean expectsPmu();
+
     static native long kernelThreadId();
 
     static native int limitDescriptors(long most);
@@ -105,7 +111,7 @@ final class Support {
             List<String> command = new ArrayList<>(List.of("cc", "-shared", "-fPIC",
                     "-I" + include, "-I" + include + "/linux", "tests/java/support.c",
                     "-o", library.toString(), "-L" + shared, "-Wl,-rpath," + shared,
-                    "-Wl,-z,now", "-lpages", "-lsde_events"));
+                    "-Wl,-z,now", "-linstructions", "-lpages", "-lsde_events"));
             Command.Result result = Command.run(command);
             assertEquals(0, result.status(), result.output());
             return library.toString();
