@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from papibuild import tree
+from papibuild import layers, tree
 from papibuild.checks import run_checks
 from papibuild.commands import BuildError, Command, compiler, output, run
 from papibuild.layout import ROOT, Layout, digest, tool_environment
@@ -37,6 +37,7 @@ def check(layout: Layout) -> None:
             ("ruff format", partial(_tool, "ruff", "format", "--check", *_python_files())),
             ("mypy", partial(_mypy, layout)),
             ("clang-format", partial(_tool, "clang-format", "-n", "-Werror", *_own(*_C_SUFFIXES))),
+            ("layers", partial(layers.check, layout.tree / "c_core")),
             ("cc warnings", partial(_warnings, layout)),
             ("clang-tidy", partial(_clang_tidy, layout)),
             ("gofmt", partial(_gofmt, layout)),
