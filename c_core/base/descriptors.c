@@ -7,21 +7,26 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int pg_descriptors_open(struct perf_event_attr request) {
+int pg_descriptors_open_for(struct perf_event_attr request, int thread, int cpu, int leader) {
     request.size = sizeof request;
+    return (int)syscall(SYS_perf_event_open, &request, (long)thread, (long)cpu, (long)leader,
+                        PERF_FLAG_FD_CLOEXEC);
+}
+
+int pg_descriptors_open(struct perf_event_attr request) {
     request.disabled = true;
-    return (int)syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+    return pg_descriptors_open_for(request, 0, -1, -1);
+}
+
+size_t pg_descriptors_allowance(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (size_t)(limit.rlim_cur / 4) : 0;
 }
 
 /* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
-static bool are_plentiful(int newest) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)newest < limit.rlim_cur / 4;
-}
-
 int pg_descriptors_open_spare(struct perf_event_attr request) {
     int opened = pg_descriptors_open(request);
-    if (opened >= 0 && !are_plentiful(opened)) {
+    if (opened >= 0 && (size_t)opened >= pg_descriptors_allowance()) {
         close(opened);
         return -1;
     }

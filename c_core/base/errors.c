@@ -134,7 +134,18 @@ int pg_fail_null(papigen_error *error, const char *call, const char *parameter) 
     return pg_fail(error, PAPI_EINVAL, call, "Pass a valid pointer.", "%s is NULL", parameter);
 }
 
+static const char *withheld_function = "", *withheld_cause;
+
+void pg_explain_missing(const char *papi_function, const char *cause) {
+    withheld_function = papi_function;
+    withheld_cause = cause;
+}
+
 int pg_fail_missing(papigen_error *error, const char *call, const char *papi_function) {
+    if (strcmp(papi_function, withheld_function) == 0) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Use an ordinary shared build of PAPI.", "%s",
+                       withheld_cause);
+    }
     return pg_fail(error, PAPI_ENOSUPP, call, "Rebuild against a PAPI release that has it.",
                    "PAPI %d.%d has no %s", PAPI_VERSION_MAJOR(PAPI_VERSION),
                    PAPI_VERSION_MINOR(PAPI_VERSION), papi_function);

@@ -25,6 +25,8 @@ int pg_fail_event(papigen_error *error, int code, const char *call, const char *
 int pg_fail_memory(papigen_error *error, const char *call) __attribute__((cold));
 int pg_fail_null(papigen_error *error, const char *call, const char *parameter);
 int pg_fail_missing(papigen_error *error, const char *call, const char *papi_function);
+/* Under the lock: has pg_fail_missing give this cause, for a function that the core took away. */
+void pg_explain_missing(const char *papi_function, const char *cause);
 /* For an argument that the C parameter cannot hold, or a constant that this PAPI lacks. */
 int pg_fail_range(papigen_error *error, const char *call, const char *parameter);
 /* For a status from libpapi, when nothing more is known. */
@@ -40,8 +42,7 @@ void pg_describe_code(char *text, size_t size, int code);
 /* Names the event in a record that pg_fail has filled, and leaves its message as it is. */
 void pg_error_set_event(papigen_error *error, const char *event);
 
-/* The first where there is an event, and otherwise the second. `call` and `error` must be in scope.
- *//* Leaves the function with an error if a parameter is NULL. `call` and `error` must be in scope. */
+/* Leaves the function with an error if a parameter is NULL. `call` and `error` must be in scope. */
 #define PG_REQUIRE(pointer)                                                                        \
     do {                                                                                           \
         if (!(pointer)) {                                                                          \

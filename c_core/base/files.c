@@ -147,3 +147,15 @@ int pg_write_file(const char *path, const void *bytes, size_t size, const char *
     pg_text_free(&shown);
     return PAPI_ESYS;
 }
+
+bool pg_read_line(int folder, const char *path, char *line, size_t size) {
+    int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    ssize_t length = read(file, line, size - 1);
+    close(file);
+    line[length > 0 ? length : 0] = '\0';
+    line[strcspn(line, "\n")] = '\0';
+    return length >= 0;
+}

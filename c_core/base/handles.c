@@ -53,15 +53,17 @@ uint64_t pg_handle_new(pg_handles *table, void *object) {
 }
 
 bool pg_slot_wait(pg_slot *slot, uint64_t handle) {
-    for (;;) {
+    if ((slot->word & ~PG_HELD) != handle) {
+        return false;
+    }
+    for (uint32_t ticket = slot->next_ticket++;; sched_yield()) {
         uint64_t word = handle;
-        if (atomic_compare_exchange_strong(&slot->word, &word, handle | PG_HELD)) {
-            return true;
+        if (slot->now_serving == ticket &&
+            (atomic_compare_exchange_strong(&slot->word, &word, handle | PG_HELD) ||
+             word != (handle | PG_HELD))) {
+            slot->now_serving++;
+            return word == handle;
         }
-        if (word != (handle | PG_HELD)) {
-            return false;
-        }
-        sched_yield();
     }
 }
 
@@ -112,6 +114,10 @@ void pg_handles_after_fork(bool in_child) {
     for (pg_handles *table = tables; table; table = table->next) {
         for (uint64_t handle = 0; (handle = pg_handle_next(table, handle));) {
             pg_handle_let_go(pg_handle_slot(table, handle), handle);
+        }
+        /* Whoever was waiting stayed with the parent. */
+        for (size_t index = 0; in_child && index < table->used; index++) {
+            slot_at(table, index)->now_serving = slot_at(table, index)->next_ticket;
         }
     }
     if (in_child) {

@@ -16,6 +16,8 @@ enum { PG_CHUNK_SLOTS = 256, PG_CHUNKS = 4096, PG_MAX_HANDLES = PG_CHUNK_SLOTS *
 typedef struct pg_slot {
     _Alignas(64) _Atomic uint64_t word; /* the handle, plus PG_HELD while held; 0 when free */
     void *_Atomic object;
+    /* Those who wait take turns, or a thread that reads in a loop would keep the rest out. */
+    _Atomic uint32_t next_ticket, now_serving;
     uint32_t generation;
     uint32_t next_free;
 } pg_slot;
@@ -61,18 +63,25 @@ static inline void *pg_handle_peek(pg_handles *table, uint64_t handle) {
 
 bool pg_slot_wait(pg_slot *slot, uint64_t handle);
 
+static inline bool pg_slot_try(pg_slot *slot, uint64_t handle) {
+    uint64_t expected = handle;
+    return atomic_load_explicit(&slot->next_ticket, memory_order_relaxed) ==
+               atomic_load_explicit(&slot->now_serving, memory_order_relaxed) &&
+           atomic_compare_exchange_strong_explicit(&slot->word, &expected, handle | PG_HELD,
+                                                   memory_order_acquire, memory_order_relaxed);
+}
+
 /* Holds the handle against other holders, removal and fork, for one atomic operation. Gives NULL
  * if it is stale. Others spin meanwhile, so be brief; then call pg_handle_let_go. */
 static inline pg_slot *pg_handle_hold(pg_handles *table, uint64_t handle) {
     pg_slot *slot = pg_handle_slot(table, handle);
-    uint64_t expected = handle;
-    if (slot &&
-        (atomic_compare_exchange_strong_explicit(&slot->word, &expected, handle | PG_HELD,
-                                                 memory_order_acquire, memory_order_relaxed) ||
-         pg_slot_wait(slot, handle))) {
-        return slot;
-    }
-    return NULL;
+    return slot && (pg_slot_try(slot, handle) || pg_slot_wait(slot, handle)) ? slot : NULL;
+}
+
+/* The same, but it gives NULL where that would wait. */
+static inline pg_slot *pg_handle_try(pg_handles *table, uint64_t handle) {
+    pg_slot *slot = pg_handle_slot(table, handle);
+    return slot && pg_slot_try(slot, handle) ? slot : NULL;
 }
 
 static inline void *pg_slot_object(pg_slot *slot) {

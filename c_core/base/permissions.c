@@ -2,8 +2,10 @@
 #include "base/permissions.h"
 
 #include "base/descriptors.h"
+#include "base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,14 +29,10 @@ bool pg_lacks_hardware(void) {
 }
 
 int pg_paranoia(void) {
-    FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
-    if (!file) {
-        return PG_NO_PERF_EVENTS;
-    }
     char line[32];
-    int level = fgets(line, sizeof line, file) ? (int)strtol(line, NULL, 10) : PG_NO_PERF_EVENTS;
-    fclose(file);
-    return level;
+    return pg_read_line(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", line, sizeof line)
+               ? (int)strtol(line, NULL, 10)
+               : PG_NO_PERF_EVENTS;
 }
 
 int pg_fail_permission(const char *event, const char *what, int needed, const char *call,
@@ -54,4 +52,16 @@ int pg_fail_permission(const char *event, const char *what, int needed, const ch
     return PG_FAIL_ABOUT(event, PAPI_EPERM, cure,
                          "this user is not permitted to count %s (perf_event_paranoid is %d)", what,
                          level);
+}
+
+int pg_fail_unavailable(const char *event, const char *cause, const char *call,
+                        papigen_error *error) {
+    if (error && pg_lacks_hardware()) {
+        return PG_FAIL_ABOUT(
+            event, PAPI_ENOEVNT, "Software events such as perf::TASK-CLOCK work here.",
+            "this machine exposes no hardware counters (usual in a VM or container)%s%s",
+            cause ? "; besides, " : "", cause ? cause : "");
+    }
+    return PG_FAIL_ABOUT(event, PAPI_ENOEVNT, "The events listing shows what counts here.", "%s",
+                         cause ? cause : "the kernel does not offer this event on this CPU");
 }

@@ -11,6 +11,10 @@ bool pg_lacks_hardware(void);
 enum { PG_NO_PERF_EVENTS = -1000 };
 int pg_paranoia(void);
 
+/* For a hardware event that does not count here. A machine with no counters comes before `cause`,
+ * which is NULL if the kernel refused the event. */
+int pg_fail_unavailable(const char *event, const char *cause, const char *call,
+                        papigen_error *error);
 /* `needed` is the highest perf_event_paranoid that allows `what`. `event` may be NULL. */
 int pg_fail_permission(const char *event, const char *what, int needed, const char *call,
                        papigen_error *error);

@@ -1,80 +1,92 @@
-/* One of libpapi's own event sets, built from a plan on the thread that it is to count. */
+/* Counters, built from a plan on the thread that is to start them, by whichever engine suits it. */
 #ifndef PG_COUNTING_COUNTERS_H
 #define PG_COUNTING_COUNTERS_H
 
-#include "events/events.h"
-#include "libpapi/components.h"
-#include "libpapi/generated/shim.h"
+#include "base/lock.h"
+#include "counting/groups.h"
+#include "libpapi/own_sets.h"
 
-#include <stdatomic.h>
+/* These need the lock. */
 
-/* What to count. Zero is each option's default: (pg_plan){.events = events, .count = 2} will do. */
-typedef struct pg_plan {
-    const pg_event *const *events; /* all of one component */
-    size_t count;
-    bool has_component; /* otherwise the first event's */
-    int component;
-    int domain;
-    bool is_domain_chosen; /* by the user, for this set */
-    int granularity;
-    bool multiplex;
-    bool inherit;
-    int64_t attach; /* a kernel thread ID */
-    bool has_cpu;
-    int cpu;
-} pg_plan;
-
-static inline int pg_plan_component(const pg_plan *plan) {
-    if (plan->has_component) {
-        return plan->component;
-    }
-    return plan->count ? plan->events[0]->component : 0;
-}
-
-/* Under the lock, for a plan whose component exists. */
-int pg_plan_granularity(const pg_plan *plan);
-
-/* Zero it before its first use. Once built it is linked into a list, so it must not move, and must
- * be released before its memory goes. Its owner keeps a release apart from a read or a stop on
- * another thread, as by holding a handle. The core releases it when its thread ends (after the
- * thread_exit hooks) and in a forked child (before the after_fork hooks). */
-typedef struct pg_counters {
-    int number;      /* libpapi's, for calls such as PAPI_sprofil between build and start */
-    uint64_t thread; /* the pg_thread_serial that built it, or 0 if it is not built */
-    atomic_bool is_running;
-    bool is_attached;
-    struct pg_counters *previous, *next;
-} pg_counters;
-
-/* Under the lock. Releases what was there, then builds all of the plan or explains why not. */
+/* Releases what was there, then builds all of the plan or explains why not. */
 int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *call,
                       papigen_error *error);
-/* Under the lock: whether the plan can be built. */
+/* Whether the plan can be built. */
 int pg_plan_try(const pg_plan *plan, const char *call, papigen_error *error);
-
-/* Succeeds if a trial add accepts the event, and otherwise explains. */
 int pg_event_try(const pg_event *event, const char *call, papigen_error *error);
-
-/* Under the lock, on the thread that built it. Call pg_yield_counters first. Fails with
- * PAPI_EISRUN if this thread runs other counters of the same component. */
-int pg_counters_start(pg_counters *counters, const char *call, papigen_error *error);
-
-/* Marks a public function that reads counters. Where the kernel guards against speculation, every
- * call that is open across a system call ends in a mispredicted return, at about 1% of a read each.
- * With link-time optimisation, this function therefore becomes part of a binding's glue. */
-#define PG_INLINED extern inline __attribute__((always_inline))
-
-/* These two need no lock. They give libpapi's status, for pg_fail_status. */
-static inline int pg_counters_read(const pg_counters *counters, int64_t *values) {
-    return pg_papi.PAPI_read(counters->number, (long long *)values);
-}
-/* `values` may be NULL. */
-int pg_counters_stop(pg_counters *counters, int64_t *values);
-
-/* Under the lock, on any thread, running or not, built or not. */
+/* Builds the counters, unless those that are there can start on this thread. */
+int pg_counters_prepare(pg_counters *counters, const pg_plan *plan, const char *call,
+                        papigen_error *error);
+/* On any thread, running or not, built or not. */
 void pg_counters_release(pg_counters *counters);
+/* Whether a set of libpapi's own that counts this thread is running. */
+bool pg_libpapi_counts_here(void);
 
-/* Under the lock: whether counters that count this thread are running. */
-bool pg_counters_run_here(void);
+/* The rest is for the thread that built them. */
+
+/* Whether they can start with no lock, and with no pg_counters_prepare. */
+static inline bool pg_counters_are_ready(const pg_counters *counters) {
+    return counters->thread == pg_thread_serial() && counters->engine == &pg_kernel_engine &&
+           !counters->needs_new_descriptors && !(counters->pmu_users && *counters->pmu_users > 0);
+}
+
+static inline void pg_counters_mark(pg_counters *counters, bool is_running) {
+    atomic_store_explicit(&counters->is_running, is_running, memory_order_release);
+    if (counters->pmu_users) {
+        *counters->pmu_users += is_running ? 1 : -1;
+    }
+}
+
+/* Once they are ready, or under the lock that prepared them. */
+PG_QUICK int pg_counters_start(pg_counters *counters, const char *call, papigen_error *error) {
+    pg_group *group = counters->needs_revival ? NULL : counters->only_group;
+    pg_counters_mark(counters, true);
+    if (group && (pg_group_rebase(group), pg_group_switch(group, true) == 0)) {
+        return PAPI_OK;
+    }
+    int status = counters->engine->start(counters, call, error);
+    if (status != PAPI_OK) {
+        pg_counters_mark(counters, false);
+    }
+    return status;
+}
+
+/* Those below need no lock. They give a status for pg_counters_fail. */
+
+PG_QUICK int pg_counters_read(pg_counters *counters, int64_t *figures) {
+    if (counters->only_group && pg_group_read(counters->only_group, figures)) {
+        return PAPI_OK;
+    }
+    return counters->is_trusted ? pg_own_set_read(counters->number, figures)
+                                : counters->engine->read(counters, figures);
+}
+
+static inline int pg_counters_reset(pg_counters *counters, bool was_just_read) {
+    return counters->engine->reset(counters, was_just_read);
+}
+
+/* They have stopped even if it fails. */
+PG_QUICK int pg_counters_stop(pg_counters *counters, int64_t *figures) {
+    pg_group *group = counters->only_group;
+    int status = group && pg_group_switch(group, false) == 0 && pg_group_read(group, figures)
+                     ? PAPI_OK
+                     : counters->engine->stop(counters, figures);
+    pg_counters_mark(counters, false);
+    return status;
+}
+
+/* Computes the values of the plan's events from figures of these counters. */
+int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *figures,
+                         int64_t *values);
+
+static inline int pg_counters_fail(const pg_counters *counters, int status, const char *call,
+                                   papigen_error *error) {
+    return pg_fail_trouble(&counters->trouble, status, call, error);
+}
+
+/* Whether their owner must release them once they have nothing to count. */
+static inline bool pg_counters_must_go(const pg_counters *counters) {
+    return !counters->is_kept || (counters->needs_revival && counters->engine != &pg_kernel_engine);
+}
 
 #endif

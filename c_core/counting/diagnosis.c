@@ -2,24 +2,14 @@
 #include "counting/diagnosis.h"
 
 #include "base/permissions.h"
-#include "libpapi/generic_pmu.h"
-#include "libpapi/openings.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-static const char use_software[] = "Software events such as perf::TASK-CLOCK work here.";
 static const char see_doctor[] = "The doctor report shows what works on this machine.";
-static const char no_hardware[] =
-    "this machine exposes no hardware counters (usual in a VM or container)";
 
 /* Gives 0 unless the kernel's refusal is one that any request can meet. */
-static int explain_refusal(const pg_plan *plan, const pg_event *added, int status, int refusal,
-                           const char *call, papigen_error *error) {
+static int explain_common(const pg_plan *plan, const pg_event *added, int status, int refusal,
+                          const char *call, papigen_error *error) {
     const char *event = added ? added->name : NULL;
     if (refusal == EMFILE || refusal == ENFILE) {
         return PG_FAIL_ABOUT(event, status, "Close some sets or files, or raise `ulimit -n`.",
@@ -51,80 +41,62 @@ static int explain_refusal(const pg_plan *plan, const pg_event *added, int statu
                               error);
 }
 
-static int explain_missing_preset(const char *event, const char *call, papigen_error *error) {
-    const char *cause =
-        pg_generic_pmu_is_on()
-            ? "libpfm does not know this CPU, and no generic kernel event is exactly that preset"
-            : "this CPU lacks that preset";
-    return pg_lacks_hardware()
-               ? PG_FAIL_ABOUT(event, PAPI_ENOEVNT, use_software, "%s; besides, %s", no_hardware,
-                               cause)
-               : PG_FAIL_ABOUT(event, PAPI_ENOEVNT, "The events listing shows what counts here.",
-                               "%s", cause);
-}
-
-int pg_explain_add(const pg_plan *plan, size_t index, int status, const char *call,
-                   papigen_error *error) {
-    const pg_event *added = plan->events[index];
-    const char *event = added->name;
-    int refusal = pg_openings_take_refusal();
-    if (explain_refusal(plan, added, status, refusal, call, error) != PAPI_OK) {
-        return status;
-    }
-    if (!refusal && IS_PRESET(added->counted_code) &&
-        pg_papi.PAPI_query_event(added->counted_code) != PAPI_OK) {
-        return explain_missing_preset(event, call, error);
+static int explain_event(const pg_plan *plan, const pg_refusal *why, bool is_crowded, int status,
+                         const char *call, papigen_error *error) {
+    const char *event = why->event->name;
+    int refusal = why->kernel_error;
+    if (is_crowded) {
+        return pg_fail_event(error, PAPI_ECNFLCT, call, event,
+                             "Count fewer events at once, or multiplex the set first.",
+                             "it counts alone, but there are too many events for the counters "
+                             "with the %zu beside it",
+                             plan->count - 1);
     }
     if (refusal == ENOENT || refusal == ENODEV || refusal == EOPNOTSUPP) {
-        return pg_lacks_hardware()
-                   ? PG_FAIL_ABOUT(event, status, use_software, "%s", no_hardware)
-                   : PG_FAIL_ABOUT(event, status, "The events listing shows what counts here.",
-                                   "the kernel does not offer this event on this CPU");
+        return pg_fail_unavailable(event, NULL, call, error);
     }
-    pg_plan alone = *plan;
-    alone.events = &plan->events[index];
-    alone.count = 1;
-    if (index > 0 && pg_plan_try(&alone, call, NULL) == PAPI_OK) {
-        return PG_FAIL_ABOUT(
-            event, PAPI_ECNFLCT, "Count fewer events at once, or multiplex the set first.",
-            "it counts alone, but there are too many events for the counters with the %zu "
-            "before it",
-            index);
-    }
-    if (status == PAPI_ECNFLCT) {
-        return PG_FAIL_ABOUT(event, status,
-                             "Stop this thread's other sets, or switch off the NMI watchdog.",
+    if (why->lacks_room) {
+        return pg_fail_event(error, status, call, event,
+                             "Stop what else is counting, or switch off the NMI watchdog.",
                              "the counters that it needs are in use");
     }
-    if (added->component > 0 && refusal && !plan->has_cpu && !strstr(event, ":cpu=")) {
-        return PG_FAIL_ABOUT(
-            event, status, "Add a qualifier such as :cpu=0, or attach the set to a CPU first.",
+    if (why->event->component > 0 && refusal && !plan->has_cpu && !strstr(event, ":cpu=")) {
+        return pg_fail_event(
+            error, status, call, event,
+            "Add a qualifier such as :cpu=0, or attach the set to a CPU first.",
             "the kernel refused it (%s), and such events belong to a CPU, not a thread",
             strerror(refusal));
     }
     if (refusal) {
-        return PG_FAIL_ABOUT(event, status,
+        return pg_fail_event(error, status, call, event,
                              "Check whether it needs a unit mask, and the set's options.",
                              "the kernel refused it (%s)", strerror(refusal));
     }
-    return PG_FAIL_ABOUT(event, status, see_doctor, "the %s component refused it",
-                         pg_component(added->component)->name);
+    return pg_fail_event(error, status, call, event, see_doctor, "the %s component refused it",
+                         pg_component(why->event->component)->name);
 }
 
-int pg_explain_option(const pg_plan *plan, const char *option, int status, const char *call,
-                      papigen_error *error) {
-    int refusal = pg_openings_take_refusal();
-    if (explain_refusal(plan, NULL, status, refusal, call, error) != PAPI_OK) {
-        return status;
+static int explain_option(const pg_refusal *why, int status, const char *call,
+                          papigen_error *error) {
+    if (status == PAPI_ENOEVNT && why->kernel_error && pg_lacks_hardware()) {
+        return pg_fail(error, status, call, "Do without it, or use the kernel's engine.",
+                       "libpapi tests %s with a hardware event, and this machine exposes no "
+                       "hardware counters",
+                       why->option);
     }
-    if (refusal && pg_lacks_hardware()) {
-        return pg_fail(error, status, call, "Do without it, or use a machine that has counters.",
-                       "libpapi tests %s with a hardware event, and %s", option, no_hardware);
-    }
-    if (refusal) {
-        return pg_fail(error, status, call, see_doctor, "the kernel refused %s (%s)", option,
-                       strerror(refusal));
+    if (why->kernel_error) {
+        return pg_fail(error, status, call, see_doctor, "the kernel refused %s (%s)", why->option,
+                       strerror(why->kernel_error));
     }
     return pg_fail(error, status, call, "Do without it, or without another of the set's options.",
-                   "the set's component does not offer %s as asked", option);
+                   "the set's component does not offer %s as asked", why->option);
+}
+
+int pg_explain_refusal(const pg_plan *plan, const pg_refusal *refusal, bool is_crowded, int status,
+                       const char *call, papigen_error *error) {
+    if (explain_common(plan, refusal->event, status, refusal->kernel_error, call, error) != 0) {
+        return status;
+    }
+    return refusal->event ? explain_event(plan, refusal, is_crowded, status, call, error)
+                          : explain_option(refusal, status, call, error);
 }

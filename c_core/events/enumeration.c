@@ -46,7 +46,7 @@ void pg_list_presets(pg_event_list *list, int modifier) {
     do {
         const pg_event *event = event_of(code);
         papigen_event_info *info = event ? pg_event_info(event) : NULL;
-        if (info && (!only_available || info->count > 0) &&
+        if (info && (!only_available || (info->count > 0 && !event->is_lacking)) &&
             (!categories || info->event_type & (unsigned)categories)) {
             append(list, event);
         }

@@ -2,7 +2,10 @@
 #include "events/events.h"
 
 #include "base/result.h"
+#include "events/terms.h"
+#include "events/tracepoints.h"
 #include "libpapi/catalogue.h"
+#include "libpapi/components.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/sde.h"
 
@@ -40,6 +43,9 @@ static const pg_event *remember(const pg_event *event) {
     *copy = *event;
     copy->name = memcpy(text, event->name, name_size);
     copy->counted_name = memcpy(text + name_size, event->counted_name, counted_size);
+    if (copy->term_count == 0) {
+        copy->terms[copy->term_count++] = copy;
+    }
     if (!tsearch(copy, &by_name, compare_names)) {
         free(copy);
         return NULL;
@@ -48,7 +54,8 @@ static const pg_event *remember(const pg_event *event) {
     return copy;
 }
 
-static bool happens_only_in_kernel(const char *name) {
+/* In a table of events, a name may lack its prefix. */
+static bool happens_only_in_kernel(const char *name, bool is_software) {
     static const char *const names[] = {"CS",
                                         "CONTEXT-SWITCHES",
                                         "PERF_COUNT_SW_CONTEXT_SWITCHES",
@@ -59,7 +66,7 @@ static bool happens_only_in_kernel(const char *name) {
                                         "PERF_COUNT_SW_CGROUP_SWITCHES"};
     const char *event = pg_without_prefix(name);
     size_t length = strcspn(event, ":.");
-    for (size_t i = 0; strstr(name, "perf::") && i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; is_software && i < sizeof names / sizeof *names; i++) {
         if (strlen(names[i]) == length && strncmp(names[i], event, length) == 0) {
             return true;
         }
@@ -70,8 +77,8 @@ static bool happens_only_in_kernel(const char *name) {
 /* Enumerating gives some native events a new code, and libpapi then refuses the old one. */
 static int current_code(const pg_event *event, const char *name, int code) {
     int current = 0;
-    return IS_NATIVE(code) && !event->is_incomplete && pg_catalogue_find(name, &current) ? current
-                                                                                         : code;
+    bool may_change = IS_NATIVE(code) && !event->is_incomplete && !event->is_from_tracefs;
+    return may_change && pg_catalogue_find(name, &current) ? current : code;
 }
 
 int pg_event_current_code(const pg_event *event) {
@@ -83,37 +90,41 @@ void pg_event_refresh(const pg_event *event) {
         current_code(event, event->counted_name, event->counted_code);
 }
 
-/* Chooses what libpapi is to count for the event. `counted` holds that name if it differs. */
-static void choose_counted(pg_event *event, char counted[PG_NAME_SIZE]) {
-    const char *generic = pg_generic_event(event->code);
-    counted[0] = '\0';
-    if (generic && !pg_catalogue_defines(event->code)) {
-        snprintf(counted, PG_NAME_SIZE, "%s", generic);
-    } else if (event->is_kernel_only && !strstr(event->name, ":k=")) {
-        snprintf(counted, PG_NAME_SIZE, "%s:k=1", event->name);
-    }
-    if (counted[0] && pg_catalogue_find(counted, &event->counted_code)) {
-        event->counted_name = counted;
-    } else {
-        event->counted_code = event->code;
-    }
+static void encode(pg_event *event) {
+    event->is_encoded = !event->is_incomplete && pg_component(event->component)->is_perf_events &&
+                        pg_encode(event->counted_name, &event->encoding);
+    event->is_lacking = event->is_encoded && pg_pmu_lacks(&event->encoding.request);
+    event->only_kind = event->is_encoded ? pg_only_kind(&event->encoding.request) : NULL;
 }
 
-/* Tracepoints, such as perf::sched:sched_switch, are known only by their description. */
-static void learn_kind(pg_event *event) {
-    event->component = pg_catalogue_component(event->code);
-    event->component = event->component < 0 ? 0 : event->component;
-    event->is_kernel_only = happens_only_in_kernel(event->name);
+/* Whether counted_name must have the kernel added, which this puts in `counted`. */
+static bool adds_kernel(const pg_event *event, char counted[PG_NAME_SIZE]) {
+    snprintf(counted, PG_NAME_SIZE, "%s:k=1", event->name);
+    return event->is_kernel_only && !strstr(event->name, ":k=");
+}
+
+static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
+    encode(event);
+    bool is_software = strstr(event->name, "perf::") ||
+                       (event->is_encoded && event->encoding.request.type == PERF_TYPE_SOFTWARE);
+    event->is_kernel_only = happens_only_in_kernel(event->name, is_software);
     if (pg_has_prefix(event->name, PG_SDE_PREFIX)) {
-        event->is_float = pg_sde_is_float(event->name + strlen(PG_SDE_PREFIX));
+        event->is_untyped =
+            !pg_sde_learn_type(event->name + strlen(PG_SDE_PREFIX), &event->is_float);
     }
-    papigen_event_info *info = IS_NATIVE(event->code) ? pg_catalogue_describe(event->code) : NULL;
+    papigen_event_info *info = pg_catalogue_describe(event->code);
     if (info) {
         event->is_float |= info->data_type == PAPI_DATATYPE_FP64;
         event->is_kernel_only |=
             event->component == 0 && pg_has_prefix(info->long_descr, "tracepoint");
     }
     papigen_free(info);
+    int code = 0;
+    if (adds_kernel(event, counted) && pg_catalogue_find(counted, &code)) {
+        event->counted_name = counted;
+        event->counted_code = code;
+        encode(event);
+    }
 }
 
 /* The event with exactly this name, or NULL. `listed_code` is its code if libpapi listed it. */
@@ -132,9 +143,29 @@ static const pg_event *look_up_listed(const char *name, int listed_code) {
         }
     }
     event.is_incomplete |= !strstr(name, ":::") && pg_has_sampling_qualifier(name);
-    learn_kind(&event);
+    event.counted_code = event.code;
+    event.component = pg_catalogue_component(event.code);
+    event.component = event.component < 0 ? 0 : event.component;
     char counted[PG_NAME_SIZE];
-    choose_counted(&event, counted);
+    if (IS_NATIVE(event.code)) {
+        learn_native(&event, counted);
+    } else {
+        pg_find_terms(&event, pg_event_named);
+    }
+    return remember(&event);
+}
+
+const pg_event *pg_event_in_tracefs(const char *name, int *why) {
+    static int last_code = PG_FIRST_OWN_CODE;
+    pg_event event = {.name = name, .is_kernel_only = true, .is_from_tracefs = true};
+    char counted[PG_NAME_SIZE];
+    event.counted_name = adds_kernel(&event, counted) ? counted : name;
+    *why = pg_tracepoint_encode(event.counted_name, &event.encoding);
+    if (*why != 0) {
+        return NULL;
+    }
+    event.is_encoded = true;
+    event.code = event.counted_code = ++last_code;
     return remember(&event);
 }
 
@@ -151,7 +182,7 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
     }
     bool is_plausible =
         (code & (PAPI_PRESET_MASK | PAPI_NATIVE_MASK)) &&
-        (IS_NATIVE(code) ? pg_catalogue_component(code) >= 0
+        (IS_NATIVE(code) ? code < PG_FIRST_OWN_CODE && pg_catalogue_component(code) >= 0
                          : (code & ~(PAPI_PRESET_MASK | PAPI_NATIVE_MASK)) < 1 << 16);
     papigen_event_info *info = is_plausible ? pg_catalogue_describe(code) : NULL;
     if (!info || !info->symbol[0]) {
@@ -171,23 +202,47 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
     return *event ? PAPI_OK : pg_fail_memory(error, call);
 }
 
+static papigen_event_info *describe_tracepoint(void) {
+    papigen_event_info *info = pg_result_new(1, sizeof *info);
+    if (info) {
+        info->short_descr = info->units = info->derived = info->postfix = info->note = "";
+        info->long_descr = "tracepoint";
+    }
+    return info;
+}
+
+static void note_only_kind(papigen_event_info *info, const pg_event *event) {
+    const pg_core_kind *kind = event->only_kind;
+    if (kind) {
+        char note[PAPI_HUGE_STR_LEN];
+        snprintf(note, sizeof note, "It counts only on the %s cores (CPUs %s). %s", kind->name,
+                 kind->cpus, info->note);
+        info->note = pg_result_text(info, note, strlen(note) - !info->note[0]);
+    }
+}
+
 papigen_event_info *pg_event_info(const pg_event *event) {
-    papigen_event_info *info = pg_catalogue_describe(pg_event_current_code(event));
+    papigen_event_info *info = event->is_from_tracefs
+                                   ? describe_tracepoint()
+                                   : pg_catalogue_describe(pg_event_current_code(event));
     if (!info) {
         return NULL;
     }
     info->event_code = event->code;
     info->symbol = event->name;
+    note_only_kind(info, event);
     if (event->is_float) {
         info->data_type = PAPI_DATATYPE_FP64;
     }
-    if (IS_PRESET(event->code) && event->counted_code != event->code) {
+    if (IS_PRESET(event->code) && IS_NATIVE(event->counted_code)) {
         unsigned *code = pg_result_part(info, 1, sizeof *code);
         if (code) {
             *code = (unsigned)event->counted_code;
         }
         info->code = code;
         info->name = &event->counted_name;
+        info->derived = "NOT_DERIVED";
+        info->postfix = "";
         info->code_count = info->name_count = info->count = 1;
     }
     return pg_result_check(info, "", NULL) == PAPI_OK ? info : NULL;

@@ -2,15 +2,20 @@
 #ifndef PG_EVENTS_EVENTS_H
 #define PG_EVENTS_EVENTS_H
 
+#include "base/formula.h"
+#include "events/pmus.h"
 #include "events/spelling.h"
+#include "libpapi/encoding.h"
+
+enum { PG_MAX_TERMS = 12 };
 
 /* There is one for each name, and it lasts for ever, in forked children too. So compare pointers,
  * and read all but counted_code with no lock. */
 typedef struct pg_event {
     const char *name; /* as PAPI spells it */
     int code;         /* the code that users see */
-    /* What libpapi is given, as to PAPI_sprofil. It differs for a preset on an unknown CPU, and
-     * for an event that happens only in the kernel. */
+    /* What libpapi is given, as to PAPI_sprofil. It differs for a preset that a generic event
+     * stands for, and for an event that happens only in the kernel. */
     int counted_code;
     const char *counted_name;
     int component;
@@ -18,10 +23,23 @@ typedef struct pg_event {
     bool is_kernel_only; /* it would always be 0 in the user domain */
     /* libpapi lists it, but cannot count it as it stands: most often it lacks a unit mask. */
     bool is_incomplete;
+    bool is_missing;      /* it is a preset that this CPU's table does not define */
+    bool is_lacking;      /* the PMU is known not to have it, or one of its terms */
+    bool is_untyped;      /* nothing tells whether it is_float */
+    bool is_from_tracefs; /* libpapi does not know it */
+    /* The native events that are counted for it. Where those are not known, the event itself. */
+    const struct pg_event *terms[PG_MAX_TERMS];
+    size_t term_count;
+    const pg_formula *formula;     /* over the terms, or NULL if it is the same as its one term */
+    const pg_core_kind *only_kind; /* on a hybrid CPU, where it counts. NULL if anywhere. */
+    bool is_encoded;
+    pg_encoding encoding; /* of counted_name */
 } pg_event;
 
 /* The event with exactly this name, or NULL. */
 const pg_event *pg_event_named(const char *name);
+/* The same, for a tracepoint that libpapi does not know. On failure `why` is an errno. */
+const pg_event *pg_event_in_tracefs(const char *name, int *why);
 int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error);
 
 /* libpapi's code for the event just now. It changes when events are enumerated. */

@@ -5,6 +5,7 @@
 #include "libpapi/components.h"
 #include "libpapi/sde.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,6 +69,14 @@ static const pg_event *look_up_cpu_event(const char *name) {
     return event ? event : pg_event_named(name);
 }
 
+/* Tracepoints are written in lower case, and their names are longer than a qualifier's. */
+static bool may_be_tracepoint(const char *typed) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    const char *group = pg_without_prefix(typed);
+    const char *colon = group + strspn(group, letters);
+    return *colon == ':' && strspn(colon + 1, letters) > strlen("cpu");
+}
+
 static int find_cpu_event(const char *typed, const pg_event **event, const char *call,
                           papigen_error *error) {
     char name[PG_NAME_SIZE];
@@ -84,6 +93,12 @@ static int find_cpu_event(const char *typed, const pg_event **event, const char 
     if (status != PAPI_OK) {
         return status;
     }
+    char whole[PG_NAME_SIZE + sizeof "perf::"];
+    snprintf(whole, sizeof whole, "%s%s", strstr(name, "::") ? "" : "perf::", name);
+    int why = 0;
+    if ((*event = pg_event_in_tracefs(whole, &why))) {
+        return PAPI_OK;
+    }
     char *qualifiers = strchr(name + (pg_without_prefix(name) - name), ':');
     if (qualifiers) {
         *qualifiers = '\0';
@@ -92,6 +107,13 @@ static int find_cpu_event(const char *typed, const pg_event **event, const char 
                 error, PAPI_ENOEVNT, call, typed, "papi_native_avail lists those of each event.",
                 "%s does not take the unit masks or qualifiers :%s", name, qualifiers + 1);
         }
+    }
+    if (why != ENOENT && qualifiers && may_be_tracepoint(typed)) {
+        return pg_fail_event(error, PAPI_ENOEVNT, call, typed,
+                             why == EACCES ? "Run as root, or have root make tracefs readable."
+                                           : "Run `mount -t tracefs none /sys/kernel/tracing`.",
+                             "no event has that name, and if it is a tracepoint, tracefs is %s",
+                             why == EACCES ? "closed to this user" : "not mounted");
     }
     return pg_fail_unknown_event(typed, call, error);
 }

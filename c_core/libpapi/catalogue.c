@@ -5,16 +5,29 @@
 
 #include <string.h>
 
+static int (*libpapi_component_of)(int);
+
+static int component_of(int code) {
+    return code >= PG_FIRST_OWN_CODE ? 0 : libpapi_component_of(code);
+}
+
+void pg_catalogue_prepare(void) {
+    if (!libpapi_component_of) {
+        libpapi_component_of = pg_papi.PAPI_get_event_component;
+        pg_papi.PAPI_get_event_component = component_of;
+    }
+}
+
+double pg_catalogue_hertz(void) {
+    return pg_papi.PAPI_get_hardware_info()->cpu_max_mhz * 1e6;
+}
+
 bool pg_catalogue_find(const char *name, int *code) {
     return pg_papi.PAPI_event_name_to_code((char *)name, code) == PAPI_OK;
 }
 
 int pg_catalogue_component(int code) {
     return pg_papi.PAPI_get_event_component(code);
-}
-
-bool pg_catalogue_defines(int preset) {
-    return pg_papi.PAPI_query_event(preset) == PAPI_OK;
 }
 
 papigen_event_info *pg_catalogue_describe(int code) {

@@ -4,6 +4,7 @@
 #include "base/permissions.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/generic_pmu.h"
+#include "libpapi/patches.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -41,6 +42,7 @@ const pg_component_facts *pg_component(int index) {
         .is_cpu = is_cpu,
         .is_perf_events = is_cpu || strcmp(info->name, "perf_event_uncore") == 0,
         .multiplexes = info->kernel_multiplex,
+        .counter_count = info->num_cntrs,
         .default_domain = info->default_domain,
         .default_granularity = info->default_granularity,
         .sampling_signal =
@@ -65,6 +67,9 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
             return pg_fail_permission(event, "anything", 2, call, error);
         }
         if (pg_cpu_is_unknown() && !pg_generic_pmu_is_on()) {
+            if (pg_patch_require(PG_PATCH_PMU_INFO, event, call, error) != PAPI_OK) {
+                return PAPI_ENOSUPP;
+            }
             return PG_FAIL_ABOUT(
                 event, PAPI_ENOCMP,
                 "Upgrade libpfm, or use the kernel's generic events: leave "

@@ -10,6 +10,7 @@ typedef struct pg_component_facts {
     bool is_cpu;         /* it is perf_event */
     bool is_perf_events; /* it is that or perf_event_uncore, whose events the kernel counts */
     bool multiplexes;    /* with no signal handler */
+    int counter_count;
     int default_domain, default_granularity;
     int sampling_signal; /* 0 if it cannot sample */
 } pg_component_facts;

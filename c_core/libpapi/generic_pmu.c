@@ -4,7 +4,7 @@
 #include "libpapi/generic_pmu.h"
 
 #include "libpapi/generated/shim.h"
-#include "libpapi/loader.h"
+#include "libpapi/patches.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,30 +77,13 @@ void pg_generic_pmu_prepare(void) {
     bool is_wanted = !setting || strcmp(setting, "0") != 0;
     bool is_too_late = pg_papi.PAPI_is_initialized() != PAPI_NOT_INITED;
     if (is_wanted && !is_too_late) {
-        pg_redirect("pfm_get_pmu_info", (pg_function)present_generic_pmu, &real_get_pmu_info);
-    } else if (!real_get_pmu_info) {
+        pg_patch_apply(PG_PATCH_PMU_INFO, (pg_function)present_generic_pmu, &real_get_pmu_info);
+    }
+    if (!real_get_pmu_info) {
         real_get_pmu_info = pg_find_function(pg_library(), "pfm_get_pmu_info");
     }
 }
 
 bool pg_generic_pmu_is_on(void) {
     return is_on;
-}
-
-const char *pg_generic_event(int preset) {
-    if (!is_on) {
-        return NULL;
-    }
-    switch (preset) {
-    case PAPI_TOT_CYC:
-        return "perf::CYCLES";
-    case PAPI_TOT_INS:
-        return "perf::INSTRUCTIONS";
-    case PAPI_BR_INS:
-        return "perf::BRANCHES";
-    case PAPI_BR_MSP:
-        return "perf::BRANCH-MISSES";
-    default:
-        return NULL;
-    }
 }

@@ -10,7 +10,5 @@ void pg_generic_pmu_prepare(void);
 bool pg_cpu_is_unknown(void);
 /* Whether the kernel's generic events stand in for that table. */
 bool pg_generic_pmu_is_on(void);
-/* When they do, the one that is exactly this preset. Otherwise NULL. */
-const char *pg_generic_event(int preset);
 
 #endif

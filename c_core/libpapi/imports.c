@@ -1,7 +1,7 @@
 /* Rewrites entries of libpapi's import table. Unlike an exported symbol, that works from any kind
  * of module and in any loading order, and affects no other library. */
 #define _GNU_SOURCE
-#include "libpapi/loader.h"
+#include "libpapi/imports.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -72,7 +72,11 @@ static pg_function *find_in(const image *papi, long table_tag, long size_tag, si
     return NULL;
 }
 
-static pg_function *find_import(const image *papi, const char *name) {
+static pg_function *find_import(image *papi, const char *name) {
+    if (dlinfo(pg_library(), RTLD_DI_LINKMAP, &papi->map) != 0 ||
+        !dl_iterate_phdr(measure_image, papi)) {
+        return NULL;
+    }
     bool has_addends = dynamic_value(papi, DT_RELA) != 0;
     size_t stride = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
     pg_function *entry = find_in(papi, DT_JMPREL, DT_PLTRELSZ, stride, name);
@@ -83,18 +87,15 @@ static pg_function *find_import(const image *papi, const char *name) {
                        : find_in(papi, DT_REL, DT_RELSZ, stride, name);
 }
 
+bool pg_imports(const char *name) {
+    return find_import(&(image){0}, name) != NULL;
+}
+
 bool pg_redirect(const char *name, pg_function replacement, pg_function *original) {
     image papi = {0};
-    if (dlinfo(pg_library(), RTLD_DI_LINKMAP, &papi.map) != 0 ||
-        !dl_iterate_phdr(measure_image, &papi)) {
-        return false;
-    }
     pg_function *entry = find_import(&papi, name);
     if (!entry) {
         return false;
-    }
-    if (*entry == replacement) {
-        return true;
     }
     *original = *entry;
     /* An entry that points into libpapi is not bound yet, and calling it would undo the change. */

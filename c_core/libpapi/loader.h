@@ -1,4 +1,4 @@
-/* Loading libpapi, and coming between it and the functions that it imports. It needs the lock. */
+/* Loading libpapi. It needs the lock. */
 #ifndef PG_LIBPAPI_LOADER_H
 #define PG_LIBPAPI_LOADER_H
 
@@ -16,9 +16,5 @@ typedef void (*pg_function)(void);
 /* As dlsym, for a function. */
 pg_function pg_find_function(void *library, const char *name);
 bool pg_is_in_libpapi(pg_function function);
-
-/* Makes libpapi, and nothing else in the process, call `replacement` for an imported function.
- * `original` first receives what it called before. Gives false if it has no such import. */
-bool pg_redirect(const char *name, pg_function replacement, pg_function *original);
 
 #endif

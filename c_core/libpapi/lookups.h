@@ -11,4 +11,7 @@ typedef struct pg_lookups {
     int (*set_number)(papigen_set set, int *number, const char *call, papigen_error *error);
 } pg_lookups;
 
+/* Generated: a function that takes one of libpapi's own sets and is bound here, or NULL. */
+const char *pg_shim_set_method(void);
+
 #endif

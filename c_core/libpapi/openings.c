@@ -4,7 +4,7 @@
 #include "libpapi/openings.h"
 
 #include "base/lock.h"
-#include "libpapi/loader.h"
+#include "libpapi/patches.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -17,7 +17,7 @@
 static pg_function real_syscall;
 static pg_function real_close;
 static bool sees_closing;
-static bool *is_open;
+static uint64_t *openers; /* for each descriptor, the serial of its thread, or 0 */
 static size_t capacity;
 static int refusal;
 static struct perf_event_attr last_request;
@@ -25,15 +25,15 @@ static struct perf_event_attr last_request;
 static void remember(size_t descriptor) {
     if (descriptor >= capacity) {
         size_t larger = 2 * descriptor + 1024;
-        bool *grown = realloc(is_open, larger * sizeof *grown);
+        uint64_t *grown = realloc(openers, larger * sizeof *grown);
         if (!grown) {
             return;
         }
         memset(grown + capacity, 0, (larger - capacity) * sizeof *grown);
-        is_open = grown;
+        openers = grown;
         capacity = larger;
     }
-    is_open[descriptor] = true;
+    openers[descriptor] = pg_thread_serial();
 }
 
 /* libpapi asks the kernel to wake whoever polls a sampled event, at every sample. Nobody does, and
@@ -75,14 +75,14 @@ __attribute__((no_sanitize_address)) static long watch_syscall(long number, ...)
 
 static int watch_close(int descriptor) {
     if (pg_holds_lock() && (size_t)descriptor < capacity) {
-        is_open[descriptor] = false;
+        openers[descriptor] = 0;
     }
     return ((int (*)(int))real_close)(descriptor);
 }
 
 void pg_openings_watch(void) {
-    sees_closing = pg_redirect("close", (pg_function)watch_close, &real_close);
-    pg_redirect("syscall", (pg_function)watch_syscall, &real_syscall);
+    sees_closing = pg_patch_apply(PG_PATCH_CLOSE, (pg_function)watch_close, &real_close);
+    pg_patch_apply(PG_PATCH_SYSCALL, (pg_function)watch_syscall, &real_syscall);
 }
 
 int pg_openings_take_refusal(void) {
@@ -101,11 +101,22 @@ static bool is_counter(int descriptor) {
     return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0;
 }
 
+/* One that has lost its counter reads as an empty file does. */
+void pg_openings_revive(void) {
+    for (size_t descriptor = 0; descriptor < capacity; descriptor++) {
+        char byte = 0;
+        if (openers[descriptor] == pg_thread_serial() && is_counter((int)descriptor) &&
+            read((int)descriptor, &byte, 1) == 0) {
+            ioctl((int)descriptor, PERF_EVENT_IOC_ENABLE, 0);
+        }
+    }
+}
+
 void pg_openings_close_all(void) {
     for (size_t descriptor = 0; descriptor < capacity; descriptor++) {
-        if (is_open[descriptor] && is_counter((int)descriptor)) {
+        if (openers[descriptor] && is_counter((int)descriptor)) {
             close((int)descriptor);
         }
-        is_open[descriptor] = false;
+        openers[descriptor] = 0;
     }
 }

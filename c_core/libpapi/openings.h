@@ -10,6 +10,8 @@ void pg_openings_watch(void);
 int pg_openings_take_refusal(void);
 /* What the latest one was opened with: the fields that every kernel has, and zeros. */
 const struct perf_event_attr *pg_openings_last_request(void);
+/* Asks the kernel for the counters that this thread's descriptors have lost. */
+void pg_openings_revive(void);
 /* In a forked child: closes those of the parent. */
 void pg_openings_close_all(void);
 

@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "libpapi/generated/shim.h"
+#include "libpapi/patches.h"
 
 #include <unistd.h>
 
@@ -30,8 +31,14 @@ static int count_threads(void) {
     return count;
 }
 
+/* libpapi keeps the process ID just before the hardware record. */
+static pid_t *recorded_process(void) {
+    return (pid_t *)pg_papi.PAPI_get_hardware_info() - 1;
+}
+
 int pg_registration_start(bool host_initialised) {
     process = getpid();
+    pg_patch_note(PG_LAYOUT_PROCESS_ID, *recorded_process() == process);
     is_ours = !host_initialised;
     identifier = FIRST_IDENTIFIER;
     int status = pg_papi.PAPI_thread_init(identify_thread);
@@ -67,15 +74,19 @@ void pg_keep_thread_listed(void) {
 /* Initialising again would be the usual step, but libpapi then keeps its table of native codes and
  * renumbers the table behind it, so that a code counts another event. Instead the thread drops its
  * sets, which closes descriptors without touching the parent's counters, and libpapi is told the
- * new process ID, which it keeps just before the hardware record. */
+ * new process ID. */
 void pg_registration_after_fork(void) {
     has_parents_sets = pg_papi.PAPI_unregister_thread() == PAPI_EBUG;
     is_ours = false;
-    pid_t *recorded = (pid_t *)pg_papi.PAPI_get_hardware_info() - 1;
-    if (*recorded == process) {
-        *recorded = getpid();
+    if (*recorded_process() == process) {
+        *recorded_process() = process = getpid();
+    } else {
+        pg_patch_note(PG_LAYOUT_PROCESS_ID, false);
+        pg_papi.PAPI_get_shared_lib_info = NULL;
+        pg_explain_missing("PAPI_get_shared_lib_info",
+                           "libpapi would list the parent's libraries in this forked child, "
+                           "because its private record of the process ID was not found");
     }
-    process = getpid();
 }
 
 bool pg_thread_has_parents_sets(void) {

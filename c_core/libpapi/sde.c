@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include "libpapi/sde.h"
 
-#include "libpapi/loader.h"
+#include "libpapi/patches.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -37,18 +37,25 @@ const char *pg_sde_find(const char *name) {
     return in_other_case;
 }
 
+/* PAPI 6.0 has libsde's functions in libpapi itself. */
+static pg_function find_anywhere(const char *name) {
+    pg_function function = pg_find_function(RTLD_DEFAULT, name);
+    return function ? function : pg_find_function(pg_library(), name);
+}
+
 /* No call gives a counter's type. libsde's record of a counter ends with its type, its mode and
  * its library, so finding the library's address there both locates and checks them. */
-bool pg_sde_is_float(const char *name) {
+bool pg_sde_learn_type(const char *name, bool *is_float) {
     typedef struct {
         long long previous_value;
         int overflow, type, mode;
         void *library;
     } record_end;
-    pg_function library_of = pg_find_function(RTLD_DEFAULT, "papi_sde_init");
-    pg_function counter_of = pg_find_function(RTLD_DEFAULT, "papi_sde_get_counter_handle");
+    pg_function library_of = find_anywhere("papi_sde_init");
+    pg_function counter_of = find_anywhere("papi_sde_get_counter_handle");
     const char *separator = strstr(name, "::");
     if (!library_of || !counter_of || !separator) {
+        pg_patch_note(PG_LAYOUT_SDE_COUNTER, false);
         return false;
     }
     char library_name[PAPI_HUGE_STR_LEN];
@@ -60,8 +67,13 @@ bool pg_sde_is_float(const char *name) {
         record_end end;
         memcpy(&end, record + offset, sizeof end);
         if (end.library == library) {
-            return end.type == SDE_DOUBLE || end.type == SDE_FLOAT;
+            *is_float = end.type == SDE_DOUBLE || end.type == SDE_FLOAT;
+            pg_patch_note(PG_LAYOUT_SDE_COUNTER, true);
+            return true;
         }
+    }
+    if (record) {
+        pg_patch_note(PG_LAYOUT_SDE_COUNTER, false);
     }
     return false;
 }

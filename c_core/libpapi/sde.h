@@ -10,7 +10,7 @@
 void pg_sde_prepare(void);
 /* Given "library::event" in any case, its registered spelling, or NULL. */
 const char *pg_sde_find(const char *name);
-/* Whether a registered event's value is floating-point. */
-bool pg_sde_is_float(const char *name);
+/* Learns whether a registered event's value is floating-point. Gives false if nothing tells. */
+bool pg_sde_learn_type(const char *name, bool *is_float);
 
 #endif

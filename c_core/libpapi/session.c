@@ -3,6 +3,7 @@
 #include "libpapi/session.h"
 
 #include "base/descriptors.h"
+#include "libpapi/catalogue.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/loader.h"
@@ -45,6 +46,7 @@ static int initialise(const char *call, papigen_error *error) {
         return status;
     }
     bool host_initialised = pg_papi.PAPI_is_initialized() != PAPI_NOT_INITED;
+    pg_catalogue_prepare();
     pg_openings_watch();
     pg_generic_pmu_prepare();
     pg_sde_prepare();

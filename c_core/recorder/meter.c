@@ -1,5 +1,5 @@
-/* A thread's running counters. PAPI runs one set for each thread and component, so the meter counts
- * the events of all the recorders that the thread uses, in one set for each component. */
+/* A thread's running counters. Counters are few, and libpapi runs one set for each thread and
+ * component, so the meter counts the events of all the recorders that the thread uses together. */
 #include "recorder/recorder.h"
 
 #include "libpapi/session.h"
@@ -9,8 +9,10 @@
 _Thread_local pg_meter *pg_own_meter;
 pg_handles pg_meters;
 
+enum { MOST_EVENTS = 2 * PG_MAX_REGION_EVENTS };
+
 typedef struct event_list {
-    const pg_event *events[PG_MAX_REGION_EVENTS];
+    const pg_event *events[MOST_EVENTS];
     size_t count;
 } event_list;
 
@@ -26,10 +28,14 @@ pg_meter *pg_meter_own(void) {
     return pg_own_meter;
 }
 
-static void release(pg_meter *meter) {
-    while (meter->set_count > 0) {
-        pg_counters_release(&meter->sets[--meter->set_count].counters);
+void pg_meter_release(pg_meter *meter) {
+    while (meter->sets) {
+        pg_meter_set *set = meter->sets;
+        meter->sets = set->next;
+        pg_counters_release(&set->counters);
+        free(set);
     }
+    meter->must_rest = false;
     meter->is_running = false;
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
         track->is_served = false;
@@ -37,7 +43,7 @@ static void release(pg_meter *meter) {
 }
 
 void pg_meter_free(pg_meter *meter) {
-    release(meter);
+    pg_meter_release(meter);
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
         track->meter = NULL;
     }
@@ -58,7 +64,7 @@ void pg_meter_drop(pg_track *track) {
     pg_handle_let_go(slot, meter->guard);
     /* With no track, its thread cannot reach the counters without the lock. */
     if (!meter->tracks) {
-        release(meter);
+        pg_meter_release(meter);
     }
 }
 
@@ -70,117 +76,171 @@ static const pg_track *find_open(const pg_meter *meter) {
     return track;
 }
 
-static void stop_sets(pg_meter *meter, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        pg_counters_stop(&meter->sets[i].counters, NULL);
-    }
-    meter->is_running = false;
-}
-
 void pg_meter_yield(void) {
     pg_meter *meter = pg_own_meter;
-    if (meter && meter->is_running && !find_open(meter)) {
-        stop_sets(meter, meter->set_count);
+    if (!meter || !meter->is_running || find_open(meter)) {
+        return;
+    }
+    bool must_go = false;
+    for (pg_meter_set *set = meter->sets; set; set = set->next) {
+        pg_counters_stop(&set->counters, set->counters.figures);
+        must_go |= pg_counters_must_go(&set->counters);
+    }
+    meter->is_running = false;
+    if (must_go) {
+        pg_meter_release(meter);
+    }
+}
+
+void pg_meter_rest(void) {
+    pg_meter *meter = pg_own_meter;
+    if (meter && meter->must_rest && !find_open(meter)) {
+        pg_meter_release(meter);
+    }
+}
+
+/* The calling thread's own meter may be the one that is being built. */
+static bool release_if_idle(uint64_t guard) {
+    pg_slot *slot = pg_handle_try(&pg_meters, guard);
+    if (!slot) {
+        return false;
+    }
+    pg_meter *meter = pg_slot_object(slot);
+    bool is_idle = !find_open(meter) && (meter != pg_own_meter || meter->is_running);
+    if (is_idle) {
+        pg_meter_release(meter);
+    }
+    pg_handle_let_go(slot, guard);
+    return is_idle;
+}
+
+void pg_meter_recover(pg_meter *meter, pg_counters *failed, int status) {
+    meter->trouble = failed->trouble;
+    meter->trouble_status = status;
+    for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
+        for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
+            ((pg_tally *)open)->is_spoilt = true;
+        }
+    }
+    /* Only new counters bring libpapi's back. */
+    if (failed->engine != &pg_kernel_engine || pg_counters_reset(failed, false) != PAPI_OK) {
+        meter->must_rest = true;
+        for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
+            track->is_served = false;
+        }
+    }
+}
+
+bool pg_share_a_set(const pg_event *one, const pg_event *other) {
+    return one->component == other->component && pg_kernel_counts(one) == pg_kernel_counts(other);
+}
+
+/* Points at an event's figures in the meter's sets. Gives false if they lack it. */
+static bool find_sources(const pg_meter *meter, const pg_event *event, bool multiplex,
+                         const int64_t **sources) {
+    size_t width = pg_figures_of_term(multiplex);
+    for (const pg_meter_set *set = meter->sets; set; set = set->next) {
+        const size_t *place = set->counters.places;
+        size_t index = 0;
+        for (; index < set->plan.count && set->events[index]->code != event->code; index++) {
+            place += set->events[index]->term_count;
+        }
+        if (index < set->plan.count && set->plan.multiplex == multiplex) {
+            for (size_t i = 0; i < event->term_count * width; i++) {
+                sources[i] = &set->counters.figures[place[i / width] * width + i % width];
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+static void connect_track(pg_track *track) {
+    const pg_recorder *recorder = track->recorder;
+    const int64_t **sources = track->sources;
+    track->is_served = true;
+    for (size_t i = 0; i < recorder->event_count && track->is_served; i++) {
+        const pg_event *event = recorder->events[i];
+        track->is_served = find_sources(track->meter, event, recorder->is_multiplexed, sources);
+        sources += event->term_count * pg_figures_of_term(recorder->is_multiplexed);
     }
 }
 
 static int start(pg_meter *meter, const char *call, papigen_error *error) {
-    pg_yield_counters();
-    for (size_t i = 0; i < meter->set_count; i++) {
-        int status = pg_counters_start(&meter->sets[i].counters, call, error);
+    for (pg_meter_set *set = meter->sets; set; set = set->next) {
+        int status = pg_counters_prepare(&set->counters, &set->plan, call, error);
+        status = status ? status : pg_counters_start(&set->counters, call, error);
         if (status != 0) {
-            stop_sets(meter, i);
+            pg_meter_release(meter);
             return status;
         }
+        meter->must_rest |= pg_counters_must_go(&set->counters);
     }
     meter->is_running = true;
+    for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
+        connect_track(track);
+    }
     return 0;
 }
 
-static size_t place_of(const event_list *list, const pg_event *event) {
-    size_t place = 0;
-    while (place < list->count && list->events[place] != event) {
-        place++;
-    }
-    return place;
-}
-
-/* Adds the events that the list lacks, keeping each component's together. False if it is full. */
+/* Adds the events that the list lacks. Gives false if it is full. */
 static bool include(event_list *list, const pg_recorder *recorder) {
     for (size_t i = 0; i < recorder->event_count; i++) {
-        const pg_event *event = recorder->events[i];
-        if (place_of(list, event) < list->count) {
-            continue;
+        size_t place = 0;
+        while (place < list->count && list->events[place]->code != recorder->events[i]->code) {
+            place++;
         }
-        if (list->count == PG_MAX_REGION_EVENTS) {
+        if (place == MOST_EVENTS) {
             return false;
         }
-        size_t place = list->count++;
-        for (; place > 0 && list->events[place - 1]->component > event->component; place--) {
-            list->events[place] = list->events[place - 1];
+        if (place == list->count) {
+            list->events[list->count++] = recorder->events[i];
         }
-        list->events[place] = event;
     }
     return true;
 }
 
-static int build_sets(pg_meter *meter, const event_list *list, bool multiplex, const char *call,
-                      papigen_error *error) {
-    for (size_t first = 0, end = 0; first < list->count; first = end) {
-        while (end < list->count &&
-               list->events[end]->component == list->events[first]->component) {
-            end++;
+/* Plans sets for the events, and empties the list. Gives false when out of memory. */
+static bool plan_sets(pg_meter *meter, event_list *list, bool multiplex) {
+    while (list->count > 0) {
+        pg_meter_set *set = calloc(1, sizeof *set + list->count * sizeof(const pg_event *));
+        if (!set) {
+            return false;
         }
-        if (meter->set_count == PG_MAX_METER_SETS) {
-            return pg_fail(error, PAPI_ECOUNT, call, "Use several runs.",
-                           "a thread counts at most %d components", PG_MAX_METER_SETS);
+        set->counters.release_if_idle = release_if_idle;
+        set->counters.owner = meter->guard;
+        set->plan = (pg_plan){.events = set->events, .multiplex = multiplex};
+        size_t left = 0;
+        for (size_t i = 0; i < list->count; i++) {
+            const pg_event *event = list->events[i];
+            bool belongs = i == 0 || pg_share_a_set(set->events[0], event);
+            *(belongs ? &set->events[set->plan.count++] : &list->events[left++]) = event;
         }
-        struct pg_meter_set *set = &meter->sets[meter->set_count++];
-        pg_plan plan = {
-            .events = &list->events[first], .count = end - first, .multiplex = multiplex};
-        set->first_place = first;
-        int status = pg_counters_build(&set->counters, &plan, call, error);
-        if (status != 0) {
-            return status;
-        }
+        list->count = left;
+        set->next = meter->sets;
+        meter->sets = set;
     }
-    return 0;
-}
-
-static void assign_places(pg_track *track, const event_list *list) {
-    track->is_served = true;
-    for (size_t i = 0; i < track->recorder->event_count; i++) {
-        size_t place = place_of(list, track->recorder->events[i]);
-        track->places[i] = (uint8_t)place;
-        track->is_served &= place < list->count;
-    }
+    return true;
 }
 
 /* Starts new counters for this track, for those with open regions, and perhaps for idle ones. */
 static int rebuild(pg_meter *meter, const pg_track *wanted, bool with_idle, const char *call,
                    papigen_error *error) {
-    bool multiplex = wanted->recorder->is_multiplexed;
-    event_list list = {0};
+    event_list lists[2] = {0}; /* exact, and multiplexed */
     for (const pg_track *track = meter->tracks; track; track = track->next_of_meter) {
+        bool multiplex = track->recorder->is_multiplexed;
         bool is_wanted = track == wanted || pg_track_is_open(track) ||
-                         (with_idle && track->recorder->is_multiplexed == multiplex);
-        if (is_wanted && !include(&list, track->recorder)) {
+                         (with_idle && !multiplex && !wanted->recorder->is_multiplexed);
+        if (is_wanted && !include(&lists[multiplex], track->recorder)) {
             return pg_fail(error, PAPI_ECOUNT, call, "End the other recorder's regions first.",
-                           "the recorders on this thread need over %d events",
-                           PG_MAX_REGION_EVENTS);
+                           "the recorders on this thread need over %d events", MOST_EVENTS);
         }
     }
-    int status = build_sets(meter, &list, multiplex, call, error);
-    if (status != 0 || (status = start(meter, call, error)) != 0) {
-        release(meter);
-        return status;
+    if (!plan_sets(meter, &lists[true], true) || !plan_sets(meter, &lists[false], false)) {
+        pg_meter_release(meter);
+        return pg_fail_memory(error, call);
     }
-    for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
-        if (track->recorder->is_multiplexed == multiplex) {
-            assign_places(track, &list);
-        }
-    }
-    return 0;
+    return start(meter, call, error);
 }
 
 static void mark_open_regions_partial(pg_meter *meter) {
@@ -192,44 +252,36 @@ static void mark_open_regions_partial(pg_meter *meter) {
 }
 
 /* New counters start from zero, so each open call's start moves back by what it has counted. */
-static int carry_open_regions(pg_meter *meter, const char *call, papigen_error *error) {
-    int status = meter->is_running ? pg_meter_read(meter) : PAPI_OK;
-    if (status != PAPI_OK) {
-        return pg_fail_status(error, status, call);
+static void carry_open_regions(pg_meter *meter) {
+    if (!meter->is_running || !pg_meter_read(meter)) {
+        return;
     }
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
-        size_t count = meter->is_running && track->is_served ? track->recorder->event_count : 0;
+        size_t count = track->is_served ? track->recorder->figure_count : 0;
         for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
-            pg_figure *counts = &((pg_tally *)open)->figures[PG_FIRST_COUNT];
+            pg_figure *figures = &((pg_tally *)open)->figures[PG_FIRST_COUNT];
             for (size_t i = 0; i < count; i++) {
-                counts[i].start -= meter->readings[track->places[i]];
+                figures[i].start -= *track->sources[i];
             }
         }
     }
-    return 0;
 }
 
 int pg_meter_serve(pg_meter *meter, pg_track *track, const char *call, papigen_error *error) {
-    if (track->is_served) {
-        return meter->is_running ? 0 : start(meter, call, error);
+    if (track->is_served && (meter->is_running || start(meter, call, NULL) == 0)) {
+        return 0;
     }
     const pg_track *open = find_open(meter);
-    if (open && open->recorder->is_multiplexed != track->recorder->is_multiplexed) {
-        return pg_fail(error, PAPI_ECNFLCT, call, "Multiplex both recorders, or neither.",
-                       "another recorder has a region open on this thread, and only one of the "
-                       "two is multiplexed");
+    if (open) {
+        carry_open_regions(meter);
     }
-    int status = open ? carry_open_regions(meter, call, error) : 0;
-    if (status != 0) {
-        return status;
-    }
-    release(meter);
+    pg_meter_release(meter);
     /* Serving the idle recorders too saves a rebuild each time that the thread goes back to one. */
     bool is_alone = !meter->tracks->next_of_meter;
     if (!is_alone && rebuild(meter, track, true, call, NULL) == 0) {
         return 0;
     }
-    status = rebuild(meter, track, false, call, error);
+    int status = rebuild(meter, track, false, call, error);
     if (status != 0 && open && rebuild(meter, open, false, call, NULL) != 0) {
         mark_open_regions_partial(meter);
     }

@@ -30,7 +30,8 @@ static void append_track(pg_recorder *recorder, pg_track *track) {
 pg_track *pg_recorder_track(pg_recorder *recorder, papigen_recorder handle) {
     pg_meter *meter = pg_meter_own();
     pg_track *track = meter ? pg_meter_track(meter, handle) : NULL;
-    if (meter && !track && (track = calloc(1, sizeof *track))) {
+    size_t size = sizeof *track + recorder->figure_count * sizeof *track->sources;
+    if (meter && !track && (track = calloc(1, size))) {
         track->handle = handle;
         track->recorder = recorder;
         track->meter = meter;
@@ -54,7 +55,7 @@ static void clear_track(pg_track *track) {
     for (pg_region *region = &track->regions.root; (region = pg_tree_next(region));) {
         pg_tally *tally = (pg_tally *)region;
         tally->is_partial = tally->is_partial && tally->is_open;
-        for (size_t i = 0; i < PG_FIRST_COUNT + track->recorder->event_count; i++) {
+        for (size_t i = 0; i < PG_FIRST_COUNT + track->recorder->figure_count; i++) {
             tally->figures[i].sum = 0;
         }
     }
@@ -120,10 +121,8 @@ static void after_fork(void) {
             pg_meter_free(meter);
             continue;
         }
-        meter->is_running = false;
-        meter->set_count = 0;
+        pg_meter_release(meter);
         for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
-            track->is_served = false;
             track->thread = pg_thread_tid();
             pg_track_restart(track);
         }

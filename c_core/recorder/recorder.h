@@ -11,7 +11,7 @@
 #include "counting/counters.h"
 #include "report/report.h"
 
-enum { PG_MAX_REGION_NAME = 1024, PG_MAX_REGIONS = 100000, PG_MAX_METER_SETS = 16 };
+enum { PG_MAX_REGION_NAME = 1024, PG_MAX_REGIONS = 100000 };
 
 typedef struct pg_figure {
     int64_t start; /* the reading at which the open call began */
@@ -24,7 +24,8 @@ typedef struct pg_tally {
     uint64_t repeats;     /* open calls that came straight from the region itself */
     atomic_uint sequence; /* odd while the rest changes */
     atomic_bool is_open, is_partial;
-    pg_figure figures[];
+    bool is_spoilt;      /* counters failed during the open call */
+    pg_figure figures[]; /* calls, wall time, then those of each event's terms in turn */
 } pg_tally;
 
 typedef struct pg_track {
@@ -34,21 +35,27 @@ typedef struct pg_track {
     struct pg_track *next_of_recorder, *next_of_meter;
     int64_t thread;
     pg_tree regions;
-    pg_region *innermost; /* the root if no region is open */
-    bool is_served;       /* the meter has its events, at these places */
-    uint8_t places[PG_MAX_REGION_EVENTS];
+    pg_region *innermost;     /* the root if no region is open */
+    bool is_served;           /* the meter has its events */
+    const int64_t *sources[]; /* where the meter then reads each of its terms' figures */
 } pg_track;
+
+typedef struct pg_meter_set {
+    pg_counters counters;
+    struct pg_meter_set *next;
+    pg_plan plan;
+    const pg_event *events[];
+} pg_meter_set;
 
 typedef struct pg_meter {
     uint64_t guard; /* a handle, for holding */
     pg_track *tracks;
     bool is_running;
-    size_t set_count;
-    struct pg_meter_set {
-        pg_counters counters;
-        size_t first_place;
-    } sets[PG_MAX_METER_SETS];
-    int64_t readings[PG_MAX_REGION_EVENTS];
+    bool must_rest; /* it may not keep its counters while no region is open */
+    pg_meter_set *sets;
+    /* Why regions were last spoilt. */
+    pg_trouble trouble;
+    int trouble_status;
 } pg_meter;
 
 /* Where an MPI launcher has put this process. */
@@ -61,6 +68,7 @@ typedef struct pg_launch {
 typedef struct pg_recorder {
     const pg_event *events[PG_MAX_REGION_EVENTS];
     size_t event_count;
+    size_t figure_count; /* of all their terms */
     bool is_multiplexed;
     struct pg_skipped {
         struct pg_skipped *next;
@@ -88,14 +96,19 @@ static inline pg_track *pg_meter_track(const pg_meter *meter, papigen_recorder h
     return track;
 }
 
-/* Fills `readings`, and gives libpapi's status. */
-static inline int pg_meter_read(pg_meter *meter) {
-    int status = PAPI_OK;
-    for (size_t i = 0; i < meter->set_count && status == PAPI_OK; i++) {
-        struct pg_meter_set *set = &meter->sets[i];
-        status = pg_counters_read(&set->counters, &meter->readings[set->first_place]);
+/* Marks the open regions as spoilt by a failed read, and tries to regain the counters. */
+void pg_meter_recover(pg_meter *meter, pg_counters *failed, int status) __attribute__((cold));
+
+/* Fills what the tracks' sources point to. Gives false if it could not. */
+PG_QUICK bool pg_meter_read(pg_meter *meter) {
+    for (pg_meter_set *set = meter->sets; set; set = set->next) {
+        int status = pg_counters_read(&set->counters, set->counters.figures);
+        if (__builtin_expect(status != PAPI_OK, false)) {
+            pg_meter_recover(meter, &set->counters, status);
+            return false;
+        }
     }
-    return status;
+    return true;
 }
 
 /* The rest needs the lock. */
@@ -112,12 +125,17 @@ int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t 
 int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error);
 
 /* meter.c */
+bool pg_share_a_set(const pg_event *one, const pg_event *other);
 /* Gives the calling thread's meter, or NULL when out of memory. */
 pg_meter *pg_meter_own(void);
 /* Makes the calling thread's meter count the track's events. */
 int pg_meter_serve(pg_meter *meter, pg_track *track, const char *call, papigen_error *error);
 /* Stops the calling thread's counters if no region is open on it. */
 void pg_meter_yield(void);
+/* Likewise releases them, if it may not keep them. */
+void pg_meter_rest(void);
+/* Releases them whatever is open, and keeps the tracks. */
+void pg_meter_release(pg_meter *meter);
 /* On any thread. The meter gives back its counters with its last track. */
 void pg_meter_drop(pg_track *track);
 void pg_meter_free(pg_meter *meter);

@@ -8,11 +8,8 @@
 #include <string.h>
 #include <time.h>
 
-/* Beside libpapi's statuses: the quick way did nothing, and the lock is needed to go on. */
-enum { NOT_READY = 1 };
-
-/* A return after a system call is mispredicted, so the quick way keeps to one frame. */
-#define QUICK __attribute__((always_inline)) static inline
+/* What the quick way came to. After all but the first, the lock is needed to go on. */
+typedef enum outcome { DONE, NOT_READY, UNCOUNTED, MUST_REST } outcome;
 
 typedef enum ending { WHOLE, PAUSED, ABANDONED, CUT_SHORT } ending;
 
@@ -31,28 +28,29 @@ static bool is_counting(const pg_track *track) {
 }
 
 /* The clock is read outside the counters' two reads, which keeps it out of the counts. */
-QUICK int open_region(pg_track *track, const char *name) {
+PG_QUICK outcome open_region(pg_track *track, const char *name) {
     if (!is_counting(track)) {
         return NOT_READY;
     }
     if (is_innermost(track, name)) {
         ((pg_tally *)track->innermost)->repeats++;
-        return PAPI_OK;
+        return DONE;
     }
     pg_tally *tally = (pg_tally *)pg_tree_find(&track->regions, track->innermost, name);
     if (!tally) {
         return NOT_READY;
     }
     tally->figures[PG_WALL].start = now_ns();
-    int status = pg_meter_read(track->meter);
-    if (status == PAPI_OK) {
-        for (size_t i = 0; i < track->recorder->event_count; i++) {
-            tally->figures[PG_FIRST_COUNT + i].start = track->meter->readings[track->places[i]];
-        }
-        atomic_store_explicit(&tally->is_open, true, memory_order_release);
-        track->innermost = &tally->region;
+    if (!pg_meter_read(track->meter)) {
+        return UNCOUNTED;
     }
-    return status;
+    for (size_t i = 0, count = track->recorder->figure_count; i < count; i++) {
+        tally->figures[PG_FIRST_COUNT + i].start = *track->sources[i];
+    }
+    tally->is_spoilt = false;
+    atomic_store_explicit(&tally->is_open, true, memory_order_release);
+    track->innermost = &tally->region;
+    return DONE;
 }
 
 /* Only one thread writes, so this needs no atomic addition. */
@@ -61,26 +59,26 @@ static void add_to(pg_figure *figure, int64_t amount) {
     atomic_store_explicit(&figure->sum, sum + amount, memory_order_release);
 }
 
-QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
+PG_QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
     bool has_readings = is_counting(track);
     add_to(&tally->figures[PG_WALL], now - tally->figures[PG_WALL].start);
-    for (size_t i = 0; i < track->recorder->event_count; i++) {
+    for (size_t i = 0, count = track->recorder->figure_count; i < count; i++) {
         pg_figure *figure = &tally->figures[PG_FIRST_COUNT + i];
         /* Without counters, the start holds minus what was counted before they were lost. */
-        int64_t reading = has_readings ? track->meter->readings[track->places[i]] : 0;
-        int64_t count = reading - figure->start;
-        /* An estimate can fall from one reading to the next. */
-        add_to(figure, count < 0 && track->recorder->is_multiplexed ? 0 : count);
+        add_to(figure, (has_readings ? *track->sources[i] : 0) - figure->start);
     }
 }
 
 /* The region ends even if the read fails, so that those around it can end too. */
-QUICK int close_innermost(pg_track *track, ending how) {
+PG_QUICK outcome close_innermost(pg_track *track, ending how) {
     pg_tally *tally = (pg_tally *)track->innermost;
     bool is_outermost_call = tally->repeats == 0;
-    int status = is_outermost_call && is_counting(track) ? pg_meter_read(track->meter) : PAPI_OK;
+    if (is_outermost_call && is_counting(track)) {
+        pg_meter_read(track->meter);
+    }
     int64_t now = is_outermost_call ? now_ns() : 0;
-    how = status == PAPI_OK ? how : ABANDONED;
+    bool is_uncounted = is_outermost_call && tally->is_spoilt;
+    how = is_uncounted ? ABANDONED : how;
 
     unsigned sequence = atomic_load_explicit(&tally->sequence, memory_order_relaxed);
     atomic_store_explicit(&tally->sequence, sequence + 1, memory_order_relaxed);
@@ -98,7 +96,7 @@ QUICK int close_innermost(pg_track *track, ending how) {
         tally->repeats--;
     }
     atomic_store_explicit(&tally->sequence, sequence + 2, memory_order_release);
-    return status;
+    return is_uncounted ? UNCOUNTED : DONE;
 }
 
 void pg_track_cut_short(pg_track *track) {
@@ -112,7 +110,7 @@ void pg_track_restart(pg_track *track) {
         pg_tally *tally = (pg_tally *)open;
         tally->is_partial = true;
         tally->figures[PG_WALL].start = now_ns();
-        for (size_t i = 0; i < track->recorder->event_count; i++) {
+        for (size_t i = 0; i < track->recorder->figure_count; i++) {
             tally->figures[PG_FIRST_COUNT + i].start = 0;
         }
     }
@@ -153,7 +151,7 @@ static int add_region(pg_track *track, const char *name, const char *call, papig
                        "\"%s\" would give this thread more than %d distinct regions",
                        show(name).text, PG_MAX_REGIONS);
     }
-    size_t figures = PG_FIRST_COUNT + track->recorder->event_count;
+    size_t figures = PG_FIRST_COUNT + track->recorder->figure_count;
     size_t size = sizeof(pg_tally) + figures * sizeof(pg_figure);
     return pg_tree_add(&track->regions, track->innermost, name, size) ? 0
                                                                       : pg_fail_memory(error, call);
@@ -210,71 +208,88 @@ static int give_failure(papigen_recorder handle, const papigen_error *why, papig
     return why->code;
 }
 
-QUICK int try_begin(papigen_recorder handle, const char *name) {
+PG_QUICK outcome try_begin(papigen_recorder handle, const char *name) {
     pg_meter *meter = pg_own_meter;
     if (!meter || !name) {
         return NOT_READY;
     }
     pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
     pg_track *track = pg_meter_track(meter, handle);
-    int status = track ? open_region(track, name) : NOT_READY;
+    outcome status = track ? open_region(track, name) : NOT_READY;
     pg_handle_let_go(slot, meter->guard);
     return status;
 }
 
+static void rest(void) {
+    pg_lock();
+    pg_meter_rest();
+    pg_leave();
+}
+
+static void explain_trouble(const char *call, papigen_error *why) {
+    pg_fail_trouble(&pg_own_meter->trouble, pg_own_meter->trouble_status, call, why);
+}
+
+/* Counters that were lost before the region began are no loss to it, so it has a second try. */
 __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const char *name,
-                                                  int status, papigen_error *error) {
+                                                  papigen_error *error) {
     const char *call = "recorder_begin";
     papigen_error why;
-    while (status == NOT_READY) {
-        if ((status = pg_enter(call, &why)) == 0) {
-            status = prepare(handle, name, call, &why);
-            pg_leave();
-        }
-        if (status != 0) {
-            return give_failure(handle, &why, error);
-        }
-        status = try_begin(handle, name);
+    outcome result = NOT_READY;
+    int status = 0;
+    while (result == NOT_READY && (status = pg_enter(call, &why)) == 0) {
+        status = prepare(handle, name, call, &why);
+        pg_leave();
+        result = status == 0 ? try_begin(handle, name) : UNCOUNTED;
     }
-    if (status == PAPI_OK) {
+    if (result == DONE) {
         return 0;
     }
-    pg_fail_status(&why, status, call);
+    if (status == 0) {
+        explain_trouble(call, &why);
+    }
+    rest();
     return give_failure(handle, &why, error);
 }
 
 PG_INLINED int papigen_recorder_begin(papigen_recorder recorder, const char *name,
                                       papigen_error *error) {
-    int status = try_begin(recorder, name);
-    return status == PAPI_OK ? 0 : begin_slowly(recorder, name, status, error);
+    return try_begin(recorder, name) == DONE ? 0 : begin_slowly(recorder, name, error);
 }
 
-__attribute__((noinline)) static int fail_to_end(papigen_recorder handle, const char *name,
-                                                 int status, papigen_error *error) {
+__attribute__((noinline)) static int end_slowly(papigen_recorder handle, const char *name,
+                                                outcome result, papigen_error *error) {
     const char *call = "recorder_end";
     papigen_error why;
-    if (status == NOT_READY) {
+    rest();
+    if (result == MUST_REST) {
+        return 0;
+    }
+    if (result == NOT_READY) {
         pg_lock();
         explain_mismatch(handle, name, call, &why);
         pg_leave();
     } else {
-        pg_fail_status(&why, status, call);
+        explain_trouble(call, &why);
     }
     return give_failure(handle, &why, error);
 }
 
-static int end(papigen_recorder handle, const char *name, ending how, papigen_error *error) {
+PG_QUICK int end(papigen_recorder handle, const char *name, ending how, papigen_error *error) {
     pg_meter *meter = pg_own_meter;
-    int status = NOT_READY;
+    outcome result = NOT_READY;
     if (meter && name) {
         pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
         pg_track *track = pg_meter_track(meter, handle);
         if (track && is_innermost(track, name)) {
-            status = close_innermost(track, how);
+            result = close_innermost(track, how);
+        }
+        if (meter->must_rest && result == DONE && !pg_track_is_open(track)) {
+            result = MUST_REST;
         }
         pg_handle_let_go(slot, meter->guard);
     }
-    return status == PAPI_OK ? 0 : fail_to_end(handle, name, status, error);
+    return result == DONE ? 0 : end_slowly(handle, name, result, error);
 }
 
 PG_INLINED int papigen_recorder_end(papigen_recorder recorder, const char *name,

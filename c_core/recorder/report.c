@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <sched.h>
+#include <stdlib.h>
 
 /* Copies the sums as they were at one moment, and tells whether they are partial. */
 static bool copy_tally(pg_tally *tally, size_t count, int64_t *figures) {
@@ -30,14 +31,61 @@ static pg_region *place_in_report(pg_report *report, const pg_region *region) {
     return place;
 }
 
-static void report_track(pg_report *report, const pg_track *track) {
-    int64_t figures[PG_MAX_FIGURES] = {0};
+/* Turns a tally's sums into a row's figures, each event computed once from its terms' sums. */
+static int evaluate(const pg_recorder *recorder, const int64_t *sums, int64_t *row,
+                    pg_trouble *trouble) {
+    memset(row, 0, (PG_FIRST_COUNT + recorder->event_count) * sizeof *row);
+    row[PG_CALLS] = sums[PG_CALLS];
+    row[PG_WALL] = sums[PG_WALL];
+    sums += PG_FIRST_COUNT;
+    int status = PAPI_OK;
+    /* A first call that is still open has nothing to compute from. */
+    for (size_t i = 0; i < recorder->event_count && row[PG_WALL] > 0 && status == PAPI_OK; i++) {
+        const pg_event *event = recorder->events[i];
+        status = pg_event_value(event, sums, recorder->is_multiplexed, &row[PG_FIRST_COUNT + i],
+                                trouble);
+        sums += event->term_count * pg_figures_of_term(recorder->is_multiplexed);
+    }
+    return status;
+}
+
+/* A row has a number for each event, so one with no number for some event is told in words. */
+static void note_left_out(pg_report *report, const pg_track *track, const pg_region *region,
+                          const int64_t *row, const papigen_error *why) {
+    const char *path[PG_MAX_REGION_DEPTH];
+    pg_region_path(region, path);
+    pg_text warning = {0};
+    for (size_t i = 0; i < region->depth; i++) {
+        pg_text_printf(&warning, "%s%s", i ? "/" : "", path[i]);
+    }
+    pg_text_printf(&warning,
+                   " on thread %" PRId64 " (%" PRId64 " call%s, %" PRId64
+                   " ns) was left out, for %s: %s. %s",
+                   track->thread, row[PG_CALLS], row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL],
+                   why->event, why->cause, why->cure);
+    pg_report_note(report, &report->warnings, pg_text_string(&warning));
+    report->failed |= warning.failed;
+    pg_text_free(&warning);
+}
+
+static void report_track(pg_report *report, const pg_track *track, int64_t *sums) {
+    const pg_recorder *recorder = track->recorder;
+    int64_t row[PG_MAX_FIGURES];
     for (pg_region *region = pg_tree_next(&track->regions.root); region;
          region = pg_tree_next(region)) {
-        bool is_partial = copy_tally((pg_tally *)region, pg_figure_count(report), figures);
-        bool is_used = is_partial || figures[PG_CALLS] > 0 || figures[PG_WALL] > 0;
-        if (is_used && !pg_report_add(report, place_in_report(report, region), report->rank,
-                                      track->thread, figures, is_partial)) {
+        bool is_partial =
+            copy_tally((pg_tally *)region, PG_FIRST_COUNT + recorder->figure_count, sums);
+        if (!is_partial && sums[PG_CALLS] == 0 && sums[PG_WALL] == 0) {
+            continue;
+        }
+        pg_trouble trouble;
+        int status = evaluate(recorder, sums, row, &trouble);
+        if (status != PAPI_OK) {
+            papigen_error why;
+            pg_fail_trouble(&trouble, status, "", &why);
+            note_left_out(report, track, region, row, &why);
+        } else if (!pg_report_add(report, place_in_report(report, region), report->rank,
+                                  track->thread, row, is_partial)) {
             pg_report_note(report, &report->warnings,
                            "a row was left out, because its totals would not fit in 64 bits");
         }
@@ -71,12 +119,17 @@ static pg_report *make_report(const pg_recorder *recorder) {
         names[i] = recorder->events[i]->name;
     }
     pg_report *report = pg_report_new(names, recorder->event_count);
+    int64_t *sums = calloc(PG_FIRST_COUNT + recorder->figure_count, sizeof *sums);
+    if (report && !sums) {
+        report->failed = true;
+    }
     if (report && !report->failed) {
         report_setup(report, recorder);
         for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
-            report_track(report, track);
+            report_track(report, track, sums);
         }
     }
+    free(sums);
     return report;
 }
 

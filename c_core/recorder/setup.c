@@ -17,7 +17,7 @@ static int try_together(const pg_recorder *recorder, const pg_event *event, cons
             return pg_fail_event(error, PAPI_ECNFLCT, call, event->name, "Name each event once.",
                                  "it is named twice");
         }
-        if (recorder->events[i]->component == event->component) {
+        if (pg_share_a_set(recorder->events[i], event)) {
             together[plan.count++] = recorder->events[i];
         }
     }
@@ -42,6 +42,7 @@ static int add_event(pg_recorder *recorder, const char *text, const char *call,
     }
     if ((status = try_together(recorder, event, call, error)) == 0) {
         recorder->events[recorder->event_count++] = event;
+        recorder->figure_count += event->term_count * pg_figures_of_term(recorder->is_multiplexed);
     }
     return status;
 }

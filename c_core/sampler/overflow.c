@@ -6,7 +6,7 @@
 
 #include "sampler/overflow.h"
 
-#include "libpapi/loader.h"
+#include "libpapi/patches.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -159,13 +159,12 @@ static int adopt_handler(const char *call, papigen_error *error) {
                        "another tool has replaced libpapi's handler for signal %d",
                        overflow_signal);
     }
-    if (!pg_redirect("ioctl", (pg_function)steer_ioctl, &real_ioctl)) {
-        return pg_fail(error, PAPI_ENOSUPP, call, "Use an ordinary shared build of PAPI.",
-                       "this libpapi's calls to ioctl cannot be redirected");
+    if (!pg_patch_apply(PG_PATCH_IOCTL, (pg_function)steer_ioctl, &real_ioctl)) {
+        return pg_patch_require(PG_PATCH_IOCTL, NULL, call, error);
     }
     /* A libpapi with no such import uses TLS descriptors, which allocate only on first use. */
     if (dlinfo(pg_library(), RTLD_DI_TLS_MODID, &libpapi_module) == 0 && libpapi_module) {
-        pg_redirect("__tls_get_addr", (pg_function)steer_find_local, &real_find_local);
+        pg_patch_apply(PG_PATCH_THREAD_LOCALS, (pg_function)steer_find_local, &real_find_local);
     }
     atomic_store(&libpapi_handler, current.sa_sigaction);
     return PAPI_OK;

@@ -98,7 +98,7 @@ static int finish(sampler *own, const char *call, papigen_error *error) {
                         "got it late. Leave SIGRTMIN+2 unblocked while sampling.");
     }
     int status = pg_counters_stop(&own->counters, counts);
-    status = status ? pg_fail_status(error, status, call)
+    status = status ? pg_counters_fail(&own->counters, status, call, error)
                     : pg_histograms_collect(&own->histograms, &own->profiler->setup, counts,
                                             &own->profiler->results, call, error);
     if (status != PAPI_OK) {
@@ -211,7 +211,7 @@ int papigen_profiler_add_event(papigen_profiler profiler, const char *event, int
 
 static int arm(sampler *own, const char *call, papigen_error *error) {
     const pg_sampling_setup *setup = &own->profiler->setup;
-    pg_plan plan = {.events = setup->events, .count = setup->count};
+    pg_plan plan = {.events = setup->events, .count = setup->count, .engine = PG_LIBPAPI_AS_IT_IS};
     int status = pg_histograms_create(&own->histograms, setup, call, error);
     status = status ? status : pg_counters_build(&own->counters, &plan, call, error);
     for (size_t i = 0; status == PAPI_OK && i < setup->count; i++) {

@@ -5,7 +5,7 @@
 
 #include "sampler/ring.h"
 
-#include "libpapi/loader.h"
+#include "libpapi/patches.h"
 
 #include <sys/mman.h>
 
@@ -29,9 +29,7 @@ static void *watch_mmap(void *place, size_t size, int access, int flags, int fil
 }
 
 void pg_ring_watch(void) {
-    if (!real_mmap && !pg_redirect("mmap", (pg_function)watch_mmap, &real_mmap)) {
-        pg_redirect("mmap64", (pg_function)watch_mmap, &real_mmap);
-    }
+    pg_patch_apply(PG_PATCH_MMAP, (pg_function)watch_mmap, &real_mmap);
     is_watching = true;
     has_failed = false;
     last_mapped = NULL;
@@ -45,7 +43,7 @@ int pg_ring_check(const char *call, papigen_error *error) {
                        "kernel.perf_event_mlock_kb.",
                        "this user has no locked memory left for the kernel's buffer of samples");
     }
-    return PAPI_OK;
+    return pg_patch_require(PG_PATCH_MMAP, NULL, call, error);
 }
 
 /* Linux before 4.1 does not give a buffer's size. */

@@ -151,6 +151,7 @@ static int check_event(const pg_event *event, bool is_derived, const char *call,
                        papigen_error *error) {
     const char *cure = "Count it with an event set, or sample an event such as perf::TASK-CLOCK.";
     const char *reason = NULL;
+    pg_plan alone = {.events = &event, .count = 1, .engine = PG_LIBPAPI_AS_IT_IS};
     if (!pg_component(event->component)->sampling_signal) {
         reason = "its component raises no interrupts";
     } else if (event->is_kernel_only) {
@@ -159,7 +160,7 @@ static int check_event(const pg_event *event, bool is_derived, const char *call,
         reason = "it is computed from several counters";
     }
     return reason ? refuse(event, PAPI_ENOSUPP, cure, reason, call, error)
-                  : pg_event_try(event, call, error);
+                  : pg_plan_try(&alone, call, error);
 }
 
 static int check_period(const pg_event *event, const event_kind *kind, int64_t period,
@@ -223,7 +224,8 @@ int pg_sampling_add(pg_sampling_setup *setup, const char *name, int64_t period, 
     setup->events[setup->count] = event;
     setup->periods[setup->count] = (int)period;
     setup->flags[setup->count] = flags | PAPI_PROFIL_BUCKET_64;
-    pg_plan plan = {.events = setup->events, .count = setup->count + 1};
+    pg_plan plan = {
+        .events = setup->events, .count = setup->count + 1, .engine = PG_LIBPAPI_AS_IT_IS};
     status = pg_plan_try(&plan, call, error);
     if (status == PAPI_OK) {
         setup->pauses = !kind->is_software || (setup->count == 0 && kind != &software_clock);

@@ -1,11 +1,8 @@
-/* Starting, reading and stopping a set. Only starting takes the lock. */
+/* Starting, reading and stopping a set. Only a start that must build counters takes the lock. */
 #define _GNU_SOURCE
 #include "sets/set.h"
 
-#include "counting/diagnosis.h"
-
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Tells living threads apart, where the compiler allows without a call. */
@@ -17,7 +14,13 @@ static inline void *this_thread(void) {
 #endif
 }
 
-static int start(pg_set *set, const char *call, papigen_error *error) {
+PG_QUICK int run(pg_set *set, const char *call, papigen_error *error) {
+    set->starter = this_thread();
+    set->lost_its_thread = false;
+    return pg_counters_start(&set->counters, call, error);
+}
+
+static int prepare(pg_set *set, const char *call, papigen_error *error) {
     if (set->counters.is_running) {
         bool is_here = set->starter == this_thread();
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first, or use another set.",
@@ -26,32 +29,55 @@ static int start(pg_set *set, const char *call, papigen_error *error) {
     if (!set->plan.count) {
         return pg_fail(error, PAPI_EINVAL, call, "Add an event first.", "the set is empty");
     }
-    if (!set->plan.attach && !set->plan.has_cpu) {
-        pg_yield_counters();
-    }
-    /* Counters count the thread that built them. Inherited ones also keep earlier children, and
-     * multiplexed ones would be scaled by the turns of earlier runs. */
-    if (set->counters.thread != pg_thread_serial() || set->turns) {
-        int status = pg_set_build(set, &set->plan, call, error);
-        if (status != PAPI_OK) {
-            return status;
-        }
-        memset(set->baseline, 0, set->plan.count * sizeof *set->baseline);
-        pg_turns_clear(set->turns);
-    }
-    set->starter = this_thread();
-    set->lost_its_thread = false;
-    return pg_counters_start(&set->counters, call, error);
+    return pg_counters_prepare(&set->counters, &set->plan, call, error);
 }
 
-int papigen_start(papigen_set set, papigen_error *error) {
-    pg_set *held = NULL;
-    int status = pg_set_enter(set, &held, "start", error);
-    if (status == PAPI_OK) {
-        status = start(held, "start", error);
-        pg_set_leave(set);
+/* For a set that has libpapi's engine only for its methods' sake, when libpapi is busy. */
+static int run_on_best_engine(pg_set *set, const char *call, papigen_error *error) {
+    pg_plan plan = set->plan;
+    plan.engine = PG_BEST_ENGINE;
+    pg_counters_release(&set->counters);
+    int status = pg_counters_prepare(&set->counters, &plan, call, error);
+    set->counters.needs_new_descriptors = status == PAPI_OK;
+    return status == PAPI_OK ? run(set, call, error) : status;
+}
+
+static __attribute__((noinline)) int start_slowly(papigen_set handle, const char *call,
+                                                  papigen_error *error) {
+    pg_set *set = NULL;
+    int status = pg_set_enter(handle, &set, call, error);
+    if (status != PAPI_OK) {
+        return status;
     }
+    status = prepare(set, call, error);
+    if (status == PAPI_OK && pg_counters_are_ready(&set->counters)) {
+        pg_leave(); /* first, or waking the next in line for the lock would be counted */
+        status = run(set, call, error);
+        pg_handle_let_go(pg_handle_slot(&pg_sets, handle), handle);
+        return status;
+    }
+    if (status == PAPI_OK && (status = run(set, call, error)) == PAPI_EISRUN &&
+        set->counters.has_own_events) {
+        status = run_on_best_engine(set, call, error);
+    }
+    if (!set->counters.is_running && pg_counters_must_go(&set->counters)) {
+        pg_counters_release(&set->counters);
+    }
+    pg_set_leave(handle);
     return status;
+}
+
+PG_INLINED int papigen_start(papigen_set set, papigen_error *error) {
+    const char *call = "start";
+    pg_slot *slot = pg_handle_hold(&pg_sets, set);
+    pg_set *held = slot ? pg_slot_object(slot) : NULL;
+    bool is_ready = held && !held->counters.is_running && held->plan.count > 0 &&
+                    pg_counters_are_ready(&held->counters);
+    int status = is_ready ? run(held, call, error) : PAPI_OK;
+    if (slot) {
+        pg_handle_let_go(slot, set);
+    }
+    return is_ready ? status : start_slowly(set, call, error);
 }
 
 static inline bool runs_here(const pg_set *set) {
@@ -91,58 +117,46 @@ static __attribute__((noinline)) int fail_unreadable(const pg_set *set, size_t c
 
 typedef enum reading { READ, STOP, ACCUMULATE } reading;
 
-static inline int explain(int status, const char *call, papigen_error *error) {
-    return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
+PG_QUICK int read_or_stop(pg_counters *counters, reading how, int64_t *figures) {
+    return how == STOP ? pg_counters_stop(counters, figures) : pg_counters_read(counters, figures);
 }
 
-static int read_watched(pg_set *set, reading how, const char *call, papigen_error *error) {
-    pg_turns_watch(set->turns);
-    int status = how == STOP ? pg_counters_stop(&set->counters, set->scratch)
-                             : pg_counters_read(&set->counters, set->scratch);
-    pg_turns_watch(NULL);
-    return explain(status, call, error);
-}
-
-/* Counts from zero again, after read_watched. */
-static int reset_watched(pg_set *set, const char *call, papigen_error *error) {
-    pg_turns_reset(set->turns);
-    if (!set->plan.inherit) {
-        return explain(pg_papi.PAPI_reset(set->counters.number), call, error);
-    }
-    memcpy(set->baseline, set->scratch, set->plan.count * sizeof *set->baseline);
-    return PAPI_OK;
-}
-
-static __attribute__((noinline)) int take_watched(pg_set *set, reading how, int64_t *values,
-                                                  const char *call, papigen_error *error) {
-    int status = read_watched(set, how, call, error);
-    if (status == PAPI_OK) {
-        status = pg_turns_check(set->turns, &set->plan, call, error);
+/* A failure leaves the caller's values as they were. */
+static __attribute__((noinline)) int finish_reading(pg_set *set, reading how, int64_t *values) {
+    pg_counters *counters = &set->counters;
+    int status = pg_counters_evaluate(counters, &set->plan, counters->figures, set->scratch);
+    if (status == PAPI_OK && how == ACCUMULATE) {
+        status = pg_counters_reset(counters, true);
     }
     for (size_t i = 0; i < set->plan.count && status == PAPI_OK; i++) {
         uint64_t earlier = how == ACCUMULATE ? (uint64_t)values[i] : 0;
-        values[i] = (int64_t)(earlier + (uint64_t)(set->scratch[i] - set->baseline[i]));
+        values[i] = (int64_t)(earlier + (uint64_t)set->scratch[i]);
     }
-    return status == PAPI_OK && how == ACCUMULATE ? reset_watched(set, call, error) : status;
+    return status;
 }
 
-static inline __attribute__((always_inline)) int take(pg_set *set, reading how, int64_t *values,
-                                                      const char *call, papigen_error *error) {
-    if (__builtin_expect(set->turns != NULL, false)) {
-        return take_watched(set, how, values, call, error);
+PG_QUICK int take(pg_set *set, reading how, int64_t *values, const char *call,
+                  papigen_error *error) {
+    pg_counters *counters = &set->counters;
+    bool is_direct = how != ACCUMULATE && counters->is_plain;
+    int status = read_or_stop(counters, how, is_direct ? values : counters->figures);
+    if (__builtin_expect(!is_direct, false) && status == PAPI_OK) {
+        status = finish_reading(set, how, values);
     }
-    if (how == ACCUMULATE) {
-        return explain(pg_papi.PAPI_accum(set->counters.number, (long long *)values), call, error);
-    }
-    return explain(how == STOP ? pg_counters_stop(&set->counters, values)
-                               : pg_counters_read(&set->counters, values),
-                   call, error);
+    return status == PAPI_OK ? PAPI_OK : pg_counters_fail(counters, status, call, error);
 }
 
-static inline __attribute__((always_inline)) int take_counts(papigen_set handle, reading how,
-                                                             int64_t *values, size_t capacity,
-                                                             const char *call,
-                                                             papigen_error *error) {
+PG_QUICK void let_go(pg_slot *slot, papigen_set handle, reading how) {
+    const pg_set *set = pg_slot_object(slot);
+    bool must_rest = how == STOP && pg_counters_must_go(&set->counters);
+    pg_handle_let_go(slot, handle);
+    if (must_rest) {
+        pg_set_rest(handle);
+    }
+}
+
+PG_QUICK int take_counts(papigen_set handle, reading how, int64_t *values, size_t capacity,
+                         const char *call, papigen_error *error) {
     pg_slot *slot = pg_handle_hold(&pg_sets, handle);
     if (!slot) {
         return pg_fail_stale_set(handle, call, error);
@@ -155,7 +169,7 @@ static inline __attribute__((always_inline)) int take_counts(papigen_set handle,
     } else {
         status = fail_unreadable(set, capacity, call, error);
     }
-    pg_handle_let_go(slot, handle);
+    let_go(slot, handle, how);
     return status;
 }
 
@@ -169,29 +183,16 @@ int papigen_read_ts(papigen_set set, int64_t *values, size_t values_capacity, in
     const char *call = "read_ts";
     PG_REQUIRE(cycles);
     int status = take_counts(set, READ, values, values_capacity, call, error);
-    if (status == PAPI_OK) {
-        *cycles = pg_papi.PAPI_get_real_cyc();
-    }
-    return status;
+    return status == PAPI_OK ? papigen_get_real_cyc(cycles, error) : status;
 }
 
 int papigen_accum(papigen_set set, int64_t *values, size_t values_capacity, papigen_error *error) {
     return take_counts(set, ACCUMULATE, values, values_capacity, "accum", error);
 }
 
-int papigen_stop(papigen_set set, int64_t *values, size_t values_capacity, papigen_error *error) {
+PG_INLINED int papigen_stop(papigen_set set, int64_t *values, size_t values_capacity,
+                            papigen_error *error) {
     return take_counts(set, STOP, values, values_capacity, "stop", error);
-}
-
-static int reset(pg_set *set, const char *call, papigen_error *error) {
-    if (!set->turns) {
-        return explain(pg_papi.PAPI_reset(set->counters.number), call, error);
-    }
-    int status = read_watched(set, READ, call, error);
-    if (status == PAPI_OK) {
-        status = pg_turns_check_read(set->turns, call, error);
-    }
-    return status == PAPI_OK ? reset_watched(set, call, error) : status;
 }
 
 int papigen_reset(papigen_set set, papigen_error *error) {
@@ -203,7 +204,8 @@ int papigen_reset(papigen_set set, papigen_error *error) {
     pg_set *held = pg_slot_object(slot);
     int status = PAPI_OK;
     if (runs_here(held)) {
-        status = reset(held, call, error);
+        status = pg_counters_reset(&held->counters, false);
+        status = status ? pg_counters_fail(&held->counters, status, call, error) : PAPI_OK;
     } else if (held->counters.is_running) {
         status = fail_not_here(held, call, error);
     }
@@ -246,7 +248,7 @@ static int take_floats(papigen_set handle, reading how, double **values, size_t 
         return pg_fail_stale_set(handle, call, error);
     }
     int status = give_floats(pg_slot_object(slot), how, values, values_count, call, error);
-    pg_handle_let_go(slot, handle);
+    let_go(slot, handle, how);
     return status;
 }
 
@@ -265,19 +267,13 @@ static int write_counts(pg_set *set, const int64_t *values, size_t count, const 
     if (!runs_here(set) || count < set->plan.count || !values || set->has_floats) {
         return fail_unreadable(set, count, call, error);
     }
-    /* libpapi reads one value for each of the component's counters. */
-    const PAPI_component_info_t *component =
-        pg_papi.PAPI_get_component_info(pg_plan_component(&set->plan));
-    long long *padded = calloc(set->plan.count + (size_t)component->num_cntrs, sizeof *padded);
-    if (!padded) {
-        return pg_fail_memory(error, call);
-    }
-    memcpy(padded, values, set->plan.count * sizeof *padded);
-    int status = pg_papi.PAPI_write(set->counters.number, padded);
-    free(padded);
+    int component = pg_plan_component(&set->plan);
+    int status = set->counters.is_trusted
+                     ? pg_own_set_write(set->counters.number, component, values, set->plan.count)
+                     : PAPI_ENOSUPP;
     if (status == PAPI_ENOSUPP || status == PAPI_ECMP) {
         return pg_fail(error, status, call, "Reset the set, and add the offset yourself.",
-                       "the %s component cannot set counts", component->name);
+                       "the %s component cannot set counts", pg_component(component)->name);
     }
     return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
 }

@@ -3,8 +3,8 @@
 #define _GNU_SOURCE
 #include "counting/counters.h"
 #include "events/names.h"
-#include "libpapi/loader.h"
 #include "libpapi/own_regions.h"
+#include "libpapi/patches.h"
 #include "libpapi/registration.h"
 #include "libpapi/session.h"
 
@@ -86,7 +86,7 @@ static pg_hooks hooks = {.thread_exit = end_open_regions, .after_fork = give_up_
 static int try_together(const pg_event *const *events, size_t count, const char *call,
                         papigen_error *error) {
     const pg_event *group[MOST_EVENTS];
-    pg_plan plan = {.events = group};
+    pg_plan plan = {.events = group, .engine = PG_LIBPAPI_AS_IT_IS};
     for (size_t i = 0; i < count; i++) {
         if (events[i]->component == events[count - 1]->component) {
             group[plan.count++] = events[i];
@@ -133,7 +133,7 @@ static int check_events(const char *call, papigen_error *error) {
     if (!chosen || !chosen[0]) {
         const pg_event *clock = NULL;
         int status = pg_event_find("perf::TASK-CLOCK", &clock, call, error);
-        return status == PAPI_OK ? pg_event_try(clock, call, error) : status;
+        return status == PAPI_OK ? try_together(&clock, 1, call, error) : status;
     }
     char *list = strdup(chosen);
     char *respelled = NULL;
@@ -151,18 +151,30 @@ static int check_events(const char *call, papigen_error *error) {
     return status;
 }
 
+static int pass_on_respelling(const char *call, papigen_error *error) {
+    const char *typed = getenv("PAPI_EVENTS");
+    if (!typed || !respelled_events || strcmp(typed, respelled_events) == 0) {
+        return PAPI_OK;
+    }
+    pg_patch_apply(PG_PATCH_GETENV, (pg_function)respelling_getenv, &real_getenv);
+    return pg_patch_require(PG_PATCH_GETENV, NULL, call, error);
+}
+
 static int prepare_to_count(const char *call, papigen_error *error) {
     pg_yield_counters();
-    if (pg_counters_run_here()) {
+    if (pg_libpapi_counts_here()) {
         return pg_fail(error, PAPI_EISRUN, call, "Stop that first.",
-                       "this thread is already counting, in a set, a region, a profiler or a rate "
-                       "call");
+                       "this thread is already counting through libpapi, in a set, a region, a "
+                       "profiler or a rate call");
     }
     int status = check_events(call, error);
     if (status == PAPI_OK && !has_begun) {
+        status = pass_on_respelling(call, error);
+    }
+    if (status == PAPI_OK && !has_begun) {
         pg_hooks_add(&hooks);
-        pg_redirect("getenv", (pg_function)respelling_getenv, &real_getenv);
-        expects_handler = pg_redirect("__cxa_atexit", (pg_function)keep_exit_handler, &real_atexit);
+        expects_handler =
+            pg_patch_apply(PG_PATCH_ATEXIT, (pg_function)keep_exit_handler, &real_atexit);
         atexit(finish_at_exit);
     }
     return status;
@@ -261,9 +273,8 @@ static int finish_now(const char *call, papigen_error *error) {
                        open_everywhere);
     }
     if (has_begun && !write_results) {
-        return pg_fail(error, PAPI_ENOSUPP, call,
-                       "Let the process exit normally, or use a Recorder.",
-                       "this libpapi writes its results only at exit");
+        pg_patch_note(PG_PATCH_ATEXIT, false);
+        return pg_patch_require(PG_PATCH_ATEXIT, NULL, call, error);
     }
     finish();
     return PAPI_OK;

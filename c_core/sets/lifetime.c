@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include "sets/set.h"
 
-#include "counting/diagnosis.h"
+#include "libpapi/lookups.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +25,7 @@ static void free_set(pg_set *set) {
     if (set) {
         pg_counters_release(&set->counters);
         free((void *)set->plan.events);
-        free(set->baseline);
-        free(set->turns);
+        free(set->scratch);
         free(set);
     }
 }
@@ -68,25 +67,29 @@ void pg_set_leave(papigen_set handle) {
     pg_leave();
 }
 
-/* A stopped set needs no descriptors until it starts.  */
-static void release_stopped_sets(const pg_set *held) {
-    for (uint64_t handle = 0; (handle = pg_handle_next(&pg_sets, handle));) {
-        pg_set *set = pg_handle_peek(&pg_sets, handle);
-        if (set != held && set->counters.thread && !set->counters.is_running) {
-            pg_slot *slot = pg_handle_hold(&pg_sets, handle);
-            pg_counters_release(&set->counters);
-            pg_handle_let_go(slot, handle);
-        }
+/* A stopped set needs no descriptors until it starts. */
+static bool release_if_stopped(uint64_t handle) {
+    pg_slot *slot = pg_handle_try(&pg_sets, handle);
+    if (!slot) {
+        return false;
     }
+    pg_set *set = pg_slot_object(slot);
+    bool is_stopped = !set->counters.is_running;
+    if (is_stopped) {
+        pg_counters_release(&set->counters);
+    }
+    pg_handle_let_go(slot, handle);
+    return is_stopped;
 }
 
-int pg_set_build(pg_set *set, const pg_plan *plan, const char *call, papigen_error *error) {
-    int status = pg_counters_build(&set->counters, plan, call, error);
-    if (status == PAPI_ECOUNT) {
-        release_stopped_sets(set);
-        status = pg_counters_build(&set->counters, plan, call, error);
+void pg_set_rest(papigen_set handle) {
+    pg_set *set = NULL;
+    if (pg_set_enter(handle, &set, "", NULL) == PAPI_OK) {
+        if (!set->counters.is_running) {
+            pg_counters_release(&set->counters);
+        }
+        pg_set_leave(handle);
     }
-    return status;
 }
 
 static int create(papigen_set *handle, const char *call, papigen_error *error) {
@@ -98,6 +101,8 @@ static int create(papigen_set *handle, const char *call, papigen_error *error) {
         return pg_fail(error, PAPI_ENOMEM, call, "Close the sets that you no longer need.",
                        "there is no memory for another set, or %d are open", PG_MAX_HANDLES);
     }
+    set->counters.release_if_idle = release_if_stopped;
+    set->counters.owner = created;
     *handle = created;
     return PAPI_OK;
 }
@@ -139,27 +144,24 @@ static bool is_blank(const pg_plan *plan) {
 
 /* The counters that prove the plan are kept, for a start on the same thread. */
 static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *error) {
-    int64_t *values = calloc(2 * plan->count + 1, sizeof *values);
-    if (!values) {
+    int64_t *scratch = calloc(plan->count + 1, sizeof *scratch);
+    if (!scratch) {
         return pg_fail_memory(error, call);
     }
     take_defaults(plan);
+    /* A method may be called while the set runs, when it is too late to change engines. */
+    plan->engine = pg_shim_set_method() ? PG_LIBPAPI_IF_SOUND : PG_BEST_ENGINE;
     pg_counters_release(&set->counters);
-    int status = is_blank(plan) ? PAPI_OK : pg_set_build(set, plan, call, error);
-    pg_turns *turns = NULL;
-    if (status == PAPI_OK && !pg_turns_new(plan, &turns)) {
-        pg_counters_release(&set->counters);
-        status = pg_fail_memory(error, call);
-    }
+    int status = is_blank(plan) ? PAPI_OK : pg_counters_build(&set->counters, plan, call, error);
     if (status != PAPI_OK) {
-        free(values);
+        free(scratch);
         return status;
     }
-    free(set->turns);
-    set->turns = turns;
-    free(set->baseline);
-    set->baseline = values;
-    set->scratch = values + plan->count;
+    if (pg_counters_must_go(&set->counters)) {
+        pg_counters_release(&set->counters);
+    }
+    free(set->scratch);
+    set->scratch = scratch;
     set->plan = *plan;
     set->has_floats = false;
     for (size_t i = 0; i < plan->count; i++) {
@@ -201,16 +203,32 @@ int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error) {
     return status;
 }
 
+/* A set that libpapi cannot vouch for gets one all the same, which is never started. */
+static int give_own_set(pg_set *set, const char *call, papigen_error *error) {
+    pg_counters *counters = &set->counters;
+    if (counters->engine == &pg_libpapi_engine) {
+        return PAPI_OK;
+    }
+    if (counters->is_running) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Make this call while the set is stopped.",
+                       "it needs a set of libpapi's own, and this one runs on the kernel's engine, "
+                       "because libpapi cannot count it rightly or was already counting");
+    }
+    pg_plan plan = set->plan;
+    plan.engine = PG_LIBPAPI_AS_IT_IS;
+    int status = pg_counters_build(counters, &plan, call, error);
+    counters->needs_new_descriptors |=
+        status == PAPI_OK && pg_libpapi_vouch(&plan, call, NULL) != PAPI_OK;
+    return status;
+}
+
 int pg_set_number(papigen_set set, int *number, const char *call, papigen_error *error) {
     pg_set *held = NULL;
     int status = pg_set_enter(set, &held, call, error);
-    if (status != PAPI_OK) {
-        return status;
+    if (status == PAPI_OK) {
+        status = give_own_set(held, call, error);
+        *number = held->counters.number;
+        pg_set_leave(set);
     }
-    if (!held->counters.thread) {
-        status = pg_set_build(held, &held->plan, call, error);
-    }
-    *number = held->counters.number;
-    pg_set_leave(set);
     return status;
 }

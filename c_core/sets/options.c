@@ -2,8 +2,6 @@
 #define _GNU_SOURCE
 #include "sets/set.h"
 
-#include "counting/diagnosis.h"
-
 #include <limits.h>
 #include <unistd.h>
 
@@ -132,10 +130,7 @@ static int look(papigen_set handle, view *seen, const char *call, papigen_error 
         return status;
     }
     pg_plan plan = set->plan;
-    plan.component = pg_plan_component(&plan);
-    plan.has_component |= plan.count > 0;
-    const pg_component_facts *component = pg_component(plan.component);
-    plan.domain = plan.domain ? plan.domain : component->default_domain;
+    plan.domain = pg_plan_domain(&plan);
     plan.granularity = pg_plan_granularity(&plan);
     seen->plan = plan;
     seen->state = (set->counters.is_running ? PAPI_RUNNING : PAPI_STOPPED) |
@@ -184,17 +179,21 @@ int papigen_eventset_get_granularity(papigen_set set, int *granularity, papigen_
     GIVE("get_granularity", granularity, seen.plan.granularity);
 }
 
+/* It takes no lock, because Go asks before each start. */
 int papigen_get_eventset_component(papigen_set set, int *component, papigen_error *error) {
     const char *call = "get_eventset_component";
     PG_REQUIRE(component);
-    view seen = {0};
-    int status = look(set, &seen, call, error);
-    if (status == PAPI_OK && !seen.plan.has_component) {
+    pg_slot *slot = pg_handle_hold(&pg_sets, set);
+    if (!slot) {
+        return pg_fail_stale_set(set, call, error);
+    }
+    const pg_plan *plan = &((const pg_set *)pg_slot_object(slot))->plan;
+    int found = plan->has_component || plan->count > 0 ? pg_plan_component(plan) : -1;
+    pg_handle_let_go(slot, set);
+    if (found < 0) {
         return pg_fail(error, PAPI_ENOCMP, call, "Add an event, or assign a component.",
                        "the set has no component yet");
     }
-    if (status == PAPI_OK) {
-        *component = seen.plan.component;
-    }
-    return status;
+    *component = found;
+    return PAPI_OK;
 }

@@ -17,30 +17,48 @@ typedef struct interval {
 static _Thread_local struct {
     pg_counters counters;
     const pg_event *roles[ROLES];
-    size_t places[ROLES]; /* of each role among the counts */
-    int64_t counts[ROLES], real_ns, cpu_ns;
+    const pg_event *events[ROLES];
+    pg_plan plan;
+    size_t places[ROLES]; /* of each role among the events */
+    int64_t real_ns, cpu_ns;
 } last;
 
+static void read_clocks(int64_t *real_ns, int64_t *cpu_ns) {
+    papigen_get_real_nsec(real_ns, NULL);
+    papigen_get_virt_nsec(cpu_ns, NULL);
+}
+
 static int begin(const pg_event *const roles[ROLES], const char *call, papigen_error *error) {
-    const pg_event *events[ROLES];
-    pg_plan plan = {.events = events};
-    memset(last.counts, 0, sizeof last.counts);
+    last.plan = (pg_plan){.events = last.events};
     for (size_t role = 0; role < ROLES; role++) {
         last.roles[role] = roles[role];
-        last.places[role] = roles[role] == roles[MEASURED] ? 0 : plan.count;
+        last.places[role] = roles[role] == roles[MEASURED] ? 0 : last.plan.count;
         if (roles[role] && (role == MEASURED || roles[role] != roles[MEASURED])) {
-            events[plan.count++] = roles[role];
+            last.events[last.plan.count++] = roles[role];
         }
     }
-    pg_yield_counters();
-    int status = pg_counters_build(&last.counters, &plan, call, error);
-    last.real_ns = pg_papi.PAPI_get_real_nsec();
-    last.cpu_ns = pg_papi.PAPI_get_virt_nsec();
+    pg_counters_release(&last.counters);
+    int status = pg_counters_prepare(&last.counters, &last.plan, call, error);
+    read_clocks(&last.real_ns, &last.cpu_ns);
     if (status == PAPI_OK) {
         status = pg_counters_start(&last.counters, call, error);
     }
     if (status != PAPI_OK) {
         pg_counters_release(&last.counters);
+    }
+    return status;
+}
+
+/* The counts since the last call. After a failure, the next call starts afresh. */
+static int take_counts(int64_t counts[ROLES], const char *call, papigen_error *error) {
+    pg_counters *counters = &last.counters;
+    int status = pg_counters_read(counters, counters->figures);
+    status = status ? status : pg_counters_reset(counters, true);
+    status =
+        status ? status : pg_counters_evaluate(counters, &last.plan, counters->figures, counts);
+    if (status != PAPI_OK) {
+        pg_counters_fail(counters, status, call, error);
+        pg_counters_release(counters);
     }
     return status;
 }
@@ -52,19 +70,17 @@ static int measure(const pg_event *const roles[ROLES], interval *since, const ch
         return begin(roles, call, error);
     }
     int64_t counts[ROLES] = {0};
-    int status = pg_counters_read(&last.counters, counts);
+    int status = take_counts(counts, call, error);
     if (status != PAPI_OK) {
-        return pg_fail_status(error, status, call);
+        return status;
     }
-    int64_t real_ns = pg_papi.PAPI_get_real_nsec();
-    int64_t cpu_ns = pg_papi.PAPI_get_virt_nsec();
+    int64_t real_ns = 0, cpu_ns = 0;
+    read_clocks(&real_ns, &cpu_ns);
     for (size_t role = 0; role < ROLES; role++) {
-        size_t place = last.places[role];
-        since->counts[role] = roles[role] ? counts[place] - last.counts[place] : 0;
+        since->counts[role] = roles[role] ? counts[last.places[role]] : 0;
     }
     since->real_time = (float)((double)(real_ns - last.real_ns) / 1e9);
     since->cpu_time = (float)((double)(cpu_ns - last.cpu_ns) / 1e9);
-    memcpy(last.counts, counts, sizeof counts);
     last.real_ns = real_ns;
     last.cpu_ns = cpu_ns;
     return PAPI_OK;
@@ -75,7 +91,7 @@ static const pg_event *reference_cycles_event(void) {
     static const pg_event *event;
     static bool is_known;
     if (!is_known && (pg_event_find_code(PAPI_REF_CYC, &event, "", NULL) != PAPI_OK ||
-                      pg_papi.PAPI_query_event(event->counted_code) != PAPI_OK)) {
+                      event->is_missing || event->is_lacking)) {
         event = NULL;
     }
     is_known = true;

@@ -4,7 +4,6 @@
 
 #include "base/handles.h"
 #include "counting/counters.h"
-#include "counting/turns.h"
 #include "libpapi/session.h"
 
 /* Only whoever holds its handle may touch it. */
@@ -14,10 +13,7 @@ typedef struct pg_set {
     pg_plan plan;
     bool has_floats;
     bool lost_its_thread;
-    /* Each has a value for each event. Inherited counts survive a reset, hence the baseline. */
-    int64_t *baseline;
-    int64_t *scratch;
-    pg_turns *turns; /* NULL unless its reads are watched */
+    int64_t *scratch; /* a value for each event */
 } pg_set;
 
 extern __attribute__((visibility("hidden"))) pg_handles pg_sets;
@@ -38,8 +34,8 @@ typedef struct pg_edit {
 /* Makes the change if the set is stopped and the result can be built, and otherwise none. */
 int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
 
-/* With the set entered: builds its counters on this thread, freeing descriptors if it must. */
-int pg_set_build(pg_set *set, const pg_plan *plan, const char *call, papigen_error *error);
+/* With no lock, after a stop: releases the counters of a set that may not keep them. */
+void pg_set_rest(papigen_set handle);
 
 /* Under the lock: libpapi's own number for the set, for the generated calls. */
 int pg_set_number(papigen_set set, int *number, const char *call, papigen_error *error);

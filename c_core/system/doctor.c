@@ -2,9 +2,11 @@
 #define _GNU_SOURCE
 #include "base/permissions.h"
 #include "counting/counters.h"
+#include "counting/user_reads.h"
 #include "events/enumeration.h"
 #include "libpapi/generic_pmu.h"
-#include "libpapi/loader.h"
+#include "libpapi/lookups.h"
+#include "libpapi/patches.h"
 #include "libpapi/session.h"
 
 #include <stdio.h>
@@ -46,6 +48,38 @@ static void report_cpu(FILE *out) {
             : pg_lacks_hardware() ? "this machine exposes no hardware counters"
                                   : "the kernel refuses to open one: ",
             !refusal || pg_lacks_hardware() ? "" : strerror(refusal));
+}
+
+static void report_engine(FILE *out) {
+    const char *why = pg_why_libpapi_counts();
+    fprintf(out, "\nEngines\n  %-15s%s, because %s\n", "CPU events",
+            why ? "libpapi's" : "the kernel's", why ? why : "libpfm gives their encodings");
+    if (!why && pg_shim_set_method()) {
+        fprintf(out, "  %-15slibpapi's where it counts rightly, because %s needs its sets\n",
+                "event sets", pg_shim_set_method());
+    }
+    fprintf(out, "  %-15slibpapi's\n", "other events");
+    size_t count = 0;
+    const pg_core_kind *kinds = pg_core_kinds(&count);
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        fprintf(out, "  %-15s%s, on CPUs %s\n", "kind of core", kinds[i].name, kinds[i].cpus);
+    }
+    /* Building counters is what finds out. */
+    const pg_event *cycles = pg_event_named("perf::CYCLES");
+    pg_counters counters = {0};
+    pg_plan plan = {.events = &cycles, .count = 1};
+    if (!why && cycles && pg_counters_build(&counters, &plan, call, NULL) == PAPI_OK) {
+        fprintf(out, "  %-15s%s\n", "counters read", pg_user_reads_state());
+    }
+    pg_counters_release(&counters);
+}
+
+static void report_patches(FILE *out) {
+    fputs("\nPatches to libpapi, and what needs them\n", out);
+    for (pg_patch patch = 0; patch < PG_PATCH_COUNT; patch++) {
+        pg_patch_facts facts = pg_patch_describe(patch);
+        fprintf(out, "  %-18s%-16s%s\n", facts.name, facts.state, facts.feature);
+    }
 }
 
 static void report_permissions(FILE *out) {
@@ -136,6 +170,8 @@ static void report_all(FILE *out) {
     print_version(out, "loaded", version);
     fprintf(out, ", from %s\n", pg_library_path());
     report_cpu(out);
+    report_engine(out);
+    report_patches(out);
     report_permissions(out);
     /* Some components learn whether they work only when their events are listed. */
     pg_event_list all = {0};

@@ -154,6 +154,30 @@ int64_t count_touching(papigen_set set, long pages) {
     return stop_one(set);
 }
 
+void move_to(int cpu) {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    CHECK(sched_setaffinity(0, sizeof only, &only) == 0);
+}
+
+void find_two_cpus(int cpus[2]) {
+    cpu_set_t allowed;
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) >= 2);
+    for (int cpu = 0, found = 0; found < 2; cpu++) {
+        if (CPU_ISSET(cpu, &allowed)) {
+            cpus[found++] = cpu;
+        }
+    }
+}
+
+const char *doctor(void) {
+    static char *report;
+    papigen_free(report);
+    OK(papigen_doctor(&report, &error));
+    return report;
+}
+
 pthread_t spawn(void *(*work)(void *), void *argument) {
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, work, argument) == 0);
@@ -245,14 +269,10 @@ static bool has_two_cpus(void) {
     return CPU_COUNT(&allowed) >= 2;
 }
 
-/* test-arm shares the tests out among its guests, and leaves out those on its waiting list. */
+/* test-arm shares the tests out among its guests. */
 static bool is_left_out(const test *candidate) {
-    const char *names = getenv("PAPIGEN_TEST_LEAVE_OUT");
     const char *cpus = getenv("PAPIGEN_TEST_GUEST_CPUS");
-    char word[256];
-    snprintf(word, sizeof word, "<%s>", candidate->name);
-    return (names && strstr(names, word)) ||
-           (cpus && needs_two_cpus(candidate) != (strcmp(cpus, "2") == 0));
+    return cpus && needs_two_cpus(candidate) != (strcmp(cpus, "2") == 0);
 }
 
 static void run_apart(void **state) {

@@ -35,9 +35,11 @@ typedef struct test {
     }
 #define PLAIN NULL
 #define STAND_IN_PMU "LD_PRELOAD=$BUILD/support/libstand_in_pmu.so"
+#define LIBPAPI_ENGINE "PAPIGEN_ENGINE=libpapi"
 #define GENERIC_CPU "LIBPFM_FORCE_PMU=perf"
 /* The test skips on one CPU, so test-arm boots a guest with two for it. */
 #define TWO_CPUS "PAPIGEN_TEST_CPUS=2"
+#define DERIVED_PRESETS "PAPI_CSV_EVENT_FILE=$SUPPORT/derived.csv"
 #define SOFTWARE_PRESETS GENERIC_CPU, "PAPI_CSV_EVENT_FILE=$SUPPORT/presets.csv"
 
 /* Runs them all through cmocka, or just the one that argv names, in this process. */
@@ -84,6 +86,13 @@ papigen_set set_of(const char *const *events, size_t count);
 int64_t stop_one(papigen_set set);
 /* Starts a set of one event, touches the pages, and stops it. */
 int64_t count_touching(papigen_set set, long pages);
+
+/* Keeps this thread on one CPU. */
+void move_to(int cpu);
+/* The first two CPUs that a test with TWO_CPUS may use. */
+void find_two_cpus(int cpus[2]);
+/* The doctor's report. It lasts until the next call. */
+const char *doctor(void);
 
 pthread_t spawn(void *(*work)(void *), void *argument);
 void on_new_thread(void *(*work)(void *), void *argument);

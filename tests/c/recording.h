@@ -12,9 +12,9 @@
 papigen_recorder recorder_of(const char *const *events, size_t count);
 void touch_in(papigen_recorder recorder, const char *name, long pages);
 
-/* A region's total, with its first two counts. */
+/* A region's total, with its first ten counts. */
 typedef struct total {
-    int64_t calls, counts[2], threads;
+    int64_t calls, counts[10], threads;
     bool is_partial;
 } total;
 /* The path is the names joined by slashes. A region that is not in the report has no threads. */

@@ -125,6 +125,6 @@ static void a_region_already_seen_allocates_nothing_and_takes_no_page_faults(voi
 }
 
 MAIN(TEST(a_region_already_seen_allocates_nothing_and_takes_no_page_faults, PLAIN),
-     TEST(reading_survives_the_growth_of_the_table_of_sets, PLAIN),
+     TEST(reading_survives_the_growth_of_the_table_of_sets, LIBPAPI_ENGINE),
      TEST(counting_allocates_nothing, PLAIN),
      TEST(an_empty_measurement_takes_no_page_faults, PLAIN))

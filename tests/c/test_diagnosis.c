@@ -192,7 +192,14 @@ static void the_doctor_reports_on_everything(void) {
     papigen_free(report);
 }
 
-MAIN(TEST(a_typo_gets_the_nearest_names, PLAIN), TEST(a_missing_preset_is_told_from_a_typo, PLAIN),
+static void a_mistyped_engine_is_refused(void) {
+    FAILS(papigen_query_event(FAULTS, &error), PAPI_EINVAL, "PAPIGEN_ENGINE is \"perf\"");
+    setenv("PAPIGEN_ENGINE", "Kernel", 1);
+    CONTAINS(doctor(), "the kernel's, because");
+}
+
+MAIN(TEST(a_mistyped_engine_is_refused, "PAPIGEN_ENGINE=perf"),
+     TEST(a_typo_gets_the_nearest_names, PLAIN), TEST(a_missing_preset_is_told_from_a_typo, PLAIN),
      TEST(no_pmu_is_told_from_a_missing_preset, PLAIN),
      TEST(an_unprivileged_user_counts_and_is_told_what_is_forbidden, PLAIN),
      TEST(an_unknown_cpu_is_explained_when_its_cure_is_off, GENERIC_CPU, "PAPIGEN_GENERIC_PMU=0"),

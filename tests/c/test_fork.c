@@ -95,6 +95,11 @@ static void descriptors_close_on_exec(void) {
     EQUAL(counters, 2);
 }
 
+static void libpapis_descriptors_stay_with_the_parent_too(void) {
+    forking_beside_busy_threads_is_safe();
+    descriptors_close_on_exec();
+}
+
 static void find_own_library(void *unused) {
     (void)unused;
     papigen_shared_lib_info *libraries = NULL;
@@ -154,8 +159,12 @@ static void share_with_host(unsigned long (*identify)(void)) {
     count_here(NULL);
     long long value = 0;
     EQUAL(host.start(set), PAPI_OK);
-    FAILS(papigen_start(SET(CLOCK), &error), PAPI_EISRUN, "already counting");
-    touch(1000);
+    if (getenv("PAPIGEN_ENGINE")) {
+        FAILS(papigen_start(SET(CLOCK), &error), PAPI_EISRUN, "already counting");
+        touch(1000);
+    } else {
+        count_here(NULL);
+    }
     EQUAL(host.stop(set, &value), PAPI_OK);
     IN_RANGE(value, 1000, 1900);
     in_child(count_at_once, NULL);
@@ -178,6 +187,7 @@ static void the_host_may_use_kernel_thread_ids(void) {
 MAIN(TEST(a_child_cannot_disturb_its_parent, PLAIN),
      TEST(native_codes_keep_their_meaning_in_a_child, PLAIN),
      TEST(forking_beside_busy_threads_is_safe, PLAIN), TEST(descriptors_close_on_exec, PLAIN),
+     TEST(libpapis_descriptors_stay_with_the_parent_too, LIBPAPI_ENGINE),
      TEST(a_child_describes_itself, PLAIN), TEST(the_host_may_initialise_first, PLAIN),
-     TEST(the_host_may_initialise_threads_too, PLAIN),
-     TEST(the_host_may_use_kernel_thread_ids, PLAIN))
+     TEST(the_host_may_initialise_threads_too, LIBPAPI_ENGINE),
+     TEST(the_host_may_use_kernel_thread_ids, LIBPAPI_ENGINE))

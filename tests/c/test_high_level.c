@@ -21,7 +21,7 @@ static void rates_cover_the_time_since_the_last_call(void) {
         ABOUT(count, pages);
         CHECK(real > 0 && cpu > 0 && rate > 0);
     }
-    FAILS(papigen_start(SET(FAULTS), &error), PAPI_EISRUN, "rate call");
+    ABOUT(count_touching(SET(FAULTS), 200), 200);
     for (int call = 0; call < 2; call++) {
         touch(700);
         OK(papigen_epc("0", &real, &cpu, &reference, &cycles, &count, &rate, &error));
@@ -139,4 +139,5 @@ static void results_are_written_at_exit(void) {
 }
 
 MAIN(TEST(rates_cover_the_time_since_the_last_call, SOFTWARE_PRESETS),
-     TEST(misuse_loses_no_results, "PAPI_EVENTS=" FAULTS), TEST(results_are_written_at_exit, PLAIN))
+     TEST(misuse_loses_no_results, LIBPAPI_ENGINE, "PAPI_EVENTS=" FAULTS),
+     TEST(results_are_written_at_exit, PLAIN))

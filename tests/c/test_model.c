@@ -68,7 +68,7 @@ static void edit(model *set, int event, bool adds) {
 }
 
 static void start(model *set, int thread) {
-    int expected = running_on(thread) ? PAPI_EISRUN : PAPI_OK;
+    int expected = running_on(thread) && getenv("PAPIGEN_ENGINE") ? PAPI_EISRUN : PAPI_OK;
     expected = set->runner != NOBODY ? PAPI_EISRUN : set->count == 0 ? PAPI_EINVAL : expected;
     if (agrees(set, papigen_start(set->handle, &error), expected)) {
         set->runner = thread;
@@ -120,7 +120,9 @@ static void step(int thread) {
         take(set, thread, action % 4);
     } else if (own) {
         touch(300);
-        own->pages += 300;
+        for (int i = 0; i < SETS; i++) {
+            sets[i].pages += sets[i].runner == thread ? 300 : 0;
+        }
     }
 }
 
@@ -207,5 +209,11 @@ static void racing_calls_give_only_the_expected_errors(void) {
     run(race);
 }
 
-MAIN(TEST(random_calls_agree_with_the_model, PLAIN),
+static void libpapis_engine_agrees_with_it_too(void) {
+    random_calls_agree_with_the_model();
+    racing_calls_give_only_the_expected_errors();
+}
+
+MAIN(TEST(libpapis_engine_agrees_with_it_too, LIBPAPI_ENGINE),
+     TEST(random_calls_agree_with_the_model, PLAIN),
      TEST(racing_calls_give_only_the_expected_errors, PLAIN))

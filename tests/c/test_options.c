@@ -68,23 +68,12 @@ static void multiplexing_admits_more_events(void) {
     CHECK(!is_multiplexed);
 }
 
-static void move_to(int cpu) {
-    cpu_set_t only;
-    CPU_ZERO(&only);
-    CPU_SET(cpu, &only);
-    CHECK(sched_setaffinity(0, sizeof only, &only) == 0);
-}
-
 /* An event that is tied to one CPU has a turn only while the thread is there. */
 static papigen_set multiplexed_on_one_cpu(int *its_cpu, int *other_cpu) {
-    cpu_set_t allowed;
-    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (CPU_ISSET(cpu, &allowed)) {
-            *other_cpu = *its_cpu;
-            *its_cpu = cpu;
-        }
-    }
+    int cpus[2];
+    find_two_cpus(cpus);
+    *its_cpu = cpus[0];
+    *other_cpu = cpus[1];
     char name[64];
     snprintf(name, sizeof name, FAULTS ":cpu=%d", *its_cpu);
     papigen_set set = SET(CLOCK);
@@ -216,15 +205,16 @@ static void a_set_on_a_cpu_counts_every_thread_there(void) {
     CHECK(stop_one(set) >= 1000);
 }
 
-static void options_say_why_they_need_a_pmu(void) {
+static void libpapis_engine_refuses_what_it_counts_wrongly(void) {
     papigen_set set = SET(FAULTS);
-    if (papigen_query_event("perf::INSTRUCTIONS", NULL) == PAPI_OK) {
-        skip_because("this machine has hardware counters");
-    }
-    FAILS(papigen_set_multiplex(set, &error), PAPI_ENOEVNT, "no hardware counters");
-    FAILS(papigen_set_inherit(set, true, &error), PAPI_ENOEVNT, "no hardware counters");
-    FAILS(papigen_attach(set, getpid(), &error), PAPI_ENOEVNT, "no hardware counters");
+    FAILS(papigen_set_multiplex(set, &error), PAPI_ENOSUPP, "libpapi's engine cannot multiplex");
+    FAILS(papigen_set_inherit(set, true, &error), PAPI_ENOSUPP, "libpapi's engine cannot inherit");
     ABOUT(count_touching(set, 1000), 1000);
+    CONTAINS(doctor(), "libpapi's, because PAPIGEN_ENGINE asks for it");
+}
+
+static void libpapis_engine_attaches(void) {
+    an_attached_set_counts_the_other_thread();
 }
 
 static void the_domain_works_when_set_after_the_events(void) {
@@ -299,15 +289,16 @@ static void an_event_with_no_domain_is_never_a_false_zero(void) {
     }
 }
 
-MAIN(TEST(inheritance_works_when_set_after_the_events, STAND_IN_PMU),
+MAIN(TEST(inheritance_works_when_set_after_the_events, PLAIN),
      TEST(multiplexing_admits_more_events, STAND_IN_PMU, "STAND_IN_PMU_GROUP=2"),
-     TEST(an_event_that_had_no_turn_is_an_error, STAND_IN_PMU, TWO_CPUS),
-     TEST(an_estimate_owes_nothing_to_an_earlier_run, STAND_IN_PMU, TWO_CPUS),
-     TEST(a_failed_read_of_a_multiplexed_set_is_an_error, STAND_IN_PMU),
-     TEST(a_failed_read_of_an_inheriting_set_is_an_error, STAND_IN_PMU),
-     TEST(an_attached_set_counts_the_other_thread, STAND_IN_PMU),
-     TEST(a_set_on_a_cpu_counts_every_thread_there, STAND_IN_PMU),
-     TEST(options_say_why_they_need_a_pmu, PLAIN),
+     TEST(an_event_that_had_no_turn_is_an_error, TWO_CPUS),
+     TEST(an_estimate_owes_nothing_to_an_earlier_run, TWO_CPUS),
+     TEST(a_failed_read_of_a_multiplexed_set_is_an_error, PLAIN),
+     TEST(a_failed_read_of_an_inheriting_set_is_an_error, PLAIN),
+     TEST(an_attached_set_counts_the_other_thread, PLAIN),
+     TEST(a_set_on_a_cpu_counts_every_thread_there, PLAIN),
+     TEST(libpapis_engine_refuses_what_it_counts_wrongly, LIBPAPI_ENGINE),
+     TEST(libpapis_engine_attaches, LIBPAPI_ENGINE, STAND_IN_PMU),
      TEST(the_domain_works_when_set_after_the_events, PLAIN),
      TEST(defaults_apply_to_later_sets_only, PLAIN),
      TEST(an_event_with_no_domain_is_never_a_false_zero, PLAIN),

@@ -200,11 +200,10 @@ static void a_running_set_is_left_alone(void) {
     OK(papigen_create_eventset(&set, &error));
     OK(papigen_add_event(set, FAULTS, &error));
     OK(papigen_start(set, &error));
-    FAILS(papigen_profiler_start(profiler, &error), PAPI_EISRUN, "already counting");
-    touch(1000);
+    sample_pages(profiler, 500);
+    touch(500);
     OK(papigen_stop(set, &faults, 1, &error));
     CHECK(faults >= 1000);
-    sample_pages(profiler, 500);
     IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 48, 52);
     OK(papigen_close(set, &error));
     OK(papigen_profiler_close(profiler, &error));

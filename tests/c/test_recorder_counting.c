@@ -107,6 +107,20 @@ static void an_idle_thread_can_start_its_own_set(void) {
     ABOUT(total_of(recorder, "work").counts[0], 600);
 }
 
+static void sets_and_regions_overlap(void) {
+    papigen_recorder recorder = RECORDER(FAULTS);
+    papigen_set set = SET(FAULTS);
+    touch_in(recorder, "work", 0);
+    OK(papigen_start(set, &error));
+    touch(100);
+    BEGIN(recorder, "work");
+    touch(200);
+    ABOUT(stop_one(set), 300);
+    touch(400);
+    END(recorder, "work");
+    ABOUT(total_of(recorder, "work").counts[0], 600);
+}
+
 static void recorders_share_a_thread(void) {
     papigen_recorder program = RECORDER(FAULTS), library = RECORDER(CLOCK, MINOR);
     BEGIN(program, "main");
@@ -210,21 +224,55 @@ static void multiplexed_counts_are_marked(void) {
     OK(papigen_recorder_new(NAMES(FAULTS, CLOCK), false, true, &recorder, &error));
     BEGIN(recorder, "work");
     touch(1000);
-    FAILS(papigen_recorder_begin(exact, "inner", &error), PAPI_ECNFLCT, "multiplexed");
+    touch_in(exact, "inner", 500);
     END(recorder, "work");
-    IN_RANGE(total_of(recorder, "work").counts[0], 900, 1500);
+    ABOUT(total_of(recorder, "work").counts[0], 1500);
+    ABOUT(total_of(exact, "inner").counts[0], 500);
     CONTAINS(shown(recorder, papigen_report_table), "  ~");
     CONTAINS(shown(recorder, papigen_report_json), "\"multiplexed\": true");
     CONTAINS(shown(recorder, papigen_report_csv), ",false,true\n");
 }
 
+/* An event that is tied to one CPU has a turn only while the thread is there. */
+static void a_region_with_no_turn_is_never_zero(void) {
+    int cpus[2];
+    char tied[64];
+    papigen_recorder recorder;
+    find_two_cpus(cpus);
+    snprintf(tied, sizeof tied, FAULTS ":cpu=%d", cpus[0]);
+    OK(papigen_recorder_new(NAMES(tied), false, true, &recorder, &error));
+    move_to(cpus[1]);
+    touch_in(recorder, "never", 4000);
+    move_to(cpus[0]);
+    touch_in(recorder, "always", 1000);
+    ABOUT(total_of(recorder, "always").counts[0], 1000);
+    EQUAL(total_of(recorder, "never").threads, 0);
+    CONTAINS(shown(recorder, papigen_report_table), "never on thread");
+    CONTAINS(shown(recorder, papigen_report_table), "no turn");
+}
+
+static void a_formula_is_computed_from_a_regions_sums(void) {
+    papigen_recorder shares = RECORDER("PAPI_L2_DCM", FAULTS), broken = RECORDER("PAPI_L3_DCM");
+    for (int call = 0; call < 3; call++) {
+        touch_in(shares, "work", 100);
+    }
+    EQUAL(total_of(shares, "work").counts[0], 1000);
+    ABOUT(total_of(shares, "work").counts[1], 300);
+    touch_in(broken, "work", 100);
+    EQUAL(total_of(broken, "work").threads, 0);
+    CONTAINS(shown(broken, papigen_report_table), "divides by a count of 0");
+}
+
 MAIN(TEST(regions_nest_and_add_up, PLAIN), TEST(recursion_counts_once, PLAIN),
      TEST(a_mismatched_end_loses_nothing, PLAIN),
      TEST(bad_names_and_closed_recorders_are_refused, PLAIN),
-     TEST(the_limits_are_refused_clearly, PLAIN), TEST(an_idle_thread_can_start_its_own_set, PLAIN),
-     TEST(recorders_share_a_thread, PLAIN),
+     TEST(the_limits_are_refused_clearly, PLAIN),
+     TEST(an_idle_thread_can_start_its_own_set, LIBPAPI_ENGINE),
+     TEST(sets_and_regions_overlap, PLAIN), TEST(recorders_share_a_thread, PLAIN),
      TEST(recorders_that_do_not_fit_together_take_turns, STAND_IN_PMU, "STAND_IN_PMU_GROUP=2"),
      TEST(reset_keeps_open_calls, PLAIN),
      TEST(events_come_from_the_environment_or_the_defaults, "PAPI_EVENTS="),
      TEST(an_unavailable_event_fails_or_is_skipped, PLAIN),
-     TEST(components_are_split_into_sets, PLAIN), TEST(multiplexed_counts_are_marked, STAND_IN_PMU))
+     TEST(components_are_split_into_sets, PLAIN), TEST(multiplexed_counts_are_marked, PLAIN),
+     TEST(a_region_with_no_turn_is_never_zero, TWO_CPUS),
+     TEST(a_formula_is_computed_from_a_regions_sums, GENERIC_CPU, DERIVED_PRESETS))

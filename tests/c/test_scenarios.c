@@ -162,6 +162,7 @@ static void every_scenario_holds(void) {
     FILE *table = fopen(beside_tests("scenarios/scenarios.txt"), "r");
     CHECK(table);
     int scenarios = 0;
+    bool is_left_out = false;
     char line[512];
     while (fgets(line, sizeof line, table)) {
         line_number++;
@@ -169,7 +170,8 @@ static void every_scenario_holds(void) {
         if (strncmp(line, "scenario ", strlen("scenario ")) == 0) {
             end_scenario();
             scenarios++;
-        } else if (line[0] && line[0] != '#') {
+            is_left_out = strstr(line, "scenario nesting") && getenv("PAPIGEN_ENGINE");
+        } else if (line[0] && line[0] != '#' && !is_left_out) {
             dispatch(line);
         }
     }
@@ -182,4 +184,9 @@ static void every_scenario_holds_on_an_unknown_cpu(void) {
     every_scenario_holds();
 }
 
-MAIN(TEST(every_scenario_holds, PLAIN), TEST(every_scenario_holds_on_an_unknown_cpu, GENERIC_CPU))
+static void every_scenario_but_nesting_holds_on_libpapis_engine(void) {
+    every_scenario_holds();
+}
+
+MAIN(TEST(every_scenario_but_nesting_holds_on_libpapis_engine, LIBPAPI_ENGINE),
+     TEST(every_scenario_holds, PLAIN), TEST(every_scenario_holds_on_an_unknown_cpu, GENERIC_CPU))

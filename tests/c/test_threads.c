@@ -98,6 +98,37 @@ static void closing_is_safe_while_another_thread_reads(void) {
     EQUAL(open_descriptors(), before);
 }
 
+static atomic_long reads;
+
+static void *count_reads(void *set) {
+    int64_t value = 0;
+    OK(papigen_start(*(papigen_set *)set, &error));
+    while (papigen_read(*(papigen_set *)set, &value, 1, NULL) == PAPI_OK) {
+        reads++;
+    }
+    return NULL;
+}
+
+/* The reader may also run before the close has begun, so a few rounds may see more. */
+static void closing_waits_for_one_read_at_most(void) {
+    enum { ROUNDS = 20 };
+    int prompt_rounds = 0;
+    move_to(sched_getcpu());
+    for (int round = 0; round < ROUNDS; round++) {
+        papigen_set set = SET(CLOCK);
+        reads = 0;
+        pthread_t reader = spawn(count_reads, &set);
+        while (reads < 100) {
+            usleep(1000);
+        }
+        long before = reads;
+        OK(papigen_close(set, &error));
+        pthread_join(reader, NULL);
+        prompt_rounds += reads - before <= 1;
+    }
+    IN_RANGE(prompt_rounds, ROUNDS - 5, ROUNDS);
+}
+
 static void *leave_a_set_running(void *set) {
     OK(papigen_start(*(papigen_set *)set, &error));
     return NULL;
@@ -181,7 +212,6 @@ static void user_locks_exclude_and_never_hang(void) {
 MAIN(TEST(threads_initialise_at_once_and_count_apart, PLAIN),
      TEST(threads_enumerate_and_describe_at_once, PLAIN),
      TEST(closing_is_safe_while_another_thread_reads, PLAIN),
-
-     TEST(memory_and_descriptors_stay_flat, PLAIN),
+     TEST(closing_waits_for_one_read_at_most, PLAIN), TEST(memory_and_descriptors_stay_flat, PLAIN),
      TEST(the_thread_that_initialised_may_end, PLAIN),
      TEST(user_locks_exclude_and_never_hang, PLAIN))

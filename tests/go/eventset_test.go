@@ -144,11 +144,8 @@ func TestACallbackMayMoveTheStack(t *testing.T) {
 	equal(t, run(t, module, "go", "run", "."), "5 -1\n25 -1\n300 -1\n")
 }
 
-// withPMU is true in a child process that has the stand-in PMU.
-func withPMU(t *testing.T) bool { return inChild(t, preload(t, "stand_in_pmu")) }
-
 func TestComponentDomainAndGranularity(t *testing.T) {
-	if !withPMU(t) {
+	if !inChild(t) {
 		return
 	}
 	set := newSet(t)
@@ -171,7 +168,7 @@ func TestComponentDomainAndGranularity(t *testing.T) {
 }
 
 func TestMultiplex(t *testing.T) {
-	if !withPMU(t) {
+	if !inChild(t) {
 		return
 	}
 	ok(t, papi.MultiplexInit())
@@ -185,7 +182,7 @@ func TestMultiplex(t *testing.T) {
 }
 
 func TestInherit(t *testing.T) {
-	if !withPMU(t) {
+	if !inChild(t) {
 		return
 	}
 	// A C program, because the faults of starting a Go one vary too much.
@@ -216,7 +213,7 @@ func TestInherit(t *testing.T) {
 }
 
 func TestAttach(t *testing.T) {
-	if !withPMU(t) {
+	if !inChild(t) {
 		return
 	}
 	threads, pages := make(chan int64), make(chan int)
@@ -245,7 +242,7 @@ func TestAttach(t *testing.T) {
 }
 
 func TestAttachCPU(t *testing.T) {
-	if !withPMU(t) {
+	if !inChild(t) {
 		return
 	}
 	set := newSet(t, "perf::CPU-CLOCK")

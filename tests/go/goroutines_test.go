@@ -82,7 +82,8 @@ func TestFailuresLeaveTheLockAsItWas(t *testing.T) {
 
 	ok(t, set.Start())
 	fails(t, set.Start(), papi.EISRUN)
-	fails(t, second.Start(), papi.EISRUN)
+	ok(t, second.Start())
+	ok(t, second.Stop(make([]int64, 1)))
 	fails(t, second.Stop(make([]int64, 1)), papi.ENOTRUN)
 	fails(t, set.Stop(nil), papi.EBUF)
 	ok(t, second.Close())

@@ -174,6 +174,9 @@ func TestScenarios(t *testing.T) {
 	scenarios := strings.Split(table, "\nscenario ")[1:]
 	expect(t, len(scenarios) > 10, len(scenarios))
 	for _, scenario := range scenarios {
+		if strings.HasPrefix(scenario, "nesting") && os.Getenv("PAPIGEN_ENGINE") != "" {
+			continue
+		}
 		lines := strings.Split(scenario, "\n")
 		t.Run(lines[0], func(t *testing.T) { playScenario(t, lines[1:]) })
 	}

@@ -10,7 +10,6 @@ from workloads import (
     CLOCK,
     FAULTS,
     MINOR_FAULTS,
-    STAND_IN_PMU,
     assert_faults,
     load_software_events,
     on_another_thread,
@@ -111,7 +110,6 @@ def test_floating_point_events_come_back_as_floats():
     assert counts[names[1]] == 0.25
 
 
-@pytest.mark.fresh(**STAND_IN_PMU)
 @covers("multiplex_init", "EventSet.set_multiplex", "EventSet.get_multiplex")
 def test_multiplex():
     assert papi.multiplex_init() is None
@@ -123,7 +121,6 @@ def test_multiplex():
             assert_faults(counted, 1000)
 
 
-@pytest.mark.fresh(**STAND_IN_PMU)
 @covers("EventSet.set_inherit", "EventSet.get_inherit")
 @pytest.mark.parametrize("inherit", [False, True])
 def test_inherit(inherit):
@@ -135,7 +132,6 @@ def test_inherit(inherit):
     assert_faults(counted, 1000 if inherit else 0)
 
 
-@pytest.mark.fresh(**STAND_IN_PMU)
 @covers("EventSet.attach", "EventSet.get_attach", "EventSet.detach")
 def test_attach():
     with ThreadPoolExecutor(1) as pool, papi.EventSet(FAULTS) as events:
@@ -153,7 +149,7 @@ def test_attach():
         assert_faults(count(events, work)[0], 300)
 
 
-@pytest.mark.fresh(**STAND_IN_PMU)
+@pytest.mark.fresh()
 @covers("EventSet.attach_cpu", "EventSet.get_cpu")
 def test_attach_cpu():
     cpu = min(os.sched_getaffinity(0))
@@ -168,7 +164,6 @@ def test_attach_cpu():
             pytest.skip(error.cause)
 
 
-@pytest.mark.fresh(**STAND_IN_PMU)
 @covers("EventSet.set_domain", "EventSet.get_domain")
 def test_domain():
     with papi.EventSet(FAULTS) as events:
@@ -181,7 +176,6 @@ def test_domain():
         assert_faults(count(events, touch_pages, 1000)[0], 0)
 
 
-@pytest.mark.fresh(**STAND_IN_PMU)
 @covers("EventSet.set_granularity", "EventSet.get_granularity")
 def test_granularity():
     with papi.EventSet(FAULTS) as events:

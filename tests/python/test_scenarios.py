@@ -20,6 +20,8 @@ def read_scenarios():
         elif line.strip() and not line.startswith("#"):
             steps.append([part.strip() for part in line.split("|")])
     assert scenarios
+    if os.environ.get("PAPIGEN_ENGINE"):
+        scenarios = {name: s for name, s in scenarios.items() if not name.startswith("nesting")}
     return [pytest.param(steps, id=name) for name, steps in scenarios.items()]
 
 

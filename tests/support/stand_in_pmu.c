@@ -1,5 +1,5 @@
 /* For LD_PRELOAD: answers requests for the kernel's generic hardware events with the task clock.
- * libpapi tests multiplexing, inheritance and attaching with one, so they then work with no PMU.
+ * So presets count with no PMU, and libpapi, which tests attaching with such an event, attaches.
  * With STAND_IN_PMU_GROUP=N, it refuses a group of more than N events, as a real PMU does. */
 #define _GNU_SOURCE
 #include <dlfcn.h>

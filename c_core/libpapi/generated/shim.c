@@ -464,3 +464,7 @@ leave:
     pg_leave();
     return status;
 }
+
+const char *pg_shim_set_method(void) {
+    return NULL;
+}

@@ -56,6 +56,7 @@ def _call(operation: Operation, call: Call) -> dict[str, object]:
         "signature": signature(f"int {name}", parameters, " {"),
         "prototype": signature(f"int {name}", parameters, ";"),
         "forwarder": forwarder,
+        "takes_set": any(argument.type.kind is Kind.HANDLE for argument in operation.arguments),
         "parameter_names": [text.replace("*", " ").split()[-1] for text in parameters],
         "body": shim_body(operation, call),
     }

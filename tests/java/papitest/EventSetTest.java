@@ -117,7 +117,7 @@ class EventSetTest {
         }
     }
 
-    @Forked(standInPmu = true)
+    @Forked
     void multiplexing() {
         Papi.multiplexInit();
         try (EventSet events = EventSet.create(FAULTS, MINOR_FAULTS)) {
@@ -131,7 +131,7 @@ class EventSetTest {
         }
     }
 
-    @Forked(standInPmu = true)
+    @Forked
     void inheritCountsTheThreadsStartedMeanwhile() throws Exception {
         // Starting a thread takes page faults too, so the difference is what is exact.
         try (EventSet events = EventSet.create(FAULTS)) {
@@ -152,7 +152,7 @@ class EventSetTest {
         return events.stop()[0];
     }
 
-    @Forked(standInPmu = true)
+    @Forked
     void attachCountsAnotherThread() throws Exception {
         ExecutorService other = Executors.newSingleThreadExecutor();
         Runnable work = () -> touchPages(1000);
@@ -171,7 +171,7 @@ class EventSetTest {
         }
     }
 
-    @Forked(standInPmu = true)
+    @Forked
     void domainAndGranularity() {
         try (EventSet events = EventSet.create(FAULTS)) {
             assertEquals(Set.of(Domain.USER), events.getDomain());
@@ -186,7 +186,7 @@ class EventSetTest {
         }
     }
 
-    @Forked(standInPmu = true)
+    @Forked
     void aSetCanCountOneCpu() throws InterruptedException {
         try (EventSet events = EventSet.create("perf::CPU-CLOCK")) {
             assertEquals(-1, events.getCpu());

@@ -32,7 +32,8 @@ class ScenariosTest {
         String table = Files.readString(Path.of("tests/scenarios/scenarios.txt"));
         List<String> scenarios = List.of(table.split("(?m)^scenario "));
         assertTrue(scenarios.size() > 10);
-        return scenarios.stream().skip(1).map(text -> {
+        boolean nests = System.getenv("PAPIGEN_ENGINE") == null;
+        return scenarios.stream().skip(1).filter(s -> nests || !s.startsWith("nesting")).map(text -> {
             List<String> lines = text.lines().map(String::trim)
                     .filter(line -> !line.isEmpty() && !line.startsWith("#")).toList();
             return DynamicTest.dynamicTest(

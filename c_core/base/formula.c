@@ -1,0 +1,76 @@
+#include "base/formula.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
+/* Gives what follows the step, or NULL. */
+static const char *read_step(const char *text, double hertz, pg_step *step) {
+    char *end = NULL;
+    if (text[0] == 'N' && is_digit(text[1])) {
+        *step = (pg_step){.operation = 'N', .operand = strtoul(text + 1, &end, 10)};
+        return end;
+    }
+    if (is_digit(text[0])) {
+        *step = (pg_step){.operation = '=', .number = (double)strtoull(text, &end, 10)};
+        return end;
+    }
+    *step = text[0] == '#' ? (pg_step){.operation = '=', .number = hertz}
+                           : (pg_step){.operation = text[0]};
+    return strchr("#+-*/", text[0]) ? text + 1 : NULL;
+}
+
+pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, double hertz) {
+    pg_step steps[PG_MAX_FORMULA_STEPS];
+    size_t count = 0;
+    int depth = 0;
+    while (*(text += strspn(text, "|"))) {
+        if (count == PG_MAX_FORMULA_STEPS || !(text = read_step(text, hertz, &steps[count]))) {
+            return NULL;
+        }
+        const pg_step *step = &steps[count++];
+        depth += step->operation == 'N' || step->operation == '=' ? 1 : -1;
+        if (depth < 1 || (step->operation == 'N' && step->operand >= operand_count)) {
+            return NULL;
+        }
+    }
+    pg_formula *formula = depth == 1 ? malloc(sizeof *formula + count * sizeof *steps) : NULL;
+    if (formula) {
+        formula->step_count = count;
+        memcpy(formula->steps, steps, count * sizeof *steps);
+    }
+    return formula;
+}
+
+static double apply(char operation, double left, double right) {
+    switch (operation) {
+    case '+':
+        return left + right;
+    case '-':
+        return left - right;
+    case '*':
+        return left * right;
+    default:
+        return right == 0 ? NAN : left / right;
+    }
+}
+
+double pg_formula_value(const pg_formula *formula, const double *operands) {
+    double below[PG_MAX_FORMULA_STEPS];
+    double top = 0;
+    size_t depth = 0;
+    for (size_t i = 0; i < formula->step_count; i++) {
+        const pg_step *step = &formula->steps[i];
+        if (step->operation == 'N' || step->operation == '=') {
+            below[depth++] = top;
+            top = step->operation == 'N' ? operands[step->operand] : step->number;
+        } else if (depth > 0) {
+            top = apply(step->operation, below[--depth], top);
+        }
+    }
+    return top;
+}

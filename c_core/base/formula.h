@@ -1,0 +1,29 @@
+/* Arithmetic over counts. */
+#ifndef PG_BASE_FORMULA_H
+#define PG_BASE_FORMULA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { PG_MAX_FORMULA_STEPS = 128 };
+
+/* One step in reverse Polish order. */
+typedef struct pg_step {
+    char operation; /* one of + - * /, or N to push an operand, or = to push a number */
+    size_t operand;
+    double number;
+} pg_step;
+
+typedef struct pg_formula {
+    size_t step_count;
+    pg_step steps[];
+} pg_formula;
+
+/* Reads PAPI's form, such as "N0|N1|2|*|+|", in which # stands for `hertz`. Gives a formula to
+ * free, or NULL if the text is not one over that many operands. */
+pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, double hertz);
+
+/* Gives NaN after a division by zero. */
+double pg_formula_value(const pg_formula *formula, const double *operands);
+
+#endif

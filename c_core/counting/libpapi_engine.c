@@ -1,0 +1,157 @@
+/* Counts with one of libpapi's own sets, built in the one order that works: component, then
+ * options, then events. */
+#include "counting/engine.h"
+
+#include "base/lock.h"
+#include "libpapi/openings.h"
+#include "libpapi/own_sets.h"
+#include "libpapi/patches.h"
+#include "libpapi/registration.h"
+
+static const char use_kernel[] = "The kernel's engine can: the doctor report says why it is off.";
+
+static int vouch_for_term(const pg_plan *plan, const pg_event *event, const pg_event *term,
+                          const char *call, papigen_error *error) {
+    const char *cause = NULL;
+    if (term->is_from_tracefs) {
+        cause = "libpapi finds tracepoints only under debugfs";
+    } else if (pg_cpu_is_hybrid() && !plan->has_cpu &&
+               (!term->is_encoded || pg_is_core_event(&term->encoding.request))) {
+        cause = "libpapi would count it on only one of this CPU's kinds of core";
+    } else if (term != event && term->is_kernel_only && plan->engine != PG_BEST_ENGINE) {
+        cause = "libpapi would leave the kernel out, the only place where it happens";
+    }
+    return cause ? pg_fail_event(error, PAPI_ENOSUPP, call, event->name, use_kernel, "%s", cause)
+                 : PAPI_OK;
+}
+
+int pg_libpapi_vouch(const pg_plan *plan, const char *call, papigen_error *error) {
+    if (!pg_component(pg_plan_component(plan))->is_perf_events) {
+        return PAPI_OK;
+    }
+    if (plan->multiplex || plan->inherit) {
+        return pg_fail(error, PAPI_ENOSUPP, call, use_kernel, "libpapi's engine cannot %s",
+                       plan->multiplex ? "multiplex: it scales by the wrong times"
+                                       : "inherit: it ignores reads that fail");
+    }
+    int status = PAPI_OK;
+    for (size_t i = 0; i < plan->count && pg_component(pg_plan_component(plan))->is_cpu; i++) {
+        const pg_event *event = plan->events[i];
+        for (size_t term = 0; term < event->term_count && status == PAPI_OK; term++) {
+            status = vouch_for_term(plan, event, event->terms[term], call, error);
+        }
+    }
+    return status;
+}
+
+static int add(const pg_counters *counters, const pg_term *term, pg_refusal *refusal) {
+    int status = pg_own_set_add(counters->number, term->event->counted_code);
+    if (status == PAPI_ECNFLCT) {
+        /* Idle counters on this thread may be all that is in the way. */
+        pg_yield_counters();
+        status = pg_own_set_add(counters->number, term->event->counted_code);
+    }
+    *refusal = (pg_refusal){.event = term->wanted_for, .lacks_room = status == PAPI_ECNFLCT};
+    return status;
+}
+
+static int open_set(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
+                    const char *call, papigen_error *error) {
+    pg_set_options options = {.component = pg_plan_component(plan),
+                              .domain = pg_plan_domain(plan),
+                              .granularity = pg_plan_granularity(plan),
+                              .multiplex = plan->multiplex,
+                              .inherit = plan->inherit,
+                              .attach = plan->attach,
+                              .cpu = plan->has_cpu ? plan->cpu : -1};
+    bool opens_descriptors = pg_component(options.component)->is_perf_events;
+    counters->number = PAPI_NULL;
+    counters->is_multiplexed = false; /* it gives no times */
+    counters->is_trusted = !opens_descriptors;
+    counters->descriptors = opens_descriptors ? counters->term_count : 0;
+    int status = PAPI_OK;
+    if (opens_descriptors) {
+        status = pg_patch_require(PG_PATCH_SYSCALL, NULL, call, error);
+        status = status ? status : pg_patch_require(PG_PATCH_CLOSE, NULL, call, error);
+    }
+    status = status ? status : pg_own_set_create(&counters->number, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    pg_openings_take_refusal();
+    status = pg_own_set_configure(counters->number, &options, &refusal->option);
+    for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
+        status = add(counters, &counters->terms[i], refusal);
+    }
+    refusal->kernel_error = pg_openings_take_refusal();
+    return status;
+}
+
+static void close_set(pg_counters *counters, bool is_inherited) {
+    if (!is_inherited && counters->number != PAPI_NULL) {
+        pg_own_set_destroy(counters->number, counters->is_running || counters->needs_revival);
+    }
+}
+
+static int start(pg_counters *counters, const char *call, papigen_error *error) {
+    pg_yield_counters();
+    int status = pg_own_set_start(counters->number);
+    if (status == PAPI_EISRUN && pg_thread_has_parents_sets()) {
+        return pg_fail(error, status, call,
+                       "Stop counting before the fork, or count on a new thread, or have the "
+                       "program give pthread_self to PAPI_thread_init.",
+                       "this thread was counting when it forked, and libpapi cannot forget that "
+                       "because the program identifies threads by their kernel IDs");
+    }
+    if (status == PAPI_EISRUN) {
+        return pg_fail(
+            error, status, call, "Stop that first, or count all of the events in one set.",
+            "this thread is already counting events of the same component through "
+            "libpapi, in a set, a region, a profiler, a rate call or PAPI's own regions");
+    }
+    /* libpapi may have closed the descriptors and failed to reopen them. */
+    counters->needs_new_descriptors |= status != PAPI_OK;
+    if (status == PAPI_ECOUNT) {
+        return pg_fail(error, status, call, "Close some sets or files, or raise `ulimit -n`.",
+                       "the process is out of file descriptors, and each event needs one");
+    }
+    return pg_check_status(status, call, error);
+}
+
+static int check(pg_counters *counters, int status, const int64_t *figures) {
+    counters->trouble = (pg_trouble){.kind = PG_FAILED};
+    if (counters->is_trusted) {
+        return status;
+    }
+    /* libpapi says no more than that a read came back short. */
+    if (status == PAPI_ESYS) {
+        counters->trouble = (pg_trouble){PG_LOST, counters->terms[0].wanted_for, 0};
+    }
+    for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
+        if (figures[i] < 0 && !counters->terms[i].event->formula) {
+            counters->trouble = (pg_trouble){PG_NEGATIVE, counters->terms[i].wanted_for, 0};
+            status = PAPI_EBUG;
+        }
+    }
+    return status;
+}
+
+static int read_set(pg_counters *counters, int64_t *figures) {
+    return check(counters, pg_own_set_read(counters->number, figures), figures);
+}
+
+static int reset(pg_counters *counters, bool was_just_read) {
+    (void)was_just_read;
+    counters->trouble = (pg_trouble){.kind = PG_FAILED};
+    return pg_own_set_reset(counters->number);
+}
+
+static int stop(pg_counters *counters, int64_t *figures) {
+    int status = pg_own_set_stop(counters->number, figures);
+    /* It runs still for libpapi, and only releasing it ends that. */
+    counters->needs_revival = status != PAPI_OK;
+    counters->needs_new_descriptors |= status != PAPI_OK;
+    return check(counters, status, figures);
+}
+
+const pg_engine pg_libpapi_engine = {open_set, close_set, start, read_set, reset, stop};

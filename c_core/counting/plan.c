@@ -1,0 +1,142 @@
+#define _GNU_SOURCE
+#include "counting/plan.h"
+
+#include "base/permissions.h"
+#include "libpapi/generic_pmu.h"
+#include "libpapi/patches.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+int pg_plan_domain(const pg_plan *plan) {
+    return plan->domain ? plan->domain : pg_component(pg_plan_component(plan))->default_domain;
+}
+
+int pg_plan_granularity(const pg_plan *plan) {
+    /* Otherwise it would count just this thread, while it runs on that CPU. */
+    if (plan->has_cpu) {
+        return PAPI_GRN_SYS;
+    }
+    return plan->granularity ? plan->granularity
+                             : pg_component(pg_plan_component(plan))->default_granularity;
+}
+
+enum { UNKNOWN, KERNEL, LIBPAPI };
+
+/* The first setting that makes sense holds for good, because recorders rely on it. */
+static int engine_setting(void) {
+    static int setting = UNKNOWN;
+    if (setting == UNKNOWN) {
+        const char *text = getenv("PAPIGEN_ENGINE");
+        setting = !text || !text[0] || strcasecmp(text, "kernel") == 0 ? KERNEL
+                  : strcasecmp(text, "libpapi") == 0                   ? LIBPAPI
+                                                                       : UNKNOWN;
+    }
+    return setting;
+}
+
+const char *pg_why_libpapi_counts(void) {
+    return engine_setting() == LIBPAPI ? "PAPIGEN_ENGINE asks for it"
+           : !pg_can_encode()          ? "this libpapi keeps libpfm's encodings to itself"
+                                       : NULL;
+}
+
+bool pg_kernel_counts(const pg_event *event) {
+    bool is_encoded = true;
+    for (size_t i = 0; i < event->term_count; i++) {
+        is_encoded &= event->terms[i]->is_encoded;
+    }
+    return is_encoded && engine_setting() != LIBPAPI;
+}
+
+/* An event's own :u and :k qualifiers override the set's domain, and :h adds the hypervisor. */
+static bool counts_nowhere(const pg_event *term, int domain) {
+    const char *name = term->counted_name;
+    bool in_user = strstr(name, ":u=") ? !strstr(name, ":u=0") : domain & PAPI_DOM_USER;
+    bool in_kernel = strstr(name, ":k=") ? !strstr(name, ":k=0") : domain & PAPI_DOM_KERNEL;
+    return pg_component(term->component)->is_cpu && !in_user && !in_kernel && !strstr(name, ":h");
+}
+
+static int check_domain(const pg_plan *plan, const char *event, const pg_event *term,
+                        const char *call, papigen_error *error) {
+    if (term->is_kernel_only && strstr(term->name, ":k=0")) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event, "Drop the qualifier.",
+                             "it happens only in the kernel, so with :k=0 it is always 0");
+    }
+    if (term->is_kernel_only && plan->is_domain_chosen && !(plan->domain & PAPI_DOM_KERNEL) &&
+        !strstr(term->name, ":k=1")) {
+        return pg_fail_event(
+            error, PAPI_EINVAL, call, event, "Add the kernel to the set's domain.",
+            "it happens only in the kernel, so in the set's domain it is always 0");
+    }
+    if (counts_nowhere(term, pg_plan_domain(plan))) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event,
+                             "Add :u=1 or :k=1, or give the set the user or the kernel domain.",
+                             "its qualifiers and the set's domain leave out both user and kernel "
+                             "code, so there is nothing to count");
+    }
+    return PAPI_OK;
+}
+
+static int check_existence(const pg_event *event, const char *call, papigen_error *error) {
+    if (event->is_incomplete) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event->name,
+                             "Add one of the unit masks that enumerating with NTV_ENUM_UMASKS "
+                             "gives, as in NAME:MASK.",
+                             "it needs a unit mask, or has a qualifier that cannot be counted");
+    }
+    if (event->is_untyped) {
+        return pg_patch_require(PG_LAYOUT_SDE_COUNTER, event->name, call, error);
+    }
+    if (!event->is_missing && !event->is_lacking) {
+        return PAPI_OK;
+    }
+    return pg_fail_unavailable(
+        event->name,
+        event->is_lacking ? "this CPU's PMU does not have that event, and would give 0"
+        : pg_generic_pmu_is_on()
+            ? "libpfm does not know this CPU, and no generic kernel event is exactly that preset"
+            : "this CPU lacks that preset",
+        call, error);
+}
+
+static int check_event(const pg_plan *plan, size_t index, const char *call, papigen_error *error) {
+    const pg_event *event = plan->events[index];
+    int component = pg_plan_component(plan);
+    pg_event_refresh(event);
+    if (event->component != component) {
+        return pg_fail_event(error, PAPI_EINVAL, call, event->name,
+                             "Use one set for each component.",
+                             "it belongs to the %s component, and the set to the %s component",
+                             pg_component(event->component)->name, pg_component(component)->name);
+    }
+    for (size_t earlier = 0; earlier < index; earlier++) {
+        if (plan->events[earlier]->code == event->code) {
+            return pg_fail_event(error, PAPI_ECNFLCT, call, event->name, "Add each event once.",
+                                 "the set already has it, as %s", plan->events[earlier]->name);
+        }
+    }
+    int status = check_existence(event, call, error);
+    for (size_t i = 0; i < event->term_count && status == PAPI_OK; i++) {
+        pg_event_refresh(event->terms[i]);
+        status = check_domain(plan, event->name, event->terms[i], call, error);
+    }
+    return status;
+}
+
+int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error) {
+    if (engine_setting() == UNKNOWN) {
+        return pg_fail(error, PAPI_EINVAL, call, "Set it to kernel or libpapi, or unset it.",
+                       "PAPIGEN_ENGINE is \"%.40s\", which is no engine", getenv("PAPIGEN_ENGINE"));
+    }
+    int component = pg_plan_component(plan);
+    int status =
+        pg_check_component(component, plan->count ? plan->events[0]->name : NULL, call, error);
+    if (status == PAPI_OK && plan->is_domain_chosen) {
+        status = pg_check_domain(plan->domain, component, call, error);
+    }
+    for (size_t i = 0; i < plan->count && status == PAPI_OK; i++) {
+        status = check_event(plan, i, call, error);
+    }
+    return status;
+}

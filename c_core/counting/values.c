@@ -1,0 +1,87 @@
+#define _GNU_SOURCE
+#include "counting/values.h"
+
+#include <stdio.h>
+
+/* Gives false if the term had no turn. */
+static bool estimate(const int64_t figures[PG_TIMED_FIGURES], double *count) {
+    int64_t enabled = figures[PG_ENABLED], running = figures[PG_RUNNING];
+    *count = (double)figures[PG_COUNT];
+    if (running > 0 && running < enabled) {
+        *count = (double)(int64_t)(*count * (double)enabled / (double)running + 0.5);
+    }
+    return running > 0 || enabled <= 0;
+}
+
+int pg_event_value(const pg_event *event, const int64_t *figures, bool is_multiplexed,
+                   int64_t *value, pg_trouble *trouble) {
+    if (!is_multiplexed && !event->formula) {
+        *value = figures[PG_COUNT];
+        return PAPI_OK;
+    }
+    double counts[PG_MAX_TERMS] = {0};
+    for (size_t i = 0; i < event->term_count; i++) {
+        if (!is_multiplexed) {
+            counts[i] = (double)figures[i];
+        } else if (!estimate(&figures[i * PG_TIMED_FIGURES], &counts[i])) {
+            *trouble = (pg_trouble){.kind = PG_NO_TURN, .event = event};
+            return PAPI_ECNFLCT;
+        }
+    }
+    double result = event->formula ? pg_formula_value(event->formula, counts) : counts[0];
+    if (!(result > -0x1p63 && result < 0x1p63)) {
+        *trouble = (pg_trouble){.kind = PG_NO_QUOTIENT, .event = event};
+        return PAPI_EINVAL;
+    }
+    *value = (int64_t)result;
+    return PAPI_OK;
+}
+
+static int fail_partial(const pg_trouble *trouble, int status, const char *call,
+                        papigen_error *error) {
+    const pg_event *event = trouble->event;
+    if (event->only_kind) {
+        char cure[400];
+        snprintf(cure, sizeof cure,
+                 "Keep the thread on CPUs %s, or count a generic event such as PAPI_TOT_INS.",
+                 event->only_kind->cpus);
+        return pg_fail_event(error, status, call, event->name, cure,
+                             "it counts only on the %s cores, and was counted for %d%% of the time",
+                             event->only_kind->name, trouble->detail);
+    }
+    return pg_fail_event(error, status, call, event->name,
+                         "Count again with fewer events, or multiplex them for estimates.",
+                         "it was counted for only %d%% of the time, because the counters that it "
+                         "needs were in use",
+                         trouble->detail);
+}
+
+int pg_fail_trouble(const pg_trouble *trouble, int status, const char *call, papigen_error *error) {
+    const char *event = trouble->event ? trouble->event->name : NULL;
+    switch (trouble->kind) {
+    case PG_LOST:
+        return trouble->detail
+                   ? PG_FAIL_ABOUT(event, status, "Leave the counters' descriptors open.",
+                                   "the kernel gave no count (%s)", strerror(trouble->detail))
+                   : PG_FAIL_ABOUT(event, status,
+                                   "Count again with fewer events, or while nothing else uses the "
+                                   "counters.",
+                                   "the kernel gave no count, because another user of the "
+                                   "counters took those that it needs");
+    case PG_PARTIAL:
+        return fail_partial(trouble, status, call, error);
+    case PG_NO_TURN:
+        return PG_FAIL_ABOUT(
+            event, status,
+            "Count for longer, as turns come every few milliseconds, or count fewer events.",
+            "it has had no turn on the multiplexed counters, so there is nothing to estimate from");
+    case PG_NEGATIVE:
+        return PG_FAIL_ABOUT(event, status, "Count again, with the kernel's engine if you can.",
+                             "libpapi gave a count below 0");
+    case PG_NO_QUOTIENT:
+        return PG_FAIL_ABOUT(event, status, "Count for longer, or count its terms.",
+                             "its formula divides by a count of 0, or exceeds 64 bits");
+    default:
+        return pg_fail_status(error, status, call);
+    }
+}

@@ -1,0 +1,33 @@
+/* The CPU's PMUs, as the kernel describes them. All of it needs the lock. */
+#ifndef PG_EVENTS_PMUS_H
+#define PG_EVENTS_PMUS_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The PMU of one kind of core. An x86 CPU with one kind has none of these. */
+typedef struct pg_core_kind {
+    char name[64];
+    char cpus[256]; /* as in "0-7,16" */
+    uint32_t type;
+    bool lists_events;
+    uint64_t common_events; /* on Arm, a bit for each of the architecture's first 64 that it has */
+} pg_core_kind;
+
+enum { PG_MAX_CORE_KINDS = 8 };
+const pg_core_kind *pg_core_kinds(size_t *count);
+bool pg_cpu_is_hybrid(void);
+bool pg_core_kind_has_cpu(const pg_core_kind *kind, int cpu);
+
+/* Whether the request needs one of a core's counters. */
+bool pg_is_core_event(const struct perf_event_attr *request);
+/* Whether it is one that the kernel translates for whichever kind of core is asked for. */
+bool pg_is_generic_event(const struct perf_event_attr *request);
+/* On a hybrid CPU, the only kind of core on which it counts. Otherwise NULL. */
+const pg_core_kind *pg_only_kind(const struct perf_event_attr *request);
+/* Whether the PMU is known to lack an event that the kernel might still accept, and count as 0. */
+bool pg_pmu_lacks(const struct perf_event_attr *request);
+
+#endif

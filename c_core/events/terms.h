@@ -1,0 +1,10 @@
+/* What is counted for a preset or a user-defined event. It needs the lock. */
+#ifndef PG_EVENTS_TERMS_H
+#define PG_EVENTS_TERMS_H
+
+#include "events/events.h"
+
+/* Gives the event its terms and formula, where those are known. `find` gives a native event. */
+void pg_find_terms(pg_event *event, const pg_event *(*find)(const char *name));
+
+#endif
