@@ -14,7 +14,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   (none)                  generate from papi.h; build c, go, java and python (each a target too)
   demo                    run a short example in each language
   test                    all of test-c, test-go, test-java, test-python, test-generator and
-                          test-integration, then test-unknown-cpu
+                          test-integration, then test-unknown-cpu and test-libpapi-engine
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   test-install            the slow tests, which build and install packages in each documented way
   lint, format            check the source, or lay it out
@@ -72,6 +72,7 @@ graph.task("test-generator", suites.runner("generator"), part["c"])
 graph.task("test-integration", suites.runner("integration"), everything)
 graph.task("test-install", suites.run_installs, part["c"])
 graph.task("test-unknown-cpu", suites.runner("unknown-cpu"), everything, c_tests[0])
+graph.task("test-libpapi-engine", suites.runner("libpapi-engine"), everything)
 graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 
 graph.task("demo", demo.run_examples, c, go, java, python)

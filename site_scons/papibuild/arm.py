@@ -17,10 +17,6 @@ GUESTS = {
     "no-user-access": Guest(sysctls={"kernel.perf_user_access": 0}),
     "two-cpus": Guest(cpus=2),
 }
-# C tests that are left out, because the core does not pass them in the guest yet.
-WAITING = [
-    "closing_is_safe_while_another_thread_reads",  # on one CPU, the reader starves the closer
-]
 
 # The slowest comes first, so that no core is left idle at the end.
 _BINDINGS = {"java": guest_tests.java, "python": guest_tests.python, "go": guest_tests.go}
@@ -32,7 +28,7 @@ def check(host: Layout, only: str | None) -> None:
     targets = {name if name in _BINDINGS else "c-tests-plain" for name in programs}
     arm = cross.build(host, "support", *sorted(targets))
     tests = {
-        name: _BINDINGS[name](arm) if name in _BINDINGS else guest_tests.c(arm, name, WAITING)
+        name: _BINDINGS[name](arm) if name in _BINDINGS else guest_tests.c(arm, name)
         for name in programs
     }
 
@@ -47,7 +43,7 @@ def check(host: Layout, only: str | None) -> None:
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = list(pool.map(boot, *zip(*runs, strict=True)))
-    conclude(rows, [f"{name} was NOT RUN." for name in WAITING])
+    conclude(rows)
 
 
 def _runs(host: Layout) -> Iterator[tuple[str, str]]:

@@ -17,11 +17,10 @@ _PYTEST_MODULES = ["pytest", "_pytest", "iniconfig", "packaging", "pluggy", "py"
 Test = Callable[[Guest], str]
 
 
-def c(arm: Layout, name: str, left_out: Iterable[str]) -> Test:
+def c(arm: Layout, name: str) -> Test:
     [program] = [file for file in sanitizers.PLAIN.programs(arm) if file.name == name]
     files = [program, arm.library.parent]
-    names = "".join(f"<{test}>" for test in left_out)
-    return _test(arm, [program], files, "binutils", PAPIGEN_TEST_LEAVE_OUT=names)
+    return _test(arm, [program], files, "binutils")
 
 
 def go(arm: Layout) -> Test:

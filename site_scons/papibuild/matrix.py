@@ -9,7 +9,7 @@ from papibuild import crossings, releases
 from papibuild.checks import conclude, outcome
 from papibuild.commands import BuildError, Command, Environment, last_line, output
 from papibuild.layout import PYTHON, ROOT, Layout
-from papibuild.suites import BINDINGS, Suites
+from papibuild.suites import BINDINGS, ESSENTIALS, Suites
 
 LANGUAGES = ["c", *BINDINGS]
 _CLOSING_LINE = re.compile(r"^ok\s.*|^\[ +PASSED.*|^.*tests (?:successful|failed).*", re.MULTILINE)
@@ -57,7 +57,7 @@ def _caveats(release: releases.Release) -> Iterator[str]:
 def _results(cell: Layout, release: releases.Release) -> Iterator[str]:
     built = outcome(partial(_build, cell))
     yield built
-    suites = Suites(cell, essentials=True, execute=_run_briefly)
+    suites = Suites(cell, ESSENTIALS, execute=_run_briefly)
     for language in LANGUAGES:
         [(_, test)] = suites.checks(language)
         yield outcome(test) if built == "ok" and not release.cannot_run else "not run"

@@ -27,13 +27,14 @@ _INSTALLS = [
     "java_kinds",
 ]
 _INSTALL_FILES = [f"integration/test_{name}.py" for name in _INSTALLS]
+ESSENTIALS = ("counting", "constants")
 _LIST_CORE_PMUS = Path(__file__).with_name("core_pmus.py")
 
 
 @dataclass(frozen=True)
 class Suites:
     layout: Layout
-    essentials: bool = False  # only the tests that have "counting" or "constants" in their name
+    only: Sequence[str] = ()  # if any, just the tests that have one of these words in their name
     variables: Environment = field(default_factory=dict)
     execute: Callable[[Command, Environment, Path], object] = run
 
@@ -41,8 +42,7 @@ class Suites:
         if obstacle := variant.obstacle():
             raise SkippedError(obstacle)
         programs = variant.programs(self.layout)
-        if self.essentials:
-            programs = [file for file in programs if re.search("counting|constants", file.name)]
+        programs = [file for file in programs if re.search("|".join(self.only), file.name)]
         if not programs:
             raise BuildError("found no C test to run")
         failed = []
@@ -56,7 +56,7 @@ class Suites:
 
     def go(self) -> None:
         module = ROOT / "tests/go"
-        pattern = "Counting|Constants" if self.essentials else "."
+        pattern = "|".join(self.only).title() or "."
         modfile = go_modfile(self.layout, module)
         listing = ["go", "test", modfile, "-list", pattern, "./..."]
         if not re.search("^Test", output(listing, self._environment(), module), re.MULTILINE):
@@ -69,23 +69,27 @@ class Suites:
         path = class_path(self.layout.jar, junit_class_path(), classes)
         sources = sorted(ROOT.glob("tests/java/**/*.java"))
         self._run([jdk_tool("javac"), "-encoding", "UTF-8", "-cp", path, "-d", classes, *sources])
-        only = [r"--include-classname=(.*\.)?(Counting|Constants).*"] if self.essentials else []
+        only = [rf"--include-classname=(.*\.)?{word.title()}.*" for word in self.only]
         launcher = "org.junit.platform.console.ConsoleLauncher"
         options = [f"--scan-classpath={classes}", "--fail-if-no-tests", "--disable-banner", *only]
         plain = "--disable-ansi-colors"
         self._run([*java(path), "-Xcheck:jni", launcher, *options, plain])
 
     def pytest(self, name: str) -> object:
-        only = ["-k", "counting or constants"] if self.essentials else []
+        only = ["-k", " or ".join(self.only)] if self.only else []
         only += [f"--ignore=tests/{file}" for file in _INSTALL_FILES if name == "integration"]
         return self._run([PYTHON, "-m", "pytest", "-q", "-rfEs", *only, f"tests/{name}"])
 
     def checks(self, name: str) -> Iterator[Check]:
         if name == "c":
-            for variant in [sanitizers.PLAIN] if self.essentials else sanitizers.VARIANTS:
+            for variant in [sanitizers.PLAIN] if self.only else sanitizers.VARIANTS:
                 yield f"c ({variant.name})", partial(self.c, variant)
         elif name == "unknown-cpu":
             yield from self._with_core_pmu_hidden()
+        elif name == "libpapi-engine":  # the C tests choose their own engines
+            other = Suites(self.layout, ["scenarios"], {"PAPIGEN_ENGINE": "libpapi"})
+            for language in BINDINGS:
+                yield from ((f"{n}, libpapi's engine", c) for n, c in other.checks(language))
         else:
             yield name, {"go": self.go, "java": self.java}.get(name, partial(self.pytest, name))
 
@@ -93,7 +97,7 @@ class Suites:
         # Where libpfm knows no core PMU the list is empty, and the CPU is unknown already.
         libraries = [self.layout.papi / "lib"] if self.layout.papi else []
         pmus = output([PYTHON, _LIST_CORE_PMUS, *libraries]).strip()
-        hidden = Suites(self.layout, True, {"LIBPFM_DISABLED_PMUS": pmus} if pmus else {})
+        hidden = Suites(self.layout, ESSENTIALS, {"LIBPFM_DISABLED_PMUS": pmus} if pmus else {})
         for language in ["c", *BINDINGS]:
             for name, check in hidden.checks(language):
                 yield f"{name}, CPU unknown to libpfm", check
@@ -118,5 +122,7 @@ def runner(*names: str, meanwhile: Sequence[str] = ()) -> Callable[[Layout], Non
     return run_all
 
 
-run_tests = runner("c", *BINDINGS, "unknown-cpu", meanwhile=["integration", "generator"])
+run_tests = runner(
+    "c", *BINDINGS, "unknown-cpu", "libpapi-engine", meanwhile=["integration", "generator"]
+)
 run_installs = runner(meanwhile=_INSTALL_FILES)
