@@ -35,6 +35,7 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
     return {
         "sde": calls.sde_read,
         "read": calls.read,
+        "start": calls.start_stop,
         "region": calls.region,
         "papiw": calls.papiw,
         "allocations": calls.allocations,

@@ -1,12 +1,16 @@
+#define _GNU_SOURCE
 #include "baseline.h"
+
+#include "bare.h"
 
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static _Thread_local enum { READ, NESTED_READ, START_STOP, HL_REGION } kind;
-static _Thread_local int own_set;
+static _Thread_local enum { READ, START_STOP, HL_REGION, BARE } kind;
+static _Thread_local int own_set, leader, member;
 
 static void check(int status) {
     if (__builtin_expect(status != PAPI_OK, 0)) {
@@ -26,33 +30,40 @@ static void open_set(const char *name) {
     }
 }
 
+static int open_counter(int event, int its_leader) {
+    struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
+                                      .size = sizeof request,
+                                      .config = (unsigned)event,
+                                      .read_format = PERF_FORMAT_GROUP |
+                                                     PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                                     PERF_FORMAT_TOTAL_TIME_RUNNING,
+                                      .disabled = its_leader < 0,
+                                      .exclude_kernel = 1};
+    long descriptor = syscall(SYS_perf_event_open, &request, 0, -1, its_leader, 0);
+    check(descriptor < 0 ? PAPI_ESYS : PAPI_OK);
+    return (int)descriptor;
+}
+
 void baseline_open(const char *name) {
+    if (strncmp(name, "bare_", strlen("bare_")) == 0) {
+        kind = BARE;
+        leader = open_counter(PERF_COUNT_SW_PAGE_FAULTS, -1);
+        member = open_counter(PERF_COUNT_SW_TASK_CLOCK, leader);
+        check(strcmp(name, "bare_read") == 0 ? bare_start(leader) : PAPI_OK);
+        return;
+    }
     if (strcmp(name, "raw_hl_region") == 0) {
         kind = HL_REGION;
     } else if (strcmp(name, "raw_start_stop") == 0) {
         kind = START_STOP;
         open_set(name);
     } else {
-        kind = strcmp(name, "raw_nested_read") == 0 ? NESTED_READ : READ;
+        kind = READ;
         open_set(name);
         check(PAPI_start(own_set));
     }
     baseline_run(1);
 }
-
-/* Functions that only call the next. The empty asm keeps that from becoming a jump. */
-#define NEST(outer, inner)                                                                         \
-    static __attribute__((noinline)) int outer(int set, long long *values) {                       \
-        int status = inner(set, values);                                                           \
-        __asm__ volatile("");                                                                      \
-        return status;                                                                             \
-    }
-NEST(nested_1, PAPI_read)
-NEST(nested_2, nested_1)
-NEST(nested_3, nested_2)
-NEST(nested_4, nested_3)
-NEST(nested_5, nested_4)
-NEST(nested_6, nested_5)
 
 void baseline_run(long operations) {
     const int set = own_set;
@@ -61,11 +72,6 @@ void baseline_run(long operations) {
     case READ:
         for (long i = 0; i < operations; i++) {
             check(PAPI_read(set, values));
-        }
-        break;
-    case NESTED_READ:
-        for (long i = 0; i < operations; i++) {
-            check(nested_6(set, values));
         }
         break;
     case START_STOP:
@@ -80,10 +86,17 @@ void baseline_run(long operations) {
             check(PAPI_hl_region_end("empty"));
         }
         break;
+    case BARE:
+        abort(); /* Each driver has its own loop. */
     }
 }
 
 void baseline_close(void) {
+    if (kind == BARE) {
+        close(member);
+        close(leader);
+        return;
+    }
     if (kind == HL_REGION) {
         check(PAPI_hl_stop());
         return;
@@ -95,8 +108,8 @@ void baseline_close(void) {
     check(PAPI_destroy_eventset(&own_set));
 }
 
-int baseline_set(void) {
-    return own_set;
+int baseline_leader(void) {
+    return leader;
 }
 
 void baseline_nothing(void) {}

@@ -11,14 +11,14 @@ extern "C" {
 #define BASELINE_FIRST_EVENT "perf::PAGE-FAULTS"
 #define BASELINE_SECOND_EVENT "perf::TASK-CLOCK"
 
-/* The raw cases are raw_sde_read, raw_read, raw_nested_read, raw_start_stop and raw_hl_region.
+/* The raw cases are raw_sde_read, raw_read, raw_start_stop and raw_hl_region.
  * Open, run and close one on the same thread, after the binding has initialised PAPI. */
 void baseline_open(const char *name);
 void baseline_run(long operations);
 void baseline_close(void);
-/* The set that is open on this thread. bare_read opens as raw_read does, and reads it through the
- * thinnest wrapper that a language allows, with no checks. */
-int baseline_set(void);
+/* bare_read and bare_start_stop open the kernel's counters instead, and this gives their leader.
+ * A driver runs them with bare.h, through the thinnest wrapper that its language allows. */
+int baseline_leader(void);
 
 /* C's empty call into a shared library. */
 void baseline_nothing(void);

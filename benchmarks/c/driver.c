@@ -1,5 +1,6 @@
 /* The C driver. benchmarks/harness/drivers.py says what a driver does. */
 #define _GNU_SOURCE
+#include "bare.h"
 #include "baseline.h"
 
 #include <papigen.h>
@@ -35,6 +36,18 @@ static void check(const workload *work, int status) {
 static void run_raw(workload *work, long operations) {
     (void)work;
     baseline_run(operations);
+}
+
+static void run_bare_read(workload *work, long operations) {
+    for (int leader = baseline_leader(); operations > 0; operations--) {
+        check(work, bare_read(leader));
+    }
+}
+
+static void run_bare_start_stop(workload *work, long operations) {
+    for (int leader = baseline_leader(); operations > 0; operations--) {
+        check(work, bare_start(leader) || bare_stop(leader));
+    }
 }
 
 static void run_empty_call(workload *work, long operations) {
@@ -75,6 +88,9 @@ static void open_case(workload *work, const char *name) {
     if (strncmp(name, "raw_", 4) == 0) {
         baseline_open(name);
         work->run = run_raw;
+    } else if (strncmp(name, "bare_", 5) == 0) {
+        baseline_open(name);
+        work->run = strcmp(name, "bare_read") == 0 ? run_bare_read : run_bare_start_stop;
     } else if (is_sde || strcmp(name, "read") == 0) {
         open_set(work, is_sde ? sde_events : perf_events, is_sde ? 1 : 2);
         check(work, papigen_start(work->set, &work->error));
@@ -96,7 +112,7 @@ static void open_case(workload *work, const char *name) {
 }
 
 static void close_case(workload *work) {
-    if (work->run == run_raw) {
+    if (work->run == run_raw || work->run == run_bare_read || work->run == run_bare_start_stop) {
         baseline_close();
     } else if (work->set) {
         check(work, papigen_close(work->set, &work->error));

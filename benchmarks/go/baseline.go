@@ -3,12 +3,10 @@ package bench
 
 // #cgo CFLAGS: -I${SRCDIR}/../c
 // #cgo LDFLAGS: -lbaseline -lpapi
-// #include <papi.h>
 // #include <stdlib.h>
+// #include "bare.h"
 // #include "baseline.h"
 // static void nothing(void) {}
-// static long long values[2];
-// static int bare_read(int set) { return PAPI_read(set, values); }
 import "C"
 
 import "unsafe"
@@ -33,13 +31,15 @@ func openRaw(name string) workload {
 	}
 }
 
-func openBareRead() workload {
-	work := openRaw("raw_read")
-	set := C.baseline_set()
+func openBare(name string) workload {
+	work := openRaw(name)
+	leader := C.baseline_leader()
+	isRead := name == "bare_read"
 	work.run = func(operations int) {
 		for i := 0; i < operations; i++ {
-			if C.bare_read(set) != C.PAPI_OK {
-				panic("PAPI_read failed")
+			if isRead && C.bare_read(leader) != 0 ||
+				!isRead && (C.bare_start(leader) != 0 || C.bare_stop(leader) != 0) {
+				panic("a system call failed")
 			}
 		}
 	}

@@ -89,8 +89,8 @@ func with(name string, use func(run func(operations int))) {
 	switch {
 	case strings.HasPrefix(name, "raw_"):
 		work = openRaw(name)
-	case name == "bare_read":
-		work = openBareRead()
+	case strings.HasPrefix(name, "bare_"):
+		work = openBare(name)
 	case name == "empty_call":
 		work = workload{run: runEmptyCall, close: func() {}}
 	case name == "sde_read":

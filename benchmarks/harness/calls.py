@@ -9,7 +9,10 @@ from harness import drivers
 from harness.sampling import Figure, Round, figure, medians, time_calls
 from harness.table import Cell, Results
 
-_READ_LIMITS = {"C": 1.02, "Go": 1.06, "Java": 1.06, "Python": 1.12}
+_READ_LIMITS = {"C": 0.85, "Go": 1.00, "Java": 0.90, "Python": 0.95}
+_START_STOP_LIMITS = {"C": 0.72, "Go": 0.78, "Java": 0.75, "Python": 0.78}
+_REGION_LIMITS = {"C": 0.90, "Go": 1.10, "Java": 0.95, "Python": 1.05}
+_MOST_ABOVE_BARE = 0.10
 _TALLIED_OPERATIONS = 1000
 
 
@@ -29,6 +32,15 @@ class _Timed:
             value = figure(self.rounds, lambda each: each[case] / sum(each[name] for name in base))
             column = "pypapi" if case.startswith("pypapi") else self.column
             self.results.cells.append(Cell(measure, column, value, limit, below))
+
+    def beside_bare(self, title: str, case: str, bare: str, raw: str, times: int = 1) -> None:
+        """Adds the ratio of the bare system calls, and how far the case's ratio lies above it."""
+        ratio = figure(self.rounds, lambda each: each[bare] / each[raw])
+        above = figure(self.rounds, lambda each: (each[case] / times - each[bare]) / each[raw])
+        self.results.cells += [
+            Cell(f"{title}: the bare system calls' ratio", self.column, ratio),
+            Cell(f"{title}: above that", self.column, above, _MOST_ABOVE_BARE),
+        ]
 
 
 class Calls:
@@ -65,23 +77,30 @@ class Calls:
     def read(self) -> None:
         measure, listed = "Read, two perf events / raw read", "The same, giving a tuple or list"
         for driver in self.drivers:
-            extra = ["raw_nested_read" if driver.name == "C" else "bare_read"]
-            extra += ["read_tuple"] if driver.name == "Python" else []
-            cases = ["read", "raw_read", *extra, *self._pypapi(driver, "pypapi_read")]
+            extra = ["read_tuple"] if driver.name == "Python" else []
+            cases = ["read", "raw_read", "bare_read", *extra, *self._pypapi(driver, "pypapi_read")]
             timed = self._time(driver, cases, 1000, 160)
             timed.ratio(measure, "read", "raw_read", limit=_READ_LIMITS[driver.name])
-            timed.ratio("A raw read through a bare, unchecked wrapper", "bare_read", "raw_read")
-            timed.ratio("A raw read under six empty C calls", "raw_nested_read", "raw_read")
+            timed.beside_bare("Read", "read", "bare_read", "raw_read")
             timed.ratio(listed, "read_tuple", "raw_read")
             timed.ratio(listed, "pypapi_read", "raw_read")
+
+    def start_stop(self) -> None:
+        cases = "start_stop", "bare_start_stop", "raw_start_stop"
+        for driver in self.drivers:
+            timed = self._time(driver, cases, 500, 80)
+            limit = _START_STOP_LIMITS[driver.name]
+            timed.ratio("Start and stop / raw", "start_stop", "raw_start_stop", limit=limit)
+            timed.beside_bare("Start and stop", *cases)
 
     def region(self) -> None:
         for driver in self.drivers:
             is_python = driver.name == "Python"
-            cases = ["region", "raw_read", "raw_start_stop", "raw_hl_region"]
+            cases = ["region", "raw_read", "bare_read", "raw_start_stop", "raw_hl_region"]
             timed = self._time(driver, [*cases, *(["begin_end"] if is_python else [])], 500, 80)
-            ratio = partial(timed.ratio, limit=1.3 if is_python else 1.15)
+            ratio = partial(timed.ratio, limit=_REGION_LIMITS[driver.name])
             ratio("Empty region / two raw reads", "region", "raw_read", "raw_read")
+            timed.beside_bare("Empty region", "region", "bare_read", "raw_read", times=2)
             below = partial(timed.ratio, limit=1, below=True)
             below("Empty region / raw start plus stop", "region", "raw_start_stop")
             below("Empty region / PAPI_hl_region", "region", "raw_hl_region")

@@ -1,8 +1,8 @@
 /* The native methods of papibench.Baseline. */
+#include "../c/bare.h"
 #include "../c/baseline.h"
 
 #include <jni.h>
-#include <papi.h>
 
 #define METHOD(type, name, ...)                                                                    \
     JNIEXPORT type JNICALL Java_papibench_Baseline_##name(                                         \
@@ -22,13 +22,20 @@ METHOD(void, close) {
     baseline_close();
 }
 
-METHOD(jint, set) {
-    return baseline_set();
+METHOD(jint, leader) {
+    return baseline_leader();
 }
 
-METHOD(jint, bareRead, jint set) {
-    static long long values[2];
-    return PAPI_read(set, values);
+METHOD(jint, bareRead, jint leader) {
+    return bare_read(leader);
+}
+
+METHOD(jint, bareStart, jint leader) {
+    return bare_start(leader);
+}
+
+METHOD(jint, bareStop, jint leader) {
+    return bare_stop(leader);
 }
 
 METHOD(void, nothing) {}

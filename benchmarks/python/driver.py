@@ -60,10 +60,16 @@ def opened(name: str) -> Iterator[Loop]:
     elif name.startswith("pypapi_"):
         with pypapi_read(events) as run:
             yield run
-    elif name == "bare_read":
-        with opened("raw_read"):
-            read = importlib.import_module("native").bare_read
-            yield loop("read(number)", read=read, number=baseline.baseline_set())
+    elif name.startswith("bare_"):
+        baseline.baseline_open(name.encode())
+        native = importlib.import_module("native")
+        calls = {verb: getattr(native, f"bare_{verb}") for verb in name.split("_")[1:]}
+        statement = "; ".join(f"{verb}(leader)" for verb in calls)
+        yield loop(statement, leader=baseline.baseline_leader(), **calls)
+        baseline.baseline_close()
+    elif name == "start_stop":
+        with papi.EventSet(*events) as stopped:
+            yield loop("events.start(); events.stop()", events=stopped)
     elif name == "empty_call":
         yield loop("nothing()", nothing=importlib.import_module("native").nothing)
     elif name in ("region", "begin_end"):

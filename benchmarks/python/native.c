@@ -1,6 +1,9 @@
-/* Python's empty native call, its barest read, and PAPI's initialisation with nothing to import. */
+/* Python's empty native call, its barest calls, and PAPI's initialisation with nothing to import.
+ */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+
+#include "../c/bare.h"
 
 #include <papi.h>
 
@@ -9,14 +12,17 @@ static PyObject *nothing(PyObject *module, PyObject *const *arguments, Py_ssize_
     Py_RETURN_NONE;
 }
 
-static PyObject *bare_read(PyObject *module, PyObject *set) {
-    (void)module;
-    static long long values[2];
-    if (PAPI_read((int)PyLong_AsLong(set), values) != PAPI_OK) {
-        return PyErr_Format(PyExc_RuntimeError, "PAPI_read failed");
+#define WRAP(name)                                                                                 \
+    static PyObject *call_##name(PyObject *module, PyObject *leader) {                             \
+        (void)module;                                                                              \
+        if (name((int)PyLong_AsLong(leader)) != 0) {                                               \
+            return PyErr_Format(PyExc_RuntimeError, "a system call failed");                       \
+        }                                                                                          \
+        Py_RETURN_NONE;                                                                            \
     }
-    Py_RETURN_NONE;
-}
+WRAP(bare_read)
+WRAP(bare_start)
+WRAP(bare_stop)
 
 static PyObject *library_init(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
@@ -29,7 +35,9 @@ static PyObject *library_init(PyObject *module, PyObject *unused) {
 /* The interpreter has a shortcut for METH_FASTCALL that it lacks for METH_NOARGS. */
 static PyMethodDef methods[] = {
     {"nothing", (PyCFunction)(void (*)(void))nothing, METH_FASTCALL, NULL},
-    {"bare_read", bare_read, METH_O, NULL},
+    {"bare_read", call_bare_read, METH_O, NULL},
+    {"bare_start", call_bare_start, METH_O, NULL},
+    {"bare_stop", call_bare_stop, METH_O, NULL},
     {"library_init", library_init, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -22,9 +22,13 @@ final class Baseline {
 
     static native void close();
 
-    static native int set();
+    static native int leader();
 
-    static native int bareRead(int set);
+    static native int bareRead(int leader);
+
+    static native int bareStart(int leader);
+
+    static native int bareStop(int leader);
 
     static native void nothing();
 

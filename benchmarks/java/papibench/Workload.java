@@ -26,8 +26,11 @@ final class Workload implements AutoCloseable {
         }
         switch (name) {
             case "bare_read":
-                Baseline.open("raw_read");
+                Baseline.open(name);
                 return new Workload(Workload::runBareReads, Baseline::close);
+            case "bare_start_stop":
+                Baseline.open(name);
+                return new Workload(Workload::runBareStartsAndStops, Baseline::close);
             case "empty_call":
                 return new Workload(Workload::runEmptyCalls, () -> {});
             case "sde_read":
@@ -60,11 +63,23 @@ final class Workload implements AutoCloseable {
     }
 
     private static void runBareReads(int operations) {
-        int set = Baseline.set();
+        int leader = Baseline.leader();
         for (int i = 0; i < operations; i++) {
-            if (Baseline.bareRead(set) != 0) {
-                throw new IllegalStateException("PAPI_read failed");
-            }
+            check(Baseline.bareRead(leader));
+        }
+    }
+
+    private static void runBareStartsAndStops(int operations) {
+        int leader = Baseline.leader();
+        for (int i = 0; i < operations; i++) {
+            check(Baseline.bareStart(leader));
+            check(Baseline.bareStop(leader));
+        }
+    }
+
+    private static void check(int status) {
+        if (status != 0) {
+            throw new IllegalStateException("a system call failed");
         }
     }
 
