@@ -37,19 +37,19 @@ int pg_event_value(const pg_event *event, const int64_t *figures, bool is_multip
     return PAPI_OK;
 }
 
-static int fail_partial(const pg_trouble *trouble, int status, const char *call,
+static int fail_partial(const pg_trouble *trouble, const char *name, int status, const char *call,
                         papigen_error *error) {
     const pg_event *event = trouble->event;
-    if (event->only_kind) {
+    if (event && event->only_kind) {
         char cure[400];
         snprintf(cure, sizeof cure,
                  "Keep the thread on CPUs %s, or count a generic event such as PAPI_TOT_INS.",
                  event->only_kind->cpus);
-        return pg_fail_event(error, status, call, event->name, cure,
+        return pg_fail_event(error, status, call, name, cure,
                              "it counts only on the %s cores, and was counted for %d%% of the time",
                              event->only_kind->name, trouble->detail);
     }
-    return pg_fail_event(error, status, call, event->name,
+    return PG_FAIL_ABOUT(name, status,
                          "Count again with fewer events, or multiplex them for estimates.",
                          "it was counted for only %d%% of the time, because the counters that it "
                          "needs were in use",
@@ -69,7 +69,7 @@ int pg_fail_trouble(const pg_trouble *trouble, int status, const char *call, pap
                                    "the kernel gave no count, because another user of the "
                                    "counters took those that it needs");
     case PG_PARTIAL:
-        return fail_partial(trouble, status, call, error);
+        return fail_partial(trouble, event, status, call, error);
     case PG_NO_TURN:
         return PG_FAIL_ABOUT(
             event, status,

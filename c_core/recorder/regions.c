@@ -284,7 +284,7 @@ PG_QUICK int end(papigen_recorder handle, const char *name, ending how, papigen_
         if (track && is_innermost(track, name)) {
             result = close_innermost(track, how);
         }
-        if (meter->must_rest && result == DONE && !pg_track_is_open(track)) {
+        if (result == DONE && meter->must_rest && !pg_track_is_open(track)) {
             result = MUST_REST;
         }
         pg_handle_let_go(slot, meter->guard);

@@ -38,9 +38,6 @@ var (
 )
 
 func TestGoPapiEventSet(t *testing.T) {
-	if !withPMU(t) {
-		return
-	}
 	papi.InitMultiplex()
 	faults, clock := must(papi.StringToEvent(pageFaults)), must(papi.StringToEvent(taskClock))
 	var set papi.EventSet = must(papi.CreateEventSet())

@@ -149,7 +149,7 @@ def test_attach():
         assert_faults(count(events, work)[0], 300)
 
 
-@pytest.mark.fresh()
+@pytest.mark.fresh
 @covers("EventSet.attach_cpu", "EventSet.get_cpu")
 def test_attach_cpu():
     cpu = min(os.sched_getaffinity(0))

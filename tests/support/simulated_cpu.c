@@ -107,7 +107,8 @@ static void answer_rdpmc(int number, siginfo_t *info, void *context) {
     uint32_t descriptor = (uint32_t)registers[REG_RCX] - FIRST_COUNTER;
     syscall(SYS_read, counters[descriptor].leader, reading, sizeof reading, 0, 0, 0);
     uint64_t count = reading[2 + counters[descriptor].place];
-    count += strcmp(getenv("SIMULATED_RDPMC"), "wrong") == 0 ? 1000000 : 0;
+    const char *mode = getenv("SIMULATED_RDPMC");
+    count += mode && strcmp(mode, "wrong") == 0 ? 1000000 : 0;
     uint64_t value = (count - (uint64_t)offset) % (UINT64_C(1) << WIDTH);
     registers[REG_RAX] = (uint32_t)value;
     registers[REG_RDX] = (greg_t)(value >> 32);
