@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from textwrap import dedent
 
-from papibuild.commands import compiler, output
-from papibuild.compat import c, go, java, python
+import pytest
+
+from papibuild.commands import BuildError, compiler, output
+from papibuild.compat import c, go, headers, java, python
 from papibuild.layout import ROOT
 from papibuild.toolchains import jdk_tool
 
@@ -108,6 +110,56 @@ def test_c_and_cpp(tmp_path: Path) -> None:
     check(tmp_path, files, build, c.breaks, growth, damage, named)
 
 
+def test_cpp_classes(tmp_path: Path) -> None:
+    def breaks(*folders: Path) -> set[str]:
+        flags = ["-xc++", "-std=c++17"]
+        return headers.lost(*(headers.declarations(each / "classes.h", flags) for each in folders))
+
+    source = """
+        namespace papigen {
+        namespace detail {
+        template <class T> struct Owner { Owner(Owner &&); Owner &operator=(Owner &&); };
+        struct Handle { int handle(); };
+        }
+        struct Failure {};
+        struct Options { bool skip = false; bool multiplex = false; };
+        struct Event { Event(int code); operator int(); };
+        struct Error : public Failure { public: int code(); };
+        class Report : public detail::Owner<int> {};
+        class Recorder : public detail::Handle {};
+        class Region { protected: void hook(); };
+        class Kept { int hidden; protected: void helper(); public: explicit Kept(int); int shown; };
+        }
+    """
+    growth = {
+        "multiplex = false;": "multiplex = false; int added = 0;",
+        "protected: void helper": "public: void helper",
+        "explicit Kept": "Kept",
+        "int hidden;": "int hidden, more;",
+    }
+    damage = {
+        "bool skip = false; bool multiplex = false;": "bool multiplex = false; bool skip = false;",
+        "Event(int": "explicit Event(int",
+        "operator int": "explicit operator int",
+        "public: int code": "protected: int code",
+        "public Failure": "protected Failure",
+        "public detail::Handle": "protected detail::Handle",
+        "Owner(Owner &&);": "Owner(Owner &&) = delete;",
+        "void hook();": "",
+    }
+    named = ["skip is field 1", "Event(int) is implicit", "operator int is implicit", "hook()"]
+    named += ["Error::code()", "Error is a Failure", "Recorder::handle()", "Report can be moved"]
+    check(tmp_path, {"classes.h": source}, Path, breaks, growth, damage, named)
+
+
+def test_an_old_go_is_named(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    write(tmp_path, {"go": "#!/bin/sh\necho go version go1.19.8 linux/amd64\n"}, {})
+    (tmp_path / "go").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(BuildError, match=r"needs Go 1\.26 .* go1\.19\.8"):
+        go.check_version()
+
+
 def test_go(tmp_path: Path) -> None:
     def build(package: Path) -> Path:
         go.export(package, package / "exports", TOOLS)
@@ -186,21 +238,26 @@ def test_python(tmp_path: Path) -> None:
         """),
         "papi/__init__.pyi": dedent("""
             from papi._papi import kept as kept, changed as changed
-            from papi._papi import retyped as retyped, unbuilt as unbuilt
+            from papi._papi import retyped as retyped, unbuilt as unbuilt, Stubbed as Stubbed
             from papi._sets import EventSet as EventSet
-            __all__ = ["EventSet", "changed", "kept", "retyped", "unbuilt"]
+            __all__ = ["EventSet", "Stubbed", "changed", "kept", "retyped", "unbuilt"]
         """),
         "papi/_papi.pyi": dedent("""
             def kept(event: int) -> None: ...
             def changed(count: int) -> None: ...
             def retyped() -> bytes: ...
             def unbuilt() -> None: ...
+            class Stubbed:
+                @staticmethod
+                def load(path): ...
         """),
         "papi/_sets.py": dedent("""
             class EventSet:
                 __slots__ = ("_a",)
                 def removed(self): ...
                 def __len__(self): ...
+                @staticmethod
+                def read(path): ...
                 def add(self, name, strict=False): ...
         """),
     }
@@ -217,6 +274,8 @@ def test_python(tmp_path: Path) -> None:
         "strict=False": "strict=True",
         "-> bytes": "-> str",
         '{"unbuilt", f, 1},': "",
+        "    @staticmethod\n": "",
     }
     named = ["EventSet.removed", "__len__", "changed(extra)", "add(strict)", "retyped", "unbuilt"]
+    named += ["run time: papi.EventSet.read needs no instance", "Stubbed.load needs no instance"]
     check(tmp_path, files, build, python.breaks, growth, damage, named)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from papibuild.commands import attempt
-from papibuild.compat.headers import declarations
+from papibuild.compat.headers import declarations, lost
 
 # The ways in which programs include the headers.
 _USES = [
@@ -21,9 +21,9 @@ def breaks(old: Path, new: Path, papi: Path | None = None) -> Iterator[str]:
     done = attempt(["abidiff", "--no-added-syms", "--fail-no-debug-info", *libraries])
     if done.returncode != 0:
         yield f"abidiff ended with status {done.returncode}\n{done.stdout}"
-    lost: set[str] = set()
+    lines: set[str] = set()
     for header, *language in _USES:
         flags = [*language, f"-I{papi}/include"] if papi else language
         before, after = (declarations(prefix / "include" / header, flags) for prefix in (old, new))
-        lost |= before - after
-    yield from (f"removed or changed in the headers: {line}" for line in sorted(lost))
+        lines |= lost(before, after)
+    yield from (f"removed or changed in the headers: {line}" for line in sorted(lines))

@@ -1,11 +1,23 @@
 """Compares two Go packages with apidiff."""
 
 import os
+import re
 from pathlib import Path
 
-from papibuild.commands import Environment, output
+from papibuild.commands import BuildError, Environment, output
 
 _VERSION = "v0.0.0-20261121134650-e1094eeca1b5"
+_OLDEST_GO = 26  # the minor version in that module's go.mod
+
+
+def check_version() -> None:
+    version = output(["go", "version"]).strip()
+    minor = re.search(r"go1\.(\d+)", version)
+    if minor and int(minor[1]) < _OLDEST_GO:
+        raise BuildError(
+            f"compat needs Go 1.{_OLDEST_GO} or later to build apidiff, but found {version}. "
+            "Put a newer go first in PATH; https://go.dev/dl has them."
+        )
 
 
 def export(package: Path, file: Path, tools: Path, env: Environment | None = None) -> None:

@@ -11,7 +11,8 @@ from papibuild.layout import PYTHON
 
 # The package finds its names on first use, so its stubs could offer one that it has lost.
 _LIST_NAMES = """
-import sys
+import inspect, sys, types
+ON_CLASS = staticmethod, classmethod, types.ClassMethodDescriptorType
 sys.path.insert(0, sys.argv[1])
 import papi
 for name in papi.__all__:
@@ -21,6 +22,8 @@ for name in papi.__all__:
         for member in [*dir(value), *getattr(value, "__members__", ())]:
             if not member.startswith("_"):
                 print(f"papi.{name}.{member}")
+                if isinstance(inspect.getattr_static(value, member, None), ON_CLASS):
+                    print(f"papi.{name}.{member} needs no instance")
         for base in value.__mro__[1:]:
             if not base.__module__.startswith("papi._"):
                 print(f"papi.{name} is a {base.__name__}")
@@ -56,6 +59,8 @@ def _types(item: griffe.Object | griffe.Alias, path: str) -> Iterator[str]:
     target = item.final_target if isinstance(item, griffe.Alias) else item
     if isinstance(target, griffe.Function):
         for function in target.overloads or [target]:
+            if function.labels & {"staticmethod", "classmethod"}:
+                yield f"{path} needs no instance"
             yield f"{path} returns {_spell(function.returns)}"
             for parameter in function.parameters:
                 for choice in _choices(parameter.annotation) if parameter.annotation else []:

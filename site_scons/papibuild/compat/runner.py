@@ -11,6 +11,7 @@ from papigen.locate import header_in, installed_header
 
 
 def check(layout: Layout) -> None:
+    go.check_version()
     work = layout.build / "compat"
     tools, files = work / "tools", work / "stored"
     old = sides.release(layout, sides.RELEASE.read_text().strip())
