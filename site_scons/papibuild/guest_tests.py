@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from papibuild import cross, guest, products, sanitizers
-from papibuild.commands import Command, output
+from papibuild.commands import BuildError, Command, output
 from papibuild.guest import Guest
 from papibuild.layout import ROOT, Layout
 from papibuild.toolchains import class_path, go_modfile, jdk_tool, junit_class_path
 
 _PYTEST_MODULES = ["pytest", "_pytest", "iniconfig", "packaging", "pluggy", "py", "pygments"]
+_GO_TEST_OF_PMU = "TestCountingTheInstructionsOfADoubledLoop"
 
 Test = Callable[[Guest], str]
 
@@ -28,7 +29,15 @@ def go(arm: Layout) -> Test:
     env = arm.build_environment() | cross.variables()
     output(["go", "test", go_modfile(arm, module), "-c", "-o", program], env, module)
     in_module = ["sh", "-c", 'cd tests/go && exec "$0" -test.v -test.run=Counting', str(program)]
-    return _test(arm, in_module, [program])
+    test = _test(arm, in_module, [program])
+
+    def strictly(where: Guest) -> str:
+        printed = test(where)  # Go succeeds even if the pattern matches no test
+        if f"--- PASS: {_GO_TEST_OF_PMU} " not in printed:
+            raise BuildError(f"{printed}\n{_GO_TEST_OF_PMU} did not pass")
+        return printed
+
+    return strictly
 
 
 def java(arm: Layout) -> Test:
