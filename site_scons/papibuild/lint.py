@@ -60,7 +60,7 @@ def _tool(*command: str | Path) -> None:
 
 def _files(base: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[Path]:
     files = (file for folder in folders for file in tree.files_under(base / folder))
-    return [file for file in files if file.suffix in suffixes]
+    return [file for file in files if file.suffix in suffixes and not file.is_symlink()]
 
 
 def _own(*suffixes: str) -> list[Path]:

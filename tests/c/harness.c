@@ -125,13 +125,36 @@ void touch(long pages) {
     CHECK(touch_pages(pages) == 0);
 }
 
+static bool kernel_says(const char *question) {
+    int (*ask)(void) = NULL;
+    find_function(support_library("instructions"), question, (void *)&ask);
+    return ask();
+}
+
+bool has_pmu(void) {
+    return kernel_says("expects_pmu");
+}
+
 void need_pmu(void) {
-    void *library = support_library("instructions");
-    int (*expects_pmu)(void) = NULL;
-    find_function(library, "expects_pmu", (void *)&expects_pmu);
-    find_function(library, "run_instructions", (void *)&run_instructions);
-    if (!expects_pmu()) {
+    find_function(support_library("instructions"), "run_instructions", (void *)&run_instructions);
+    if (!has_pmu()) {
         skip_because("this machine has no hardware counters");
+    }
+}
+
+bool may_count_kernel(void) {
+    return kernel_says("kernel_domain_is_permitted");
+}
+
+void need_kernel_domain(void) {
+    if (!may_count_kernel()) {
+        skip_because("this user may not count in the kernel");
+    }
+}
+
+void need_whole_cpu(void) {
+    if (!kernel_says("whole_cpu_is_permitted")) {
+        skip_because("this user may not count a whole CPU");
     }
 }
 

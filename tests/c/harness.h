@@ -80,6 +80,12 @@ void touch(long pages);
  * that many, and a fixed few besides. */
 void need_pmu(void);
 extern void (*run_instructions)(long count);
+/* The kernel's own answers, so that a wrong refusal by the core fails a test and does not skip it.
+ */
+bool has_pmu(void);
+bool may_count_kernel(void);
+void need_kernel_domain(void);
+void need_whole_cpu(void);
 papigen_set set_of(const char *const *events, size_t count);
 #define SET(...) set_of((const char *[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__})))
 /* Stops a set of one event, and gives its count. */

@@ -75,9 +75,9 @@ static size_t try_random_set(const char *const *others, size_t other_count) {
     char texts[MOST_EVENTS][64];
     const char *names[MOST_EVENTS];
     size_t count = 0;
-    if (papigen_eventset_set_domain(ours, domain, NULL) == PAPI_EPERM) {
-        domain = PAPI_DOM_USER;
-    }
+    bool is_privileged = may_count_kernel();
+    domain = is_privileged ? domain : PAPI_DOM_USER;
+    OK(papigen_eventset_set_domain(ours, domain, &error));
     EQUAL(raw.set_domain(domain), PAPI_OK);
     EQUAL(raw.create_eventset(&theirs), PAPI_OK);
     for (size_t left = 1 + pick(MOST_EVENTS); left > 0; left--) {
@@ -91,7 +91,9 @@ static size_t try_random_set(const char *const *others, size_t other_count) {
         names[count] = texts[count];
         if (papigen_add_event(ours, names[count], &error) == PAPI_OK) {
             EQUAL(raw.add_named_event(theirs, names[count++]), PAPI_OK);
-        } else if (error.code != PAPI_EPERM && !strstr(error.message, "already has it")) {
+        } else if (error.code == PAPI_EPERM) {
+            CHECK(!is_privileged);
+        } else if (!strstr(error.message, "already has it")) {
             CONTAINS(error.message, "nothing to count");
         }
     }

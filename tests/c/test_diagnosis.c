@@ -5,10 +5,6 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-static bool has_pmu(void) {
-    return papigen_query_event("perf::INSTRUCTIONS", NULL) == PAPI_OK;
-}
-
 static void a_typo_gets_the_nearest_names(void) {
     papigen_set set = SET(CLOCK);
     FAILS(papigen_add_event(set, "tot_cycles", &error), PAPI_ENOEVNT, "Did you mean PAPI_TOT_CYC");

@@ -107,10 +107,8 @@ static void tracepoints_need_only_tracefs(void) {
 }
 
 static void a_user_defined_event_gets_the_kernel_where_it_needs_it(void) {
-    papigen_set set = set_of(NULL, 0);
-    if (papigen_add_event(set, "MY_SWITCHES", &error) == PAPI_EPERM) {
-        skip_because(error.message);
-    }
+    need_kernel_domain();
+    papigen_set set = SET("MY_SWITCHES");
     OK(papigen_start(set, &error));
     for (int i = 0; i < 10; i++) {
         usleep(2000);

@@ -9,10 +9,6 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-static bool may_count_kernel(void) {
-    return papigen_query_event(FAULTS ":k=1", NULL) == PAPI_OK;
-}
-
 static void *touch_a_thousand(void *unused) {
     touch(1000);
     return unused;
@@ -195,9 +191,8 @@ static void a_set_on_a_cpu_counts_every_thread_there(void) {
     move_to(cpu);
     papigen_set set = SET(FAULTS);
     FAILS(papigen_attach_cpu(set, 1 << 20, &error), PAPI_EINVAL, "no CPU");
-    if (papigen_attach_cpu(set, cpu, &error) == PAPI_EPERM) {
-        skip_because(error.message);
-    }
+    need_whole_cpu();
+    OK(papigen_attach_cpu(set, cpu, &error));
     OK(papigen_get_cpu(set, &reported, &error));
     EQUAL(reported, cpu);
     OK(papigen_start(set, &error));
@@ -221,9 +216,7 @@ static void the_domain_works_when_set_after_the_events(void) {
     papigen_set set = SET(FAULTS);
     int domain = 0;
     FAILS(papigen_eventset_set_domain(set, 0, &error), PAPI_EINVAL, "not a domain");
-    if (!may_count_kernel()) {
-        skip_because("this user may not count in the kernel");
-    }
+    need_kernel_domain();
     OK(papigen_eventset_set_domain(set, PAPI_DOM_KERNEL, &error));
     OK(papigen_eventset_get_domain(set, &domain, &error));
     EQUAL(domain, PAPI_DOM_KERNEL);
@@ -245,9 +238,7 @@ static void defaults_apply_to_later_sets_only(void) {
     OK(papigen_eventset_get_granularity(earlier, &value, &error));
     EQUAL(value, PAPI_GRN_THR);
     FAILS(papigen_set_cmp_domain(PAPI_DOM_USER, 999, &error), PAPI_ENOCMP, "no component 999");
-    if (!may_count_kernel()) {
-        skip_because("this user may not count in the kernel");
-    }
+    need_kernel_domain();
     OK(papigen_set_domain(PAPI_DOM_KERNEL, &error));
     OK(papigen_get_cmp_domain(0, &value, &error));
     EQUAL(value, PAPI_DOM_KERNEL);

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"papigen/bindings/go/papi"
+	"papigen/tests/go/instructions"
 )
 
 const minorFaults = "perf::MINOR-FAULTS"
@@ -158,11 +159,10 @@ func TestComponentDomainAndGranularity(t *testing.T) {
 	equal(t, must(set.GetGranularity()), papi.GRN_THR)
 	about(t, count(t, set, func() { touch(1000) })[0], 1000)
 
-	err := set.SetDomain(papi.DOM_KERNEL)
-	if errors.Is(err, papi.EPERM) {
-		t.Skip(err)
+	if !instructions.MayCountKernel() {
+		t.Skip("this user may not count in the kernel")
 	}
-	ok(t, err)
+	ok(t, set.SetDomain(papi.DOM_KERNEL))
 	equal(t, must(set.GetDomain()), papi.DOM_KERNEL)
 	about(t, count(t, set, func() { touch(1000) })[0], 0)
 }
@@ -247,10 +247,11 @@ func TestAttachCPU(t *testing.T) {
 	}
 	set := newSet(t, "perf::CPU-CLOCK")
 	equal(t, must(set.GetCpu()), -1)
-	if err := set.AttachCpu(0); err != nil {
-		contains(t, fails(t, err, papi.EPERM).Error(), "perf_event_paranoid")
+	if !instructions.MayCountCPU() {
+		contains(t, fails(t, set.AttachCpu(0), papi.EPERM).Error(), "perf_event_paranoid")
 		return
 	}
+	ok(t, set.AttachCpu(0))
 	equal(t, must(set.GetCpu()), 0)
 	// The CPU's clock runs while this thread sleeps.
 	nanoseconds := count(t, set, func() { time.Sleep(20 * time.Millisecond) })[0]

@@ -8,6 +8,8 @@
 int touch_pages(long count);
 void run_instructions(long count);
 int expects_pmu(void);
+int kernel_domain_is_permitted(void);
+int whole_cpu_is_permitted(void);
 int sde_events_available(void);
 void sde_events_add(long long amount);
 void sde_events_set_level(double level);
@@ -26,6 +28,14 @@ JNIEXPORT void METHOD(runInstructions, jlong count) {
 
 JNIEXPORT jboolean METHOD(expectsPmu) {
     return expects_pmu() != 0;
+}
+
+JNIEXPORT jboolean METHOD(mayCountKernel) {
+    return kernel_domain_is_permitted() != 0;
+}
+
+JNIEXPORT jboolean METHOD(mayCountCpu) {
+    return whole_cpu_is_permitted() != 0;
 }
 
 JNIEXPORT jlong METHOD(kernelThreadId) {

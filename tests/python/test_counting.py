@@ -7,9 +7,15 @@ import pickle
 
 import papi
 import pytest
-from workloads import BUILD, CLOCK, FAULTS, MINOR_FAULTS, assert_faults, count_faults, touch_pages
-
-INSTRUCTIONS = ctypes.CDLL(str(BUILD / "support/libinstructions.so"))
+from workloads import (
+    CLOCK,
+    FAULTS,
+    INSTRUCTIONS,
+    MINOR_FAULTS,
+    assert_faults,
+    count_faults,
+    touch_pages,
+)
 
 
 def test_measure_counts_page_faults():

@@ -12,6 +12,8 @@ from workloads import (
     MINOR_FAULTS,
     assert_faults,
     load_software_events,
+    need_kernel_domain,
+    need_whole_cpu,
     on_another_thread,
     touch_pages,
 )
@@ -156,22 +158,18 @@ def test_attach_cpu():
     os.sched_setaffinity(0, {cpu})
     with papi.EventSet(FAULTS) as events:
         assert events.get_cpu() == -1
-        try:
-            events.attach_cpu(cpu)
-            assert events.get_cpu() == cpu
-            assert count(events, touch_pages, 1000)[0] >= 1000
-        except papi.EPERMError as error:
-            pytest.skip(error.cause)
+        need_whole_cpu()
+        events.attach_cpu(cpu)
+        assert events.get_cpu() == cpu
+        assert count(events, touch_pages, 1000)[0] >= 1000
 
 
 @covers("EventSet.set_domain", "EventSet.get_domain")
 def test_domain():
     with papi.EventSet(FAULTS) as events:
         assert events.get_domain() is papi.Domain.USER
-        try:
-            events.set_domain(papi.Domain.KERNEL)
-        except papi.EPERMError as error:
-            pytest.skip(error.cause)
+        need_kernel_domain()
+        events.set_domain(papi.Domain.KERNEL)
         assert events.get_domain() is papi.Domain.KERNEL
         assert_faults(count(events, touch_pages, 1000)[0], 0)
 

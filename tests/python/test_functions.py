@@ -16,6 +16,7 @@ from workloads import (
     FAULTS,
     STAND_IN_PRESETS,
     assert_faults,
+    need_kernel_domain,
     on_another_thread,
     run_python,
     touch_pages,
@@ -148,10 +149,8 @@ def test_defaults_for_new_sets():
     with pytest.raises(papi.PapiError):
         papi.set_granularity(0)
     both = papi.Domain.USER | papi.Domain.KERNEL
-    try:
-        papi.set_domain(both)
-    except papi.EPERMError as error:
-        pytest.skip(error.cause)
+    need_kernel_domain()
+    papi.set_domain(both)
     assert papi.get_cmp_domain(0) == both
     papi.set_cmp_domain(papi.Domain.USER, 0)
     assert papi.get_cmp_domain(0) is papi.Domain.USER

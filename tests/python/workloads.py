@@ -20,6 +20,8 @@ FAULTS = "perf::PAGE-FAULTS"
 MINOR_FAULTS = "perf::MINOR-FAULTS"
 CLOCK = "perf::TASK-CLOCK"
 
+INSTRUCTIONS = ctypes.CDLL(str(BUILD / "support/libinstructions.so"))
+
 # For the `fresh` mark.
 STAND_IN_PMU = {"LD_PRELOAD": BUILD / "support/libstand_in_pmu.so"}
 STAND_IN_PRESETS = {
@@ -56,6 +58,16 @@ def on_another_thread(function, *arguments):
 
 def open_descriptors():
     return len(os.listdir("/proc/self/fd"))
+
+
+def need_kernel_domain():
+    if not INSTRUCTIONS.kernel_domain_is_permitted():
+        pytest.skip("this user may not count in the kernel")
+
+
+def need_whole_cpu():
+    if not INSTRUCTIONS.whole_cpu_is_permitted():
+        pytest.skip("this user may not count a whole CPU")
 
 
 def load_software_events():

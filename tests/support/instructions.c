@@ -1,4 +1,4 @@
-/* Work with a known answer, for hardware counters. */
+/* Work with a known answer, and what the kernel itself says can be counted. */
 #define _GNU_SOURCE
 #include "instructions.h"
 
@@ -19,17 +19,36 @@ void run_instructions(long count) {
 #endif
 }
 
-int expects_pmu(void) {
-    struct perf_event_attr request = {.type = PERF_TYPE_HARDWARE,
+/* The errno of opening the event, or 0. With a CPU of -1 it is opened for this thread. */
+static int refusal_of(unsigned type, unsigned config, int with_kernel, int cpu) {
+    struct perf_event_attr request = {.type = type,
                                       .size = sizeof request,
-                                      .config = PERF_COUNT_HW_INSTRUCTIONS,
-                                      .exclude_kernel = 1,
+                                      .config = config,
+                                      .exclude_kernel = !with_kernel,
                                       .exclude_hv = 1};
-    long descriptor = syscall(SYS_perf_event_open, &request, 0, -1, -1, 0);
-    if (descriptor >= 0) {
-        close((int)descriptor);
-        return 1;
+    long descriptor = syscall(SYS_perf_event_open, &request, cpu < 0 ? 0 : -1, cpu, -1, 0);
+    if (descriptor < 0) {
+        return errno;
     }
-    int is_absent = errno == ENOENT || errno == ENODEV || errno == EOPNOTSUPP;
+    close((int)descriptor);
+    return 0;
+}
+
+int expects_pmu(void) {
+    int refusal = refusal_of(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0, -1);
+    int is_absent = refusal == ENOENT || refusal == ENODEV || refusal == EOPNOTSUPP;
     return !is_absent || getenv("PAPIGEN_TEST_REQUIRE_PMU");
+}
+
+static int is_permitted(int with_kernel, int cpu) {
+    int refusal = refusal_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, with_kernel, cpu);
+    return refusal != EACCES && refusal != EPERM;
+}
+
+int kernel_domain_is_permitted(void) {
+    return is_permitted(1, -1);
+}
+
+int whole_cpu_is_permitted(void) {
+    return is_permitted(0, 0);
 }

@@ -8,4 +8,9 @@ __attribute__((visibility("default"))) void run_instructions(long count);
  * the kernel and not the code under test. With PAPIGEN_TEST_REQUIRE_PMU set, it is always true. */
 __attribute__((visibility("default"))) int expects_pmu(void);
 
+/* Whether this user may count in the kernel, and all that runs on a CPU. These too ask the kernel.
+ * Only a refusal for want of permission makes them false. */
+__attribute__((visibility("default"))) int kernel_domain_is_permitted(void);
+__attribute__((visibility("default"))) int whole_cpu_is_permitted(void);
+
 #endif

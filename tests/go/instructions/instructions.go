@@ -1,7 +1,8 @@
 // Package instructions brings tests/support/instructions.c to test files, which cannot use cgo.
+// The C files are links, because Go's cache sees a change only in the package's own folder.
 package instructions
 
-// #include "../../support/instructions.c"
+// #include "instructions.h"
 import "C"
 
 // Run runs exactly that many instructions, and a few besides.
@@ -9,3 +10,9 @@ func Run(count int) { C.run_instructions(C.long(count)) }
 
 // ExpectsPMU tells whether tests of hardware events must pass here.
 func ExpectsPMU() bool { return C.expects_pmu() != 0 }
+
+// MayCountKernel tells whether the kernel lets this user count in it.
+func MayCountKernel() bool { return C.kernel_domain_is_permitted() != 0 }
+
+// MayCountCPU tells whether the kernel lets this user count a whole CPU.
+func MayCountCPU() bool { return C.whole_cpu_is_permitted() != 0 }

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static papitest.Support.CLOCK;
 import static papitest.Support.FAULTS;
 import static papitest.Support.MINOR_FAULTS;
@@ -29,7 +28,6 @@ import papi.Counts;
 import papi.Domain;
 import papi.EinvalException;
 import papi.EnocmpException;
-import papi.EpermException;
 import papi.EventSet;
 import papi.Granularity;
 import papi.Papi;
@@ -38,14 +36,6 @@ import papi.State;
 
 /** A set's contents and options. */
 class EventSetTest {
-    private static void wherePermitted(Runnable option) {
-        try {
-            option.run();
-        } catch (EpermException e) {
-            assumeTrue(false, e.getMessage());
-        }
-    }
-
     @Test
     void addingListingAndRemoving() {
         int faults = Papi.eventNameToCode(FAULTS);
@@ -177,7 +167,8 @@ class EventSetTest {
             assertEquals(Set.of(Domain.USER), events.getDomain());
             events.setGranularity(Granularity.THR);
             assertEquals(Set.of(Granularity.THR), events.getGranularity());
-            wherePermitted(() -> events.setDomain(Domain.KERNEL));
+            Support.assumeKernelDomain();
+            events.setDomain(Domain.KERNEL);
             assertEquals(Set.of(Domain.KERNEL), events.getDomain());
             assertFaults(0, events.measure(() -> touchPages(1000)).get(FAULTS));
             events.setDomain(EnumSet.of(Domain.USER, Domain.KERNEL));
@@ -190,7 +181,8 @@ class EventSetTest {
     void aSetCanCountOneCpu() throws InterruptedException {
         try (EventSet events = EventSet.create("perf::CPU-CLOCK")) {
             assertEquals(-1, events.getCpu());
-            wherePermitted(() -> events.attachCpu(0));
+            Support.assumeWholeCpu();
+            events.attachCpu(0);
             assertEquals(0, events.getCpu());
             events.start();
             Thread.sleep(50);

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static papitest.Support.FAULTS;
 import static papitest.Support.assertFaults;
 import static papitest.Support.onAnotherThread;
@@ -85,8 +84,8 @@ class LibraryTest {
         Papi.setCmpGranularity(Set.of(Granularity.THR), 0);
         assertEquals(Set.of(Granularity.THR), Papi.getCmpGranularity(0));
         assertEquals(Set.of(Domain.USER), Papi.getCmpDomain(0));
-        assumeTrue(Papi.getComponentInfo(0).availableDomains().contains(Domain.KERNEL),
-                "this user may not count in the kernel");
+        Support.assumeKernelDomain();
+        assertTrue(Papi.getComponentInfo(0).availableDomains().contains(Domain.KERNEL));
         Papi.setDomain(EnumSet.of(Domain.USER, Domain.KERNEL));
         assertEquals(Set.of(Domain.USER, Domain.KERNEL), Papi.getCmpDomain(0));
         Papi.setCmpDomain(Domain.KERNEL, 0);

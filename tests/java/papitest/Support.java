@@ -47,6 +47,10 @@ final class Support {
     /** Whether tests of hardware events must pass here. */
     static native boolean expectsPmu();
 
+    private static native boolean mayCountKernel();
+
+    private static native boolean mayCountCpu();
+
     static native long kernelThreadId();
 
     static native int limitDescriptors(long most);
@@ -73,6 +77,14 @@ final class Support {
     static void assumeSde() {
         assumeTrue(hasSde(), "libsde is not installed");
         assumeComponent("sde");
+    }
+
+    static void assumeKernelDomain() {
+        assumeTrue(mayCountKernel(), "this user may not count in the kernel");
+    }
+
+    static void assumeWholeCpu() {
+        assumeTrue(mayCountCpu(), "this user may not count a whole CPU");
     }
 
     static void assumeComponent(String name) {
