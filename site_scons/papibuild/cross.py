@@ -7,8 +7,16 @@ from papibuild.layout import PYTHON, ROOT, Layout, tool_environment
 
 def compiler() -> list[str]:
     sysroot = guest.layer("sysroot")
-    # Python's build would otherwise take the headers of the interpreter that runs it.
-    return ["aarch64-linux-gnu-gcc", f"--sysroot={sysroot}", f"-I{sysroot}/usr/include/python3.11"]
+    return [
+        "aarch64-linux-gnu-gcc",
+        f"--sysroot={sysroot}",
+        # Even with a sysroot it prefers its own glibc, which may be newer than the guest's.
+        f"-isystem{sysroot}/usr/include/aarch64-linux-gnu",
+        f"-isystem{sysroot}/usr/include",
+        f"-B{sysroot}/usr/lib/aarch64-linux-gnu",
+        # Python's build would otherwise take the headers of the interpreter that runs it.
+        f"-I{sysroot}/usr/include/python3.11",
+    ]
 
 
 def variables() -> dict[str, str]:

@@ -25,10 +25,10 @@ JAVA = "/usr/lib/jvm/java-17-openjdk-arm64/bin/java"
 PYTHON = "/usr/bin/python3.11"
 
 _SUITE = "bookworm"
-_LIBRARIES = "libpapi7.0 libsde1 libpfm4 libcmocka0"
+_LIBRARIES = "libc6 libpapi7.0 libsde1 libpfm4 libcmocka0"
 _LAYERS = {
-    "sysroot": f"{_LIBRARIES} libpapi-dev libcmocka-dev libpython3.11-dev",
-    "base": f"{_LIBRARIES} busybox-static libc6 libgcc-s1 libstdc++6 libgomp1 zlib1g",
+    "sysroot": f"{_LIBRARIES} libc6-dev linux-libc-dev libpapi-dev libcmocka-dev libpython3.11-dev",
+    "base": f"{_LIBRARIES} busybox-static libgcc-s1 libstdc++6 libgomp1 zlib1g",
     "binutils": "binutils-aarch64-linux-gnu libbinutils libzstd1",
     "java": "openjdk-17-jre-headless",
     "python": "python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libexpat1 libffi8",
@@ -149,8 +149,17 @@ def _download(archive: debian.Archive, folder: Path) -> None:
         archive.unpack(packages.split(), folder / name)
         for unused in _UNUSED:
             shutil.rmtree(folder / name / unused, ignore_errors=True)
+    _confine_links(folder / "sysroot")
     # Otherwise each boot compiles Python's library, under emulation.
     compileall.compile_dir(folder / "python/usr/lib", quiet=2)
+
+
+def _confine_links(root: Path) -> None:
+    """The linker would follow an absolute link, such as libm.so, out to the host."""
+    for link in [path for path in root.rglob("*") if path.is_symlink()]:
+        if (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
 
 
 def _assignments(values: Mapping[str, object]) -> list[str]:
