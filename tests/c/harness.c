@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <glob.h>
 #include <limits.h>
 #include <link.h>
 #include <sched.h>
@@ -133,6 +134,19 @@ static bool kernel_says(const char *question) {
 
 bool has_pmu(void) {
     return kernel_says("expects_pmu");
+}
+
+static bool pmu_lists(const char *event) {
+    char pattern[PATH_MAX];
+    glob_t found = {0};
+    snprintf(pattern, sizeof pattern, "/sys/bus/event_source/devices/arm*/events/%s", event);
+    bool is_listed = glob(pattern, 0, NULL, &found) == 0;
+    globfree(&found);
+    return is_listed;
+}
+
+bool pmu_lacks_branches(void) {
+    return pmu_lists("cpu_cycles") && !pmu_lists("br_*");
 }
 
 void need_pmu(void) {

@@ -86,6 +86,9 @@ bool has_pmu(void);
 bool may_count_kernel(void);
 void need_kernel_domain(void);
 void need_whole_cpu(void);
+/* Whether an Arm PMU, such as the emulated one, lists no branch events. STAND_IN_PMU does not hide
+ * that list, so the two generic branch presets are then unavailable. */
+bool pmu_lacks_branches(void);
 papigen_set set_of(const char *const *events, size_t count);
 #define SET(...) set_of((const char *[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__})))
 /* Stops a set of one event, and gives its count. */

@@ -76,7 +76,7 @@ static void an_unknown_cpu_has_the_generic_presets(void) {
     papigen_free(info);
     OK(papigen_enum_event(PAPIGEN_CODE(PAPI_PRESET_MASK), PAPI_PRESET_ENUM_AVAIL, &codes, &count,
                           &error));
-    EQUAL(count, 4);
+    EQUAL(count, pmu_lacks_branches() ? 2 : 4);
     papigen_free(codes);
     FAILS(papigen_query_event("l1_dcm", &error), PAPI_ENOEVNT, "does not know this CPU");
 }

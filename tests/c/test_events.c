@@ -80,8 +80,10 @@ static void presets_are_filtered_by_category(void) {
     IN_RANGE(branches, 5, 20);
     EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_BR), branches);
     CHECK(count_of(PAPI_PRESET_MASK, PAPI_PRESET_BIT_BR | PAPI_PRESET_BIT_TLB) > branches);
-    EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL), 6);
-    EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL | PAPI_PRESET_BIT_BR), 2);
+    size_t generic_branches = pmu_lacks_branches() ? 0 : 2;
+    EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL), 4 + generic_branches);
+    EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL | PAPI_PRESET_BIT_BR),
+          generic_branches);
 }
 
 static void a_listing_has_only_what_counts_unless_asked(void) {

@@ -182,7 +182,7 @@ static void every_listed_hardware_event_counts(void) {
                            strcmp(name, "perf::CS") == 0;
         /* The emulator has these and never causes them, and raw events are what the user says. */
         if (!is_software && !strstr(name, "SW_INCR") && !strstr(name, "STALL") &&
-            !strstr(name, "perf_raw")) {
+            !strstr(name, "IDLE-CYCLES") && !strstr(name, "perf_raw")) {
             papigen_set set = SET(name);
             OK(papigen_start(set, &error));
             run_instructions(LOOP);
