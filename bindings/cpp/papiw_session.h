@@ -92,6 +92,11 @@ public:
         papigen_region_total *totals = nullptr;
         size_t name_count = 0, total_count = 0;
         check("PRINT", papigen_recorder_report, recorder_.handle(), &report);
+        check("PRINT", papigen_report_warnings, report, &names, &name_count);
+        if (name_count > 0) {
+            fail("PRINT", names[0]);
+        }
+        papigen_free(names);
         check("PRINT", papigen_report_events, report, &names, &name_count);
         check("PRINT", papigen_report_totals, report, &totals, &total_count);
         std::string lines, header = "@%%", counts = "@%@";

@@ -155,8 +155,8 @@ bool pg_user_read(pg_group *group, bool needs_times) {
 
 /* Whether each count of the latest reading is at least that of the one before, which it replaces.
  */
-static bool has_grown(pg_group *group) {
-    bool has = true;
+static bool has_grown(pg_group *group, bool with_times) {
+    bool has = (int64_t)(group->latest->enabled - group->base->enabled) >= 0 || !with_times;
     for (size_t i = 0; i < group->size; i++) {
         has &= (int64_t)(group->latest->counts[i] - group->base->counts[i]) >= 0;
     }
@@ -167,14 +167,14 @@ static bool has_grown(pg_group *group) {
 /* A read by each way must lie between two by the other. */
 static void compare_with_kernel(pg_group *group) {
     enum { READS = 4 };
-    bool agree = true;
+    bool agree = true, with_times = group->members[0].page->cap_user_time;
     for (int turn = 0; turn < READS; turn++) {
-        bool is_read =
-            turn % 2 ? pg_user_read(group, false) : pg_group_fetch(group) == (long)group->bytes;
+        bool is_read = turn % 2 ? pg_user_read(group, with_times)
+                                : pg_group_fetch(group) == (long)group->bytes;
         if (!is_read) {
             return;
         }
-        agree &= has_grown(group) || turn == 0;
+        agree &= has_grown(group, with_times) || turn == 0;
     }
     state = agree ? AGREED : DISAGREED;
 }

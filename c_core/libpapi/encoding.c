@@ -24,8 +24,9 @@ bool pg_can_encode(void) {
 }
 
 bool pg_encode(const char *name, pg_encoding *encoding) {
-    /* libpfm may have been built with a longer request than this kernel header has. */
-    struct perf_event_attr room[4] = {0};
+    /* libpfm may have been built with a longer request than this kernel header has. With no size
+     * it fills only the first 64 bytes. */
+    struct perf_event_attr room[4] = {{.size = sizeof *room}};
     encode_arguments arguments = {.request = room, .size = sizeof arguments, .cpu = -1};
     if (!pg_can_encode() ||
         find_encoder()(name, KERNEL_AND_USER, PERF_EVENTS_EXTENDED, &arguments) != 0) {

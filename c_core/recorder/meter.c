@@ -122,8 +122,9 @@ void pg_meter_recover(pg_meter *meter, pg_counters *failed, int status) {
             ((pg_tally *)open)->is_spoilt = true;
         }
     }
-    /* Only new counters bring libpapi's back. */
-    if (failed->engine != &pg_kernel_engine || pg_counters_reset(failed, false) != PAPI_OK) {
+    /* Only new counters bring libpapi's back, or shed another recorder's event that falls short. */
+    if (failed->engine != &pg_kernel_engine || failed->trouble.kind == PG_PARTIAL ||
+        pg_counters_reset(failed, false) != PAPI_OK) {
         meter->must_rest = true;
         for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
             track->is_served = false;
@@ -166,6 +167,15 @@ static void connect_track(pg_track *track) {
     }
 }
 
+/* Such an event fails on the other kinds of core, and the whole meter with it. */
+static bool needs_one_kind(const pg_track *track) {
+    bool needs = false;
+    for (size_t i = 0; i < track->recorder->event_count; i++) {
+        needs |= track->recorder->events[i]->only_kind != NULL;
+    }
+    return needs;
+}
+
 static int start(pg_meter *meter, const char *call, papigen_error *error) {
     for (pg_meter_set *set = meter->sets; set; set = set->next) {
         int status = pg_counters_prepare(&set->counters, &set->plan, call, error);
@@ -177,8 +187,14 @@ static int start(pg_meter *meter, const char *call, papigen_error *error) {
         meter->must_rest |= pg_counters_must_go(&set->counters);
     }
     meter->is_running = true;
+    bool has_one_kind = false;
+    for (const pg_track *track = meter->tracks; track; track = track->next_of_meter) {
+        has_one_kind |= track->is_served && needs_one_kind(track);
+    }
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
-        connect_track(track);
+        if (track->is_served || !has_one_kind) {
+            connect_track(track);
+        }
     }
     return 0;
 }
@@ -223,15 +239,21 @@ static bool plan_sets(pg_meter *meter, event_list *list, bool multiplex) {
     return true;
 }
 
+static bool is_easy(const pg_track *track) {
+    return !track->recorder->is_multiplexed && !needs_one_kind(track);
+}
+
 /* Starts new counters for this track, for those with open regions, and perhaps for idle ones. */
 static int rebuild(pg_meter *meter, const pg_track *wanted, bool with_idle, const char *call,
                    papigen_error *error) {
     event_list lists[2] = {0}; /* exact, and multiplexed */
-    for (const pg_track *track = meter->tracks; track; track = track->next_of_meter) {
+    for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
         bool multiplex = track->recorder->is_multiplexed;
         bool is_wanted = track == wanted || pg_track_is_open(track) ||
-                         (with_idle && !multiplex && !wanted->recorder->is_multiplexed);
+                         (with_idle && is_easy(track) && is_easy(wanted));
+        track->is_served = is_wanted;
         if (is_wanted && !include(&lists[multiplex], track->recorder)) {
+            pg_meter_release(meter);
             return pg_fail(error, PAPI_ECOUNT, call, "End the other recorder's regions first.",
                            "the recorders on this thread need over %d events", MOST_EVENTS);
         }

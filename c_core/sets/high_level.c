@@ -82,6 +82,14 @@ static void give_up_in_child(void) {
 
 static pg_hooks hooks = {.thread_exit = end_open_regions, .after_fork = give_up_in_child};
 
+static int vouch(const pg_plan *plan, const char *call, papigen_error *error) {
+    papigen_error why;
+    int status = pg_libpapi_vouch(plan, call, &why);
+    return status == PAPI_OK ? PAPI_OK
+                             : PG_FAIL_ABOUT(why.event[0] ? why.event : NULL, status,
+                                             "Use a Recorder, which can.", "%s", why.cause);
+}
+
 /* Tries the events as libpapi will group them: one set for each component. */
 static int try_together(const pg_event *const *events, size_t count, const char *call,
                         papigen_error *error) {
@@ -93,7 +101,8 @@ static int try_together(const pg_event *const *events, size_t count, const char 
         }
     }
     plan.multiplex = events[count - 1]->component == 0 && getenv("PAPI_MULTIPLEX");
-    return pg_plan_try(&plan, call, error);
+    int status = pg_plan_try(&plan, call, error);
+    return status == PAPI_OK ? vouch(&plan, call, error) : status;
 }
 
 /* An item is an event, perhaps followed by =instant or =delta. */
@@ -131,8 +140,12 @@ static int respell_items(char *list, FILE *out, const char *call, papigen_error 
 static int check_events(const char *call, papigen_error *error) {
     const char *chosen = has_begun ? respelled_events : getenv("PAPI_EVENTS");
     if (!chosen || !chosen[0]) {
-        const pg_event *clock = NULL;
+        /* These two are among libpapi's defaults. */
+        const pg_event *clock = NULL, *cycles = NULL;
         int status = pg_event_find("perf::TASK-CLOCK", &clock, call, error);
+        if (status == PAPI_OK && pg_event_find("PAPI_TOT_CYC", &cycles, call, NULL) == PAPI_OK) {
+            status = vouch(&(pg_plan){.events = &cycles, .count = 1}, call, error);
+        }
         return status == PAPI_OK ? try_together(&clock, 1, call, error) : status;
     }
     char *list = strdup(chosen);
