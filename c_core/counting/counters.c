@@ -125,9 +125,10 @@ static int open_with(const pg_engine *engine, pg_counters *counters, const pg_pl
         return pg_fail_memory(error, call);
     }
     counters->engine = engine;
-    counters->thread = pg_thread_serial();
+    counters->is_shared = plan->process && engine == &pg_kernel_engine;
+    counters->thread = counters->is_shared ? 0 : pg_thread_serial();
     counters->is_multiplexed = plan->multiplex;
-    counters->counts_others = plan->attach || plan->has_cpu;
+    counters->counts_others = plan->attach || plan->has_cpu || plan->process;
     counters->previous = newest;
     *(newest ? &newest->next : &oldest) = counters;
     newest = counters;
@@ -194,7 +195,7 @@ int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *ca
         build_with(&pg_libpapi_engine, counters, plan, call, NULL) != PAPI_OK) {
         status = build_with(engine, counters, plan, call, error);
     }
-    if (status == PAPI_OK && counters->release_if_idle) {
+    if (status == PAPI_OK && counters->release_if_idle && !counters->is_shared) {
         try_to_keep(counters);
     }
     return status;

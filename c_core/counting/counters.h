@@ -22,7 +22,7 @@ void pg_counters_release(pg_counters *counters);
 /* Whether a set of libpapi's own that counts this thread is running. */
 bool pg_libpapi_counts_here(void);
 
-/* The rest is for the thread that built them. */
+/* The rest is for the thread that built them, or if they are shared for one thread at a time. */
 
 /* Whether they can start with no lock, and with no pg_counters_prepare. */
 static inline bool pg_counters_are_ready(const pg_counters *counters) {

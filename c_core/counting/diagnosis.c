@@ -4,6 +4,7 @@
 #include "base/permissions.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 static const char see_doctor[] = "The doctor report shows what works on this machine.";
 
@@ -30,11 +31,19 @@ static int explain_common(const pg_plan *plan, const pg_event *added, int status
     if (plan->has_cpu || plan->granularity == PAPI_GRN_SYS || (added && added->component > 0)) {
         return pg_fail_permission(event, "a whole CPU", 0, call, error);
     }
+    bool needs_kernel =
+        plan->domain & PAPI_DOM_KERNEL || (added && strstr(added->counted_name, ":k=1"));
+    /* This user may count so much on its own threads, so it is the process that is closed. */
+    if (plan->process && pg_paranoia() <= (needs_kernel ? 1 : 2)) {
+        char what[80];
+        snprintf(what, sizeof what, "process %d, or one of its descendants", plan->process);
+        return pg_fail_permission(event, what, 2, call, error);
+    }
     if (added && added->is_kernel_only) {
         return pg_fail_permission(event, "in the kernel, the only place where this event happens",
                                   1, call, error);
     }
-    if (plan->domain & PAPI_DOM_KERNEL || (added && strstr(added->counted_name, ":k=1"))) {
+    if (needs_kernel) {
         return pg_fail_permission(event, "in the kernel domain", 1, call, error);
     }
     return pg_fail_permission(event, plan->attach ? "that thread" : "its own threads", 2, call,
@@ -66,6 +75,11 @@ static int explain_event(const pg_plan *plan, const pg_refusal *why, bool is_cro
             "Add a qualifier such as :cpu=0, or attach the set to a CPU first.",
             "the kernel refused it (%s), and such events belong to a CPU, not a thread",
             strerror(refusal));
+    }
+    if (refusal && why->event->is_ours && !why->event->is_kernel_only) {
+        return pg_fail_event(error, status, call, event,
+                             "Some PMUs count only user and kernel code together: add :k.",
+                             "the kernel refused it (%s)", strerror(refusal));
     }
     if (refusal) {
         return pg_fail_event(error, status, call, event,

@@ -19,6 +19,8 @@ typedef struct pg_term {
 typedef struct pg_counters {
     const struct pg_engine *engine; /* NULL if it is not built */
     uint64_t thread;                /* the pg_thread_serial that built it, or 0 */
+    /* They count a process. They belong to no thread, and are never switched off. */
+    bool is_shared;
     atomic_bool is_running;
     bool is_multiplexed;
     bool is_plain;       /* the figures are the values of the plan's events, in their order */

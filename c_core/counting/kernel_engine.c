@@ -111,21 +111,23 @@ static int reset(pg_counters *counters, bool was_just_read) {
 
 static int stop(pg_counters *counters, int64_t *figures) {
     pg_group *group = counters->groups;
-    do {
+    for (bool is_done = counters->is_shared; !is_done; is_done = group == counters->groups) {
         group = group->previous;
         pg_group_switch(group, false);
-    } while (group != counters->groups);
+    }
     return take(counters, false, figures);
 }
 
 static int start(pg_counters *counters, const char *call, papigen_error *error) {
     int status = PAPI_OK;
-    for (pg_group *group = counters->groups; group && status == PAPI_OK; group = group->next) {
+    /* Switching would miss a thread that is being started, so shared groups only take a reading. */
+    pg_group *first = counters->is_shared ? NULL : counters->groups;
+    for (pg_group *group = first; group && status == PAPI_OK; group = group->next) {
         pg_group_rebase(group);
         long result = pg_group_switch(group, true);
         status = result < 0 ? fail(counters, group, PG_LOST, (int)-result) : PAPI_OK;
     }
-    if (status == PAPI_OK && counters->needs_revival) {
+    if (status == PAPI_OK && (counters->needs_revival || counters->is_shared)) {
         status = reset(counters, false);
     }
     if (status == PAPI_OK) {

@@ -4,6 +4,7 @@
 
 #include "base/descriptors.h"
 #include "base/lock.h"
+#include "base/threads.h"
 #include "counting/user_reads.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ typedef struct opening {
     int thread, cpu; /* as perf_event_open takes them */
     int domain;
     bool counts_itself; /* this thread, and none that it starts */
+    bool inherits;
 } opening;
 
 /* Terms with the same home can share a group. */
@@ -83,7 +85,7 @@ static struct perf_event_attr request_for(const opening *work, const pg_event *t
     if (!strstr(term->counted_name, ":k=")) {
         request.exclude_kernel = !(work->domain & PAPI_DOM_KERNEL);
     }
-    request.inherit = work->plan->inherit;
+    request.inherit = work->inherits;
     request.read_format =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     return request;
@@ -184,6 +186,7 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
         struct perf_event_attr request = request_for(work, counters->terms[term].event);
         request.config |= kind ? (uint64_t)kind->type << 32 : 0;
         request.disabled = group->size == 0;
+        request.enable_on_exec = group->size == 0 && plan->from_exec;
         request.pinned = group->size == 0 && is_pinned;
         if (is_own && in_core == size) {
             pg_user_reads_request(&request);
@@ -258,37 +261,15 @@ static int try_options(const opening *work) {
     return PAPI_OK;
 }
 
-int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
-                   const char *call, papigen_error *error) {
-    opening work = {counters, plan, refusal, (int)plan->attach, ANY, pg_plan_domain(plan), false};
-    int granularity = pg_plan_granularity(plan);
-    if (granularity != PAPI_GRN_THR && granularity != PAPI_GRN_SYS) {
-        return pg_fail(error, PAPI_EINVAL, call, "Count a thread, or attach the set to a CPU.",
-                       "the set's component does not offer that granularity");
+/* Closes `first` and the groups after it. */
+static void close_from(pg_counters *counters, pg_group *first, bool is_inherited) {
+    if (first == counters->groups) {
+        counters->groups = counters->only_group = NULL;
+    } else if (first) {
+        first->previous->next = NULL;
+        counters->groups->previous = first->previous;
     }
-    if (granularity == PAPI_GRN_SYS && plan->attach) {
-        return pg_fail(error, PAPI_EINVAL, call, "Use a set for each.",
-                       "a set cannot count both a thread and a whole CPU");
-    }
-    if (granularity == PAPI_GRN_SYS) {
-        bool is_cpu = pg_component(pg_plan_component(plan))->is_cpu;
-        work.thread = ANY;
-        work.cpu = plan->has_cpu ? plan->cpu : is_cpu ? sched_getcpu() : ANY;
-    }
-    work.counts_itself = work.thread == THIS_THREAD && !plan->inherit;
-    /* Threads that were started earlier would go on being counted. */
-    counters->needs_new_descriptors |= plan->inherit;
-    int status = counters->term_count ? open_terms(&work) : try_options(&work);
-    pg_group *first = counters->groups;
-    if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
-        home_of(&work, 0).cpu == work.cpu) {
-        counters->only_group = first;
-    }
-    return status;
-}
-
-void pg_groups_close(pg_counters *counters, bool is_inherited) {
-    for (pg_group *group = counters->groups, *next = NULL; group; group = next) {
+    for (pg_group *group = first, *next = NULL; group; group = next) {
         next = group->next;
         /* A child that is between fork and exec would keep it counting. */
         if (!is_inherited && counters->is_running) {
@@ -302,7 +283,89 @@ void pg_groups_close(pg_counters *counters, bool is_inherited) {
         for (size_t i = group->size; i > 0; i--) {
             close(group->members[i - 1].descriptor);
         }
+        counters->descriptors -= group->size;
         free(group);
     }
-    counters->groups = counters->only_group = NULL;
+}
+
+static void close_threads(void *context) {
+    pg_groups_close(((opening *)context)->counters, false);
+}
+
+static int open_thread(void *context, int thread) {
+    opening *work = context;
+    pg_counters *counters = work->counters;
+    pg_group *earlier = counters->groups ? counters->groups->previous : NULL;
+    work->thread = thread;
+    int status = counters->term_count ? open_terms(work) : try_options(work);
+    pg_group *first = earlier ? earlier->next : counters->groups;
+    if (status != PAPI_OK) {
+        close_from(counters, first, false);
+        /* A trial took this request, but a group cannot grow while its thread forks or ends. */
+        int why = work->refusal->kernel_error;
+        return why == EINVAL || why == ENODEV ? EAGAIN : why;
+    }
+    for (pg_group *group = first; group && !work->plan->from_exec; group = group->next) {
+        pg_group_switch(group, true);
+    }
+    return 0;
+}
+
+static int open_process(opening *work, const char *call, papigen_error *error) {
+    const pg_plan *plan = work->plan;
+    pg_refusal *refusal = work->refusal;
+    work->thread = plan->process;
+    int status = work->counters->term_count ? open_terms(work) : try_options(work);
+    /* A process can outlive its first thread. */
+    if (status == PAPI_OK ? plan->is_trial : refusal->kernel_error != ESRCH) {
+        return status;
+    }
+    close_threads(work);
+    work->inherits = true;
+    int why = pg_cover_process(plan->process, &(pg_opener){open_thread, close_threads, work});
+    if (why == 0 || (status = pg_fail_cover(plan->process, why, call, error)) != PAPI_OK) {
+        *refusal = (pg_refusal){0};
+        return why == 0 ? PAPI_OK : status;
+    }
+    errno = why;
+    return refuse(refusal, refusal->event);
+}
+
+int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
+                   const char *call, papigen_error *error) {
+    opening work = {counters,          plan, refusal,
+                    (int)plan->attach, ANY,  .domain = pg_plan_domain(plan)};
+    int granularity = pg_plan_granularity(plan);
+    if (granularity != PAPI_GRN_THR && granularity != PAPI_GRN_SYS) {
+        return pg_fail(error, PAPI_EINVAL, call, "Count a thread, or attach the set to a CPU.",
+                       "the set's component does not offer that granularity");
+    }
+    if (granularity == PAPI_GRN_SYS && (plan->attach || plan->process)) {
+        return pg_fail(error, PAPI_EINVAL, call, "Use a set for each.",
+                       "a set cannot count both a %s and a whole CPU",
+                       plan->attach ? "thread" : "process");
+    }
+    if (plan->process) {
+        return open_process(&work, call, error);
+    }
+    if (granularity == PAPI_GRN_SYS) {
+        bool is_cpu = pg_component(pg_plan_component(plan))->is_cpu;
+        work.thread = ANY;
+        work.cpu = plan->has_cpu ? plan->cpu : is_cpu ? sched_getcpu() : ANY;
+    }
+    work.inherits = plan->inherit;
+    work.counts_itself = work.thread == THIS_THREAD && !plan->inherit;
+    /* Threads that were started earlier would go on being counted. */
+    counters->needs_new_descriptors |= plan->inherit;
+    int status = counters->term_count ? open_terms(&work) : try_options(&work);
+    pg_group *first = counters->groups;
+    if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
+        home_of(&work, 0).cpu == work.cpu) {
+        counters->only_group = first;
+    }
+    return status;
+}
+
+void pg_groups_close(pg_counters *counters, bool is_inherited) {
+    close_from(counters, counters->groups, is_inherited);
 }

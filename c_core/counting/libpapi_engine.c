@@ -13,8 +13,9 @@ static const char use_kernel[] = "The kernel's engine can: the doctor report say
 static int vouch_for_term(const pg_plan *plan, const pg_event *event, const pg_event *term,
                           const char *call, papigen_error *error) {
     const char *cause = NULL;
-    if (term->is_from_tracefs) {
-        cause = "libpapi finds tracepoints only under debugfs";
+    if (term->is_ours) {
+        cause = term->is_kernel_only ? "libpapi finds tracepoints only under debugfs"
+                                     : "libpapi does not take names from sysfs";
     } else if (pg_cpu_is_hybrid() && !plan->has_cpu &&
                (!term->is_encoded || pg_is_core_event(&term->encoding.request))) {
         cause = "libpapi would count it on only one of this CPU's kinds of core";
@@ -29,10 +30,11 @@ int pg_libpapi_vouch(const pg_plan *plan, const char *call, papigen_error *error
     if (!pg_component(pg_plan_component(plan))->is_perf_events) {
         return PAPI_OK;
     }
-    if (plan->multiplex || plan->inherit) {
+    if (plan->multiplex || plan->inherit || plan->process) {
         return pg_fail(error, PAPI_ENOSUPP, call, use_kernel, "libpapi's engine cannot %s",
                        plan->multiplex ? "multiplex: it scales by the wrong times"
-                                       : "inherit: it ignores reads that fail");
+                       : plan->inherit ? "inherit: it ignores reads that fail"
+                                       : "count a whole process");
     }
     int status = PAPI_OK;
     for (size_t i = 0; i < plan->count && pg_component(pg_plan_component(plan))->is_cpu; i++) {

@@ -5,6 +5,8 @@
 #include "libpapi/generic_pmu.h"
 #include "libpapi/patches.h"
 
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -50,10 +52,15 @@ bool pg_kernel_counts(const pg_event *event) {
 }
 
 /* An event's own :u and :k qualifiers override the set's domain, and :h adds the hypervisor. */
+bool pg_counts_in_kernel(const pg_event *term, int domain) {
+    const char *name = term->counted_name;
+    return strstr(name, ":k=") ? !strstr(name, ":k=0") : domain & PAPI_DOM_KERNEL;
+}
+
 static bool counts_nowhere(const pg_event *term, int domain) {
     const char *name = term->counted_name;
     bool in_user = strstr(name, ":u=") ? !strstr(name, ":u=0") : domain & PAPI_DOM_USER;
-    bool in_kernel = strstr(name, ":k=") ? !strstr(name, ":k=0") : domain & PAPI_DOM_KERNEL;
+    bool in_kernel = pg_counts_in_kernel(term, domain);
     return pg_component(term->component)->is_cpu && !in_user && !in_kernel && !strstr(name, ":h");
 }
 
@@ -74,6 +81,40 @@ static int check_domain(const pg_plan *plan, const char *event, const pg_event *
                              "Add :u=1 or :k=1, or give the set the user or the kernel domain.",
                              "its qualifiers and the set's domain leave out both user and kernel "
                              "code, so there is nothing to count");
+    }
+    return PAPI_OK;
+}
+
+static bool is_kept_on(const pg_core_kind *kind, const pg_plan *plan) {
+    cpu_set_t allowed;
+    pid_t thread = plan->process ? plan->process : (pid_t)plan->attach;
+    bool is_kept = sched_getaffinity(thread, sizeof allowed, &allowed) == 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE && is_kept; cpu++) {
+        is_kept = !CPU_ISSET(cpu, &allowed) || pg_core_kind_has_cpu(kind, cpu);
+    }
+    return is_kept;
+}
+
+/* A counter's times cannot tell time on other CPUs from time without a counter. */
+static int check_place(const pg_plan *plan, const char *event, const pg_event *term,
+                       const char *call, papigen_error *error) {
+    if (!term->is_encoded || !pg_is_core_event(&term->encoding.request) ||
+        pg_plan_granularity(plan) == PAPI_GRN_SYS) {
+        return PAPI_OK;
+    }
+    if (term->encoding.cpu >= 0 &&
+        (plan->multiplex || plan->inherit || plan->attach || plan->process)) {
+        return pg_fail_event(
+            error, PAPI_ENOSUPP, call, event, "Drop the cpu qualifier.",
+            "on one CPU it can be counted only exactly, and for the calling thread");
+    }
+    if (term->only_kind && plan->multiplex && !is_kept_on(term->only_kind, plan)) {
+        char cure[400];
+        snprintf(cure, sizeof cure, "Keep the thread on CPUs %s.", term->only_kind->cpus);
+        return pg_fail_event(error, PAPI_ECNFLCT, call, event, cure,
+                             "it counts only on the %s cores, so time on the others would inflate "
+                             "a multiplexed estimate",
+                             term->only_kind->name);
     }
     return PAPI_OK;
 }
@@ -110,6 +151,11 @@ static int check_event(const pg_plan *plan, size_t index, const char *call, papi
                              "it belongs to the %s component, and the set to the %s component",
                              pg_component(event->component)->name, pg_component(component)->name);
     }
+    if (plan->process && !pg_component(component)->is_cpu) {
+        return pg_fail_event(error, PAPI_ENOSUPP, call, event->name, "Count it with thread scope.",
+                             "only CPU events follow a process, and it belongs to the %s component",
+                             pg_component(component)->name);
+    }
     for (size_t earlier = 0; earlier < index; earlier++) {
         if (plan->events[earlier]->code == event->code) {
             return pg_fail_event(error, PAPI_ECNFLCT, call, event->name, "Add each event once.",
@@ -120,6 +166,7 @@ static int check_event(const pg_plan *plan, size_t index, const char *call, papi
     for (size_t i = 0; i < event->term_count && status == PAPI_OK; i++) {
         pg_event_refresh(event->terms[i]);
         status = check_domain(plan, event->name, event->terms[i], call, error);
+        status = status ? status : check_place(plan, event->name, event->terms[i], call, error);
     }
     return status;
 }

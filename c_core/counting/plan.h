@@ -26,6 +26,8 @@ typedef struct pg_plan {
     bool multiplex;
     bool inherit;
     int64_t attach; /* a kernel thread ID */
+    int process;    /* its ID, to count all of its threads and its descendants' */
+    bool from_exec; /* that process is counted only once it calls exec */
     bool has_cpu;
     int cpu;
     pg_engine_choice engine;
@@ -42,6 +44,9 @@ static inline int pg_plan_component(const pg_plan *plan) {
 /* For a plan whose component exists. */
 int pg_plan_domain(const pg_plan *plan);
 int pg_plan_granularity(const pg_plan *plan);
+
+/* Whether a CPU event counts in the kernel, given the set's domain. */
+bool pg_counts_in_kernel(const pg_event *term, int domain);
 
 /* Refuses what no engine could count rightly. */
 int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error);

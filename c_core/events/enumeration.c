@@ -12,7 +12,7 @@ static const pg_event *event_of(int code) {
     return pg_event_find_code(code, &event, "", NULL) == PAPI_OK ? event : NULL;
 }
 
-static void append(pg_event_list *list, const pg_event *event) {
+void pg_list_append(pg_event_list *list, const pg_event *event) {
     if (!event) {
         return;
     }
@@ -48,7 +48,7 @@ void pg_list_presets(pg_event_list *list, int modifier) {
         papigen_event_info *info = event ? pg_event_info(event) : NULL;
         if (info && (!only_available || (info->count > 0 && !event->is_lacking)) &&
             (!categories || info->event_type & (unsigned)categories)) {
-            append(list, event);
+            pg_list_append(list, event);
         }
         papigen_free(info);
     } while (pg_catalogue_next_preset(&code));
@@ -58,7 +58,7 @@ void pg_list_natives(pg_event_list *list, int component) {
     int code = PAPI_NATIVE_MASK;
     for (int step = PAPI_ENUM_FIRST; pg_catalogue_next(&code, step, component);
          step = PAPI_ENUM_EVENTS) {
-        append(list, event_of(code));
+        pg_list_append(list, event_of(code));
     }
 }
 
@@ -72,8 +72,11 @@ void pg_list_all_events(pg_event_list *list) {
 }
 
 void pg_list_variants(pg_event_list *list, const pg_event *event, int modifier) {
-    int code = pg_event_current_code(event);
+    /* libpapi keeps its place among an event's qualifiers, and only a fresh start forgets it. */
+    int code = PAPI_NATIVE_MASK;
+    pg_catalogue_next(&code, PAPI_ENUM_FIRST, event->component);
+    code = pg_event_current_code(event);
     while (pg_catalogue_next(&code, modifier, event->component)) {
-        append(list, event_of(code));
+        pg_list_append(list, event_of(code));
     }
 }

@@ -18,6 +18,8 @@ enum {
                            PAPI_PRESET_BIT_L3 | PAPI_PRESET_BIT_TLB | PAPI_PRESET_BIT_FP
 };
 
+/* It accepts NULL, and adds nothing for it. */
+void pg_list_append(pg_event_list *list, const pg_event *event);
 void pg_list_presets(pg_event_list *list, int modifier);
 void pg_list_natives(pg_event_list *list, int component);
 /* A native event's unit masks, or whatever else the modifier chooses. */

@@ -2,6 +2,7 @@
 #include "events/events.h"
 
 #include "base/result.h"
+#include "events/sysfs_events.h"
 #include "events/terms.h"
 #include "events/tracepoints.h"
 #include "libpapi/catalogue.h"
@@ -77,7 +78,7 @@ static bool happens_only_in_kernel(const char *name, bool is_software) {
 /* Enumerating gives some native events a new code, and libpapi then refuses the old one. */
 static int current_code(const pg_event *event, const char *name, int code) {
     int current = 0;
-    bool may_change = IS_NATIVE(code) && !event->is_incomplete && !event->is_from_tracefs;
+    bool may_change = IS_NATIVE(code) && !event->is_incomplete && !event->is_ours;
     return may_change && pg_catalogue_find(name, &current) ? current : code;
 }
 
@@ -105,6 +106,9 @@ static bool adds_kernel(const pg_event *event, char counted[PG_NAME_SIZE]) {
 
 static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
     encode(event);
+    /* Once it has listed such a name, libpapi accepts it as a meaningless event. */
+    event->is_incomplete |=
+        !event->is_encoded && pg_component(event->component)->is_perf_events && pg_can_encode();
     bool is_software = strstr(event->name, "perf::") ||
                        (event->is_encoded && event->encoding.request.type == PERF_TYPE_SOFTWARE);
     event->is_kernel_only = happens_only_in_kernel(event->name, is_software);
@@ -155,18 +159,39 @@ static const pg_event *look_up_listed(const char *name, int listed_code) {
     return remember(&event);
 }
 
-const pg_event *pg_event_in_tracefs(const char *name, int *why) {
+static const pg_event *remember_ours(pg_event *event) {
     static int last_code = PG_FIRST_OWN_CODE;
-    pg_event event = {.name = name, .is_kernel_only = true, .is_from_tracefs = true};
+    event->is_encoded = true;
+    event->code = event->counted_code = ++last_code;
+    return remember(event);
+}
+
+int pg_event_in_sysfs(const char *name, const pg_event **event, const char *call,
+                      papigen_error *error) {
+    if ((*event = recall(name))) {
+        return PAPI_OK;
+    }
+    pg_event made = {.name = name, .counted_name = name, .is_ours = true};
+    int status = pg_sysfs_encode(name, &made.encoding, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    uint32_t type = made.encoding.request.type;
+    if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT) {
+        return pg_fail_event(error, PAPI_ENOSUPP, call, name, "Give its name.",
+                             "a number does not tell whether it happens only in the kernel");
+    }
+    made.is_lacking = pg_pmu_lacks(&made.encoding.request);
+    made.only_kind = pg_only_kind(&made.encoding.request);
+    return (*event = remember_ours(&made)) ? PAPI_OK : pg_fail_memory(error, call);
+}
+
+const pg_event *pg_event_in_tracefs(const char *name, int *why) {
+    pg_event event = {.name = name, .is_kernel_only = true, .is_ours = true};
     char counted[PG_NAME_SIZE];
     event.counted_name = adds_kernel(&event, counted) ? counted : name;
     *why = pg_tracepoint_encode(event.counted_name, &event.encoding);
-    if (*why != 0) {
-        return NULL;
-    }
-    event.is_encoded = true;
-    event.code = event.counted_code = ++last_code;
-    return remember(&event);
+    return *why == 0 ? remember_ours(&event) : NULL;
 }
 
 const pg_event *pg_event_named(const char *name) {
@@ -202,11 +227,11 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
     return *event ? PAPI_OK : pg_fail_memory(error, call);
 }
 
-static papigen_event_info *describe_tracepoint(void) {
+static papigen_event_info *describe_ours(const pg_event *event) {
     papigen_event_info *info = pg_result_new(1, sizeof *info);
     if (info) {
         info->short_descr = info->units = info->derived = info->postfix = info->note = "";
-        info->long_descr = "tracepoint";
+        info->long_descr = event->is_kernel_only ? "tracepoint" : "an event of a PMU in sysfs";
     }
     return info;
 }
@@ -222,9 +247,8 @@ static void note_only_kind(papigen_event_info *info, const pg_event *event) {
 }
 
 papigen_event_info *pg_event_info(const pg_event *event) {
-    papigen_event_info *info = event->is_from_tracefs
-                                   ? describe_tracepoint()
-                                   : pg_catalogue_describe(pg_event_current_code(event));
+    papigen_event_info *info =
+        event->is_ours ? describe_ours(event) : pg_catalogue_describe(pg_event_current_code(event));
     if (!info) {
         return NULL;
     }

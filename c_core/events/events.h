@@ -23,10 +23,10 @@ typedef struct pg_event {
     bool is_kernel_only; /* it would always be 0 in the user domain */
     /* libpapi lists it, but cannot count it as it stands: most often it lacks a unit mask. */
     bool is_incomplete;
-    bool is_missing;      /* it is a preset that this CPU's table does not define */
-    bool is_lacking;      /* the PMU is known not to have it, or one of its terms */
-    bool is_untyped;      /* nothing tells whether it is_float */
-    bool is_from_tracefs; /* libpapi does not know it */
+    bool is_missing; /* it is a preset that this CPU's table does not define */
+    bool is_lacking; /* the PMU is known not to have it, or one of its terms */
+    bool is_untyped; /* nothing tells whether it is_float */
+    bool is_ours;    /* libpapi does not know it: it is from tracefs or sysfs */
     /* The native events that are counted for it. Where those are not known, the event itself. */
     const struct pg_event *terms[PG_MAX_TERMS];
     size_t term_count;
@@ -40,6 +40,9 @@ typedef struct pg_event {
 const pg_event *pg_event_named(const char *name);
 /* The same, for a tracepoint that libpapi does not know. On failure `why` is an errno. */
 const pg_event *pg_event_in_tracefs(const char *name, int *why);
+/* The same, for one that is spelled PMU/TERMS/. */
+int pg_event_in_sysfs(const char *name, const pg_event **event, const char *call,
+                      papigen_error *error);
 int pg_event_find_code(int code, const pg_event **event, const char *call, papigen_error *error);
 
 /* libpapi's code for the event just now. It changes when events are enumerated. */

@@ -2,6 +2,7 @@
 #include "events/names.h"
 
 #include "events/suggestions.h"
+#include "events/sysfs_events.h"
 #include "libpapi/components.h"
 #include "libpapi/sde.h"
 
@@ -142,6 +143,10 @@ int pg_event_find(const char *text, const pg_event **event, const char *call,
     int status = pg_trim_name(text, name, call, error);
     if (status != PAPI_OK) {
         return status;
+    }
+    if (pg_is_sysfs_name(name)) {
+        pg_respell_sysfs(name);
+        return pg_event_in_sysfs(name, event, call, error);
     }
     if (!pg_parse_code(name, &code)) {
         return find_name(name, event, call, error);

@@ -84,18 +84,7 @@ bool pg_has_sampling_qualifier(const char *name) {
     return false;
 }
 
-int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) {
-    char *event = name + (pg_without_prefix(name) - name);
-    /* libpfm would count the first of a list, and ignore the rest. */
-    if (strchr(name, ',')) {
-        return pg_fail_event(error, PAPI_EINVAL, call, name, "Give each event separately.",
-                             "the name has a comma");
-    }
-    if (pg_has_sampling_qualifier(name)) {
-        return pg_fail_event(
-            error, PAPI_EINVAL, call, name, "Drop the qualifier, and sample with the Profiler.",
-            "a period or freq qualifier raises a signal that would kill the process");
-    }
+static void respell_domains(const char *name, char *event) {
     for (char *mark = strpbrk(event, marks); mark; mark = strpbrk(mark + 1, marks)) {
         char *qualifier = mark + 1;
         /* libpapi overrides these two with the set's domain, unless they are spelled just so. */
@@ -114,6 +103,26 @@ int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) 
             }
         }
     }
+}
+
+void pg_respell_sysfs(char name[PG_NAME_SIZE]) {
+    change_case(name, name + strlen(name), 'A', 'a');
+    respell_domains(name, strrchr(name, '/'));
+}
+
+int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) {
+    char *event = name + (pg_without_prefix(name) - name);
+    /* libpfm would count the first of a list, and ignore the rest. */
+    if (strchr(name, ',')) {
+        return pg_fail_event(error, PAPI_EINVAL, call, name, "Give each event separately.",
+                             "the name has a comma");
+    }
+    if (pg_has_sampling_qualifier(name)) {
+        return pg_fail_event(
+            error, PAPI_EINVAL, call, name, "Drop the qualifier, and sample with the Profiler.",
+            "a period or freq qualifier raises a signal that would kill the process");
+    }
+    respell_domains(name, event);
     change_case(name, event, 'A', 'a');
     /* Only a raw encoding, such as r00c0, must be in lower case. */
     size_t length = strcspn(event, ":");
@@ -121,4 +130,18 @@ int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) 
                   strspn(event + 1, "0123456789abcdefABCDEFxX") == length - 1;
     change_case(event, event + length, is_raw ? 'A' : 'a', is_raw ? 'a' : 'A');
     return PAPI_OK;
+}
+
+bool pg_read_domains(const char *text, struct perf_event_attr *request) {
+    for (; *text; text += text[3] == ':' ? 4 : 3) {
+        if (!strchr("uk", text[0]) || text[1] != '=' || (text[2] != '0' && text[2] != '1')) {
+            return false;
+        }
+        if (text[0] == 'u') {
+            request->exclude_user = text[2] == '0';
+        } else {
+            request->exclude_kernel = text[2] == '0';
+        }
+    }
+    return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 
 enum { PG_MAX_EVENT_NAME = 1024 };
@@ -18,6 +19,10 @@ bool pg_parse_code(const char *name, int *code);
 bool pg_has_sampling_qualifier(const char *name);
 /* Rewrites a CPU event's name in the case and with the qualifiers that libpapi understands. */
 int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error);
+/* Applies qualifiers such as "u=1:k=0". Gives false if there is any other. */
+bool pg_read_domains(const char *text, struct perf_event_attr *request);
+/* Rewrites a name of the form PMU/TERMS/ likewise. */
+void pg_respell_sysfs(char name[PG_NAME_SIZE]);
 /* The name after any component and PMU. */
 const char *pg_without_prefix(const char *name);
 /* Whether the native event of that name counts nanoseconds. */

@@ -46,20 +46,6 @@ static int descend(char path[PATH_MAX], const char **name) {
     return status;
 }
 
-static bool read_qualifiers(const char *text, struct perf_event_attr *request) {
-    for (; *text; text += text[3] == ':' ? 4 : 3) {
-        if (!strchr("uk", text[0]) || text[1] != '=' || (text[2] != '0' && text[2] != '1')) {
-            return false;
-        }
-        if (text[0] == 'u') {
-            request->exclude_user = text[2] == '0';
-        } else {
-            request->exclude_kernel = text[2] == '0';
-        }
-    }
-    return true;
-}
-
 int pg_tracepoint_encode(const char *name, pg_encoding *encoding) {
     char path[PATH_MAX], id[32];
     const char *events = "events";
@@ -78,5 +64,5 @@ int pg_tracepoint_encode(const char *name, pg_encoding *encoding) {
     }
     *encoding = (pg_encoding){
         .request = {.type = PERF_TYPE_TRACEPOINT, .config = strtoull(id, NULL, 10)}, .cpu = -1};
-    return read_qualifiers(name, &encoding->request) ? 0 : ENOENT;
+    return pg_read_domains(name, &encoding->request) ? 0 : ENOENT;
 }

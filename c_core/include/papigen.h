@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/* Events that are counted together, on the thread that starts them. */
+/* Events that are counted together, on the thread that starts them or for a whole process. */
 typedef uint64_t papigen_set;
 
 /* Samples where events happen, on each thread that starts it, and adds up the results. */
@@ -520,6 +520,11 @@ PAPIGEN_API int papigen_get_cmp_granularity(int component, int *granularity, pap
 PAPIGEN_API int papigen_events(const char *pattern, bool all, papigen_event_summary **events,
                                size_t *events_count, papigen_error *error);
 
+/* Gives what the events command prints, as a table or as JSON, and a remark if no event is in
+ * it. Release *text and *remark with papigen_free. */
+PAPIGEN_API int papigen_events_listing(const char *pattern, bool all, bool as_json, char **text,
+                                       char **remark, papigen_error *error);
+
 /* Names a few events that really count here: hardware events if any do, else software events.
  * Release *names with papigen_free. */
 PAPIGEN_API int papigen_default_events(const char ***names, size_t *names_count,
@@ -608,7 +613,7 @@ PAPIGEN_API int papigen_event_names(papigen_set set, const char ***names, size_t
 /* Tells what the set is doing. */
 PAPIGEN_API int papigen_state(papigen_set set, int *state, papigen_error *error);
 
-/* Starts counting the calling thread, from zero. */
+/* Starts counting from zero: the calling thread, unless the set is attached. */
 PAPIGEN_API int papigen_start(papigen_set set, papigen_error *error);
 
 /* Gives the counts since the start or the last reset, and goes on counting. */
@@ -648,6 +653,14 @@ PAPIGEN_API int papigen_read_floats(papigen_set set, double **values, size_t *va
 PAPIGEN_API int papigen_stop_floats(papigen_set set, double **values, size_t *values_count,
                                     papigen_error *error);
 
+/* Notes the CPU time so far. It comes just before a start, on the same thread. */
+PAPIGEN_API int papigen_begin_measure(papigen_set set, papigen_error *error);
+
+/* Gives, just after the stop, lines that tell what the counts leave out. The cure is the
+ * caller's name for measuring a process. Release *coverage with papigen_free. */
+PAPIGEN_API int papigen_end_measure(papigen_set set, const char *cure, char **coverage,
+                                    papigen_error *error);
+
 /* Restricts the set to one component's events. */
 PAPIGEN_API int papigen_assign_eventset_component(papigen_set set, int component,
                                                   papigen_error *error);
@@ -664,6 +677,16 @@ PAPIGEN_API int papigen_get_multiplex(papigen_set set, bool *multiplexed, papige
 
 /* Makes the set count another thread or process, given its kernel thread ID. */
 PAPIGEN_API int papigen_attach(papigen_set set, int64_t thread, papigen_error *error);
+
+/* Makes the set count every thread of a process and of its descendants, those that exist and
+ * those that start later. 0 is this process. Any thread may then start, read and stop the set. */
+PAPIGEN_API int papigen_attach_process(papigen_set set, int64_t pid, papigen_error *error);
+
+/* Attaches to a process that has yet to call exec, and counts it from that call on. */
+PAPIGEN_API int papigen_attach_command(papigen_set set, int64_t pid, papigen_error *error);
+
+/* Gives the ID of the process that the set is attached to, or 0. */
+PAPIGEN_API int papigen_get_process(papigen_set set, int64_t *pid, papigen_error *error);
 
 /* Makes an attached set count the thread that starts it again. */
 PAPIGEN_API int papigen_detach(papigen_set set, papigen_error *error);
@@ -821,6 +844,16 @@ PAPIGEN_API int papigen_recorder_new(const char *const *events, size_t events_co
                                      bool skip_unavailable, bool multiplex,
                                      papigen_recorder *recorder, papigen_error *error);
 
+/* Creates a recorder whose regions count every thread of this process and of its descendants. A
+ * region counts while any of its calls is open, so calls that overlap count once. */
+PAPIGEN_API int papigen_recorder_new_process(const char *const *events, size_t events_count,
+                                             bool skip_unavailable, bool multiplex,
+                                             papigen_recorder *recorder, papigen_error *error);
+
+/* Tells whether the recorder is open and has process scope. */
+PAPIGEN_API int papigen_recorder_counts_process(papigen_recorder recorder, bool *counts_process,
+                                                papigen_error *error);
+
 /* Releases the recorder and all that it recorded. It is safe from any thread, and twice. */
 PAPIGEN_API int papigen_recorder_close(papigen_recorder recorder, papigen_error *error);
 
@@ -831,6 +864,14 @@ PAPIGEN_API int papigen_recorder_begin(papigen_recorder recorder, const char *na
 /* Ends the calling thread's innermost region. If that has another name, nothing changes. */
 PAPIGEN_API int papigen_recorder_end(papigen_recorder recorder, const char *name,
                                      papigen_error *error);
+
+/* Begins a region that counts the process, for a goroutine or virtual thread with that ID. */
+PAPIGEN_API int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller,
+                                           const char *name, papigen_error *error);
+
+/* Ends a region that counts the process, for a goroutine or virtual thread with that ID. */
+PAPIGEN_API int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller,
+                                         const char *name, papigen_error *error);
 
 /* Ends a region without counting a call, for a coroutine that will begin it again. */
 PAPIGEN_API int papigen_recorder_pause(papigen_recorder recorder, const char *name,
@@ -871,6 +912,15 @@ PAPIGEN_API int papigen_report_skipped(papigen_report report, papigen_skipped_ev
  * Release *warnings with papigen_free. */
 PAPIGEN_API int papigen_report_warnings(papigen_report report, const char ***warnings,
                                         size_t *warnings_count, papigen_error *error);
+
+/* Tells what the counts leave out, such as the kernel's share or the work of other threads.
+ * Release *lines with papigen_free. */
+PAPIGEN_API int papigen_report_coverage(papigen_report report, const char ***lines,
+                                        size_t *lines_count, papigen_error *error);
+
+/* Tells whether each row counts a whole process, whose ID then stands in place of a thread's. */
+PAPIGEN_API int papigen_report_counts_processes(papigen_report report, bool *counts_processes,
+                                                papigen_error *error);
 
 /* Gives a row for each region of each thread, by rank, then thread, then first entry. Release
  * *rows with papigen_free. */
@@ -913,6 +963,15 @@ PAPIGEN_API int papigen_report_new(const char *const *events, size_t events_coun
 PAPIGEN_API int papigen_report_add_source(papigen_report report, const char *source,
                                           int launched_ranks, bool multiplexed,
                                           papigen_error *error);
+
+/* Makes the report a recording of this process's own, and gives the process's MPI rank. */
+PAPIGEN_API int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank,
+                                     papigen_error *error);
+
+/* Says what the report's counts cover. */
+PAPIGEN_API int papigen_report_cover(papigen_report report, bool counts_processes,
+                                     const char *const *coverage, size_t coverage_count,
+                                     papigen_error *error);
 
 /* Adds a row. Its figures are the calls, the wall time and then the counts. */
 PAPIGEN_API int papigen_report_add_row(papigen_report report, int rank, int64_t thread,

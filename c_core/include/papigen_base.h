@@ -46,6 +46,17 @@ PAPIGEN_API const papigen_constant *papigen_constants(size_t *count);
 /* Releases a text, record or list that a call gave, with all that it points to. NULL is fine. */
 PAPIGEN_API void papigen_free(void *result);
 
+/* Calls work(argument), and gives a value for each event. The first counts the calling thread, and
+ * the second all threads of this process and of its descendants. Unless it is NULL, `coverage` gets
+ * lines that tell what the counts leave out, for papigen_free. */
+typedef void papigen_work(void *argument);
+PAPIGEN_API int papigen_measure(papigen_work *work, void *argument, const char *const *events,
+                                size_t count, int64_t *values, char **coverage,
+                                papigen_error *error);
+PAPIGEN_API int papigen_measure_process(papigen_work *work, void *argument,
+                                        const char *const *events, size_t count, int64_t *values,
+                                        char **coverage, papigen_error *error);
+
 /* An event is text: a name, or a code in decimal or hexadecimal. These write a code as text, as in
  * papigen_add_event(set, PAPIGEN_CODE(PAPI_TOT_CYC), &error). */
 #define PAPIGEN_CODE_SIZE 16

@@ -4,16 +4,30 @@
 
 #include "libpapi/session.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
-static pg_handles recorders;
+/* By whether they count the process, so that a handle tells that with no lock. */
+static pg_handles recorders[2];
+
+bool pg_recorder_counts_process(papigen_recorder handle) {
+    return pg_handle_peek(&recorders[true], handle);
+}
+
+static pg_handles *table_of(papigen_recorder handle) {
+    return &recorders[pg_recorder_counts_process(handle)];
+}
+
+int papigen_recorder_counts_process(papigen_recorder recorder, bool *counts_process,
+                                    papigen_error *error) {
+    const char *call = "recorder_counts_process";
+    PG_REQUIRE(counts_process);
+    *counts_process = pg_recorder_counts_process(recorder);
+    return 0;
+}
 
 int pg_recorder_find(papigen_recorder handle, pg_recorder **recorder, const char *call,
                      papigen_error *error) {
-    if ((*recorder = pg_handle_peek(&recorders, handle))) {
+    if ((*recorder = pg_handle_peek(table_of(handle), handle))) {
         return 0;
     }
     pg_fail(error, PAPI_ENOEVST, call, "Close a recorder only after its last use.",
@@ -40,6 +54,7 @@ pg_track *pg_recorder_track(pg_recorder *recorder, papigen_recorder handle) {
         track->next_of_meter = meter->tracks;
         meter->tracks = track;
         append_track(recorder, track);
+        pg_coverage_enter(track);
     }
     return track;
 }
@@ -51,7 +66,7 @@ static void free_track(pg_track *track) {
 }
 
 static void clear_track(pg_track *track) {
-    pg_slot *slot = pg_handle_hold(&pg_meters, track->meter->guard);
+    pg_slot *slot = track->meter ? pg_handle_hold(&pg_meters, track->meter->guard) : NULL;
     for (pg_region *region = &track->regions.root; (region = pg_tree_next(region));) {
         pg_tally *tally = (pg_tally *)region;
         tally->is_partial = tally->is_partial && tally->is_open;
@@ -59,7 +74,9 @@ static void clear_track(pg_track *track) {
             tally->figures[i].sum = 0;
         }
     }
-    pg_handle_let_go(slot, track->meter->guard);
+    if (slot) {
+        pg_handle_let_go(slot, track->meter->guard);
+    }
 }
 
 /* Empties the recorder, which from now on holds another recording. */
@@ -68,24 +85,24 @@ static void start_afresh(pg_recorder *recorder) {
     recorder->tracks = recorder->last_track = NULL;
     for (pg_track *track; (track = next);) {
         next = track->next_of_recorder;
-        if (track->meter) {
+        if (track->meter || recorder->process) {
             clear_track(track);
             append_track(recorder, track);
         } else {
             free_track(track);
         }
     }
+    if (recorder->process) {
+        pg_process_forget_overlap(recorder);
+    }
+    pg_coverage_begin(recorder);
     recorder->failures = 0;
     pg_text_free(&recorder->first_failure);
-
-    static unsigned serial;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    snprintf(recorder->source, sizeof recorder->source, "%d-%d-%u-%lld%09ld", recorder->launch.rank,
-             (int)getpid(), serial++, (long long)now.tv_sec, now.tv_nsec);
+    pg_name_source(recorder->source, recorder->launch.rank);
 }
 
 static void free_recorder(pg_recorder *recorder) {
+    pg_process_free(recorder);
     while (recorder->tracks) {
         pg_track *track = recorder->tracks;
         recorder->tracks = track->next_of_recorder;
@@ -107,9 +124,14 @@ static void on_thread_exit(void) {
     if (meter) {
         for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
             pg_track_cut_short(track);
+            pg_coverage_leave(track);
         }
         pg_meter_free(meter);
         pg_own_meter = NULL;
+    }
+    for (uint64_t handle = 0; (handle = pg_handle_next(&recorders[true], handle));) {
+        pg_process_end(pg_handle_peek(&recorders[true], handle), pg_thread_serial(), NULL,
+                       PG_CUT_SHORT, "", NULL);
     }
 }
 
@@ -127,8 +149,14 @@ static void after_fork(void) {
             pg_track_restart(track);
         }
     }
-    for (uint64_t handle = 0; (handle = pg_handle_next(&recorders, handle));) {
-        start_afresh(pg_handle_peek(&recorders, handle));
+    for (pg_handles *table = recorders; table < recorders + 2; table++) {
+        for (uint64_t handle = 0; (handle = pg_handle_next(table, handle));) {
+            pg_recorder *recorder = pg_handle_peek(table, handle);
+            if (recorder->process) {
+                pg_process_after_fork(recorder);
+            }
+            start_afresh(recorder);
+        }
     }
 }
 
@@ -144,12 +172,16 @@ static int set_up(pg_recorder *recorder, const char *const *events, size_t count
     if (status == 0) {
         status = pg_recorder_choose(recorder, events, count, skip_unavailable, call, error);
     }
+    if (status == 0 && recorder->counts_process) {
+        status = pg_process_open(recorder, call, error);
+    }
     start_afresh(recorder);
     return status;
 }
 
-int papigen_recorder_new(const char *const *events, size_t events_count, bool skip_unavailable,
-                         bool multiplex, papigen_recorder *recorder, papigen_error *error) {
+static int create(const char *const *events, size_t events_count, bool skip_unavailable,
+                  bool multiplex, bool counts_process, papigen_recorder *recorder,
+                  papigen_error *error) {
     const char *call = "recorder_new";
     if (!recorder || (!events && events_count > 0)) {
         return pg_fail_null(error, call, recorder ? "events" : "recorder");
@@ -159,28 +191,39 @@ int papigen_recorder_new(const char *const *events, size_t events_count, bool sk
         return pg_fail_memory(error, call);
     }
     made->is_multiplexed = multiplex;
-    uint64_t handle = 0;
+    made->counts_process = counts_process;
     int status = pg_enter(call, error);
-    if (status == 0) {
-        pg_hooks_add(&hooks);
-        status = set_up(made, events, events_count, skip_unavailable, call, error);
-        if (status == 0 && !(handle = pg_handle_new(&recorders, made))) {
-            status = pg_fail_memory(error, call);
-        }
-        pg_leave();
+    if (status != 0) {
+        free(made);
+        return status;
     }
+    pg_hooks_add(&hooks);
+    status = set_up(made, events, events_count, skip_unavailable, call, error);
+    uint64_t handle = status == 0 ? pg_handle_new(&recorders[counts_process], made) : 0;
     if (handle) {
         *recorder = handle;
     } else {
         free_recorder(made);
     }
-    return status;
+    pg_leave();
+    return handle || status != 0 ? status : pg_fail_memory(error, call);
+}
+
+int papigen_recorder_new(const char *const *events, size_t events_count, bool skip_unavailable,
+                         bool multiplex, papigen_recorder *recorder, papigen_error *error) {
+    return create(events, events_count, skip_unavailable, multiplex, false, recorder, error);
+}
+
+int papigen_recorder_new_process(const char *const *events, size_t events_count,
+                                 bool skip_unavailable, bool multiplex, papigen_recorder *recorder,
+                                 papigen_error *error) {
+    return create(events, events_count, skip_unavailable, multiplex, true, recorder, error);
 }
 
 int papigen_recorder_close(papigen_recorder recorder, papigen_error *error) {
     (void)error;
     pg_lock();
-    pg_recorder *closed = pg_handle_remove(&recorders, recorder);
+    pg_recorder *closed = pg_handle_remove(table_of(recorder), recorder);
     if (closed) {
         free_recorder(closed);
     }

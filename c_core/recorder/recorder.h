@@ -11,7 +11,7 @@
 #include "counting/counters.h"
 #include "report/report.h"
 
-enum { PG_MAX_REGION_NAME = 1024, PG_MAX_REGIONS = 100000 };
+enum { PG_MAX_REGION_NAME = 1024, PG_MAX_REGIONS = 100000, PG_SOURCE_SIZE = 64 };
 
 typedef struct pg_figure {
     int64_t start; /* the reading at which the open call began */
@@ -34,6 +34,10 @@ typedef struct pg_track {
     struct pg_meter *meter; /* NULL once the thread has ended */
     struct pg_track *next_of_recorder, *next_of_meter;
     int64_t thread;
+    /* Its thread's CPU time since the recording began, as far as is known, is the clock minus the
+     * base. Once the thread has ended it is minus the base. */
+    int cpu_clock;
+    int64_t cpu_base;
     pg_tree regions;
     pg_region *innermost;     /* the root if no region is open */
     bool is_served;           /* the meter has its events */
@@ -75,11 +79,22 @@ typedef struct pg_recorder {
         pg_text event, reason;
     } *skipped;
     pg_launch launch;
-    char source[64]; /* tells this recording from every other */
+    char source[PG_SOURCE_SIZE];
     uint64_t failures;
     pg_text first_failure;
     pg_track *tracks, *last_track;
+    /* When the recording began. The founder is the thread that began it, until that has a track. */
+    struct {
+        int64_t wall_ns, family_cpu_ns, founder_cpu_ns;
+        uint64_t founder;
+        int founder_clock;
+    } beginning;
+    bool counts_process;
+    struct pg_process_meter *process; /* which then takes the place of the threads' meters */
 } pg_recorder;
+
+/* How a call of a region ends. */
+typedef enum pg_ending { PG_WHOLE, PG_PAUSED, PG_ABANDONED, PG_CUT_SHORT } pg_ending;
 
 extern _Thread_local pg_meter *pg_own_meter;
 extern pg_handles pg_meters;
@@ -111,6 +126,8 @@ PG_QUICK bool pg_meter_read(pg_meter *meter) {
     return true;
 }
 
+bool pg_recorder_counts_process(papigen_recorder handle);
+
 /* The rest needs the lock. */
 
 /* recorder.c */
@@ -122,7 +139,39 @@ pg_track *pg_recorder_track(pg_recorder *recorder, papigen_recorder handle);
 /* setup.c */
 int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t count,
                        bool skip_unavailable, const char *call, papigen_error *error);
+/* A name that tells a new recording from every other. */
+void pg_name_source(char source[PG_SOURCE_SIZE], int rank);
 int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error);
+
+/* coverage.c: what the report must say about the work that was not counted. */
+void pg_coverage_begin(pg_recorder *recorder);
+/* On the track's thread. */
+void pg_coverage_enter(pg_track *track);
+void pg_coverage_leave(pg_track *track);
+void pg_coverage_note(const pg_recorder *recorder, pg_text *lines);
+
+/* process.c: regions that count the whole process. Regions nest within a caller, which is a
+ * thread's serial, or a number with PG_LIGHT_CALLER for a goroutine or a virtual thread. */
+#define PG_LIGHT_CALLER (UINT64_C(1) << 63)
+int pg_process_open(pg_recorder *recorder, const char *call, papigen_error *error);
+void pg_process_free(pg_recorder *recorder);
+int pg_process_begin(pg_recorder *recorder, uint64_t caller, const char *name, const char *call,
+                     papigen_error *error);
+/* With no name, it ends all of the caller's regions. */
+int pg_process_end(pg_recorder *recorder, uint64_t caller, const char *name, pg_ending how,
+                   const char *call, papigen_error *error);
+void pg_process_after_fork(pg_recorder *recorder);
+/* Whether regions were open at once, with neither inside the other. */
+bool pg_process_has_overlap(const pg_recorder *recorder);
+void pg_process_forget_overlap(pg_recorder *recorder);
+
+/* names.c */
+/* Finds or adds the region. The parent itself is that region if it has the name. */
+int pg_track_region(pg_track *track, pg_region *parent, const char *name, pg_tally **tally,
+                    const char *call, papigen_error *error);
+/* `innermost` is NULL if no region is open. */
+int pg_fail_mismatch(const char *name, const char *innermost, const char *call,
+                     papigen_error *error);
 
 /* meter.c */
 bool pg_share_a_set(const pg_event *one, const pg_event *other);

@@ -3,21 +3,13 @@
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
+#include "base/clocks.h"
 #include "libpapi/session.h"
 
 #include <string.h>
-#include <time.h>
 
 /* What the quick way came to. After all but the first, the lock is needed to go on. */
 typedef enum outcome { DONE, NOT_READY, UNCOUNTED, MUST_REST } outcome;
-
-typedef enum ending { WHOLE, PAUSED, ABANDONED, CUT_SHORT } ending;
-
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static bool is_innermost(const pg_track *track, const char *name) {
     return pg_track_is_open(track) && strcmp(track->innermost->name, name) == 0;
@@ -40,7 +32,7 @@ PG_QUICK outcome open_region(pg_track *track, const char *name) {
     if (!tally) {
         return NOT_READY;
     }
-    tally->figures[PG_WALL].start = now_ns();
+    tally->figures[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
     if (!pg_meter_read(track->meter)) {
         return UNCOUNTED;
     }
@@ -70,24 +62,24 @@ PG_QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
 }
 
 /* The region ends even if the read fails, so that those around it can end too. */
-PG_QUICK outcome close_innermost(pg_track *track, ending how) {
+PG_QUICK outcome close_innermost(pg_track *track, pg_ending how) {
     pg_tally *tally = (pg_tally *)track->innermost;
     bool is_outermost_call = tally->repeats == 0;
     if (is_outermost_call && is_counting(track)) {
         pg_meter_read(track->meter);
     }
-    int64_t now = is_outermost_call ? now_ns() : 0;
+    int64_t now = is_outermost_call ? pg_clock_ns(CLOCK_MONOTONIC) : 0;
     bool is_uncounted = is_outermost_call && tally->is_spoilt;
-    how = is_uncounted ? ABANDONED : how;
+    how = is_uncounted ? PG_ABANDONED : how;
 
     unsigned sequence = atomic_load_explicit(&tally->sequence, memory_order_relaxed);
     atomic_store_explicit(&tally->sequence, sequence + 1, memory_order_relaxed);
-    add_to(&tally->figures[PG_CALLS], how == WHOLE || how == CUT_SHORT);
-    if (how == ABANDONED || how == CUT_SHORT) {
+    add_to(&tally->figures[PG_CALLS], how == PG_WHOLE || how == PG_CUT_SHORT);
+    if (how == PG_ABANDONED || how == PG_CUT_SHORT) {
         tally->is_partial = true;
     }
     if (is_outermost_call) {
-        if (how != ABANDONED) {
+        if (how != PG_ABANDONED) {
             add_call(track, tally, now);
         }
         atomic_store_explicit(&tally->is_open, false, memory_order_release);
@@ -101,7 +93,7 @@ PG_QUICK outcome close_innermost(pg_track *track, ending how) {
 
 void pg_track_cut_short(pg_track *track) {
     while (pg_track_is_open(track)) {
-        close_innermost(track, CUT_SHORT);
+        close_innermost(track, PG_CUT_SHORT);
     }
 }
 
@@ -109,52 +101,11 @@ void pg_track_restart(pg_track *track) {
     for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
         pg_tally *tally = (pg_tally *)open;
         tally->is_partial = true;
-        tally->figures[PG_WALL].start = now_ns();
+        tally->figures[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
         for (size_t i = 0; i < track->recorder->figure_count; i++) {
             tally->figures[PG_FIRST_COUNT + i].start = 0;
         }
     }
-}
-
-/* A name as an error shows it. */
-typedef struct shown_name {
-    char text[200];
-} shown_name;
-
-static shown_name show(const char *name) {
-    pg_text printable = {0};
-    pg_text_printable(&printable, name);
-    const char *whole = pg_text_string(&printable);
-    shown_name shown = {{0}};
-    size_t length = strnlen(whole, sizeof shown.text - 1);
-    while (length > 0 && (whole[length] & 0xc0) == 0x80) {
-        length--; /* to the start of a character */
-    }
-    memcpy(shown.text, whole, length);
-    pg_text_free(&printable);
-    return shown;
-}
-
-static int add_region(pg_track *track, const char *name, const char *call, papigen_error *error) {
-    size_t length = strnlen(name, PG_MAX_REGION_NAME);
-    if (length == 0 || length == PG_MAX_REGION_NAME) {
-        return pg_fail(error, PAPI_EINVAL, call, "Choose another name.",
-                       "a region's name must have 1 to %d bytes", PG_MAX_REGION_NAME - 1);
-    }
-    if (track->innermost->depth == PG_MAX_REGION_DEPTH) {
-        return pg_fail(error, PAPI_ECOUNT, call, "Check that every begin has its end.",
-                       "\"%s\" would nest regions more than %d deep", show(name).text,
-                       PG_MAX_REGION_DEPTH);
-    }
-    if (track->regions.count == PG_MAX_REGIONS) {
-        return pg_fail(error, PAPI_ECOUNT, call, "Keep counters and other data out of the names.",
-                       "\"%s\" would give this thread more than %d distinct regions",
-                       show(name).text, PG_MAX_REGIONS);
-    }
-    size_t figures = PG_FIRST_COUNT + track->recorder->figure_count;
-    size_t size = sizeof(pg_tally) + figures * sizeof(pg_figure);
-    return pg_tree_add(&track->regions, track->innermost, name, size) ? 0
-                                                                      : pg_fail_memory(error, call);
 }
 
 /* Under the lock: does whatever made open_region give NOT_READY. */
@@ -169,9 +120,8 @@ static int prepare(papigen_recorder handle, const char *name, const char *call,
     if (!track) {
         return pg_fail_memory(error, call);
     }
-    if (!is_innermost(track, name) && !pg_tree_find(&track->regions, track->innermost, name)) {
-        status = add_region(track, name, call, error);
-    }
+    pg_tally *tally;
+    status = pg_track_region(track, track->innermost, name, &tally, call, error);
     return status != 0 ? status : pg_meter_serve(track->meter, track, call, error);
 }
 
@@ -184,14 +134,8 @@ static int explain_mismatch(papigen_recorder handle, const char *name, const cha
         return status != 0 ? status : pg_fail_null(error, call, "name");
     }
     const pg_track *track = pg_own_meter ? pg_meter_track(pg_own_meter, handle) : NULL;
-    if (!track || !pg_track_is_open(track)) {
-        return pg_fail(error, PAPI_ENOTRUN, call, "End a region once, on the thread that began it.",
-                       "\"%s\" cannot end, because no region is open on this thread",
-                       show(name).text);
-    }
-    return pg_fail(error, PAPI_EINVAL, call, "End regions from the innermost outwards.",
-                   "\"%s\" cannot end, because the innermost open region is \"%s\"",
-                   show(name).text, show(track->innermost->name).text);
+    bool is_open = track && pg_track_is_open(track);
+    return pg_fail_mismatch(name, is_open ? track->innermost->name : NULL, call, error);
 }
 
 /* Callers often cannot check, as in a destructor or a deferred call, so the report tells too. */
@@ -206,6 +150,40 @@ static int give_failure(papigen_recorder handle, const papigen_error *why, papig
         *error = *why;
     }
     return why->code;
+}
+
+/* Begins a region of a recorder that counts the process, or given an ending ends one. */
+static int mark_in_process(papigen_recorder handle, uint64_t caller, const char *name,
+                           const pg_ending *how, papigen_error *error) {
+    const char *call = how ? "recorder_end" : "recorder_begin";
+    papigen_error why;
+    pg_recorder *recorder;
+    int status = pg_enter(call, &why);
+    if (status == 0) {
+        status = pg_recorder_find(handle, &recorder, call, &why);
+        if (status == 0) {
+            status = !name ? pg_fail_null(&why, call, "name")
+                     : how ? pg_process_end(recorder, caller, name, *how, call, &why)
+                           : pg_process_begin(recorder, caller, name, call, &why);
+        }
+        pg_leave();
+    }
+    return status == 0 ? 0 : give_failure(handle, &why, error);
+}
+
+int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller, const char *name,
+                               papigen_error *error) {
+    return pg_recorder_counts_process(recorder)
+               ? mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name, NULL, error)
+               : papigen_recorder_begin(recorder, name, error);
+}
+
+int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller, const char *name,
+                             papigen_error *error) {
+    return pg_recorder_counts_process(recorder)
+               ? mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name,
+                                 &(pg_ending){PG_WHOLE}, error)
+               : papigen_recorder_end(recorder, name, error);
 }
 
 PG_QUICK outcome try_begin(papigen_recorder handle, const char *name) {
@@ -233,6 +211,9 @@ static void explain_trouble(const char *call, papigen_error *why) {
 /* Counters that were lost before the region began are no loss to it, so it has a second try. */
 __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const char *name,
                                                   papigen_error *error) {
+    if (pg_recorder_counts_process(handle)) {
+        return mark_in_process(handle, pg_thread_serial(), name, NULL, error);
+    }
     const char *call = "recorder_begin";
     papigen_error why;
     outcome result = NOT_READY;
@@ -258,7 +239,11 @@ PG_INLINED int papigen_recorder_begin(papigen_recorder recorder, const char *nam
 }
 
 __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const char *name,
-                                                outcome result, papigen_error *error) {
+                                                pg_ending how, outcome result,
+                                                papigen_error *error) {
+    if (pg_recorder_counts_process(handle)) {
+        return mark_in_process(handle, pg_thread_serial(), name, &how, error);
+    }
     const char *call = "recorder_end";
     papigen_error why;
     rest();
@@ -275,7 +260,7 @@ __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const c
     return give_failure(handle, &why, error);
 }
 
-PG_QUICK int end(papigen_recorder handle, const char *name, ending how, papigen_error *error) {
+PG_QUICK int end(papigen_recorder handle, const char *name, pg_ending how, papigen_error *error) {
     pg_meter *meter = pg_own_meter;
     outcome result = NOT_READY;
     if (meter && name) {
@@ -289,18 +274,18 @@ PG_QUICK int end(papigen_recorder handle, const char *name, ending how, papigen_
         }
         pg_handle_let_go(slot, meter->guard);
     }
-    return result == DONE ? 0 : end_slowly(handle, name, result, error);
+    return result == DONE ? 0 : end_slowly(handle, name, how, result, error);
 }
 
 PG_INLINED int papigen_recorder_end(papigen_recorder recorder, const char *name,
                                     papigen_error *error) {
-    return end(recorder, name, WHOLE, error);
+    return end(recorder, name, PG_WHOLE, error);
 }
 
 int papigen_recorder_pause(papigen_recorder recorder, const char *name, papigen_error *error) {
-    return end(recorder, name, PAUSED, error);
+    return end(recorder, name, PG_PAUSED, error);
 }
 
 int papigen_recorder_abandon(papigen_recorder recorder, const char *name, papigen_error *error) {
-    return end(recorder, name, ABANDONED, error);
+    return end(recorder, name, PG_ABANDONED, error);
 }

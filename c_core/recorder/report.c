@@ -1,4 +1,5 @@
 /* Takes a report from a recorder while its threads go on counting. */
+#define _GNU_SOURCE
 #include "recorder/recorder.h"
 
 #include "libpapi/session.h"
@@ -84,6 +85,10 @@ static void report_track(pg_report *report, const pg_track *track, int64_t *sums
             papigen_error why;
             pg_fail_trouble(&trouble, status, "", &why);
             note_left_out(report, track, region, row, &why);
+            pg_total *total = (pg_total *)place_in_report(report, region);
+            if (total) {
+                total->lacks_row = true;
+            }
         } else if (!pg_report_add(report, place_in_report(report, region), report->rank,
                                   track->thread, row, is_partial)) {
             pg_report_note(report, &report->warnings,
@@ -92,12 +97,49 @@ static void report_track(pg_report *report, const pg_track *track, int64_t *sums
     }
 }
 
+static void report_launch(pg_report *report, const pg_launch *launch, const char *source) {
+    report->rank = launch->rank;
+    report->launched_ranks = launch->size;
+    report->shares_path = launch->is_launched && launch->size != 1;
+    pg_report_note(report, &report->sources, source);
+}
+
+int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, papigen_error *error) {
+    const char *call = "report_adopt";
+    int status;
+    pg_launch launch = {0};
+    pg_report *found = pg_report_find(report, rank, &status, call, error);
+    if (!found) {
+        return status;
+    }
+    if ((status = pg_launch_find(&launch, call, error)) == 0) {
+        char source[PG_SOURCE_SIZE];
+        pg_name_source(source, launch.rank);
+        report_launch(found, &launch, source);
+        found->is_multiplexed = multiplexed;
+        *rank = launch.rank;
+    }
+    pg_leave();
+    return status;
+}
+
+static void report_coverage(pg_report *report, const pg_recorder *recorder) {
+    pg_text lines = {0};
+    pg_coverage_note(recorder, &lines);
+    char *rest = NULL;
+    for (char *line = lines.bytes; lines.size && (line = strtok_r(line, "\n", &rest));
+         line = NULL) {
+        pg_report_note(report, &report->coverage, line);
+    }
+    report->failed |= lines.failed;
+    pg_text_free(&lines);
+}
+
 static void report_setup(pg_report *report, const pg_recorder *recorder) {
     report->is_multiplexed = recorder->is_multiplexed;
-    report->rank = recorder->launch.rank;
-    report->launched_ranks = recorder->launch.size;
-    report->shares_path = recorder->launch.is_launched && recorder->launch.size != 1;
-    pg_report_note(report, &report->sources, recorder->source);
+    report->counts_processes = recorder->counts_process;
+    report_launch(report, &recorder->launch, recorder->source);
+    report_coverage(report, recorder);
     for (const struct pg_skipped *skipped = recorder->skipped; skipped; skipped = skipped->next) {
         pg_report_note(report, &report->skipped_events, pg_text_string(&skipped->event));
         pg_report_note(report, &report->skipped_reasons, pg_text_string(&skipped->reason));
@@ -127,6 +169,10 @@ static pg_report *make_report(const pg_recorder *recorder) {
         report_setup(report, recorder);
         for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
             report_track(report, track, sums);
+        }
+        /* The mark is on the other rows, since only rows are read back from a file. */
+        for (size_t i = 0; i < report->row_count; i++) {
+            report->rows[i]->is_partial |= report->rows[i]->total->lacks_row;
         }
     }
     free(sums);

@@ -1,17 +1,23 @@
 /* What a new recorder takes from its arguments and the environment: its events and its rank. */
+#define _GNU_SOURCE
 #include "recorder/recorder.h"
 
+#include "base/clocks.h"
 #include "events/names.h"
 #include "system/defaults.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int try_together(const pg_recorder *recorder, const pg_event *event, const char *call,
                         papigen_error *error) {
     const pg_event *together[PG_MAX_REGION_EVENTS];
-    pg_plan plan = {.events = together, .multiplex = recorder->is_multiplexed};
+    pg_plan plan = {.events = together,
+                    .multiplex = recorder->is_multiplexed,
+                    .process = recorder->counts_process ? getpid() : 0};
     for (size_t i = 0; i < recorder->event_count; i++) {
         if (recorder->events[i] == event) {
             return pg_fail_event(error, PAPI_ECNFLCT, call, event->name, "Name each event once.",
@@ -155,4 +161,10 @@ int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
         break;
     }
     return 0;
+}
+
+void pg_name_source(char source[PG_SOURCE_SIZE], int rank) {
+    static unsigned serial;
+    snprintf(source, PG_SOURCE_SIZE, "%d-%d-%u-%lld", rank, (int)getpid(), serial++,
+             (long long)pg_clock_ns(CLOCK_REALTIME));
 }

@@ -94,6 +94,10 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     pg_text_printf(out, "{\"format\": %d,\n", PG_REPORT_FORMAT);
     add_list(out, "events", &report->events);
     pg_text_printf(out, " \"multiplexed\": %s,\n", boolean(report->is_multiplexed));
+    if (report->counts_processes) {
+        pg_text_add(out, " \"scope\": \"process\",\n");
+    }
+    add_list(out, "coverage", &report->coverage);
     add_skipped(out, report);
     add_list(out, "warnings", &report->warnings);
     add_list(out, "sources", &report->sources);

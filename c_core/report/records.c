@@ -51,6 +51,31 @@ int papigen_report_warnings(papigen_report report, const char ***warnings, size_
     return status;
 }
 
+int papigen_report_coverage(papigen_report report, const char ***lines, size_t *lines_count,
+                            papigen_error *error) {
+    const char *call = "report_coverage";
+    int status;
+    pg_report *found = pg_report_use(report, lines ? lines_count : NULL, &status, call, error);
+    if (found) {
+        status = give_texts((const char *const *)found->coverage.items, found->coverage.count,
+                            lines, lines_count, call, error);
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_counts_processes(papigen_report report, bool *counts_processes,
+                                    papigen_error *error) {
+    int status;
+    pg_report *found =
+        pg_report_use(report, counts_processes, &status, "report_counts_processes", error);
+    if (found) {
+        *counts_processes = found->counts_processes;
+        pg_leave();
+    }
+    return status;
+}
+
 int papigen_report_ratios(papigen_report report, const char ***names, size_t *names_count,
                           papigen_error *error) {
     const char *call = "report_ratios";

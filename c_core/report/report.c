@@ -22,6 +22,7 @@ static void free_report(pg_report *report) {
     free_texts(&report->events);
     free_texts(&report->sources);
     free_texts(&report->warnings);
+    free_texts(&report->coverage);
     free_texts(&report->skipped_events);
     free_texts(&report->skipped_reasons);
     for (size_t i = 0; i < report->row_count; i++) {
@@ -225,6 +226,21 @@ int papigen_report_add_warning(papigen_report report, const char *warning, papig
     pg_report *found = pg_report_find(report, warning, &status, "report_add_warning", error);
     if (found) {
         pg_report_note(found, &found->warnings, warning);
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_cover(papigen_report report, bool counts_processes, const char *const *coverage,
+                         size_t coverage_count, papigen_error *error) {
+    int status;
+    pg_report *found = pg_report_find(report, are_present(coverage, coverage_count) ? "" : NULL,
+                                      &status, "report_cover", error);
+    if (found) {
+        found->counts_processes = counts_processes;
+        for (size_t i = 0; i < coverage_count; i++) {
+            pg_report_note(found, &found->coverage, coverage[i]);
+        }
         pg_leave();
     }
     return status;

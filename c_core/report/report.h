@@ -35,6 +35,7 @@ typedef struct pg_total {
     size_t order;
     int64_t bound; /* no sum of its rows' figures is further from zero */
     bool is_partial;
+    bool lacks_row;     /* a recorder left one out */
     int rank;           /* the one that is being added up */
     int64_t members[2]; /* by pg_among */
     int64_t *sums;
@@ -50,13 +51,14 @@ typedef struct pg_row {
 } pg_row;
 
 typedef struct pg_report {
-    pg_texts events, sources, warnings, skipped_events, skipped_reasons;
+    pg_texts events, sources, warnings, coverage, skipped_events, skipped_reasons;
     pg_ratio ratios[PG_MAX_RATIOS];
     size_t ratio_count;
     bool is_multiplexed;
-    int launched_ranks; /* 0 if no launcher said */
-    int rank;           /* what {rank} stands for */
-    bool shares_path;   /* other ranks may write to the path that this one is given */
+    bool counts_processes; /* a row's thread is then a process */
+    int launched_ranks;    /* 0 if no launcher said */
+    int rank;              /* what {rank} stands for */
+    bool shares_path;      /* other ranks may write to the path that this one is given */
     pg_tree regions;
     pg_row **rows;
     size_t row_count, row_capacity;

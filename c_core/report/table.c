@@ -123,8 +123,12 @@ static bool put_if_bare(grid *grid, const pg_total *total) {
     return true;
 }
 
+static const char *members_of(const pg_report *report) {
+    return report->counts_processes ? "processes" : "threads";
+}
+
 static void draw_totals(grid *grid) {
-    put_text(grid, "threads");
+    put_text(grid, members_of(grid->report));
     end_header(grid, true);
     for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
         const pg_total *total = (const pg_total *)region;
@@ -138,7 +142,7 @@ static void draw_totals(grid *grid) {
 
 static void draw_spread(grid *grid) {
     static const char *const statistics[] = {"min", "mean", "max"};
-    put_text(grid, grid->among == PG_THREADS ? "threads" : "ranks");
+    put_text(grid, grid->among == PG_THREADS ? members_of(grid->report) : "ranks");
     put_text(grid, "of");
     end_header(grid, false);
     for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
@@ -161,7 +165,7 @@ static void draw_spread(grid *grid) {
 
 static void draw_rows(grid *grid) {
     put_text(grid, "rank");
-    put_text(grid, "thread");
+    put_text(grid, grid->report->counts_processes ? "process" : "thread");
     end_header(grid, true);
     for (size_t i = 0; i < grid->report->row_count; i++) {
         const pg_row *row = grid->report->rows[i];
@@ -202,6 +206,12 @@ void pg_report_notes(const pg_report *report, pg_text *out) {
         pg_text_printf(out, "This covers %" PRId64 " of the %d ranks that were launched.\n",
                        report->members[PG_RANKS], report->launched_ranks);
     }
+    if (report->counts_processes) {
+        pg_text_add(out, "Counts cover all threads of a process and of its descendants.\n");
+    }
+    for (size_t i = 0; i < report->coverage.count; i++) {
+        add_note(out, "", report->coverage.items[i]);
+    }
     for (size_t i = 0; i < report->skipped_events.count; i++) {
         pg_text_add(out, "Skipped ");
         pg_text_printable(out, report->skipped_events.items[i]);
@@ -216,6 +226,7 @@ void pg_report_table(const pg_report *report, pg_text *out) {
     const grid by_thread = {.report = report, .among = PG_THREADS};
     const grid by_rank = {.report = report, .among = PG_RANKS};
     int64_t threads = report->members[PG_THREADS];
+    bool is_process = report->counts_processes;
     if (threads == 0) {
         pg_text_add(out, "No region has been recorded.\n");
     } else {
@@ -225,10 +236,11 @@ void pg_report_table(const pg_report *report, pg_text *out) {
         add_section(out, "Spread over ranks", draw_spread, by_rank);
     }
     if (threads > 1) {
-        add_section(out, "Spread over threads", draw_spread, by_thread);
+        add_section(out, is_process ? "Spread over processes" : "Spread over threads", draw_spread,
+                    by_thread);
     }
     if (threads > 1 && threads <= MOST_LISTED_THREADS) {
-        add_section(out, "Each thread", draw_rows, by_thread);
+        add_section(out, is_process ? "Each process" : "Each thread", draw_rows, by_thread);
     }
     pg_text notes = {0};
     pg_report_notes(report, &notes);

@@ -22,7 +22,7 @@ PG_QUICK int run(pg_set *set, const char *call, papigen_error *error) {
 
 static int prepare(pg_set *set, const char *call, papigen_error *error) {
     if (set->counters.is_running) {
-        bool is_here = set->starter == this_thread();
+        bool is_here = set->starter == this_thread() || set->counters.is_shared;
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first, or use another set.",
                        "the set is already running%s", is_here ? "" : " on another thread");
     }
@@ -82,7 +82,7 @@ PG_INLINED int papigen_start(papigen_set set, papigen_error *error) {
 
 static inline bool runs_here(const pg_set *set) {
     return atomic_load_explicit(&set->counters.is_running, memory_order_relaxed) &&
-           set->starter == this_thread();
+           (__builtin_expect(set->starter == this_thread(), true) || set->counters.is_shared);
 }
 
 static int fail_not_here(const pg_set *set, const char *call, papigen_error *error) {

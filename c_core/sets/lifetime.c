@@ -139,7 +139,7 @@ static void take_defaults(pg_plan *plan) {
 
 static bool is_blank(const pg_plan *plan) {
     return !plan->count && !plan->has_component && !plan->is_domain_chosen && !plan->granularity &&
-           !plan->multiplex && !plan->inherit && !plan->attach && !plan->has_cpu;
+           !plan->multiplex && !plan->inherit && !plan->attach && !plan->has_cpu && !plan->process;
 }
 
 /* The counters that prove the plan are kept, for a start on the same thread. */
@@ -152,7 +152,9 @@ static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *er
     /* A method may be called while the set runs, when it is too late to change engines. */
     plan->engine = pg_shim_set_method() ? PG_LIBPAPI_IF_SOUND : PG_BEST_ENGINE;
     pg_counters_release(&set->counters);
-    int status = is_blank(plan) ? PAPI_OK : pg_counters_build(&set->counters, plan, call, error);
+    int status = is_blank(plan)  ? PAPI_OK
+                 : plan->process ? pg_plan_try(plan, call, error)
+                                 : pg_counters_build(&set->counters, plan, call, error);
     if (status != PAPI_OK) {
         free(scratch);
         return status;

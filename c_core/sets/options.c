@@ -9,6 +9,8 @@ typedef enum option {
     COMPONENT,
     MULTIPLEX,
     ATTACH,
+    PROCESS,
+    COMMAND,
     DETACH,
     CPU,
     INHERIT,
@@ -29,9 +31,14 @@ static int check_value(const change *wanted, const pg_plan *plan, papigen_error 
         return pg_fail(error, PAPI_EINVAL, call, "Pass what gettid or getpid gives.",
                        "%lld is not a kernel thread ID", value);
     }
-    if (wanted->option == DETACH && !plan->attach) {
+    if ((wanted->option == PROCESS || wanted->option == COMMAND) &&
+        (value <= 0 || value > INT_MAX)) {
+        return pg_fail(error, PAPI_EINVAL, call, "Pass a process's ID, or 0 for this process.",
+                       "%lld is not a process ID", value);
+    }
+    if (wanted->option == DETACH && !plan->attach && !plan->process) {
         return pg_fail(error, PAPI_EINVAL, call, "Detach only after attaching.",
-                       "the set is not attached to a thread");
+                       "the set is not attached to a thread or a process");
     }
     if (wanted->option == CPU && (value < 0 || value >= sysconf(_SC_NPROCESSORS_CONF))) {
         return pg_fail(error, PAPI_EINVAL, call, "Choose one of this machine's CPUs.",
@@ -58,8 +65,12 @@ static int apply(pg_plan *plan, const pg_event **events, const pg_edit *edit,
         plan->multiplex = true;
         break;
     case ATTACH:
+    case PROCESS:
+    case COMMAND:
     case DETACH:
-        plan->attach = wanted->value;
+        plan->attach = wanted->option == ATTACH ? wanted->value : 0;
+        plan->process = wanted->option == ATTACH ? 0 : (int)wanted->value;
+        plan->from_exec = wanted->option == COMMAND;
         break;
     case CPU:
         plan->has_cpu = true;
@@ -95,6 +106,14 @@ int papigen_set_multiplex(papigen_set set, papigen_error *error) {
 
 int papigen_attach(papigen_set set, int64_t thread, papigen_error *error) {
     return set_option(set, ATTACH, thread, "attach", error);
+}
+
+int papigen_attach_process(papigen_set set, int64_t pid, papigen_error *error) {
+    return set_option(set, PROCESS, pid ? pid : getpid(), "attach_process", error);
+}
+
+int papigen_attach_command(papigen_set set, int64_t pid, papigen_error *error) {
+    return set_option(set, COMMAND, pid, "attach_process", error);
 }
 
 int papigen_detach(papigen_set set, papigen_error *error) {
@@ -134,7 +153,8 @@ static int look(papigen_set handle, view *seen, const char *call, papigen_error 
     plan.granularity = pg_plan_granularity(&plan);
     seen->plan = plan;
     seen->state = (set->counters.is_running ? PAPI_RUNNING : PAPI_STOPPED) |
-                  (plan.multiplex ? PAPI_MULTIPLEXING : 0) | (plan.attach ? PAPI_ATTACHED : 0) |
+                  (plan.multiplex ? PAPI_MULTIPLEXING : 0) |
+                  (plan.attach || plan.process ? PAPI_ATTACHED : 0) |
                   (plan.has_cpu ? PAPI_CPU_ATTACHED : 0);
     pg_set_leave(handle);
     return PAPI_OK;
@@ -179,7 +199,20 @@ int papigen_eventset_get_granularity(papigen_set set, int *granularity, papigen_
     GIVE("get_granularity", granularity, seen.plan.granularity);
 }
 
-/* It takes no lock, because Go asks before each start. */
+/* These two take no lock, because Go and Java ask before each start. */
+
+int papigen_get_process(papigen_set set, int64_t *pid, papigen_error *error) {
+    const char *call = "get_process";
+    PG_REQUIRE(pid);
+    pg_slot *slot = pg_handle_hold(&pg_sets, set);
+    if (!slot) {
+        return pg_fail_stale_set(set, call, error);
+    }
+    *pid = ((const pg_set *)pg_slot_object(slot))->plan.process;
+    pg_handle_let_go(slot, set);
+    return PAPI_OK;
+}
+
 int papigen_get_eventset_component(papigen_set set, int *component, papigen_error *error) {
     const char *call = "get_eventset_component";
     PG_REQUIRE(component);

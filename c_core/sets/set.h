@@ -13,7 +13,8 @@ typedef struct pg_set {
     pg_plan plan;
     bool has_floats;
     bool lost_its_thread;
-    int64_t *scratch; /* a value for each event */
+    int64_t thread_cpu_ns, family_cpu_ns; /* just before a measure */
+    int64_t *scratch;                     /* a value for each event */
 } pg_set;
 
 extern __attribute__((visibility("hidden"))) pg_handles pg_sets;

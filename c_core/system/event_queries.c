@@ -4,8 +4,8 @@
 #include "events/enumeration.h"
 #include "events/names.h"
 #include "libpapi/session.h"
+#include "system/listing.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,11 +71,6 @@ int papigen_counts_here(const char *event, bool *counts, papigen_error *error) {
     PG_RETURN_ENTERED((*counts = query(event, call, NULL) == PAPI_OK, PAPI_OK));
 }
 
-static bool matches(const char *name, const char *pattern) {
-    return strpbrk(pattern, "*?") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
-                                  : strcasestr(name, pattern) != NULL;
-}
-
 /* `reason` is NULL for an event that counts. */
 static papigen_event_summary summarise(void *root, const pg_event *event, const char *reason) {
     papigen_event_info *info = pg_event_info(event);
@@ -100,7 +95,7 @@ static int list_events(const char *pattern, bool all, papigen_event_summary **ev
     size_t count = 0;
     for (size_t i = 0; rows && i < list.count; i++) {
         papigen_error why;
-        if (matches(list.events[i]->name, pattern)) {
+        if (pg_name_matches(list.events[i]->name, pattern)) {
             bool counts = pg_event_try(list.events[i], call, all ? &why : NULL) == PAPI_OK;
             if (counts || all) {
                 rows[count++] = summarise(rows, list.events[i], counts ? NULL : why.cause);

@@ -129,6 +129,7 @@ class _Functions:
             is_enumeration=entry.flag("enumeration"),
             binds_thread=entry.text("binds_thread"),
             frees_thread=entry.text("frees_thread"),
+            for_caller=entry.text("for_caller"),
         )
         if not self._claim(operation):
             raise entry.error(f"the name {name} is taken", 'Give it another: name = "...".')

@@ -149,6 +149,9 @@ class Operation:
     # handle's own.
     binds_thread: str = ""
     frees_thread: str = ""
+    # A method that does the same for a receiver that counts a process. It ties no thread, and takes
+    # the ID of the calling goroutine or virtual thread before this one's arguments.
+    for_caller: str = ""
 
     @property
     def receiver(self) -> str:

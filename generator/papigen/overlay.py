@@ -40,6 +40,7 @@ _CORE_SECTIONS: Mapping[str, _Keys] = {
         "enumeration": bool,
         "binds_thread": str,
         "frees_thread": str,
+        "for_caller": str,
     },
 }
 

@@ -251,6 +251,12 @@ static void a_region_with_no_turn_is_never_zero(void) {
     CONTAINS(shown(recorder, papigen_report_table), "no turn");
 }
 
+static void *touch_no_page(void *recorder) {
+    touch_in(*(papigen_recorder *)recorder, "warm", 0);
+    touch_in(*(papigen_recorder *)recorder, "work", 0);
+    return NULL;
+}
+
 static void a_formula_is_computed_from_a_regions_sums(void) {
     papigen_recorder shares = RECORDER("PAPI_L2_DCM", FAULTS), broken = RECORDER("PAPI_L3_DCM");
     for (int call = 0; call < 3; call++) {
@@ -261,6 +267,11 @@ static void a_formula_is_computed_from_a_regions_sums(void) {
     touch_in(broken, "work", 100);
     EQUAL(total_of(broken, "work").threads, 0);
     CONTAINS(shown(broken, papigen_report_table), "divides by a count of 0");
+
+    /* With no fault that thread has no quotient, and so no row. A sanitizer may take one. */
+    on_new_thread(touch_no_page, &shares);
+    total work = total_of(shares, "work");
+    CHECK((work.threads == 1 && work.is_partial) || (is_sanitized && work.threads == 2));
 }
 
 MAIN(TEST(regions_nest_and_add_up, PLAIN), TEST(recursion_counts_once, PLAIN),

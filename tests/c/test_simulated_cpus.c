@@ -75,6 +75,32 @@ static void an_event_of_one_kind_says_so(void) {
     CHECK(work.calls == 1 && work.is_partial);
 }
 
+static void an_event_of_one_kind_is_multiplexed_only_there(void) {
+    cpu_set_t everywhere;
+    CHECK(sched_getaffinity(0, sizeof everywhere, &everywhere) == 0);
+    need_both_kinds();
+    papigen_set set = SET(OF_ONE_KIND);
+    OK(papigen_set_multiplex(set, &error));
+    ABOUT(count_touching(set, 1000), 1000);
+    CHECK(sched_setaffinity(0, sizeof everywhere, &everywhere) == 0);
+    FAILS(papigen_set_multiplex(SET(OF_ONE_KIND), &error), PAPI_ECNFLCT, "would inflate");
+}
+
+static void an_idle_recorders_event_of_one_kind_troubles_no_other(void) {
+    need_both_kinds();
+    papigen_recorder plain = RECORDER(FAULTS), choosy = RECORDER(OF_ONE_KIND, FAULTS);
+    touch_in(plain, "first", 1);
+    touch_in(choosy, "work", 1);
+    BEGIN(plain, "work");
+    work_on_both_kinds(NULL);
+    END(plain, "work");
+    ABOUT(total_of(plain, "work").counts[0], 4000);
+}
+
+static void papis_own_regions_refuse_a_hybrid_cpus_events(void) {
+    FAILS(papigen_hl_region_begin("work", &error), PAPI_ENOSUPP, "kinds of core. Use a Recorder");
+}
+
 static void libpapis_engine_refuses_a_hybrid_cpus_events(void) {
     FAILS(papigen_query_event("PAPI_TOT_INS", &error), PAPI_ENOSUPP, "kinds of core");
     ABOUT(count_touching(SET(FAULTS), 1000), 1000);
@@ -128,6 +154,9 @@ static void rdpmc_is_given_up_if_it_disagrees_with_the_kernel(void) {
 
 MAIN(TEST(a_generic_event_is_added_up_over_the_kinds_of_core, HYBRID),
      TEST(an_event_of_one_kind_says_so, HYBRID),
+     TEST(an_event_of_one_kind_is_multiplexed_only_there, HYBRID),
+     TEST(an_idle_recorders_event_of_one_kind_troubles_no_other, HYBRID),
+     TEST(papis_own_regions_refuse_a_hybrid_cpus_events, HYBRID),
      TEST(libpapis_engine_refuses_a_hybrid_cpus_events, HYBRID, LIBPAPI_ENGINE),
      TEST(rdpmc_reads_what_is_on_a_counter, ONE_KIND, "SIMULATED_RDPMC=true"),
      TEST(rdpmc_is_given_up_if_it_disagrees_with_the_kernel, ONE_KIND, "SIMULATED_RDPMC=wrong"))

@@ -7,6 +7,7 @@ import sys
 
 import papi
 import pytest
+from papi import _papi
 from workloads import FAULTS, ROOT, run_python
 
 
@@ -27,6 +28,25 @@ def test_events_lists_only_what_counts():
     assert all(papi.counts_here(name) for name in names)
 
 
+def test_an_event_is_listed_once_with_its_aliases_and_unit():
+    events = json.loads(command("events", "--all", "--json").stdout)
+    names = [name for event in events for name in (event["name"], *event["aliases"])]
+    assert len(names) == len(set(names))
+    [faults] = json.loads(command("events", "perf::faults", "--json").stdout)
+    assert (faults["name"], faults["unit"]) == (FAULTS, "count")
+    assert {"perf::FAULTS", "perf::PERF_COUNT_SW_PAGE_FAULTS"} == set(faults["aliases"])
+    assert "touched for the first time" in faults["description"]
+    assert command("events", "task-clock").stdout.split()[:2] == ["perf::TASK-CLOCK", "ns"]
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86's libpfm knows Skylake")
+def test_an_event_that_needs_a_unit_mask_is_listed_with_each():
+    done = command("events", "--all", "--json", "*MEM_LOAD_RETIRED*", LIBPFM_FORCE_PMU="skl")
+    names = [name for each in json.loads(done.stdout) for name in (each["name"], *each["aliases"])]
+    assert any(name.endswith("MEM_LOAD_RETIRED:L1_HIT") for name in names)
+    assert not any(name.endswith("MEM_LOAD_RETIRED") or "=" in name for name in names)
+
+
 def test_all_events_say_why_they_do_not_count():
     events = json.loads(command("events", "papi_*", "--all", "--json").stdout)
     lines = command("events", "papi_*", "--all").stdout.splitlines()
@@ -37,7 +57,9 @@ def test_all_events_say_why_they_do_not_count():
         assert event["counts_here"] is not ("does not count here" in line)
 
 
+@pytest.mark.covers("_events_listing")
 def test_a_pattern_that_matches_nothing():
+    assert "no event that matches '\\x1b'" in _papi._events_listing("\x1b", True, False).remark
     done = command("events", "nonsense")
     assert (done.returncode, done.stdout) == (0, "")
     assert "--all" in done.stderr

@@ -333,6 +333,22 @@ static go_papigen_events_reply go_papigen_events(_GoString_ in_pattern, bool in_
 
 typedef struct {
     papigen_error *error;
+    char *out_text;
+    char *out_remark;
+} go_papigen_events_listing_reply;
+
+static go_papigen_events_listing_reply go_papigen_events_listing(_GoString_ in_pattern, bool in_all, bool in_as_json) {
+    go_papigen_events_listing_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_pattern, in_pattern);
+    if (papigen_events_listing(text_pattern.chars, in_all, in_as_json, &reply.out_text, &reply.out_remark, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     const char **out_names;
     size_t length_names;
 } go_papigen_default_events_reply;
@@ -689,8 +705,8 @@ typedef struct {
 static go_papigen_start_reply go_papigen_start(uint64_t in_set) {
     go_papigen_start_reply reply = {0};
     papigen_error error;
-    go_before_start(in_set);
-    if (!go_tie(1, in_set)) {
+    bool needs_thread = go_before_start(in_set);
+    if (needs_thread && !go_tie(1, in_set)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_start(in_set, &error) != 0) {
         reply.error = go_keep_error(&error);
@@ -849,6 +865,34 @@ static go_papigen_stop_floats_reply go_papigen_stop_floats(uint64_t in_set) {
 
 typedef struct {
     papigen_error *error;
+} go_papigen_begin_measure_reply;
+
+static go_papigen_begin_measure_reply go_papigen_begin_measure(uint64_t in_set) {
+    go_papigen_begin_measure_reply reply = {0};
+    papigen_error error;
+    if (papigen_begin_measure(in_set, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    char *out_coverage;
+} go_papigen_end_measure_reply;
+
+static go_papigen_end_measure_reply go_papigen_end_measure(uint64_t in_set, _GoString_ in_cure) {
+    go_papigen_end_measure_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_cure, in_cure);
+    if (papigen_end_measure(in_set, text_cure.chars, &reply.out_coverage, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
 } go_papigen_assign_eventset_component_reply;
 
 static go_papigen_assign_eventset_component_reply go_papigen_assign_eventset_component(uint64_t in_set, int in_component) {
@@ -909,6 +953,46 @@ static go_papigen_attach_reply go_papigen_attach(uint64_t in_set, int64_t in_thr
     go_papigen_attach_reply reply = {0};
     papigen_error error;
     if (papigen_attach(in_set, in_thread, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_attach_process_reply;
+
+static go_papigen_attach_process_reply go_papigen_attach_process(uint64_t in_set, int64_t in_pid) {
+    go_papigen_attach_process_reply reply = {0};
+    papigen_error error;
+    if (papigen_attach_process(in_set, in_pid, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_attach_command_reply;
+
+static go_papigen_attach_command_reply go_papigen_attach_command(uint64_t in_set, int64_t in_pid) {
+    go_papigen_attach_command_reply reply = {0};
+    papigen_error error;
+    if (papigen_attach_command(in_set, in_pid, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    int64_t out_pid;
+} go_papigen_get_process_reply;
+
+static go_papigen_get_process_reply go_papigen_get_process(uint64_t in_set) {
+    go_papigen_get_process_reply reply = {0};
+    papigen_error error;
+    if (papigen_get_process(in_set, &reply.out_pid, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -1520,6 +1604,34 @@ static go_papigen_recorder_new_reply go_papigen_recorder_new(const char **in_eve
 
 typedef struct {
     papigen_error *error;
+    uint64_t out_recorder;
+} go_papigen_recorder_new_process_reply;
+
+static go_papigen_recorder_new_process_reply go_papigen_recorder_new_process(const char **in_events, size_t length_events, bool in_skip_unavailable, bool in_multiplex) {
+    go_papigen_recorder_new_process_reply reply = {0};
+    papigen_error error;
+    if (papigen_recorder_new_process(in_events, length_events, in_skip_unavailable, in_multiplex, &reply.out_recorder, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    bool out_counts_process;
+} go_papigen_recorder_counts_process_reply;
+
+static go_papigen_recorder_counts_process_reply go_papigen_recorder_counts_process(uint64_t in_recorder) {
+    go_papigen_recorder_counts_process_reply reply = {0};
+    papigen_error error;
+    if (papigen_recorder_counts_process(in_recorder, &reply.out_counts_process, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     int spare_locks;
 } go_papigen_recorder_close_reply;
 
@@ -1569,6 +1681,34 @@ static go_papigen_recorder_end_reply go_papigen_recorder_end(uint64_t in_recorde
         go_untie_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(0);
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_begin_for_reply;
+
+static go_papigen_recorder_begin_for_reply go_papigen_recorder_begin_for(uint64_t in_recorder, int64_t in_caller, _GoString_ in_name) {
+    go_papigen_recorder_begin_for_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_recorder_begin_for(in_recorder, in_caller, text_name.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_end_for_reply;
+
+static go_papigen_recorder_end_for_reply go_papigen_recorder_end_for(uint64_t in_recorder, int64_t in_caller, _GoString_ in_name) {
+    go_papigen_recorder_end_for_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_recorder_end_for(in_recorder, in_caller, text_name.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
     return reply;
 }
 
@@ -1724,6 +1864,35 @@ static go_papigen_report_warnings_reply go_papigen_report_warnings(uint64_t in_r
 
 typedef struct {
     papigen_error *error;
+    const char **out_lines;
+    size_t length_lines;
+} go_papigen_report_coverage_reply;
+
+static go_papigen_report_coverage_reply go_papigen_report_coverage(uint64_t in_report) {
+    go_papigen_report_coverage_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_coverage(in_report, &reply.out_lines, &reply.length_lines, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    bool out_counts_processes;
+} go_papigen_report_counts_processes_reply;
+
+static go_papigen_report_counts_processes_reply go_papigen_report_counts_processes(uint64_t in_report) {
+    go_papigen_report_counts_processes_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_counts_processes(in_report, &reply.out_counts_processes, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     papigen_region_row *out_rows;
     size_t length_rows;
 } go_papigen_report_rows_reply;
@@ -1847,6 +2016,33 @@ static go_papigen_report_add_source_reply go_papigen_report_add_source(uint64_t 
     papigen_error error;
     GO_TEXT(text_source, in_source);
     if (papigen_report_add_source(in_report, text_source.chars, in_launched_ranks, in_multiplexed, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    int out_rank;
+} go_papigen_report_adopt_reply;
+
+static go_papigen_report_adopt_reply go_papigen_report_adopt(uint64_t in_report, bool in_multiplexed) {
+    go_papigen_report_adopt_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_report_cover_reply;
+
+static go_papigen_report_cover_reply go_papigen_report_cover(uint64_t in_report, bool in_counts_processes, const char **in_coverage, size_t length_coverage) {
+    go_papigen_report_cover_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_cover(in_report, in_counts_processes, in_coverage, length_coverage, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2449,6 +2645,23 @@ func Events(pattern string, all bool) ([]EventSummary, error) {
 	return copyList(reply.out_events, reply.length_events, copyEventSummary), nil
 }
 
+// eventsListing gives what the events command prints, as a table or as JSON, and a remark if
+// no event is in it.
+func eventsListing(pattern string, all bool, asJson bool) (text string, remark string, err error) {
+	args := arguments{call: "events_listing"}
+	c_pattern := args.text("pattern", pattern)
+	if args.refusal != nil {
+		return "", "", args.refusal
+	}
+	reply := C.go_papigen_events_listing(c_pattern, C.bool(all), C.bool(asJson))
+	if reply.error != nil {
+		return "", "", takeError(reply.error)
+	}
+	defer release(reply.out_text)
+	defer release(reply.out_remark)
+	return C.GoString(reply.out_text), C.GoString(reply.out_remark), nil
+}
+
 // DefaultEvents names a few events that really count here: hardware events if any do, else
 // software events.
 func DefaultEvents() ([]string, error) {
@@ -2767,8 +2980,9 @@ func (set EventSet) State() (State, error) {
 	return State(reply.out_state), nil
 }
 
-// Start starts counting the calling thread, from zero. It holds the goroutine on its OS thread
-// until Close or DestroyEventset or Stop or StopFloats. It stands for PAPI_start.
+// Start starts counting from zero: the calling thread, unless the set is attached. It holds
+// the goroutine on its OS thread until Close or DestroyEventset or Stop or StopFloats. With
+// process scope it does not. It stands for PAPI_start.
 func (set EventSet) Start() error {
 	runtime.LockOSThread()
 	reply := C.go_papigen_start(set.handle)
@@ -2881,6 +3095,31 @@ func (set EventSet) StopFloats() ([]float64, error) {
 	return copyNumbers[float64](reply.out_values, reply.length_values), nil
 }
 
+// beginMeasure notes the CPU time so far. It comes just before a start, on the same thread.
+func (set EventSet) beginMeasure() error {
+	reply := C.go_papigen_begin_measure(set.handle)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// endMeasure gives, just after the stop, lines that tell what the counts leave out. The cure
+// is the caller's name for measuring a process.
+func (set EventSet) endMeasure(cure string) (string, error) {
+	args := arguments{call: "end_measure"}
+	c_cure := args.text("cure", cure)
+	if args.refusal != nil {
+		return "", args.refusal
+	}
+	reply := C.go_papigen_end_measure(set.handle, c_cure)
+	if reply.error != nil {
+		return "", takeError(reply.error)
+	}
+	defer release(reply.out_coverage)
+	return C.GoString(reply.out_coverage), nil
+}
+
 // AssignEventsetComponent restricts the set to one component's events. It stands for
 // PAPI_assign_eventset_component.
 func (set EventSet) AssignEventsetComponent(component int) error {
@@ -2933,6 +3172,36 @@ func (set EventSet) Attach(thread int64) error {
 		return takeError(reply.error)
 	}
 	return nil
+}
+
+// AttachProcess makes the set count every thread of a process and of its descendants, those
+// that exist and those that start later. 0 is this process. Any thread may then start, read
+// and stop the set.
+func (set EventSet) AttachProcess(pid int64) error {
+	reply := C.go_papigen_attach_process(set.handle, C.int64_t(pid))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// attachCommand attaches to a process that has yet to call exec, and counts it from that call
+// on.
+func (set EventSet) attachCommand(pid int64) error {
+	reply := C.go_papigen_attach_command(set.handle, C.int64_t(pid))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// GetProcess gives the ID of the process that the set is attached to, or 0.
+func (set EventSet) GetProcess() (int64, error) {
+	reply := C.go_papigen_get_process(set.handle)
+	if reply.error != nil {
+		return 0, takeError(reply.error)
+	}
+	return int64(reply.out_pid), nil
 }
 
 // Detach makes an attached set count the thread that starts it again. It stands for
@@ -3272,7 +3541,7 @@ func (profiler Profiler) AddEvent(event any, period int64, flags ProfileFlag) er
 }
 
 // Start starts sampling the calling thread. It holds the goroutine on its OS thread until
-// Close or Stop.
+// Close or Stop. With process scope it does not.
 func (profiler Profiler) Start() error {
 	runtime.LockOSThread()
 	reply := C.go_papigen_profiler_start(profiler.handle)
@@ -3419,6 +3688,32 @@ func recorderNew(events any, skipUnavailable bool, multiplex bool) (Recorder, er
 	return copyRecorder(&reply.out_recorder), nil
 }
 
+// recorderNewProcess creates a recorder whose regions count every thread of this process and
+// of its descendants. A region counts while any of its calls is open, so calls that overlap
+// count once.
+func recorderNewProcess(events any, skipUnavailable bool, multiplex bool) (Recorder, error) {
+	args := arguments{call: "recorder_new_process"}
+	c_events := args.events("events", events)
+	defer freeTexts(c_events)
+	if args.refusal != nil {
+		return Recorder{}, args.refusal
+	}
+	reply := C.go_papigen_recorder_new_process(first(c_events), C.size_t(len(c_events)), C.bool(skipUnavailable), C.bool(multiplex))
+	if reply.error != nil {
+		return Recorder{}, takeError(reply.error)
+	}
+	return copyRecorder(&reply.out_recorder), nil
+}
+
+// countsProcess tells whether the recorder is open and has process scope.
+func (recorder Recorder) countsProcess() (bool, error) {
+	reply := C.go_papigen_recorder_counts_process(recorder.handle)
+	if reply.error != nil {
+		return false, takeError(reply.error)
+	}
+	return bool(reply.out_counts_process), nil
+}
+
 // Close releases the recorder and all that it recorded. It is safe from any thread, and twice.
 func (recorder Recorder) Close() error {
 	reply := C.go_papigen_recorder_close(recorder.handle)
@@ -3430,8 +3725,11 @@ func (recorder Recorder) Close() error {
 }
 
 // Begin begins a region on the calling thread, within the one that is open there. It holds the
-// goroutine on its OS thread until End.
+// goroutine on its OS thread until End. With process scope it does not.
 func (recorder Recorder) Begin(name string) error {
+	if recorder.hasProcessScope() {
+		return recorder.beginFor(goroutineID(), name)
+	}
 	args := arguments{call: "begin"}
 	c_name := args.text("name", name)
 	if args.refusal != nil {
@@ -3448,6 +3746,9 @@ func (recorder Recorder) Begin(name string) error {
 
 // End ends the calling thread's innermost region. If that has another name, nothing changes.
 func (recorder Recorder) End(name string) error {
+	if recorder.hasProcessScope() {
+		return recorder.endFor(goroutineID(), name)
+	}
 	args := arguments{call: "end"}
 	c_name := args.text("name", name)
 	if args.refusal != nil {
@@ -3455,6 +3756,36 @@ func (recorder Recorder) End(name string) error {
 	}
 	reply := C.go_papigen_recorder_end(recorder.handle, c_name)
 	unlockThread(reply.spare_locks)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// beginFor begins a region that counts the process, for a goroutine or virtual thread with
+// that ID.
+func (recorder Recorder) beginFor(caller int64, name string) error {
+	args := arguments{call: "begin_for"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_begin_for(recorder.handle, C.int64_t(caller), c_name)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// endFor ends a region that counts the process, for a goroutine or virtual thread with that
+// ID.
+func (recorder Recorder) endFor(caller int64, name string) error {
+	args := arguments{call: "end_for"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_end_for(recorder.handle, C.int64_t(caller), c_name)
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -3568,6 +3899,27 @@ func (report Report) Warnings() ([]string, error) {
 	return copyList(reply.out_warnings, reply.length_warnings, copyText), nil
 }
 
+// Coverage tells what the counts leave out, such as the kernel's share or the work of other
+// threads.
+func (report Report) Coverage() ([]string, error) {
+	reply := C.go_papigen_report_coverage(report.handle)
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_lines)
+	return copyList(reply.out_lines, reply.length_lines, copyText), nil
+}
+
+// CountsProcesses tells whether each row counts a whole process, whose ID then stands in place
+// of a thread's.
+func (report Report) CountsProcesses() (bool, error) {
+	reply := C.go_papigen_report_counts_processes(report.handle)
+	if reply.error != nil {
+		return false, takeError(reply.error)
+	}
+	return bool(reply.out_counts_processes), nil
+}
+
 // Rows gives a row for each region of each thread, by rank, then thread, then first entry.
 func (report Report) Rows() ([]RegionRow, error) {
 	reply := C.go_papigen_report_rows(report.handle)
@@ -3677,6 +4029,30 @@ func (report Report) addSource(source string, launchedRanks int, multiplexed boo
 		return args.refusal
 	}
 	reply := C.go_papigen_report_add_source(report.handle, c_source, c_launched_ranks, C.bool(multiplexed))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// adopt makes the report a recording of this process's own, and gives the process's MPI rank.
+func (report Report) adopt(multiplexed bool) (int, error) {
+	reply := C.go_papigen_report_adopt(report.handle, C.bool(multiplexed))
+	if reply.error != nil {
+		return 0, takeError(reply.error)
+	}
+	return int(reply.out_rank), nil
+}
+
+// cover says what the report's counts cover.
+func (report Report) cover(countsProcesses bool, coverage []string) error {
+	args := arguments{call: "cover"}
+	c_coverage := args.texts("coverage", coverage)
+	defer freeTexts(c_coverage)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_report_cover(report.handle, C.bool(countsProcesses), first(c_coverage), C.size_t(len(c_coverage)))
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

@@ -20,7 +20,12 @@ papigen_error *go_keep_error(const papigen_error *error) {
 atomic_bool go_may_call_back;
 _Thread_local go_sized_set go_last_started;
 
-void go_before_start(papigen_set set) {
+bool go_before_start(papigen_set set) {
+    int64_t process = 0;
+    if (papigen_get_process(set, &process, NULL) == 0 && process != 0) {
+        go_last_started.set = 0;
+        return false;
+    }
     int component = 0;
     if (!go_may_call_back && papigen_get_eventset_component(set, &component, NULL) == 0 &&
         component != 0) {
@@ -28,6 +33,7 @@ void go_before_start(papigen_set set) {
     }
     bool is_sized = papigen_num_events(set, &go_last_started.events, NULL) == 0;
     go_last_started.set = is_sized ? set : 0;
+    return true;
 }
 
 go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error) {

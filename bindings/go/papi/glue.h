@@ -46,7 +46,8 @@ extern char *_cgo_topofstack(void);
 
 /* Whether a set of any component but the CPU's has been started. Only those can call back. */
 extern atomic_bool go_may_call_back;
-void go_before_start(papigen_set set);
+/* Gives false if the set counts a process, and so can do without this thread. */
+bool go_before_start(papigen_set set);
 
 /* The set that this thread last started, which cannot change while the thread can read it. */
 typedef struct {

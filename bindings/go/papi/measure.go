@@ -12,18 +12,33 @@ func NewEventSet(events ...any) (EventSet, error) {
 	return newEventset(events...)
 }
 
-// Counts is what [Measure] counted.
+// Counts is what [Measure] or [MeasureProcess] counted.
 type Counts struct {
 	// Names has the events, in the order in which they were given.
 	Names []string
 	// Values has a count for each name.
 	Values []int64
+	// Coverage has a line for each thing that the counts leave out, such as other goroutines' work.
+	Coverage string
 }
 
 // Measure runs work on the calling goroutine and counts the events, or with none given those of
 // [DefaultEvents]. Goroutines that work starts are not counted. If an event cannot be counted, work
 // does not run. If work panics or ends the goroutine, counting stops and nothing leaks.
 func Measure(work func(), events ...any) (Counts, error) {
+	// A set that starts on the thread that filled it need not be built a second time.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return measure(work, events, false)
+}
+
+// MeasureProcess is [Measure] for the whole process: every goroutine and thread, the runtime's own
+// included, and its child processes. It holds no goroutine on its thread.
+func MeasureProcess(work func(), events ...any) (Counts, error) {
+	return measure(work, events, true)
+}
+
+func measure(work func(), events []any, isProcess bool) (Counts, error) {
 	if work == nil {
 		return Counts{}, newError(EINVAL, "measure", "work is nil", "Pass the function to measure.")
 	}
@@ -35,9 +50,6 @@ func Measure(work func(), events ...any) (Counts, error) {
 		events = []any{defaults}
 	}
 
-	// A set that starts on the thread that filled it need not be built a second time.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	set, err := NewEventSet(events...)
 	if err != nil {
 		return Counts{}, err
@@ -48,6 +60,14 @@ func Measure(work func(), events ...any) (Counts, error) {
 		return Counts{}, err
 	}
 	values := make([]int64, len(names))
+	if isProcess {
+		err = set.AttachProcess(0)
+	} else {
+		err = set.beginMeasure()
+	}
+	if err != nil {
+		return Counts{}, err
+	}
 
 	if err := set.Start(); err != nil {
 		return Counts{}, err
@@ -56,7 +76,11 @@ func Measure(work func(), events ...any) (Counts, error) {
 	if err := set.Stop(values); err != nil {
 		return Counts{}, err
 	}
-	return Counts{Names: names, Values: values}, nil
+	coverage, err := set.endMeasure("MeasureProcess")
+	if err != nil {
+		return Counts{}, err
+	}
+	return Counts{Names: names, Values: values, Coverage: coverage}, nil
 }
 
 // Get gives the count of an event, however it is spelled. It fails if that event was not counted.
@@ -81,11 +105,11 @@ func (counts Counts) Get(event any) (int64, error) {
 	return 0, missing
 }
 
-// String gives the counts as name=value pairs.
+// String gives the counts as name=value pairs, and under them their coverage.
 func (counts Counts) String() string {
 	pairs := make([]string, len(counts.Names))
 	for i, name := range counts.Names {
 		pairs[i] = fmt.Sprintf("%s=%d", name, counts.Values[i])
 	}
-	return strings.Join(pairs, " ")
+	return strings.TrimSpace(strings.Join(pairs, " ") + "\n" + counts.Coverage)
 }

@@ -5,8 +5,8 @@ package papi
 // #include "papigen.h"
 import "C"
 
-// EventSet: events that are counted together, on the thread that starts them. Copies of a
-// value refer to the same object.
+// EventSet: events that are counted together, on the thread that starts them or for a whole
+// process. Copies of a value refer to the same object.
 type EventSet struct {
 	handle C.uint64_t
 }

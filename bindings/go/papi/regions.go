@@ -12,10 +12,17 @@ type RecorderOptions struct {
 	SkipUnavailable bool
 	// Multiplex allows more events than there are counters. The counts are then estimates.
 	Multiplex bool
+	// Process makes each region count every goroutine and thread of the process, and its child
+	// processes. Regions then hold no goroutine on its thread, and calls that overlap count once.
+	Process bool
 }
 
 // NewRecorderWith is [NewRecorder] with options.
 func NewRecorderWith(options RecorderOptions, events ...any) (Recorder, error) {
+	if options.Process {
+		hasProcessRecorders.Store(true)
+		return recorderNewProcess(events, options.SkipUnavailable, options.Multiplex)
+	}
 	return recorderNew(events, options.SkipUnavailable, options.Multiplex)
 }
 
@@ -26,8 +33,8 @@ type Region struct {
 	err      error
 }
 
-// Region begins a region, and holds the goroutine on its OS thread until the region ends. Other
-// goroutines are not counted. This ends it on any return or panic:
+// Region begins a region. Without [RecorderOptions.Process], it holds the goroutine on its OS thread
+// until the region ends, and other goroutines are not counted. This ends it on any return or panic:
 //
 //	defer recorder.Region("load").End()
 //

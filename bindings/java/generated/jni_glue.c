@@ -633,6 +633,24 @@ static jbyteArray call_papigen_events(JNIEnv *env, jclass native, jlong in_patte
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_events_listing(JNIEnv *env, jclass native, jlong in_pattern,
+                                              jboolean in_all, jboolean in_as_json) {
+    char *out_text = NULL;
+    char *out_remark = NULL;
+    papigen_error error;
+    if (papigen_events_listing(PJ_POINTER(in_pattern), in_all, in_as_json, &out_text, &out_remark,
+                               &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_text);
+    papigen_free((void *)out_text);
+    pj_pack_text(&pack, out_remark);
+    papigen_free((void *)out_remark);
+    return pj_finish(env, &pack);
+}
+
 static jbyteArray call_papigen_default_events(JNIEnv *env, jclass native) {
     const char **out_names = NULL;
     size_t count_names = 0;
@@ -1024,6 +1042,30 @@ static jbyteArray call_papigen_stop_floats(JNIEnv *env, jclass native, jobject o
     return pj_finish(env, &pack);
 }
 
+static void call_papigen_begin_measure(JNIEnv *env, jclass native, jobject owner_set,
+                                       jlong in_set) {
+    (void)owner_set;
+    papigen_error error;
+    if (papigen_begin_measure(in_set, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static jbyteArray call_papigen_end_measure(JNIEnv *env, jclass native, jobject owner_set,
+                                           jlong in_set, jlong in_cure) {
+    (void)owner_set;
+    char *out_coverage = NULL;
+    papigen_error error;
+    if (papigen_end_measure(in_set, PJ_POINTER(in_cure), &out_coverage, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_coverage);
+    papigen_free((void *)out_coverage);
+    return pj_finish(env, &pack);
+}
+
 static void call_papigen_assign_eventset_component(JNIEnv *env, jclass native, jobject owner_set,
                                                    jlong in_set, jint in_component) {
     (void)owner_set;
@@ -1071,6 +1113,34 @@ static void call_papigen_attach(JNIEnv *env, jclass native, jobject owner_set, j
     if (papigen_attach(in_set, in_thread, &error) < 0) {
         pj_throw(env, native, &error);
     }
+}
+
+static void call_papigen_attach_process(JNIEnv *env, jclass native, jobject owner_set, jlong in_set,
+                                        jlong in_pid) {
+    (void)owner_set;
+    papigen_error error;
+    if (papigen_attach_process(in_set, in_pid, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_attach_command(JNIEnv *env, jclass native, jobject owner_set, jlong in_set,
+                                        jlong in_pid) {
+    (void)owner_set;
+    papigen_error error;
+    if (papigen_attach_command(in_set, in_pid, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static jlong call_papigen_get_process(JNIEnv *env, jclass native, jobject owner_set, jlong in_set) {
+    (void)owner_set;
+    int64_t out_pid = 0;
+    papigen_error error;
+    if (papigen_get_process(in_set, &out_pid, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_pid;
 }
 
 static void call_papigen_detach(JNIEnv *env, jclass native, jobject owner_set, jlong in_set) {
@@ -1537,6 +1607,30 @@ static jlong call_papigen_recorder_new(JNIEnv *env, jclass native, jlong in_even
     return (jlong)out_recorder;
 }
 
+static jlong call_papigen_recorder_new_process(JNIEnv *env, jclass native, jlong in_events,
+                                               jint count_events, jboolean in_skip_unavailable,
+                                               jboolean in_multiplex) {
+    papigen_recorder out_recorder = 0;
+    papigen_error error;
+    if (papigen_recorder_new_process(PJ_POINTER(in_events), (size_t)count_events,
+                                     in_skip_unavailable, in_multiplex, &out_recorder,
+                                     &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_recorder;
+}
+
+static jboolean call_papigen_recorder_counts_process(JNIEnv *env, jclass native,
+                                                     jobject owner_recorder, jlong in_recorder) {
+    (void)owner_recorder;
+    bool out_counts_process = 0;
+    papigen_error error;
+    if (papigen_recorder_counts_process(in_recorder, &out_counts_process, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jboolean)out_counts_process;
+}
+
 static void call_papigen_recorder_close(JNIEnv *env, jclass native, jobject owner_recorder,
                                         jlong in_recorder) {
     (void)owner_recorder;
@@ -1560,6 +1654,24 @@ static void call_papigen_recorder_end(JNIEnv *env, jclass native, jobject owner_
     (void)owner_recorder;
     papigen_error error;
     if (papigen_recorder_end(in_recorder, PJ_POINTER(in_name), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_begin_for(JNIEnv *env, jclass native, jobject owner_recorder,
+                                            jlong in_recorder, jlong in_caller, jlong in_name) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_begin_for(in_recorder, in_caller, PJ_POINTER(in_name), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_end_for(JNIEnv *env, jclass native, jobject owner_recorder,
+                                          jlong in_recorder, jlong in_caller, jlong in_name) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_end_for(in_recorder, in_caller, PJ_POINTER(in_name), &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -1698,6 +1810,36 @@ static jbyteArray call_papigen_report_warnings(JNIEnv *env, jclass native, jobje
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_report_coverage(JNIEnv *env, jclass native, jobject owner_report,
+                                               jlong in_report) {
+    (void)owner_report;
+    const char **out_lines = NULL;
+    size_t count_lines = 0;
+    papigen_error error;
+    if (papigen_report_coverage(in_report, &out_lines, &count_lines, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_lines);
+    for (size_t i = 0; i < count_lines; i++) {
+        pj_pack_text(&pack, out_lines[i]);
+    }
+    papigen_free((void *)out_lines);
+    return pj_finish(env, &pack);
+}
+
+static jboolean call_papigen_report_counts_processes(JNIEnv *env, jclass native,
+                                                     jobject owner_report, jlong in_report) {
+    (void)owner_report;
+    bool out_counts_processes = 0;
+    papigen_error error;
+    if (papigen_report_counts_processes(in_report, &out_counts_processes, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jboolean)out_counts_processes;
+}
+
 static jbyteArray call_papigen_report_rows(JNIEnv *env, jclass native, jobject owner_report,
                                            jlong in_report) {
     (void)owner_report;
@@ -1826,6 +1968,28 @@ static void call_papigen_report_add_source(JNIEnv *env, jclass native, jobject o
     papigen_error error;
     if (papigen_report_add_source(in_report, PJ_POINTER(in_source), in_launched_ranks,
                                   in_multiplexed, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static jint call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
+                                      jlong in_report, jboolean in_multiplexed) {
+    (void)owner_report;
+    int out_rank = 0;
+    papigen_error error;
+    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jint)out_rank;
+}
+
+static void call_papigen_report_cover(JNIEnv *env, jclass native, jobject owner_report,
+                                      jlong in_report, jboolean in_counts_processes,
+                                      jlong in_coverage, jint count_coverage) {
+    (void)owner_report;
+    papigen_error error;
+    if (papigen_report_cover(in_report, in_counts_processes, PJ_POINTER(in_coverage),
+                             (size_t)count_coverage, &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2091,6 +2255,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_set_cmp_granularity", "(II)V", call_papigen_set_cmp_granularity),
     PJ_METHOD("papigen_get_cmp_granularity", "(I)I", call_papigen_get_cmp_granularity),
     PJ_METHOD("papigen_events", "(JZ)[B", call_papigen_events),
+    PJ_METHOD("papigen_events_listing", "(JZZ)[B", call_papigen_events_listing),
     PJ_METHOD("papigen_default_events", "()[B", call_papigen_default_events),
     PJ_METHOD("papigen_event_name_to_code", "(J)I", call_papigen_event_name_to_code),
     PJ_METHOD("papigen_event_code_to_name", "(J)[B", call_papigen_event_code_to_name),
@@ -2126,6 +2291,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_float_events", "(Ljava/lang/Object;J)[B", call_papigen_float_events),
     PJ_METHOD("papigen_read_floats", "(Ljava/lang/Object;J)[B", call_papigen_read_floats),
     PJ_METHOD("papigen_stop_floats", "(Ljava/lang/Object;J)[B", call_papigen_stop_floats),
+    PJ_METHOD("papigen_begin_measure", "(Ljava/lang/Object;J)V", call_papigen_begin_measure),
+    PJ_METHOD("papigen_end_measure", "(Ljava/lang/Object;JJ)[B", call_papigen_end_measure),
     PJ_METHOD("papigen_assign_eventset_component", "(Ljava/lang/Object;JI)V",
               call_papigen_assign_eventset_component),
     PJ_METHOD("papigen_get_eventset_component", "(Ljava/lang/Object;J)I",
@@ -2133,6 +2300,9 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_set_multiplex", "(Ljava/lang/Object;J)V", call_papigen_set_multiplex),
     PJ_METHOD("papigen_get_multiplex", "(Ljava/lang/Object;J)Z", call_papigen_get_multiplex),
     PJ_METHOD("papigen_attach", "(Ljava/lang/Object;JJ)V", call_papigen_attach),
+    PJ_METHOD("papigen_attach_process", "(Ljava/lang/Object;JJ)V", call_papigen_attach_process),
+    PJ_METHOD("papigen_attach_command", "(Ljava/lang/Object;JJ)V", call_papigen_attach_command),
+    PJ_METHOD("papigen_get_process", "(Ljava/lang/Object;J)J", call_papigen_get_process),
     PJ_METHOD("papigen_detach", "(Ljava/lang/Object;J)V", call_papigen_detach),
     PJ_METHOD("papigen_get_attach", "(Ljava/lang/Object;J)J", call_papigen_get_attach),
     PJ_METHOD("papigen_attach_cpu", "(Ljava/lang/Object;JI)V", call_papigen_attach_cpu),
@@ -2181,9 +2351,16 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_profiler_save", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_save),
     PJ_METHOD("papigen_profiler_merge", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_merge),
     PJ_METHOD("papigen_recorder_new", "(JIZZ)J", call_papigen_recorder_new),
+    PJ_METHOD("papigen_recorder_new_process", "(JIZZ)J", call_papigen_recorder_new_process),
+    PJ_METHOD("papigen_recorder_counts_process", "(Ljava/lang/Object;J)Z",
+              call_papigen_recorder_counts_process),
     PJ_METHOD("papigen_recorder_close", "(Ljava/lang/Object;J)V", call_papigen_recorder_close),
     PJ_METHOD("papigen_recorder_begin", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_begin),
     PJ_METHOD("papigen_recorder_end", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_end),
+    PJ_METHOD("papigen_recorder_begin_for", "(Ljava/lang/Object;JJJ)V",
+              call_papigen_recorder_begin_for),
+    PJ_METHOD("papigen_recorder_end_for", "(Ljava/lang/Object;JJJ)V",
+              call_papigen_recorder_end_for),
     PJ_METHOD("papigen_recorder_pause", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_pause),
     PJ_METHOD("papigen_recorder_abandon", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_abandon),
     PJ_METHOD("papigen_recorder_reset", "(Ljava/lang/Object;J)V", call_papigen_recorder_reset),
@@ -2195,6 +2372,9 @@ const JNINativeMethod pj_generated_methods[] = {
               call_papigen_report_is_multiplexed),
     PJ_METHOD("papigen_report_skipped", "(Ljava/lang/Object;J)[B", call_papigen_report_skipped),
     PJ_METHOD("papigen_report_warnings", "(Ljava/lang/Object;J)[B", call_papigen_report_warnings),
+    PJ_METHOD("papigen_report_coverage", "(Ljava/lang/Object;J)[B", call_papigen_report_coverage),
+    PJ_METHOD("papigen_report_counts_processes", "(Ljava/lang/Object;J)Z",
+              call_papigen_report_counts_processes),
     PJ_METHOD("papigen_report_rows", "(Ljava/lang/Object;J)[B", call_papigen_report_rows),
     PJ_METHOD("papigen_report_totals", "(Ljava/lang/Object;J)[B", call_papigen_report_totals),
     PJ_METHOD("papigen_report_count", "(Ljava/lang/Object;JJJI)J", call_papigen_report_count),
@@ -2205,6 +2385,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_new", "(JI)J", call_papigen_report_new),
     PJ_METHOD("papigen_report_add_source", "(Ljava/lang/Object;JJIZ)V",
               call_papigen_report_add_source),
+    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)I", call_papigen_report_adopt),
+    PJ_METHOD("papigen_report_cover", "(Ljava/lang/Object;JZJI)V", call_papigen_report_cover),
     PJ_METHOD("papigen_report_add_row", "(Ljava/lang/Object;JIJJIJIZ)V",
               call_papigen_report_add_row),
     PJ_METHOD("papigen_report_add_skipped", "(Ljava/lang/Object;JJJ)V",

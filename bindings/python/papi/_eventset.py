@@ -6,9 +6,16 @@ from papi import _papi
 from papi._errors import PapiError
 
 
+def is_process_scope(scope: str) -> bool:
+    """Checks the `scope` argument of a measure, a recorder or a profiler."""
+    if scope not in ("thread", "process"):
+        raise ValueError(f'scope must be "thread" or "process", not {scope!r}')
+    return scope == "process"
+
+
 @_papi.idiom
 class EventSet(_papi.EventSet):
-    """Events that are counted together, on the thread that starts them.
+    """Events that are counted together, on the thread that starts them or for a whole process.
 
         with papi.EventSet("perf::PAGE-FAULTS", "perf::TASK-CLOCK") as events:
             events.start()

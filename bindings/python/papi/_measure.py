@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from papi import _papi
 from papi._errors import PapiError
-from papi._eventset import EventSet
+from papi._eventset import EventSet, is_process_scope
 
 # Importing typing would take longer than all the rest of a first count.
 TYPE_CHECKING = False
@@ -17,9 +17,16 @@ else:
 
 
 class Counts(_Dict):
-    """A dict from each event's name to its count. Any spelling of an event finds its count."""
+    """A dict from each event's name to its count. Any spelling of an event finds its count.
 
-    __slots__ = ()
+    Printing it also shows `coverage`, which has a line for each thing that the counts leave out.
+    """
+
+    coverage = ""
+
+    def __str__(self) -> str:
+        # As comments, the lines leave the text a dict that ast.literal_eval reads.
+        return "\n# ".join([repr(self), *self.coverage.splitlines()])
 
     def _key(self, event: Any) -> str | None:
         if super().__contains__(event):
@@ -48,19 +55,20 @@ class Counts(_Dict):
 
 
 class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
-    """Counts the calling thread while a `with` block runs.
+    """Counts the calling thread, or with scope="process" the process, while a `with` block runs.
 
         with papi.measure("perf::PAGE-FAULTS") as counts:
             work()
         print(counts["perf::PAGE-FAULTS"])
 
-    With no events it counts default_events(). The counts are filled in when the block ends, even
-    by an exception.
+    With no events it counts default_events(). The process is all of its threads and descendants.
+    The counts are filled in when the block ends, even by an exception.
     """
 
-    __slots__ = ("_counts", "_events", "_set")
+    __slots__ = ("_counts", "_events", "_is_process", "_set")
 
-    def __init__(self, *events: str | int) -> None:
+    def __init__(self, *events: str | int, scope: str = "thread") -> None:
+        self._is_process = is_process_scope(scope)
         self._events = events
 
     def __enter__(self) -> Counts:
@@ -69,6 +77,9 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
         self._set = EventSet(*(self._events or _papi.default_events()))
         self._counts = Counts()
         try:
+            if self._is_process:
+                self._set.attach_process(0)
+            self._set._begin_measure()
             self._set.start()
         except BaseException:
             self._close()
@@ -78,6 +89,7 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
     def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
         try:
             values = self._set.stop()
+            self._counts.coverage = self._set._end_measure('scope="process"')
             self._counts.update(zip(self._set.event_names(), values))
         except PapiError:
             # The body's own exception matters more, such as the SystemExit of a forked child.

@@ -11,7 +11,12 @@ from papi._report_file import DamageError, ReportFile
 if TYPE_CHECKING:
     from papi._report import Report
 
-_MOST_WARNINGS = 20
+_MOST_LINES = 20
+
+
+def _first(lines: list[str], noun: str) -> list[str]:
+    rest = len(lines) - _MOST_LINES
+    return [*lines[:_MOST_LINES], f"there are {rest} more {noun}"] if rest > 0 else lines
 
 
 class Merger:
@@ -20,7 +25,8 @@ class Merger:
     def __init__(self) -> None:
         self._report: Report | None = None
         self._events: list[str] = []
-        self._first_path = ""
+        self._first_path = self._scope = ""
+        self._coverage: dict[str, None] = {}
         self._paths_by_source: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
         self._warnings: list[str] = []
@@ -34,13 +40,14 @@ class Merger:
             raise refusal("EINVAL", "report_read", f"{path}: {error}", "Leave it out.") from None
         if self._report is None:
             self._report = _papi._report_new(file.events)
-            self._events, self._first_path = file.events, path
+            self._events, self._scope, self._first_path = file.events, file.scope, path
         try:
             self._copy(file, self._report)
         except PapiError as error:
             # Some of its rows are in, so this is not an error that a caller can skip.
             raise refusal("EBUF", "report_read", f"{path}: {error.cause}", error.cure) from None
         self._paths_by_source.update(dict.fromkeys(file.sources, path))
+        self._coverage.update(dict.fromkeys(file.coverage))
         self._skipped.update(file.skipped)
         self._warnings += (f"{path}: {warning}" for warning in file.warnings)
 
@@ -50,11 +57,9 @@ class Merger:
             raise refusal("EINVAL", "report_read", "there is no report to read", "Name a file.")
         for event, reason in self._skipped.items():
             self._report._add_skipped(event, reason)
-        everything = [*warnings, *self._warnings]
-        for warning in everything[:_MOST_WARNINGS]:
+        self._report._cover(self._scope == "process", _first([*self._coverage], "such lines"))
+        for warning in _first([*warnings, *self._warnings], "warnings"):
             self._report._add_warning(warning)
-        if len(everything) > _MOST_WARNINGS:
-            self._report._add_warning(f"there are {len(everything) - _MOST_WARNINGS} more warnings")
         return self._report
 
     def _check_fit(self, file: ReportFile) -> None:
@@ -62,6 +67,10 @@ class Merger:
             raise DamageError(
                 f"it counts {', '.join(file.events) or 'no events'}, but {self._first_path} counts "
                 f"{', '.join(self._events) or 'no events'}"
+            )
+        if self._report is not None and file.scope != self._scope:
+            raise DamageError(
+                f"it has {file.scope} scope, but {self._first_path} has {self._scope} scope"
             )
         for source in file.sources:
             if source in self._paths_by_source:

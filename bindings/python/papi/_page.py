@@ -58,6 +58,7 @@ class _Contents:
     def __init__(self, report: Report) -> None:
         self.ratios = report.ratios()
         self.is_multiplexed = report.is_multiplexed()
+        self.counts_processes = report.counts_processes()
         self.totals = {total.region: total for total in report.totals()}
         self.rows: dict[_Path, dict[_Thread, RegionRow]] = defaultdict(dict)
         for row in report.rows():
@@ -82,7 +83,8 @@ class _View:
         self._totals = {path: self._of(total) for path, total in contents.totals.items()}
         self._own = dict(self._totals)
         self._loads: Counter[_Thread] = Counter()
-        for path, parent in contents.parents.items():
+        # A process's regions may overlap, so they are neither added nor taken from each other.
+        for path, parent in {} if contents.counts_processes else contents.parents.items():
             if parent:
                 self._own[parent] -= self._totals[path]
             else:
@@ -117,10 +119,11 @@ class _View:
     def _cards(self) -> str:
         own = self._own[self._costliest]
         share = _percent(own, sum(self._loads.values()))
+        detail = f" outside the regions within it, {share} of the whole" if self._loads else ""
         cards = [
             f"{'Slowest' if self._event < 0 else 'Costliest'} region"
             f"<b>{_text(' / '.join(self._costliest))}</b>"
-            f"{self._show(own)} outside the regions within it, {share} of the whole"
+            f"{self._show(own)}{detail}"
         ]
         if len(self._contents.threads) > 1:
             cards.append(self._overload_card())
@@ -155,7 +158,9 @@ class _View:
             spread = _cells("th", ["Thread min", "mean", "max"]) + '<th class="wide">By thread</th>'
         if contents.rank_count > 1:
             spread += _cells("th", ["Rank min", "mean", "max"])
-        legend = "A bar is the region's total. Its pale part is spent in the regions within it."
+        legend = "A bar is the region's total."
+        if self._loads:
+            legend += " Its pale part is spent in the regions within it."
         if len(contents.threads) > _MOST_COLUMNS:
             legend += " A column by thread is the busiest of several neighbouring threads."
         if len(largest) < len(self._totals):

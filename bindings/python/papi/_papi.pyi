@@ -32,7 +32,7 @@ class Handle:
     def _take_handle(self, other: Handle, /) -> None: ...
 
 class EventSet(Handle):
-    """Events that are counted together, on the thread that starts them."""
+    """Events that are counted together, on the thread that starts them or for a whole process."""
 
     def close(self, /) -> None:
         """Stops and releases the set. It is safe from any thread, and twice."""
@@ -84,7 +84,9 @@ class EventSet(Handle):
         """Tells what the set is doing. It stands for PAPI_state."""
 
     def start(self, /) -> None:
-        """Starts counting the calling thread, from zero. It stands for PAPI_start."""
+        """Starts counting from zero: the calling thread, unless the set is attached. It stands
+        for PAPI_start.
+        """
 
     def read(self, /) -> tuple[int, ...]:
         """Gives the counts since the start or the last reset, and goes on counting. The values
@@ -150,6 +152,14 @@ class EventSet(Handle):
     def stop_floats(self, /) -> tuple[float, ...]:
         """Stops a set that may have floating-point events, and gives the final values."""
 
+    def _begin_measure(self, /) -> None:
+        """Notes the CPU time so far. It comes just before a start, on the same thread."""
+
+    def _end_measure(self, /, cure: str) -> str:
+        """Gives, just after the stop, lines that tell what the counts leave out. The cure is the
+        caller's name for measuring a process.
+        """
+
     def assign_eventset_component(self, /, component: int) -> None:
         """Restricts the set to one component's events. It stands for
         PAPI_assign_eventset_component.
@@ -170,6 +180,18 @@ class EventSet(Handle):
         """Makes the set count another thread or process, given its kernel thread ID. It stands
         for PAPI_attach.
         """
+
+    def attach_process(self, /, pid: int) -> None:
+        """Makes the set count every thread of a process and of its descendants, those that exist
+        and those that start later. 0 is this process. Any thread may then start, read and
+        stop the set.
+        """
+
+    def _attach_command(self, /, pid: int) -> None:
+        """Attaches to a process that has yet to call exec, and counts it from that call on."""
+
+    def get_process(self, /) -> int:
+        """Gives the ID of the process that the set is attached to, or 0."""
 
     def detach(self, /) -> None:
         """Makes an attached set count the thread that starts it again. It stands for
@@ -256,6 +278,9 @@ class Profiler(Handle):
 class Recorder(Handle):
     """Adds up calls, wall time and events for named regions, on any number of threads."""
 
+    def _counts_process(self, /) -> bool:
+        """Tells whether the recorder is open and has process scope."""
+
     def close(self, /) -> None:
         """Releases the recorder and all that it recorded. It is safe from any thread, and twice."""
 
@@ -264,6 +289,14 @@ class Recorder(Handle):
 
     def end(self, name: str, /) -> None:
         """Ends the calling thread's innermost region. If that has another name, nothing changes."""
+
+    def _begin_for(self, /, caller: int, name: str) -> None:
+        """Begins a region that counts the process, for a goroutine or virtual thread with that
+        ID.
+        """
+
+    def _end_for(self, /, caller: int, name: str) -> None:
+        """Ends a region that counts the process, for a goroutine or virtual thread with that ID."""
 
     def _pause(self, name: str, /) -> None:
         """Ends a region without counting a call, for a coroutine that will begin it again."""
@@ -300,6 +333,16 @@ class Report(Handle):
         end.
         """
 
+    def coverage(self, /) -> tuple[str, ...]:
+        """Tells what the counts leave out, such as the kernel's share or the work of other
+        threads.
+        """
+
+    def counts_processes(self, /) -> bool:
+        """Tells whether each row counts a whole process, whose ID then stands in place of a
+        thread's.
+        """
+
     def rows(self, /) -> tuple[_records.RegionRow, ...]:
         """Gives a row for each region of each thread, by rank, then thread, then first entry."""
 
@@ -330,6 +373,12 @@ class Report(Handle):
         """Notes a recording that the report holds, and how many ranks its launcher started, or
         0.
         """
+
+    def _adopt(self, /, multiplexed: bool) -> int:
+        """Makes the report a recording of this process's own, and gives the process's MPI rank."""
+
+    def _cover(self, /, counts_processes: bool, coverage: _abc.Iterable[str]) -> None:
+        """Says what the report's counts cover."""
 
     def _add_row(
         self,
@@ -441,6 +490,11 @@ def get_cmp_granularity(component: int) -> papi.Granularity:
 def events(pattern: str, all: bool) -> tuple[_records.EventSummary, ...]:
     """Lists the events whose names contain the pattern, or match it if it has * or ?, in any
     case. Unless all is set, it lists only those that a trial add accepts.
+    """
+
+def _events_listing(pattern: str, all: bool, as_json: bool) -> _records.EventsListingResult:
+    """Gives what the events command prints, as a table or as JSON, and a remark if no event is
+    in it.
     """
 
 def default_events() -> tuple[str, ...]:
@@ -578,6 +632,16 @@ def _recorder_new(
     """Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
     events. One that cannot be counted is an error, unless skip_unavailable is set. With
     multiplex it takes more events than there are counters, and its counts are estimates.
+    """
+
+def _recorder_new_process(
+    events: _abc.Iterable[str | int],
+    skip_unavailable: bool,
+    multiplex: bool,
+) -> papi.Recorder:
+    """Creates a recorder whose regions count every thread of this process and of its
+    descendants. A region counts while any of its calls is open, so calls that overlap count
+    once.
     """
 
 def _report_new(events: _abc.Iterable[str]) -> papi.Report:

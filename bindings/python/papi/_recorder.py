@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from papi import _papi
 from papi._errors import PapiError
+from papi._eventset import is_process_scope
 from papi._lookup import importing
 
 TYPE_CHECKING = False
@@ -28,16 +29,23 @@ class Recorder(_papi.Recorder):
 
     With no events it counts those in PAPI_EVENTS, or else default_events(). An event that cannot
     be counted is an error, or with skip_unavailable is left out and named in the report. With
-    multiplex it takes more events than there are counters, and its counts are estimates.
+    multiplex it takes more events than there are counters, and its counts are estimates. With
+    scope="process" a region counts every thread of the process and of its descendants, and calls
+    that overlap count once.
     """
 
     __slots__ = ("__weakref__", "_regions", "_turns")
 
     def __init__(
-        self, *events: str | int, skip_unavailable: bool = False, multiplex: bool = False
+        self,
+        *events: str | int,
+        skip_unavailable: bool = False,
+        multiplex: bool = False,
+        scope: str = "thread",
     ) -> None:
         """Creates a recorder, or fails naming the event that cannot be counted."""
-        self._take_handle(_papi._recorder_new(events, skip_unavailable, multiplex))
+        create = _papi._recorder_new_process if is_process_scope(scope) else _papi._recorder_new
+        self._take_handle(create(events, skip_unavailable, multiplex))
         self._regions: dict[str, Region] = {}
         # Empty until a coroutine or a generator has a region. setdefault makes that thread-safe.
         self._turns: dict[None, Turns] = {}

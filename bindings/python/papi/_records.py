@@ -514,6 +514,13 @@ class SharedLibInfo:
     count: int
 
 
+class EventsListingResult(NamedTuple):
+    """What papi._events_listing() gives."""
+
+    text: str
+    remark: str
+
+
 class IpcResult(NamedTuple):
     """What papi.ipc() gives."""
 

@@ -30,6 +30,8 @@ class ReportFile:
     sources: list[str]
     launched_ranks: int
     is_multiplexed: bool
+    scope: str
+    coverage: list[str]
     skipped: list[tuple[str, str]]
     warnings: list[str]
 
@@ -47,12 +49,17 @@ def read(path: str) -> ReportFile:
         raise DamageError(f'"events" must hold at most {_MOST_EVENTS} names, each once')
     rows = _rows(_member(document, "rows", list), events)
     sources = _texts(_member(document, "sources", list, []), '"sources"')
+    scope = _member(document, "scope", str, "thread")
+    if scope not in ("thread", "process"):
+        raise DamageError(f'"scope" is {_shown(scope)}, and must be "thread" or "process"')
     return ReportFile(
         events=events,
         rows=rows,
         sources=sources or [hashlib.sha256(repr(rows).encode()).hexdigest()[:32]],
         launched_ranks=_integer(document.get("launched_ranks", 0), '"launched_ranks"', 0, _INT32),
         is_multiplexed=_member(document, "multiplexed", bool, False),
+        scope=scope,
+        coverage=_texts(_member(document, "coverage", list, []), '"coverage"'),
         skipped=[_skipped(item) for item in _member(document, "skipped", list, [])],
         warnings=_texts(_member(document, "warnings", list, []), '"warnings"'),
     )

@@ -27,6 +27,7 @@ py_type py_type_DeviceFilter = {.kind = PY_KIND_GROUP, .size = sizeof(int), .nam
 py_type py_type_DeviceTypeAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceTypeAttribute"};
 py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceAttribute"};
 
+py_type py_type_EventsListingResult = {.kind = PY_KIND_RECORD, .name = "EventsListingResult"};
 py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
@@ -846,6 +847,40 @@ static PyObject *module_events(PyObject *Py_UNUSED(module), PyObject *const *arg
     return result;
 }
 
+static PyObject *module__events_listing(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                        Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"pattern", "all", "as_json"};
+    PyObject *given[3];
+    const char *in_pattern;
+    bool in_all;
+    bool in_as_json;
+    char *out_text = NULL;
+    char *out_remark = NULL;
+    py_call call = {.name = "_events_listing"};
+    if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
+        py_to(&call, "pattern", &py_text, given[0], &in_pattern) &&
+        py_to(&call, "all", &py_bool, given[1], &in_all) &&
+        py_to(&call, "as_json", &py_bool, given[2], &in_as_json) &&
+        py_class(&py_type_EventsListingResult) != NULL) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_events_listing(in_pattern, in_all, in_as_json, &out_text, &out_remark, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_record(&py_type_EventsListingResult, Py_BuildValue("(NN)",
+                py_from(&py_text, &out_text),
+                py_from(&py_text, &out_remark)));
+            papigen_free(out_text);
+            papigen_free(out_remark);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module_default_events(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     const char **out_names = NULL;
@@ -1495,6 +1530,36 @@ static PyObject *module__recorder_new(PyObject *Py_UNUSED(module), PyObject *con
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_recorder_new(in_events, count_events, in_skip_unavailable, in_multiplex,
                                           &out_recorder, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_type_Recorder, &out_recorder);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__recorder_new_process(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                              Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"events", "skip_unavailable", "multiplex"};
+    PyObject *given[3];
+    void *in_events;
+    size_t count_events;
+    bool in_skip_unavailable;
+    bool in_multiplex;
+    papigen_recorder out_recorder = 0;
+    py_call call = {.name = "_recorder_new_process"};
+    if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
+        py_to_list(&call, "events", &py_event, given[0], &in_events, &count_events) &&
+        py_to(&call, "skip_unavailable", &py_bool, given[1], &in_skip_unavailable) &&
+        py_to(&call, "multiplex", &py_bool, given[2], &in_multiplex)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_new_process(in_events, count_events, in_skip_unavailable,
+                                                  in_multiplex, &out_recorder, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_Recorder, &out_recorder);
@@ -2365,6 +2430,45 @@ static PyObject *EventSet_stop_floats(PyObject *self, PyObject *Py_UNUSED(ignore
     return result;
 }
 
+static PyObject *EventSet__begin_measure(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_begin_measure(py_handle(self), &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_none();
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *EventSet__end_measure(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                       PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"cure"};
+    PyObject *given[1];
+    const char *in_cure;
+    char *out_coverage = NULL;
+    py_call call = {.name = "_end_measure"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "cure", &py_text, given[0], &in_cure)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_end_measure(py_handle(self), in_cure, &out_coverage, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_text, &out_coverage);
+            papigen_free(out_coverage);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *EventSet_assign_eventset_component(PyObject *self, PyObject *const *args,
                                                     Py_ssize_t nargs, PyObject *keywords) {
     PyObject *result = NULL;
@@ -2452,6 +2556,65 @@ static PyObject *EventSet_attach(PyObject *self, PyObject *const *args, Py_ssize
         }
     }
     Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *EventSet_attach_process(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                         PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"pid"};
+    PyObject *given[1];
+    int64_t in_pid;
+    py_call call = {.name = "attach_process"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "pid", &py_int64, given[0], &in_pid)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_attach_process(py_handle(self), in_pid, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *EventSet__attach_command(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                          PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"pid"};
+    PyObject *given[1];
+    int64_t in_pid;
+    py_call call = {.name = "_attach_command"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "pid", &py_int64, given[0], &in_pid)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_attach_command(py_handle(self), in_pid, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *EventSet_get_process(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    int64_t out_pid = 0;
+    papigen_error error;
+    int status = papigen_get_process(py_handle(self), &out_pid, &error);
+    if (status == 0) {
+        result = py_from(&py_int64, &out_pid);
+    } else {
+        result = py_raise(&error);
+    }
     return result;
 }
 
@@ -2883,6 +3046,19 @@ static PyObject *Profiler_merge(PyObject *self, PyObject *const *args, Py_ssize_
     return result;
 }
 
+static PyObject *Recorder__counts_process(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    bool out_counts_process = 0;
+    papigen_error error;
+    int status = papigen_recorder_counts_process(py_handle(self), &out_counts_process, &error);
+    if (status == 0) {
+        result = py_from(&py_bool, &out_counts_process);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *Recorder_close(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     papigen_error error;
@@ -2921,6 +3097,56 @@ static PyObject *Recorder_end(PyObject *self, PyObject *argument) {
     if (py_to(&call, "name", &py_text, argument, &in_name)) {
         papigen_error error;
         int status = papigen_recorder_end(py_handle(self), in_name, &error);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder__begin_for(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                     PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"caller", "name"};
+    PyObject *given[2];
+    int64_t in_caller;
+    const char *in_name;
+    py_call call = {.name = "_begin_for"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "caller", &py_int64, given[0], &in_caller) &&
+        py_to(&call, "name", &py_text, given[1], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_begin_for(py_handle(self), in_caller, in_name, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder__end_for(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                   PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"caller", "name"};
+    PyObject *given[2];
+    int64_t in_caller;
+    const char *in_name;
+    py_call call = {.name = "_end_for"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "caller", &py_int64, given[0], &in_caller) &&
+        py_to(&call, "name", &py_text, given[1], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_end_for(py_handle(self), in_caller, in_name, &error);
+        PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
         } else {
@@ -3097,6 +3323,38 @@ static PyObject *Report_warnings(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return result;
 }
 
+static PyObject *Report_coverage(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    const char **out_lines = NULL;
+    size_t count_lines = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_coverage(py_handle(self), &out_lines, &count_lines, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_text, out_lines, count_lines);
+        papigen_free(out_lines);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *Report_counts_processes(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    bool out_counts_processes = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_counts_processes(py_handle(self), &out_counts_processes, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_bool, &out_counts_processes);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *Report_rows(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     papigen_region_row *out_rows = NULL;
@@ -3249,6 +3507,57 @@ static PyObject *Report__add_source(PyObject *self, PyObject *const *args, Py_ss
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_report_add_source(py_handle(self), in_source, in_launched_ranks,
                                                in_multiplexed, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                               PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"multiplexed"};
+    PyObject *given[1];
+    bool in_multiplexed;
+    int out_rank = 0;
+    py_call call = {.name = "_adopt"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_int, &out_rank);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__cover(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                               PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"counts_processes", "coverage"};
+    PyObject *given[2];
+    bool in_counts_processes;
+    void *in_coverage;
+    size_t count_coverage;
+    py_call call = {.name = "_cover"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "counts_processes", &py_bool, given[0], &in_counts_processes) &&
+        py_to_list(&call, "coverage", &py_text, given[1], &in_coverage, &count_coverage)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_cover(py_handle(self), in_counts_processes, in_coverage, count_coverage,
+                                          &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -3433,7 +3742,8 @@ static PyMethodDef methods_of_EventSet[] = {
      "Tells what the set is doing. It stands for PAPI_state.\n"},
     {"start", PY_METHOD(EventSet_start), METH_NOARGS,
      "start($self, /)\n--\n\n"
-     "Starts counting the calling thread, from zero. It stands for PAPI_start.\n"},
+     "Starts counting from zero: the calling thread, unless the set is attached. It\n"
+     "stands for PAPI_start.\n"},
     {"read", PY_METHOD(EventSet_read), METH_NOARGS,
      "read($self, /)\n--\n\n"
      "Gives the counts since the start or the last reset, and goes on counting. The\n"
@@ -3490,6 +3800,13 @@ static PyMethodDef methods_of_EventSet[] = {
     {"stop_floats", PY_METHOD(EventSet_stop_floats), METH_NOARGS,
      "stop_floats($self, /)\n--\n\n"
      "Stops a set that may have floating-point events, and gives the final values.\n"},
+    {"_begin_measure", PY_METHOD(EventSet__begin_measure), METH_NOARGS,
+     "_begin_measure($self, /)\n--\n\n"
+     "Notes the CPU time so far. It comes just before a start, on the same thread.\n"},
+    {"_end_measure", PY_METHOD(EventSet__end_measure), METH_FASTCALL | METH_KEYWORDS,
+     "_end_measure($self, /, cure)\n--\n\n"
+     "Gives, just after the stop, lines that tell what the counts leave out. The cure\n"
+     "is the caller's name for measuring a process.\n"},
     {"assign_eventset_component", PY_METHOD(EventSet_assign_eventset_component), METH_FASTCALL | METH_KEYWORDS,
      "assign_eventset_component($self, /, component)\n--\n\n"
      "Restricts the set to one component's events. It stands for\n"
@@ -3509,6 +3826,18 @@ static PyMethodDef methods_of_EventSet[] = {
      "attach($self, /, thread)\n--\n\n"
      "Makes the set count another thread or process, given its kernel thread ID. It\n"
      "stands for PAPI_attach.\n"},
+    {"attach_process", PY_METHOD(EventSet_attach_process), METH_FASTCALL | METH_KEYWORDS,
+     "attach_process($self, /, pid)\n--\n\n"
+     "Makes the set count every thread of a process and of its descendants, those that\n"
+     "exist and those that start later. 0 is this process. Any thread may then start,\n"
+     "read and stop the set.\n"},
+    {"_attach_command", PY_METHOD(EventSet__attach_command), METH_FASTCALL | METH_KEYWORDS,
+     "_attach_command($self, /, pid)\n--\n\n"
+     "Attaches to a process that has yet to call exec, and counts it from that call\n"
+     "on.\n"},
+    {"get_process", PY_METHOD(EventSet_get_process), METH_NOARGS,
+     "get_process($self, /)\n--\n\n"
+     "Gives the ID of the process that the set is attached to, or 0.\n"},
     {"detach", PY_METHOD(EventSet_detach), METH_NOARGS,
      "detach($self, /)\n--\n\n"
      "Makes an attached set count the thread that starts it again. It stands for\n"
@@ -3550,7 +3879,7 @@ py_type py_type_EventSet = {
     .size = sizeof(uint64_t),
     .name = "EventSet",
     .qualified_name = "papi._papi.EventSet",
-    .doc = "Events that are counted together, on the thread that starts them.",
+    .doc = "Events that are counted together, on the thread that starts them or for a whole process.",
     .methods = methods_of_EventSet,
     .close = papigen_close,
 };
@@ -3614,6 +3943,9 @@ py_type py_type_Profiler = {
 };
 
 static PyMethodDef methods_of_Recorder[] = {
+    {"_counts_process", PY_METHOD(Recorder__counts_process), METH_NOARGS,
+     "_counts_process($self, /)\n--\n\n"
+     "Tells whether the recorder is open and has process scope.\n"},
     {"close", PY_METHOD(Recorder_close), METH_NOARGS,
      "close($self, /)\n--\n\n"
      "Releases the recorder and all that it recorded. It is safe from any thread, and\n"
@@ -3625,6 +3957,14 @@ static PyMethodDef methods_of_Recorder[] = {
      "end($self, name, /)\n--\n\n"
      "Ends the calling thread's innermost region. If that has another name, nothing\n"
      "changes.\n"},
+    {"_begin_for", PY_METHOD(Recorder__begin_for), METH_FASTCALL | METH_KEYWORDS,
+     "_begin_for($self, /, caller, name)\n--\n\n"
+     "Begins a region that counts the process, for a goroutine or virtual thread with\n"
+     "that ID.\n"},
+    {"_end_for", PY_METHOD(Recorder__end_for), METH_FASTCALL | METH_KEYWORDS,
+     "_end_for($self, /, caller, name)\n--\n\n"
+     "Ends a region that counts the process, for a goroutine or virtual thread with\n"
+     "that ID.\n"},
     {"_pause", PY_METHOD(Recorder__pause), METH_O,
      "_pause($self, name, /)\n--\n\n"
      "Ends a region without counting a call, for a coroutine that will begin it again.\n"},
@@ -3672,6 +4012,14 @@ static PyMethodDef methods_of_Report[] = {
      "warnings($self, /)\n--\n\n"
      "Tells what else a reader should know, such as that some regions failed to begin\n"
      "or end.\n"},
+    {"coverage", PY_METHOD(Report_coverage), METH_NOARGS,
+     "coverage($self, /)\n--\n\n"
+     "Tells what the counts leave out, such as the kernel's share or the work of other\n"
+     "threads.\n"},
+    {"counts_processes", PY_METHOD(Report_counts_processes), METH_NOARGS,
+     "counts_processes($self, /)\n--\n\n"
+     "Tells whether each row counts a whole process, whose ID then stands in place of\n"
+     "a thread's.\n"},
     {"rows", PY_METHOD(Report_rows), METH_NOARGS,
      "rows($self, /)\n--\n\n"
      "Gives a row for each region of each thread, by rank, then thread, then first\n"
@@ -3702,6 +4050,13 @@ static PyMethodDef methods_of_Report[] = {
      "_add_source($self, /, source, launched_ranks, multiplexed)\n--\n\n"
      "Notes a recording that the report holds, and how many ranks its launcher\n"
      "started, or 0.\n"},
+    {"_adopt", PY_METHOD(Report__adopt), METH_FASTCALL | METH_KEYWORDS,
+     "_adopt($self, /, multiplexed)\n--\n\n"
+     "Makes the report a recording of this process's own, and gives the process's MPI\n"
+     "rank.\n"},
+    {"_cover", PY_METHOD(Report__cover), METH_FASTCALL | METH_KEYWORDS,
+     "_cover($self, /, counts_processes, coverage)\n--\n\n"
+     "Says what the report's counts cover.\n"},
     {"_add_row", PY_METHOD(Report__add_row), METH_FASTCALL | METH_KEYWORDS,
      "_add_row($self, /, rank, thread, region, figures, is_partial)\n--\n\n"
      "Adds a row. Its figures are the calls, the wall time and then the counts.\n"},
@@ -3820,6 +4175,10 @@ PyMethodDef py_functions[] = {
      "events($module, /, pattern, all)\n--\n\n"
      "Lists the events whose names contain the pattern, or match it if it has * or \077,\n"
      "in any case. Unless all is set, it lists only those that a trial add accepts.\n"},
+    {"_events_listing", PY_METHOD(module__events_listing), METH_FASTCALL | METH_KEYWORDS,
+     "_events_listing($module, /, pattern, all, as_json)\n--\n\n"
+     "Gives what the events command prints, as a table or as JSON, and a remark if no\n"
+     "event is in it.\n"},
     {"default_events", PY_METHOD(module_default_events), METH_NOARGS,
      "default_events($module, /)\n--\n\n"
      "Names a few events that really count here: hardware events if any do, else\n"
@@ -3928,6 +4287,11 @@ PyMethodDef py_functions[] = {
      "the default events. One that cannot be counted is an error, unless\n"
      "skip_unavailable is set. With multiplex it takes more events than there are\n"
      "counters, and its counts are estimates.\n"},
+    {"_recorder_new_process", PY_METHOD(module__recorder_new_process), METH_FASTCALL | METH_KEYWORDS,
+     "_recorder_new_process($module, /, events, skip_unavailable, multiplex)\n--\n\n"
+     "Creates a recorder whose regions count every thread of this process and of its\n"
+     "descendants. A region counts while any of its calls is open, so calls that\n"
+     "overlap count once.\n"},
     {"_report_new", PY_METHOD(module__report_new), METH_FASTCALL | METH_KEYWORDS,
      "_report_new($module, /, events)\n--\n\n"
      "Creates an empty report.\n"},

@@ -272,7 +272,8 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Starts counting the calling thread, from zero. In C, {@code PAPI_start}.
+     * Starts counting from zero: the calling thread, unless the set is attached. In C, {@code
+     * PAPI_start}.
      *
      * @throws EnosuppException on a virtual thread, where counts would be wrong
      */
@@ -392,6 +393,26 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
         return in.nextList(() -> in.nextDouble());
     }
 
+    /** Notes the CPU time so far. It comes just before a start, on the same thread. */
+    void beginMeasure() {
+        Native.papigen_begin_measure(this, this.handle);
+    }
+
+    /**
+     * Gives, just after the stop, lines that tell what the counts leave out. The cure is the
+     * caller's name for measuring a process.
+     *
+     * @param cure the cure
+     * @return the coverage
+     */
+    String endMeasure(String cure) {
+        Scratch scratch = Scratch.take();
+        long cure_at = scratch.text(cure, "end_measure", "cure");
+        byte[] result = Native.papigen_end_measure(this, this.handle, cure_at);
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
     /**
      * Restricts the set to one component's events. In C, {@code PAPI_assign_eventset_component}.
      *
@@ -437,6 +458,35 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
      */
     public void attach(long thread) {
         Native.papigen_attach(this, this.handle, thread);
+    }
+
+    /**
+     * Makes the set count every thread of a process and of its descendants, those that exist and
+     * those that start later. 0 is this process. Any thread may then start, read and stop the set.
+     *
+     * @param pid the pid
+     */
+    public void attachProcess(long pid) {
+        Native.papigen_attach_process(this, this.handle, pid);
+    }
+
+    /**
+     * Attaches to a process that has yet to call exec, and counts it from that call on.
+     *
+     * @param pid the pid
+     */
+    void attachCommand(long pid) {
+        Native.papigen_attach_command(this, this.handle, pid);
+    }
+
+    /**
+     * Gives the ID of the process that the set is attached to, or 0.
+     *
+     * @return the pid
+     */
+    public long getProcess() {
+        long result = Native.papigen_get_process(this, this.handle);
+        return result;
     }
 
     /** Makes an attached set count the thread that starts it again. In C, {@code PAPI_detach}. */

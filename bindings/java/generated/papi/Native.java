@@ -73,6 +73,9 @@ final class Native {
 
     static native byte[] papigen_events(long in_pattern, boolean in_all);
 
+    static native byte[] papigen_events_listing(long in_pattern, boolean in_all,
+            boolean in_as_json);
+
     static native byte[] papigen_default_events();
 
     static native int papigen_event_name_to_code(long in_event);
@@ -148,6 +151,10 @@ final class Native {
 
     static native byte[] papigen_stop_floats(Object owner_set, long in_set);
 
+    static native void papigen_begin_measure(Object owner_set, long in_set);
+
+    static native byte[] papigen_end_measure(Object owner_set, long in_set, long in_cure);
+
     static native void papigen_assign_eventset_component(Object owner_set, long in_set,
             int in_component);
 
@@ -158,6 +165,12 @@ final class Native {
     static native boolean papigen_get_multiplex(Object owner_set, long in_set);
 
     static native void papigen_attach(Object owner_set, long in_set, long in_thread);
+
+    static native void papigen_attach_process(Object owner_set, long in_set, long in_pid);
+
+    static native void papigen_attach_command(Object owner_set, long in_set, long in_pid);
+
+    static native long papigen_get_process(Object owner_set, long in_set);
 
     static native void papigen_detach(Object owner_set, long in_set);
 
@@ -243,12 +256,23 @@ final class Native {
     static native long papigen_recorder_new(long in_events, int count_events,
             boolean in_skip_unavailable, boolean in_multiplex);
 
+    static native long papigen_recorder_new_process(long in_events, int count_events,
+            boolean in_skip_unavailable, boolean in_multiplex);
+
+    static native boolean papigen_recorder_counts_process(Object owner_recorder, long in_recorder);
+
     static native void papigen_recorder_close(Object owner_recorder, long in_recorder);
 
     static native void papigen_recorder_begin(Object owner_recorder, long in_recorder,
             long in_name);
 
     static native void papigen_recorder_end(Object owner_recorder, long in_recorder, long in_name);
+
+    static native void papigen_recorder_begin_for(Object owner_recorder, long in_recorder,
+            long in_caller, long in_name);
+
+    static native void papigen_recorder_end_for(Object owner_recorder, long in_recorder,
+            long in_caller, long in_name);
 
     static native void papigen_recorder_pause(Object owner_recorder, long in_recorder,
             long in_name);
@@ -272,6 +296,10 @@ final class Native {
 
     static native byte[] papigen_report_warnings(Object owner_report, long in_report);
 
+    static native byte[] papigen_report_coverage(Object owner_report, long in_report);
+
+    static native boolean papigen_report_counts_processes(Object owner_report, long in_report);
+
     static native byte[] papigen_report_rows(Object owner_report, long in_report);
 
     static native byte[] papigen_report_totals(Object owner_report, long in_report);
@@ -291,6 +319,12 @@ final class Native {
 
     static native void papigen_report_add_source(Object owner_report, long in_report,
             long in_source, int in_launched_ranks, boolean in_multiplexed);
+
+    static native int papigen_report_adopt(Object owner_report, long in_report,
+            boolean in_multiplexed);
+
+    static native void papigen_report_cover(Object owner_report, long in_report,
+            boolean in_counts_processes, long in_coverage, int count_coverage);
 
     static native void papigen_report_add_row(Object owner_report, long in_report, int in_rank,
             long in_thread, long in_region, int count_region, long in_figures, int count_figures,

@@ -34,10 +34,39 @@ public final class Papi {
      * @return its counts
      */
     public static Counts measure(Runnable work, String... events) {
-        boolean isEmpty = Arguments.present(events, "measure", "events").length == 0;
-        try (EventSet set = isEmpty ? EventSet.create(defaultEvents()) : EventSet.create(events)) {
+        try (EventSet set = setToMeasure(events)) {
             return set.measure(work);
         }
+    }
+
+    /**
+     * Counts the {@linkplain #defaultEvents() default events} in the whole process.
+     *
+     * @param work what to run meanwhile
+     * @return the counts
+     */
+    public static Counts measureProcess(Runnable work) {
+        return measureProcess(work, new String[0]);
+    }
+
+    /**
+     * Counts every thread of this process and of its descendants while the work runs, the JVM's own
+     * threads included. A virtual thread is not pinned.
+     *
+     * @param work what to run meanwhile
+     * @param events the events' names, or none for the {@linkplain #defaultEvents() defaults}
+     * @return the counts
+     */
+    public static Counts measureProcess(Runnable work, String... events) {
+        try (EventSet set = setToMeasure(events)) {
+            set.attachProcess(0);
+            return set.measure(work);
+        }
+    }
+
+    private static EventSet setToMeasure(String... events) {
+        boolean isEmpty = Arguments.present(events, "measure", "events").length == 0;
+        return isEmpty ? EventSet.create(defaultEvents()) : EventSet.create(events);
     }
 
     /**
@@ -71,6 +100,39 @@ public final class Papi {
      */
     public static Counts measure(Runnable work, Collection<?> events) {
         return measure(work, Arguments.events(events));
+    }
+
+    /**
+     * Counts the events as {@link #measureProcess(Runnable, String...)} does.
+     *
+     * @param work what to count
+     * @param events the events' codes
+     * @return its counts
+     */
+    public static Counts measureProcess(Runnable work, int... events) {
+        return measureProcess(work, Arguments.events(events));
+    }
+
+    /**
+     * Counts the events as {@link #measureProcess(Runnable, String...)} does.
+     *
+     * @param work what to count
+     * @param events the presets
+     * @return its counts
+     */
+    public static Counts measureProcess(Runnable work, Event... events) {
+        return measureProcess(work, Arguments.events(events));
+    }
+
+    /**
+     * Counts the events as {@link #measureProcess(Runnable, String...)} does.
+     *
+     * @param work what to count
+     * @param events any mix of names, codes and presets
+     * @return its counts
+     */
+    public static Counts measureProcess(Runnable work, Collection<?> events) {
+        return measureProcess(work, Arguments.events(events));
     }
 
     /**
@@ -387,6 +449,22 @@ public final class Papi {
         byte[] result = Native.papigen_events(pattern_at, all);
         Unpacker in = new Unpacker(result);
         return in.nextList(() -> new EventSummary(in));
+    }
+
+    /**
+     * Gives what the events command prints, as a table or as JSON, and a remark if no event is in
+     * it.
+     *
+     * @param pattern the pattern
+     * @param all the all
+     * @param asJson the as json
+     * @return the text, the remark
+     */
+    static EventsListingResult eventsListing(String pattern, boolean all, boolean asJson) {
+        Scratch scratch = Scratch.take();
+        long pattern_at = scratch.text(pattern, "events_listing", "pattern");
+        byte[] result = Native.papigen_events_listing(pattern_at, all, asJson);
+        return new EventsListingResult(new Unpacker(result));
     }
 
     /**
@@ -1079,6 +1157,24 @@ public final class Papi {
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "recorder_new", "events");
         long result = Native.papigen_recorder_new(events_at, events.length, skipUnavailable,
+                multiplex);
+        return new Recorder(result);
+    }
+
+    /**
+     * Creates a recorder whose regions count every thread of this process and of its descendants. A
+     * region counts while any of its calls is open, so calls that overlap count once.
+     *
+     * @param events the events, by name
+     * @param skipUnavailable the skip unavailable
+     * @param multiplex the multiplex
+     * @return the recorder
+     */
+    static Recorder recorderNewProcess(String[] events, boolean skipUnavailable,
+            boolean multiplex) {
+        Scratch scratch = Scratch.take();
+        long events_at = scratch.texts(events, "recorder_new_process", "events");
+        long result = Native.papigen_recorder_new_process(events_at, events.length, skipUnavailable,
                 multiplex);
         return new Recorder(result);
     }

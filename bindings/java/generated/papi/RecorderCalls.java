@@ -7,6 +7,16 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
         super(handle, dropped -> Native.papigen_recorder_close(null, dropped));
     }
 
+    /**
+     * Tells whether the recorder is open and has process scope.
+     *
+     * @return the counts process
+     */
+    boolean countsProcess() {
+        boolean result = Native.papigen_recorder_counts_process(this, this.handle);
+        return result;
+    }
+
     /** Releases the recorder and all that it recorded. It is safe from any thread, and twice. */
     public void close() {
         Native.papigen_recorder_close(this, this.handle);
@@ -40,6 +50,30 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
         Scratch scratch = Scratch.take();
         long name_at = scratch.text(name, "end", "name");
         Native.papigen_recorder_end(this, this.handle, name_at);
+    }
+
+    /**
+     * Begins a region that counts the process, for a goroutine or virtual thread with that ID.
+     *
+     * @param caller the caller
+     * @param name the name
+     */
+    void beginFor(long caller, String name) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "begin_for", "name");
+        Native.papigen_recorder_begin_for(this, this.handle, caller, name_at);
+    }
+
+    /**
+     * Ends a region that counts the process, for a goroutine or virtual thread with that ID.
+     *
+     * @param caller the caller
+     * @param name the name
+     */
+    void endFor(long caller, String name) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "end_for", "name");
+        Native.papigen_recorder_end_for(this, this.handle, caller, name_at);
     }
 
     /**

@@ -70,6 +70,27 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Tells what the counts leave out, such as the kernel's share or the work of other threads.
+     *
+     * @return the lines
+     */
+    public List<String> coverage() {
+        byte[] result = Native.papigen_report_coverage(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> in.nextText());
+    }
+
+    /**
+     * Tells whether each row counts a whole process, whose ID then stands in place of a thread's.
+     *
+     * @return the counts processes
+     */
+    public boolean countsProcesses() {
+        boolean result = Native.papigen_report_counts_processes(this, this.handle);
+        return result;
+    }
+
+    /**
      * Gives a row for each region of each thread, by rank, then thread, then first entry.
      *
      * @return the rows
@@ -190,6 +211,30 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
         Scratch scratch = Scratch.take();
         long source_at = scratch.text(source, "add_source", "source");
         Native.papigen_report_add_source(this, this.handle, source_at, launchedRanks, multiplexed);
+    }
+
+    /**
+     * Makes the report a recording of this process's own, and gives the process's MPI rank.
+     *
+     * @param multiplexed the multiplexed
+     * @return the rank
+     */
+    int adopt(boolean multiplexed) {
+        int result = Native.papigen_report_adopt(this, this.handle, multiplexed);
+        return result;
+    }
+
+    /**
+     * Says what the report's counts cover.
+     *
+     * @param countsProcesses the counts processes
+     * @param coverage the coverage
+     */
+    void cover(boolean countsProcesses, String... coverage) {
+        Scratch scratch = Scratch.take();
+        long coverage_at = scratch.texts(coverage, "cover", "coverage");
+        Native.papigen_report_cover(this, this.handle, countsProcesses, coverage_at,
+                coverage.length);
     }
 
     /**

@@ -10,8 +10,10 @@ import java.util.Map;
 public final class Counts {
     private final List<String> names;
     private final long[] values;
+    private final String coverage;
 
-    Counts(List<String> names, long[] values) {
+    Counts(List<String> names, long[] values, String coverage) {
+        this.coverage = coverage;
         this.names = names;
         this.values = values;
     }
@@ -91,6 +93,15 @@ public final class Counts {
         return Collections.unmodifiableMap(map);
     }
 
+    /**
+     * Tells what the counts leave out, such as the work of other threads.
+     *
+     * @return a line for each such thing, which {@link #toString()} also shows
+     */
+    public String coverage() {
+        return coverage;
+    }
+
     @Override
     public boolean equals(Object other) {
         return other instanceof Counts && names.equals(((Counts) other).names)
@@ -104,6 +115,6 @@ public final class Counts {
 
     @Override
     public String toString() {
-        return toMap().toString();
+        return (toMap() + "\n" + coverage).trim();
     }
 }

@@ -13,8 +13,9 @@ import java.util.Collection;
  * }
  * }</pre>
  *
- * <p>Reading, resetting or stopping a set from another thread is an error. Closing it is safe from
- * any thread, and twice. A set that the program drops is closed after a garbage collection.
+ * <p>Reading, resetting or stopping a set from another thread is an error, unless it is attached to
+ * a process. Closing it is safe from any thread, and twice.
+ * A set that the program drops is closed after a garbage collection.
  * {@link #start()} and the calls that fill the caller's array allocate nothing.
  */
 public final class EventSet extends PapiJavaEventSet {
@@ -148,7 +149,7 @@ public final class EventSet extends PapiJavaEventSet {
 
     /**
      * Starts the set, runs the work and stops the set, even if the work throws. A virtual thread
-     * stays pinned to its carrier meanwhile, so this is how it can count.
+     * stays pinned to its carrier meanwhile, unless the set is attached to a process.
      *
      * @param work what to count
      * @return its counts
@@ -160,11 +161,31 @@ public final class EventSet extends PapiJavaEventSet {
                     "Use start and stopFloats.");
         }
         long[] counts = new long[numEvents()];
-        VirtualThreads.runPinned(() -> count(work, counts));
-        return new Counts(eventNames(), counts);
+        String[] coverage = new String[1];
+        Runnable counted = () -> coverage[0] = count(work, counts);
+        if (getProcess() != 0) {
+            counted.run();
+        } else {
+            VirtualThreads.runPinned(counted);
+        }
+        return new Counts(eventNames(), counts, coverage[0]);
     }
 
-    private void count(Runnable work, long[] counts) {
+    /**
+     * Starts counting from zero: the calling thread, unless the set is attached.
+     *
+     * @throws EnosuppException on a virtual thread, unless the set is attached to a process
+     */
+    @Override
+    public void start() {
+        if (VirtualThreads.isCurrent() && getProcess() == 0) {
+            VirtualThreads.refuse("start");
+        }
+        startPinned();
+    }
+
+    private String count(Runnable work, long[] counts) {
+        beginMeasure();
         startPinned();
         try {
             work.run();
@@ -177,6 +198,7 @@ public final class EventSet extends PapiJavaEventSet {
             throw failure;
         }
         stop(counts);
+        return endMeasure("Papi.measureProcess");
     }
 
     @Override

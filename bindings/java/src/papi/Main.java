@@ -1,9 +1,9 @@
 package papi;
 
 import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
-import java.util.StringJoiner;
 
 /** The commands of {@code java -jar papi.jar}. */
 final class Main {
@@ -66,51 +66,11 @@ final class Main {
                 return badUsage("unexpected argument: " + argument);
             }
         }
-        List<EventSummary> events =
-                Papi.events(pattern == null ? "" : pattern, arguments.contains("--all"));
-        if (arguments.contains("--json")) {
-            out.println(json(events));
-        } else if (events.isEmpty()) {
-            System.err.println("No event matches. Try --all, or the doctor command.");
-        } else {
-            printTable(events, out);
-        }
+        EventsListingResult listing = Papi.eventsListing(pattern == null ? "" : pattern,
+                arguments.contains("--all"), arguments.contains("--json"));
+        byte[] text = listing.text().getBytes(StandardCharsets.UTF_8);
+        out.write(text, 0, text.length);
+        System.err.print(listing.remark());
         return 0;
-    }
-
-    private static void printTable(List<EventSummary> events, PrintStream out) {
-        int width = events.stream().mapToInt(event -> event.name().length()).max().orElse(1);
-        for (EventSummary event : events) {
-            String remark = event.countsHere() ? "" : " [does not count: " + event.reason() + "]";
-            String line = String.format(
-                    "%-" + width + "s  %s%s", event.name(), event.description(), remark);
-            out.println(line.replaceAll("\\p{Cc}", " ").trim());
-        }
-    }
-
-    private static String json(List<EventSummary> events) {
-        StringJoiner list = new StringJoiner(",\n  ", "[\n  ", "\n]").setEmptyValue("[]");
-        for (EventSummary event : events) {
-            list.add("{\"name\": " + quoted(event.name())
-                    + ", \"description\": " + quoted(event.description())
-                    + ", \"component\": " + quoted(event.component())
-                    + ", \"is_preset\": " + event.isPreset()
-                    + ", \"counts_here\": " + event.countsHere()
-                    + ", \"reason\": " + quoted(event.reason()) + "}");
-        }
-        return list.toString();
-    }
-
-    /** Escapes all but printable ASCII, so that the output's encoding does not matter. */
-    private static String quoted(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        for (char unit : text.toCharArray()) {
-            if (unit < ' ' || unit > '~' || unit == '"' || unit == '\\') {
-                quoted.append(String.format("\\u%04x", (int) unit));
-            } else {
-                quoted.append(unit);
-            }
-        }
-        return quoted.append('"').toString();
     }
 }

@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * }</pre>
  *
  * <p>A region that a thread has seen before allocates nothing. A virtual thread must use
- * {@link #run}.
+ * {@link #run}, unless the recorder has {@link Option#PROCESS}.
  */
 public final class Recorder extends RecorderCalls {
     /** How a recorder treats its events. */
@@ -26,13 +26,20 @@ public final class Recorder extends RecorderCalls {
         /** Leaves out events that cannot be counted, and names them in the report. */
         SKIP_UNAVAILABLE,
         /** Allows more events than there are counters. The counts are then estimates. */
-        MULTIPLEX
+        MULTIPLEX,
+        /**
+         * Makes each region count every thread of the process and of its descendants. Calls that
+         * overlap count once, and virtual threads need no pinning.
+         */
+        PROCESS
     }
 
     private final ConcurrentHashMap<String, Region> regions = new ConcurrentHashMap<>();
+    private final boolean hasProcessScope;
 
     Recorder(long handle) {
         super(handle);
+        hasProcessScope = countsProcess();
     }
 
     /**
@@ -73,8 +80,29 @@ public final class Recorder extends RecorderCalls {
      */
     public static Recorder create(Collection<?> events, Option... options) {
         List<Option> chosen = Arrays.asList(Arguments.present(options, "recorder_new", "options"));
-        return Papi.recorderNew(Arguments.events(events), chosen.contains(Option.SKIP_UNAVAILABLE),
-                chosen.contains(Option.MULTIPLEX));
+        boolean skips = chosen.contains(Option.SKIP_UNAVAILABLE);
+        boolean multiplexes = chosen.contains(Option.MULTIPLEX);
+        return chosen.contains(Option.PROCESS)
+                ? Papi.recorderNewProcess(Arguments.events(events), skips, multiplexes)
+                : Papi.recorderNew(Arguments.events(events), skips, multiplexes);
+    }
+
+    @Override
+    public void begin(String name) {
+        if (hasProcessScope && VirtualThreads.isCurrent()) {
+            beginFor(VirtualThreads.currentId(), name);
+        } else {
+            super.begin(name);
+        }
+    }
+
+    @Override
+    public void end(String name) {
+        if (hasProcessScope && VirtualThreads.isCurrent()) {
+            endFor(VirtualThreads.currentId(), name);
+        } else {
+            super.end(name);
+        }
     }
 
     /**
@@ -82,7 +110,7 @@ public final class Recorder extends RecorderCalls {
      *
      * @param name the region's name
      * @return what ends the region when it is closed
-     * @throws EnosuppException on a virtual thread, which must use {@link #run}
+     * @throws EnosuppException on a virtual thread, unless the recorder counts the process
      */
     public Region region(String name) {
         // A new name's object is made before the region begins, which keeps it out of the counts.
@@ -99,18 +127,25 @@ public final class Recorder extends RecorderCalls {
 
     /**
      * Runs the work as a region, which ends even if the work throws. A virtual thread stays pinned
-     * to its carrier meanwhile, so this is how it can have regions.
+     * to its carrier meanwhile, unless the recorder counts the process.
      *
      * @param name the region's name
      * @param work what to count
      */
     public void run(String name, Runnable work) {
         Arguments.present(work, "run", "work");
-        VirtualThreads.runPinned(() -> runPinned(name, work));
+        if (hasProcessScope) {
+            begin(name);
+            runAndEnd(name, work);
+        } else {
+            VirtualThreads.runPinned(() -> {
+                beginPinned(name);
+                runAndEnd(name, work);
+            });
+        }
     }
 
-    private void runPinned(String name, Runnable work) {
-        beginPinned(name);
+    private void runAndEnd(String name, Runnable work) {
         try {
             work.run();
         } catch (Throwable failure) {

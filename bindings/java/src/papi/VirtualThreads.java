@@ -23,7 +23,7 @@ final class VirtualThreads {
                     "this is a virtual thread, which shares its OS thread with others and changes"
                             + " it whenever it blocks, and PAPI follows OS threads",
                     "Use Papi.measure, EventSet.measure or Recorder.run, which keep it pinned, or"
-                            + " use a platform thread.");
+                            + " count the whole process, or use a platform thread.");
         }
     }
 
@@ -36,7 +36,12 @@ final class VirtualThreads {
         }
     }
 
-    private static boolean isCurrent() {
+    @SuppressWarnings("deprecation") // Its successor needs Java 19.
+    static long currentId() {
+        return Thread.currentThread().getId();
+    }
+
+    static boolean isCurrent() {
         try {
             return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
         } catch (Throwable e) {

@@ -3,15 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
-import json
 import sys
 
-import papi
-from papi._terminal import printable
-
-# One long name should not push every description across the screen.
-_WIDEST_COLUMN = 48
+from papi import _papi
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,25 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Prints the listing."""
-    events = papi.events(arguments.pattern, all=arguments.all)
-    if arguments.json:
-        print(json.dumps([dataclasses.asdict(event) for event in events], indent=2))
-    elif events:
-        width = min(max(len(event.name) for event in events), _WIDEST_COLUMN)
-        for event in events:
-            print(printable(f"{event.name:{width}}  {_describe(event)}").rstrip())
-    else:
-        print(_explain_nothing(arguments.pattern, arguments.all), file=sys.stderr)
+    listing = _papi._events_listing(arguments.pattern, arguments.all, arguments.json)
+    sys.stdout.buffer.write(listing.text.encode())
+    print(listing.remark, end="", file=sys.stderr)
     return 0
-
-
-def _describe(event: papi.EventSummary) -> str:
-    caveat = "" if event.counts_here else f" [does not count here: {event.reason}]"
-    return " ".join(f"{event.description}{caveat}".split())
-
-
-def _explain_nothing(pattern: str, lists_all: bool) -> str:
-    matching = f" that matches {pattern!r}" if pattern else ""
-    if lists_all:
-        return f"PAPI knows no event{matching}."
-    return f"No event{matching} counts here. Add --all to see why, or run `python -m papi doctor`."

@@ -36,6 +36,8 @@ class CallView:
     rescues: list[tuple[str, str]]
     releases: list[str]
     returned: list[str]
+    # The receiver, and the call that takes this one's place if that counts a process.
+    detour: tuple[str, str] | None
 
     def failing(self, error: str) -> str:
         """The statement that gives up with that error."""
@@ -69,7 +71,16 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
         rescues=[(local_name(each), f"reply.stranded_{each}") for each in wrapper.counts],
         releases=[f"reply.out_{output.name}" for output in operation.outputs if _is_owned(output)],
         returned=returned if operation.cannot_fail else [*returned, "nil"],
+        detour=_detour(interface, operation),
     )
+
+
+def _detour(interface: Interface, operation: Operation) -> tuple[str, str] | None:
+    for other in interface.operations:
+        if (other.receiver, other.name) == (operation.receiver, operation.for_caller):
+            receiver, *rest = (local_name(argument.name) for argument in operation.arguments)
+            return receiver, f"{function_name(other)}({', '.join(['goroutineID()', *rest])})"
+    return None
 
 
 def _doc(interface: Interface, operation: Operation, name: str) -> str:
@@ -82,6 +93,8 @@ def _doc(interface: Interface, operation: Operation, name: str) -> str:
         ]
         until = f" until {' or '.join(endings)}" if endings else ""
         parts.append(f"It holds the goroutine on its OS thread{until}.")
+        if operation.receiver:
+            parts.append("With process scope it does not.")
     if operation.papi_name:
         parts.append(f"It stands for {operation.papi_name}.")
     return " ".join(parts)

@@ -1,0 +1,79 @@
+/* What a recorder's counts leave out. A thread that has regions is taken as counted, since its
+ * program chose what to put in them. So is the one that made the recorder. */
+#define _GNU_SOURCE
+#include "recorder/recorder.h"
+
+#include "base/clocks.h"
+#include "base/threads.h"
+#include "counting/coverage.h"
+
+#include <pthread.h>
+
+void pg_coverage_begin(pg_recorder *recorder) {
+    if (recorder->counts_process) {
+        return;
+    }
+    recorder->beginning.wall_ns = pg_clock_ns(CLOCK_MONOTONIC);
+    recorder->beginning.family_cpu_ns = pg_family_cpu_ns();
+    recorder->beginning.founder_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    recorder->beginning.founder = pg_thread_serial();
+    pthread_getcpuclockid(pthread_self(), &recorder->beginning.founder_clock);
+    for (pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
+        if (track->meter == pg_own_meter) {
+            pg_coverage_enter(track);
+        } else {
+            track->cpu_base = pg_clock_ns(track->cpu_clock);
+        }
+    }
+}
+
+void pg_coverage_enter(pg_track *track) {
+    pg_recorder *recorder = track->recorder;
+    pthread_getcpuclockid(pthread_self(), &track->cpu_clock);
+    if (recorder->beginning.founder == pg_thread_serial()) {
+        recorder->beginning.founder = 0;
+        track->cpu_base = recorder->beginning.founder_cpu_ns;
+        return;
+    }
+    /* It may have run all the time since the beginning. */
+    int64_t age = pg_clock_ns(CLOCK_MONOTONIC) - recorder->beginning.wall_ns;
+    int64_t used = pg_clock_ns(track->cpu_clock);
+    track->cpu_base = used > age ? used - age : 0;
+}
+
+void pg_coverage_leave(pg_track *track) {
+    track->cpu_base -= pg_clock_ns(track->cpu_clock);
+}
+
+static void note_other_threads(const pg_recorder *recorder, pg_text *lines) {
+    int64_t family = pg_family_cpu_ns() - recorder->beginning.family_cpu_ns;
+    int64_t counted = 0;
+    int64_t founder =
+        recorder->beginning.founder ? pg_clock_ns(recorder->beginning.founder_clock) : 0;
+    if (founder > recorder->beginning.founder_cpu_ns) {
+        counted = founder - recorder->beginning.founder_cpu_ns;
+    }
+    for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
+        counted += (track->meter ? pg_clock_ns(track->cpu_clock) : 0) - track->cpu_base;
+    }
+    pg_note_uncounted(lines, counted, family, "a recorder with process scope");
+}
+
+void pg_coverage_note(const pg_recorder *recorder, pg_text *lines) {
+    bool has_cpu_events = false;
+    for (size_t i = 0; i < recorder->event_count; i++) {
+        has_cpu_events |= pg_component(recorder->events[i]->component)->is_cpu;
+    }
+    if (recorder->counts_process && pg_process_has_overlap(recorder)) {
+        pg_text_add(lines, "Different regions were open at once. Each holds all that the process "
+                           "did meanwhile, so do not add them up.\n");
+    }
+    if (!has_cpu_events || !recorder->tracks) {
+        return;
+    }
+    if (!recorder->counts_process) {
+        note_other_threads(recorder, lines);
+    }
+    pg_note_user_only(lines, recorder->events, recorder->event_count,
+                      pg_component(0)->default_domain);
+}

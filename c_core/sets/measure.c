@@ -1,0 +1,82 @@
+/* Counting one piece of work, and telling what the counts leave out. */
+#define _GNU_SOURCE
+#include "sets/set.h"
+
+#include "base/clocks.h"
+#include "base/threads.h"
+#include "counting/coverage.h"
+
+static bool counts_one_thread(const pg_plan *plan) {
+    return !plan->process && !plan->attach && !plan->inherit &&
+           pg_plan_granularity(plan) == PAPI_GRN_THR &&
+           pg_component(pg_plan_component(plan))->is_cpu;
+}
+
+int papigen_begin_measure(papigen_set set, papigen_error *error) {
+    pg_set *held = NULL;
+    int status = pg_set_enter(set, &held, "measure", error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    if (counts_one_thread(&held->plan)) {
+        held->family_cpu_ns = pg_family_cpu_ns();
+        held->thread_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    }
+    pg_set_leave(set);
+    return PAPI_OK;
+}
+
+int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papigen_error *error) {
+    const char *call = "measure";
+    PG_REQUIRE(cure);
+    PG_REQUIRE(coverage);
+    pg_set *held = NULL;
+    int status = pg_set_enter(set, &held, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    const pg_plan *plan = &held->plan;
+    pg_text lines = {0};
+    if (counts_one_thread(plan)) {
+        int64_t family = pg_family_cpu_ns() - held->family_cpu_ns;
+        int64_t own = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID) - held->thread_cpu_ns;
+        pg_note_uncounted(&lines, own, family, cure);
+    }
+    pg_note_user_only(&lines, plan->events, plan->count, pg_plan_domain(plan));
+    pg_set_leave(set);
+    return pg_text_result(&lines, coverage, call, error);
+}
+
+static int measure(bool is_process, papigen_work *work, void *argument, const char *const *events,
+                   size_t count, int64_t *values, char **coverage, papigen_error *error) {
+    const char *call = is_process ? "measure_process" : "measure";
+    PG_REQUIRE(work);
+    PG_REQUIRE(values);
+    papigen_set set = 0;
+    int status = papigen_new_eventset(events, count, &set, error);
+    if (status == PAPI_OK && is_process) {
+        status = papigen_attach_process(set, 0, error);
+    }
+    if (status == PAPI_OK && coverage) {
+        status = papigen_begin_measure(set, error);
+    }
+    if (status == PAPI_OK && (status = papigen_start(set, error)) == PAPI_OK) {
+        work(argument);
+        status = papigen_stop(set, values, count, error);
+    }
+    if (status == PAPI_OK && coverage) {
+        status = papigen_end_measure(set, "papigen_measure_process", coverage, error);
+    }
+    papigen_close(set, NULL);
+    return status;
+}
+
+int papigen_measure(papigen_work *work, void *argument, const char *const *events, size_t count,
+                    int64_t *values, char **coverage, papigen_error *error) {
+    return measure(false, work, argument, events, count, values, coverage, error);
+}
+
+int papigen_measure_process(papigen_work *work, void *argument, const char *const *events,
+                            size_t count, int64_t *values, char **coverage, papigen_error *error) {
+    return measure(true, work, argument, events, count, values, coverage, error);
+}
