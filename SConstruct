@@ -21,7 +21,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   matrix [releases=A,B]   build and count with each real PAPI release
   compat                  compare the interfaces and file formats with the release's
   bench [rows=A,B]        measure each binding against raw libpapi
-  install prefix=DIR      install the C library and papi.jar
+  install prefix=DIR      install the C library, papi.jar and the papi command
   regenerate              rewrite the committed generated files from the snapshots
   add-release papi=PREFIX snapshot that release, then regenerate
 
@@ -81,6 +81,6 @@ graph.task("lint", lint.check, list(part.values()))
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))
 graph.task("compat", compat.check)
-graph.task("install", lambda layout: products.install(layout, graph.prefix), c, java)
+graph.task("install", lambda layout: products.install(layout, graph.prefix), c, java, python)
 graph.task("regenerate", lambda _: tree.regenerate())
 graph.task("add-release", tree.add_release)

@@ -1,5 +1,6 @@
 """Builds a generated tree with each language's own tool."""
 
+import compileall
 import os
 import shutil
 import tempfile
@@ -71,4 +72,31 @@ def install(layout: Layout, prefix: Path) -> None:
     java.mkdir(parents=True, exist_ok=True)
     for file in layout.java_files:
         shutil.copy(file, java)
+    _install_command(layout, java.parent.parent)
     print(f"Installed into {prefix}")
+
+
+# It finds its package from its own place, so the prefix can move. PYTHONPATH would reach the
+# commands that it runs.
+_COMMAND = """#!{python} -IS
+import os
+import sys
+
+prefix = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+sys.path.insert(0, os.path.join(prefix, "{home}"))
+from papi._cli import main
+
+sys.exit(main())
+"""
+
+
+def _install_command(layout: Layout, prefix: Path) -> None:
+    home = "lib/papigen/python"
+    shutil.rmtree(prefix / home, ignore_errors=True)
+    shutil.copytree(layout.build / "python", prefix / home)
+    compileall.compile_dir(prefix / home, quiet=1)  # users may not write there
+    command = prefix / "bin/papi"
+    command.parent.mkdir(exist_ok=True)
+    # The build's own environment may be deleted, and the Python that it was made from stays.
+    command.write_text(_COMMAND.format(python=Path(PYTHON).resolve(), home=home))
+    command.chmod(0o755)

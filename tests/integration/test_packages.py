@@ -85,12 +85,17 @@ def test_generated_tree_works_with_pip_install(tree, tmp_path):
     tools = new_environment(tmp_path / "venv", tree / "bindings/python")
     shutil.rmtree(tree)
     assert_counts_1000_faults(tools / "python", PROJECT / "faults.py")
+    assert "page-faults" in run(tools / "papi", "stat", "true")
 
 
 def test_generated_tree_works_with_the_java_build(tree, tmp_path):
     run(tree / "bindings/java/build.sh", tmp_path / "out")
     shutil.rmtree(tree)
     assert_counts_1000_faults("java", "-cp", tmp_path / "out/papi.jar", PROJECT / "Faults.java")
+
+
+def test_installed_command(prefix):
+    assert "page-faults" in run(prefix / "bin/papi", "stat", "true")
 
 
 def test_installed_jar(prefix):

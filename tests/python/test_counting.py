@@ -4,10 +4,20 @@ import array
 import ctypes
 import json
 import pickle
+import sys
 
 import papi
 import pytest
-from workloads import BUILD, CLOCK, FAULTS, MINOR_FAULTS, assert_faults, count_faults, touch_pages
+from workloads import (
+    BUILD,
+    CLOCK,
+    FAULTS,
+    MINOR_FAULTS,
+    assert_faults,
+    count_faults,
+    run_python,
+    touch_pages,
+)
 
 INSTRUCTIONS = ctypes.CDLL(str(BUILD / "support/libinstructions.so"))
 
@@ -146,6 +156,17 @@ def test_a_hardware_event_is_there_or_explains_itself():
             papi.EventSet(papi.Event.TOT_INS)
         assert caught.value.cause
         assert caught.value.cure
+
+
+@pytest.mark.skipif(not INSTRUCTIONS.expects_pmu(), reason="this machine has no hardware counters")
+def test_papi_stat_counts_the_instructions_of_a_command(tmp_path):
+    def count_loop(length):
+        loop = f"import ctypes; ctypes.CDLL({INSTRUCTIONS._name!r}).run_instructions({length})"
+        options = ["-e", "instructions:u", "-o", tmp_path / "run.json"]
+        run_python("-m", "papi", "stat", *options, sys.executable, "-Sc", loop, PYTHONHASHSEED="0")
+        return papi.Report.read(tmp_path / "run.json").rows()[0].counts[0]
+
+    assert count_loop(200_000_000) - count_loop(100_000_000) == pytest.approx(100_000_000, 0.01)
 
 
 @pytest.mark.skipif(not INSTRUCTIONS.expects_pmu(), reason="this machine has no hardware counters")

@@ -39,6 +39,7 @@ class Command:
         self._is_released = False
         self._watched = {signal.SIGCHLD, *_FROM_TERMINAL, *_PASSED_ON}
         environment = _original_environment()
+        os.get_exec_path()  # Its first call imports a module, which would delay the command.
         self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._watched)
         # While it is ignored, children leave no status.
         self._on_child = signal.signal(signal.SIGCHLD, signal.SIG_DFL)

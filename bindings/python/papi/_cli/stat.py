@@ -1,0 +1,176 @@
+"""Count events for a command, or a running process, with all of its threads and children."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import time
+
+from papi._cli import stat_events, stat_output
+from papi._cli.launch import Command, LaunchError, Process
+from papi._errors import PapiError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from papi._cli.stat_events import Event
+    from papi._eventset import EventSet
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) < 2**31):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
+        return int(text)
+
+    return number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.usage = "%(prog)s [-e EVENTS] [-r RUNS] [-I MS] [-o REPORT] (-p PID | -- COMMAND...)"
+    parser.add_argument(
+        "-e",
+        "--events",
+        action="append",
+        default=[],
+        help="names with commas between them; :u counts only user code, and :k only the kernel",
+    )
+    parser.add_argument(
+        "-r", "--repeat", type=_at_least(1), default=1, metavar="RUNS", help="give mean and spread"
+    )
+    parser.add_argument(
+        "-I", "--interval", type=_at_least(1), metavar="MS", help="also print counts this often"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="REPORT", help="also write a .json, .csv, .txt or .html report"
+    )
+    parser.add_argument(
+        "-p", "--pid", type=_at_least(1), help="count this process until it ends, or Ctrl-C"
+    )
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.set_defaults(refuse=parser.error)
+
+
+class Run:
+    """The counts of one run, and the reason for each event that has none."""
+
+    def __init__(self, target: Command | Process) -> None:
+        self.pid = target.pid
+        self.wall_ns = 0
+        self.counts: dict[Event, float] = {}
+        self.failures: dict[Event, str] = {}
+        self._target = target
+        self._sets: list[tuple[EventSet, list[Event]]] = []
+
+    def count(self, arrangement: list[list[Event]], interval_ms: int | None) -> None:
+        """Lets the target run to its end."""
+        try:
+            self._start(arrangement)
+            start = time.monotonic_ns()
+            self._target.release()
+            interval = (interval_ms or 0) * 1_000_000
+            has_ended = False
+            while not has_ended:
+                due = start + (self.wall_ns // interval + 1) * interval if interval else 0
+                has_ended = self._target.wait(due / 1e9 or None)
+                self.wall_ns = time.monotonic_ns() - start
+                latest = self._read()
+                if interval:
+                    stat_output.print_interval(self.wall_ns, latest)
+        finally:
+            for each, _ in self._sets:
+                each.close()
+
+    def _start(self, arrangement: list[list[Event]]) -> None:
+        for events in arrangement:
+            made = stat_events.make_set(events)
+            self._sets.append((made, events))
+            if events[0].follows_process and isinstance(self._target, Command):
+                made._attach_command(self.pid)
+            elif events[0].follows_process:
+                made.attach_process(self.pid)
+            made.start()
+
+    def _read(self) -> dict[Event, float | None]:
+        """Gives what each event has counted since the last read, where that is known."""
+        latest: dict[Event, float | None] = {}
+        for each, events in self._sets:
+            earlier = {event: self.counts.pop(event, None) for event in events}
+            try:
+                self.counts.update(zip(events, each.read()))
+            except PapiError as error:
+                self.failures.update(dict.fromkeys(events, f"{error.cause}. {error.cure}"))
+            for event, before in earlier.items():
+                now = self.counts.get(event)
+                has_gap = now is None or event in self.failures
+                is_running_total = event.is_estimate or not event.follows_process
+                latest[event] = (
+                    now
+                    if now is None or is_running_total
+                    else None
+                    if has_gap
+                    else now - (before or 0)
+                )
+                if now is not None:
+                    self.failures.pop(event, None)
+        return latest
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Counts, prints to standard error, and gives the command's status."""
+    words = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
+    if bool(words) == bool(arguments.pid):
+        arguments.refuse("give either a command, or -p and the ID of a process")
+    if arguments.pid and arguments.repeat > 1:
+        arguments.refuse("-r repeats a command, and cannot repeat a running process")
+    if arguments.output is not None and (problem := _check_output(arguments.output)):
+        arguments.refuse(problem)
+    if arguments.pid:
+        _allow_more_descriptors()
+    domain = stat_events.default_domain()
+    events = stat_events.choose(arguments.events, domain)
+    arrangement = stat_events.arrange(events)
+
+    runs: list[Run] = []
+    notes = [stat_events.describe_domain(domain)]
+    while True:
+        try:
+            with Command(words) if words else Process(arguments.pid) as target:
+                runs.append(Run(target))
+                runs[-1].count(arrangement, arguments.interval)
+        except LaunchError as error:
+            stat_output.say(f"papi stat: {error}")
+            return error.status
+        if target.status or target.is_interrupted or len(runs) == arguments.repeat:
+            break
+    if len(runs) < arguments.repeat:
+        notes.append(f"Run {len(runs)} of {arguments.repeat} ended with status {target.status}.")
+    summary = stat_output.Summary(events, runs, notes)
+    summary.print(" ".join(words) or f"process {target.pid} ({target.name})")
+    if arguments.output is not None:
+        try:
+            summary.write(arguments.output, os.path.basename(target.name) or "process")
+        except PapiError as error:
+            stat_output.say(f"papi stat: {error}")
+            return target.status or 1
+    return target.status
+
+
+def _check_output(path: str) -> str:
+    """Finds the usual mistakes before a long run, and not after it."""
+    folder = os.path.dirname(path) or "."
+    if not path or os.path.isdir(path):
+        return f"-o needs the name of a file, and not {path!r}"
+    if "{" not in folder and not os.path.exists(path) and not os.access(folder, os.W_OK):
+        return f"cannot write {path!r}: its folder is missing, or closed to this user"
+    return ""
+
+
+def _allow_more_descriptors() -> None:
+    """Each event needs one for each thread. No command is run that would inherit the limit."""
+    import resource
+
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

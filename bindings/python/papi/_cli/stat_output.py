@@ -1,0 +1,110 @@
+"""What `papi stat` prints and writes."""
+
+from __future__ import annotations
+
+import sys
+
+from papi import _papi
+from papi._terminal import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from papi._cli.stat import Run
+    from papi._cli.stat_events import Event
+    from papi._report import Report
+
+
+def say(*lines: str) -> None:
+    """Prints in one write, so that ranks do not mix. A closed standard error costs no report."""
+    try:
+        if sys.stderr:
+            sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
+            sys.stderr.flush()
+    except OSError:
+        sys.stderr = None  # or Python would try again as it exits, and change the status
+
+
+def _line(event: Event, count: float | None, remark: str = "") -> str:
+    if count is None:
+        shown = "not counted"
+    elif event.is_clock:
+        shown = f"{count / 1e6:,.2f}"
+    else:
+        is_whole = isinstance(count, int) or event.follows_process
+        shown = f"{'~' * event.is_estimate}{count:{',.0f' if is_whole else ',.6g'}}"
+    unit = "ms" if event.is_clock else ""
+    return f"{shown:>18} {unit:2} {event.label:24} {remark}".rstrip()
+
+
+def print_interval(wall_ns: int, counts: dict[Event, float | None]) -> None:
+    """Estimates and other components' values may fall, so they are not given as differences."""
+    say(
+        *(
+            f"{wall_ns / 1e9:10.3f} s"
+            + _line(event, count, "so far" * (event.is_estimate or not event.follows_process))
+            for event, count in counts.items()
+        )
+    )
+
+
+def _mean(values: list[float]) -> float:
+    return values[0] if len(values) == 1 else sum(values) / len(values)
+
+
+def _spread(values: list[float]) -> str:
+    """The runs' standard deviation, as a share of their mean."""
+    mean = _mean(values)
+    if len(values) == 1:
+        return ""
+    deviation: float = (sum((each - mean) ** 2 for each in values) / (len(values) - 1)) ** 0.5
+    return f"+- {100 * deviation / abs(mean):.2f}%" if mean else f"+- {deviation:.3g}"
+
+
+class Summary:
+    """All runs together. An event that one of them failed to count has no figure."""
+
+    def __init__(self, events: list[Event], runs: list[Run], notes: list[str]) -> None:
+        self._events, self._runs = events, runs
+        self._failures = {event: why for run in runs for event, why in run.failures.items()}
+        self._notes = list(notes)
+        if shared := [event.label for event in events if not event.follows_process]:
+            self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
+
+    def _report(self, region: str) -> Report:
+        counted = [
+            event
+            for event in self._events
+            if all(isinstance(run.counts.get(event), int) for run in self._runs)
+        ]
+        report = _papi._report_new([event.name for event in counted])
+        rank = report._adopt(any(event.is_estimate for event in counted))
+        report._cover(True, self._notes)
+        for run in self._runs:
+            figures = [1, run.wall_ns, *(int(run.counts[event]) for event in counted)]
+            report._add_row(rank, run.pid, [region], figures, False)
+        for event in self._events:
+            if event not in counted:
+                why = self._failures.get(event, "its values are floating-point")
+                report._add_skipped(event.name, why)
+        return report
+
+    def print(self, subject: str) -> None:
+        """Prints the table."""
+        walls: list[float] = [run.wall_ns for run in self._runs]
+        several = f" (mean of {len(walls)} runs, +- standard deviation)" * (len(walls) > 1)
+        lines = ["", f"Counts for {subject}, with all threads and children{several}:", ""]
+        for event in self._events:
+            if event in self._failures:
+                lines.append(_line(event, None, self._failures[event]))
+                continue
+            counts = [run.counts[event] for run in self._runs]
+            busy = f"{sum(counts) / sum(walls):.2f} CPUs" * event.is_clock
+            lines.append(_line(event, _mean(counts), f"{_spread(counts)}  {busy}".strip()))
+        lines.append(f"{_mean(walls) / 1e6:18,.2f} ms {'elapsed':24} {_spread(walls)}".rstrip())
+        if any(event.is_estimate for event in self._events):
+            lines += ["", "~: an estimate, because the events did not fit the counters together."]
+        say(*lines, "", *self._notes)
+
+    def write(self, path: str, region: str) -> None:
+        """Writes a report with one region, and a row for each run."""
+        say(f"Wrote {self._report(printable(region)).write(path)}")
