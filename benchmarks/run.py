@@ -12,6 +12,7 @@ from pathlib import Path
 
 import papi
 
+from harness import instructions
 from harness.calls import Calls
 from harness.commands import Commands
 from harness.drivers import Workshop
@@ -38,10 +39,13 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
         "start": calls.start_stop,
         "region": calls.region,
         "papiw": calls.papiw,
+        "process": calls.process_read,
+        "instructions": lambda: instructions.count_added(workshop.layout, results),
         "allocations": calls.allocations,
         "faults": calls.faults,
         "threads": calls.threads,
         "import": commands.start_up,
+        "stat": commands.stat,
         "generate": commands.generate,
         "merge": lambda: commands.script("merge_reports.py"),
         "profiler": lambda: commands.script("profiler_overhead.py"),

@@ -48,6 +48,7 @@ class Calls:
         kinds = drivers.C, drivers.Go, drivers.Java, drivers.Python
         self.drivers = [kind(workshop) for kind in kinds]
         self.cpp = drivers.Cpp(workshop)
+        self.process = drivers.Process(workshop)
         self.results = results
 
     def _time(
@@ -110,6 +111,11 @@ class Calls:
         timed = self._time(self.cpp, ["papiw", "raw_start_stop"], 500, 80)
         measure = "PAPIW START and STOP / raw start plus stop"
         timed.ratio(measure, "papiw", "raw_start_stop", limit=0.6)
+
+    def process_read(self) -> None:
+        cases = "process_read", "bare_reads"
+        timed = self._time(self.process, cases, 50, 40)
+        timed.ratio("Read, a process of 100 threads / 100 bare reads", *cases, limit=1.2)
 
     def threads(self) -> None:
         for driver in self.drivers:

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import drivers, large_header
 from harness.sampling import figure, medians, time_commands
 from harness.table import Cell, Results
+from papibuild import products
 from papibuild.commands import BuildError, output, run
 from papibuild.layout import PYTHON
 from papigen.locate import installed_header
@@ -46,6 +47,19 @@ class Commands:
         more = figure(rounds, lambda each: each["first_count"] - each["raw_init"])
         measure = "Import and first count, less Python and raw init (ms)"
         self.results.cells.append(Cell(measure, "Python", more, 30, decimals=1))
+
+    def stat(self) -> None:
+        prefix = self.workshop.folder / "prefix"
+        products.install(self.workshop.layout, prefix)
+        tools: dict[str, str | Path] = {"papi": prefix / "bin/papi", "perf": "perf"}
+        commands = {
+            name: partial(output, [tool, "stat", "--", "true"], self.workshop.environment)
+            for name, tool in tools.items()
+        }
+        rounds = time_commands(commands, 40)
+        self.results.add_times("stat", "ms", medians(rounds))
+        ratio = figure(rounds, lambda each: each["papi"] / each["perf"])
+        self.results.cells.append(Cell("papi stat -- true / perf stat", "Python", ratio, 4))
 
     def generate(self) -> None:
         header = installed_header()

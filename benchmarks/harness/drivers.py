@@ -109,6 +109,14 @@ class C(Driver):
         return [self.workshop.compile("c/driver.c", "c", *libraries)]
 
 
+class Process(Driver):
+    name = "C"  # the column that it shares
+
+    def build(self) -> Command:
+        libraries = ["-pthread", *link_flags(self.layout.build)]
+        return [self.workshop.compile("c/process.c", "process", *libraries)]
+
+
 class Cpp(Driver):
     name = "C"  # the column that it shares
 
