@@ -44,6 +44,16 @@ static void run_bare_read(workload *work, long operations) {
     }
 }
 
+static __attribute__((noinline)) int called_read(int leader) {
+    return bare_read(leader);
+}
+
+static void run_bare_called_read(workload *work, long operations) {
+    for (int leader = baseline_leader(); operations > 0; operations--) {
+        check(work, called_read(leader));
+    }
+}
+
 static void run_bare_start_stop(workload *work, long operations) {
     for (int leader = baseline_leader(); operations > 0; operations--) {
         check(work, bare_start(leader) || bare_stop(leader));
@@ -89,8 +99,11 @@ static void open_case(workload *work, const char *name) {
         baseline_open(name);
         work->run = run_raw;
     } else if (strncmp(name, "bare_", 5) == 0) {
-        baseline_open(name);
-        work->run = strcmp(name, "bare_read") == 0 ? run_bare_read : run_bare_start_stop;
+        bool is_called = strcmp(name, "bare_called_read") == 0;
+        baseline_open(is_called ? "bare_read" : name);
+        work->run = is_called                        ? run_bare_called_read
+                    : strcmp(name, "bare_read") == 0 ? run_bare_read
+                                                     : run_bare_start_stop;
     } else if (is_sde || strcmp(name, "read") == 0) {
         open_set(work, is_sde ? sde_events : perf_events, is_sde ? 1 : 2);
         check(work, papigen_start(work->set, &work->error));
@@ -112,7 +125,7 @@ static void open_case(workload *work, const char *name) {
 }
 
 static void close_case(workload *work) {
-    if (work->run == run_raw || work->run == run_bare_read || work->run == run_bare_start_stop) {
+    if (work->run != run_empty_call && !work->set && !work->recorder) {
         baseline_close();
     } else if (work->set) {
         check(work, papigen_close(work->set, &work->error));

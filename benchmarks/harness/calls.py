@@ -78,11 +78,12 @@ class Calls:
     def read(self) -> None:
         measure, listed = "Read, two perf events / raw read", "The same, giving a tuple or list"
         for driver in self.drivers:
-            extra = ["read_tuple"] if driver.name == "Python" else []
+            extra = {"Python": ["read_tuple"], "C": ["bare_called_read"]}.get(driver.name, [])
             cases = ["read", "raw_read", "bare_read", *extra, *self._pypapi(driver, "pypapi_read")]
             timed = self._time(driver, cases, 1000, 160)
             timed.ratio(measure, "read", "raw_read", limit=_READ_LIMITS[driver.name])
             timed.beside_bare("Read", "read", "bare_read", "raw_read")
+            timed.ratio("Read: the bare call in a function", "bare_called_read", "raw_read")
             timed.ratio(listed, "read_tuple", "raw_read")
             timed.ratio(listed, "pypapi_read", "raw_read")
 

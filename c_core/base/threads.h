@@ -1,4 +1,5 @@
-/* The threads of a process and of its descendants. */
+/* Opening something for each thread of a process and of its descendants, while threads come and go.
+ */
 #ifndef PG_BASE_THREADS_H
 #define PG_BASE_THREADS_H
 
@@ -12,6 +13,9 @@ typedef struct pg_opener {
     /* Closes all that `open` has opened. */
     void (*close_all)(void *context);
     void *context;
+    /* It may be NULL, which makes each new beginning slower. It closes what is open for the threads
+     * that have run since, writes the IDs of the others to `kept`, and gives their number. */
+    size_t (*keep_idle)(void *context, int *kept);
 } pg_opener;
 
 /* Calls `open` so that each thread is covered just once, be it by inheritance. Gives 0, or an errno
@@ -19,8 +23,5 @@ typedef struct pg_opener {
 int pg_cover_process(int process, const pg_opener *opener);
 /* Explains an errno that concerns the process or its threads. Gives 0 for any other. */
 int pg_fail_cover(int process, int why, const char *call, papigen_error *error);
-
-/* The CPU time of this process and of its descendants, those that it has waited for included. */
-int64_t pg_family_cpu_ns(void);
 
 #endif

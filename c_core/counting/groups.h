@@ -29,6 +29,7 @@ typedef enum pg_coverage {
 
 typedef struct pg_group {
     int leader; /* the first member's descriptor */
+    int thread; /* as perf_event_open took it */
     size_t size, bytes;
     pg_group_reading *latest, *base;
     pg_coverage coverage;

@@ -7,8 +7,9 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <unistd.h>
 
-enum { MOST_ATTEMPTS = 100000 };
+enum { HASTY_ATTEMPTS = 100, MOST_ATTEMPTS = 100000 };
 
 static int fail(pg_counters *counters, const pg_group *group, pg_trouble_kind kind, int detail) {
     counters->trouble =
@@ -16,11 +17,15 @@ static int fail(pg_counters *counters, const pg_group *group, pg_trouble_kind ki
     return kind == PG_LOST ? PAPI_ESYS : PAPI_ECNFLCT;
 }
 
-static int fetch(pg_counters *counters, pg_group *group) {
-    long length = pg_group_fetch(group);
+static __attribute__((noinline)) int fetch_again(pg_counters *counters, pg_group *group,
+                                                 long length) {
     /* An inheriting group cannot be read while one of its threads is starting or ending. */
     for (int attempt = 0; length == -ECHILD && attempt < MOST_ATTEMPTS; attempt++) {
-        sched_yield();
+        if (attempt < HASTY_ATTEMPTS) {
+            sched_yield();
+        } else {
+            usleep(20);
+        }
         length = pg_group_fetch(group);
     }
     if (length == (long)group->bytes) {
@@ -28,6 +33,11 @@ static int fetch(pg_counters *counters, pg_group *group) {
     }
     counters->needs_revival = true;
     return fail(counters, group, PG_LOST, length < 0 ? (int)-length : 0);
+}
+
+PG_QUICK int fetch(pg_counters *counters, pg_group *group) {
+    long length = pg_group_fetch(group);
+    return length == (long)group->bytes ? PAPI_OK : fetch_again(counters, group, length);
 }
 
 static int64_t enabled_for(const pg_group *group) {

@@ -59,6 +59,14 @@ static bool are_together(const opening *work, size_t first, size_t second) {
     return one.pmu == other.pmu && one.cpu == other.cpu;
 }
 
+static void link_group(pg_counters *counters, pg_group *group) {
+    pg_group *first = counters->groups;
+    group->next = NULL;
+    group->previous = first ? first->previous : group;
+    *(first ? &first->previous->next : &counters->groups) = group;
+    counters->groups->previous = group;
+}
+
 static pg_group *add_group(pg_counters *counters, size_t room) {
     size_t bytes = sizeof(pg_group_reading) + room * sizeof(uint64_t);
     pg_group *group = calloc(1, sizeof *group + room * sizeof *group->members + 2 * bytes);
@@ -69,10 +77,7 @@ static pg_group *add_group(pg_counters *counters, size_t room) {
     group->bytes = bytes;
     group->latest = (void *)&group->members[room];
     group->base = (void *)&group->latest->counts[room];
-    pg_group *first = counters->groups;
-    group->previous = first ? first->previous : group;
-    *(first ? &first->previous->next : &counters->groups) = group;
-    counters->groups->previous = group;
+    link_group(counters, group);
     return group;
 }
 
@@ -174,6 +179,7 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
     bool is_pinned =
         in_software < size && !plan->multiplex && (work->counts_itself || work->thread == ANY);
     bool was_told_where = work->thread != ANY && cpu != ANY;
+    group->thread = work->thread;
     group->is_last_kind = is_last;
     group->coverage = plan->multiplex || in_software == size || was_told_where ? PG_UNCHECKED
                       : !kind || cpu != ANY                                    ? PG_ALWAYS_RUNS
@@ -185,7 +191,9 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
         }
         struct perf_event_attr request = request_for(work, counters->terms[term].event);
         request.config |= kind ? (uint64_t)kind->type << 32 : 0;
-        request.disabled = group->size == 0;
+        /* A process's groups run from the first, so that their time tells if the thread has run. */
+        request.disabled =
+            group->size == 0 && !(plan->process && work->inherits && !plan->from_exec);
         request.enable_on_exec = group->size == 0 && plan->from_exec;
         request.pinned = group->size == 0 && is_pinned;
         if (is_own && in_core == size) {
@@ -261,6 +269,23 @@ static int try_options(const opening *work) {
     return PAPI_OK;
 }
 
+static void close_group(pg_counters *counters, pg_group *group, bool is_inherited) {
+    /* A child that is between fork and exec would keep it counting. */
+    if (!is_inherited && counters->is_running) {
+        pg_group_switch(group, false);
+    }
+    /* A child has none of the pages. */
+    if (!is_inherited) {
+        pg_user_reads_unmap(group);
+    }
+    /* The leader goes last, or the members would count on their own. */
+    for (size_t i = group->size; i > 0; i--) {
+        close(group->members[i - 1].descriptor);
+    }
+    counters->descriptors -= group->size;
+    free(group);
+}
+
 /* Closes `first` and the groups after it. */
 static void close_from(pg_counters *counters, pg_group *first, bool is_inherited) {
     if (first == counters->groups) {
@@ -271,20 +296,7 @@ static void close_from(pg_counters *counters, pg_group *first, bool is_inherited
     }
     for (pg_group *group = first, *next = NULL; group; group = next) {
         next = group->next;
-        /* A child that is between fork and exec would keep it counting. */
-        if (!is_inherited && counters->is_running) {
-            pg_group_switch(group, false);
-        }
-        /* A child has none of the pages. */
-        if (!is_inherited) {
-            pg_user_reads_unmap(group);
-        }
-        /* The leader goes last, or the members would count on their own. */
-        for (size_t i = group->size; i > 0; i--) {
-            close(group->members[i - 1].descriptor);
-        }
-        counters->descriptors -= group->size;
-        free(group);
+        close_group(counters, group, is_inherited);
     }
 }
 
@@ -306,9 +318,34 @@ static int open_thread(void *context, int thread) {
         return why == EINVAL || why == ENODEV ? EAGAIN : why;
     }
     for (pg_group *group = first; group && !work->plan->from_exec; group = group->next) {
+        /* A member that joins a running group waits for the group's next turn. */
+        pg_group_switch(group, false);
         pg_group_switch(group, true);
     }
     return 0;
+}
+
+static size_t keep_idle_threads(void *context, int *kept) {
+    pg_counters *counters = ((opening *)context)->counters;
+    pg_group *group = counters->groups;
+    size_t count = 0;
+    counters->groups = NULL;
+    while (group) {
+        int thread = group->thread;
+        bool is_idle = pg_group_fetch(group) == (long)group->bytes && group->latest->enabled == 0;
+        for (pg_group *next = NULL; group && group->thread == thread; group = next) {
+            next = group->next;
+            if (is_idle) {
+                link_group(counters, group);
+            } else {
+                close_group(counters, group, false);
+            }
+        }
+        if (is_idle) {
+            kept[count++] = thread;
+        }
+    }
+    return count;
 }
 
 static int open_process(opening *work, const char *call, papigen_error *error) {
@@ -322,7 +359,8 @@ static int open_process(opening *work, const char *call, papigen_error *error) {
     }
     close_threads(work);
     work->inherits = true;
-    int why = pg_cover_process(plan->process, &(pg_opener){open_thread, close_threads, work});
+    int why = pg_cover_process(plan->process,
+                               &(pg_opener){open_thread, close_threads, work, keep_idle_threads});
     if (why == 0 || (status = pg_fail_cover(plan->process, why, call, error)) != PAPI_OK) {
         *refusal = (pg_refusal){0};
         return why == 0 ? PAPI_OK : status;

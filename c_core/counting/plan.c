@@ -73,7 +73,8 @@ static int check_domain(const pg_plan *plan, const char *event, const pg_event *
     if (term->is_kernel_only && plan->is_domain_chosen && !(plan->domain & PAPI_DOM_KERNEL) &&
         !strstr(term->name, ":k=1")) {
         return pg_fail_event(
-            error, PAPI_EINVAL, call, event, "Add the kernel to the set's domain.",
+            error, PAPI_EINVAL, call, event,
+            "Count the kernel too: drop :u, or add it to the set's domain.",
             "it happens only in the kernel, so in the set's domain it is always 0");
     }
     if (counts_nowhere(term, pg_plan_domain(plan))) {

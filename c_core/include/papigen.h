@@ -964,9 +964,10 @@ PAPIGEN_API int papigen_report_add_source(papigen_report report, const char *sou
                                           int launched_ranks, bool multiplexed,
                                           papigen_error *error);
 
-/* Makes the report a recording of this process's own, and gives the process's MPI rank. */
+/* Makes the report a recording of this process's own. Gives the process's MPI rank, and whether
+ * there are others. */
 PAPIGEN_API int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank,
-                                     papigen_error *error);
+                                     bool *is_shared, papigen_error *error);
 
 /* Says what the report's counts cover. */
 PAPIGEN_API int papigen_report_cover(papigen_report report, bool counts_processes,

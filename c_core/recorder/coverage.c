@@ -1,10 +1,10 @@
-/* What a recorder's counts leave out. A thread that has regions is taken as counted, since its
- * program chose what to put in them. So is the one that made the recorder. */
+/* What a recorder's counts leave out: other threads' work outside their regions. The thread that
+ * made the recorder is taken as counted, since its program chose what to put in its regions. */
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
 #include "base/clocks.h"
-#include "base/threads.h"
+#include "base/family.h"
 #include "counting/coverage.h"
 
 #include <pthread.h>
@@ -13,7 +13,6 @@ void pg_coverage_begin(pg_recorder *recorder) {
     if (recorder->counts_process) {
         return;
     }
-    recorder->beginning.wall_ns = pg_clock_ns(CLOCK_MONOTONIC);
     recorder->beginning.family_cpu_ns = pg_family_cpu_ns();
     recorder->beginning.founder_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     recorder->beginning.founder = pg_thread_serial();
@@ -22,6 +21,7 @@ void pg_coverage_begin(pg_recorder *recorder) {
         if (track->meter == pg_own_meter) {
             pg_coverage_enter(track);
         } else {
+            track->is_founder = false;
             track->cpu_base = pg_clock_ns(track->cpu_clock);
         }
     }
@@ -30,19 +30,27 @@ void pg_coverage_begin(pg_recorder *recorder) {
 void pg_coverage_enter(pg_track *track) {
     pg_recorder *recorder = track->recorder;
     pthread_getcpuclockid(pthread_self(), &track->cpu_clock);
-    if (recorder->beginning.founder == pg_thread_serial()) {
-        recorder->beginning.founder = 0;
-        track->cpu_base = recorder->beginning.founder_cpu_ns;
-        return;
-    }
-    /* It may have run all the time since the beginning. */
-    int64_t age = pg_clock_ns(CLOCK_MONOTONIC) - recorder->beginning.wall_ns;
-    int64_t used = pg_clock_ns(track->cpu_clock);
-    track->cpu_base = used > age ? used - age : 0;
+    track->is_founder = recorder->beginning.founder == pg_thread_serial();
+    recorder->beginning.founder = track->is_founder ? 0 : recorder->beginning.founder;
+    track->cpu_base =
+        track->is_founder ? recorder->beginning.founder_cpu_ns : pg_clock_ns(track->cpu_clock);
 }
 
 void pg_coverage_leave(pg_track *track) {
     track->cpu_base -= pg_clock_ns(track->cpu_clock);
+}
+
+/* Regions do not read the CPU clock. Their wall time is as much as they can have used. */
+static int64_t counted_ns(const pg_track *track) {
+    int64_t used = (track->meter ? pg_clock_ns(track->cpu_clock) : 0) - track->cpu_base;
+    int64_t in_regions = 0;
+    bool is_open = false;
+    for (const pg_region *outer = track->regions.root.first_child; outer;
+         outer = outer->next_sibling) {
+        is_open |= ((const pg_tally *)outer)->is_open;
+        in_regions += ((const pg_tally *)outer)->figures[PG_WALL].sum;
+    }
+    return track->is_founder || is_open || used < in_regions ? used : in_regions;
 }
 
 static void note_other_threads(const pg_recorder *recorder, pg_text *lines) {
@@ -54,7 +62,7 @@ static void note_other_threads(const pg_recorder *recorder, pg_text *lines) {
         counted = founder - recorder->beginning.founder_cpu_ns;
     }
     for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
-        counted += (track->meter ? pg_clock_ns(track->cpu_clock) : 0) - track->cpu_base;
+        counted += counted_ns(track);
     }
     pg_note_uncounted(lines, counted, family, "a recorder with process scope");
 }

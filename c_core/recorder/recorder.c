@@ -98,7 +98,13 @@ static void start_afresh(pg_recorder *recorder) {
     pg_coverage_begin(recorder);
     recorder->failures = 0;
     pg_text_free(&recorder->first_failure);
-    pg_name_source(recorder->source, recorder->launch.rank);
+    size_t at = recorder->ancestry_size + PG_SOURCE_SIZE <= sizeof recorder->source
+                    ? recorder->ancestry_size
+                    : (size_t)(strchr(recorder->source, '/') + 1 - recorder->source);
+    if (at > 0) {
+        recorder->source[at - 1] = '/';
+    }
+    pg_name_source(&recorder->source[at], recorder->launch.rank);
 }
 
 static void free_recorder(pg_recorder *recorder) {
@@ -154,6 +160,7 @@ static void after_fork(void) {
             pg_recorder *recorder = pg_handle_peek(table, handle);
             if (recorder->process) {
                 pg_process_after_fork(recorder);
+                recorder->ancestry_size = strlen(recorder->source) + 1;
             }
             start_afresh(recorder);
         }

@@ -37,6 +37,7 @@ typedef struct pg_track {
     /* Its thread's CPU time since the recording began, as far as is known, is the clock minus the
      * base. Once the thread has ended it is minus the base. */
     int cpu_clock;
+    bool is_founder;
     int64_t cpu_base;
     pg_tree regions;
     pg_region *innermost;     /* the root if no region is open */
@@ -79,13 +80,15 @@ typedef struct pg_recorder {
         pg_text event, reason;
     } *skipped;
     pg_launch launch;
-    char source[PG_SOURCE_SIZE];
+    /* A forked process's recording is part of its parent's, whose source and a slash come first. */
+    char source[8 * PG_SOURCE_SIZE];
+    size_t ancestry_size;
     uint64_t failures;
     pg_text first_failure;
     pg_track *tracks, *last_track;
     /* When the recording began. The founder is the thread that began it, until that has a track. */
     struct {
-        int64_t wall_ns, family_cpu_ns, founder_cpu_ns;
+        int64_t family_cpu_ns, founder_cpu_ns;
         uint64_t founder;
         int founder_clock;
     } beginning;

@@ -104,11 +104,12 @@ static void report_launch(pg_report *report, const pg_launch *launch, const char
     pg_report_note(report, &report->sources, source);
 }
 
-int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, papigen_error *error) {
+int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, bool *is_shared,
+                         papigen_error *error) {
     const char *call = "report_adopt";
     int status;
     pg_launch launch = {0};
-    pg_report *found = pg_report_find(report, rank, &status, call, error);
+    pg_report *found = pg_report_find(report, is_shared ? rank : NULL, &status, call, error);
     if (!found) {
         return status;
     }
@@ -118,6 +119,7 @@ int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, pap
         report_launch(found, &launch, source);
         found->is_multiplexed = multiplexed;
         *rank = launch.rank;
+        *is_shared = found->shares_path;
     }
     pg_leave();
     return status;

@@ -3,7 +3,7 @@
 #include "sets/set.h"
 
 #include "base/clocks.h"
-#include "base/threads.h"
+#include "base/family.h"
 #include "counting/coverage.h"
 
 static bool counts_one_thread(const pg_plan *plan) {

@@ -66,7 +66,8 @@ static void join_alias(entry *entries, entry *added, const char *pattern) {
     while (first < added && (first->is_alias || !are_the_same(first->event, added->event))) {
         first++;
     }
-    first->is_wanted |= pg_name_matches(added->event->name, pattern);
+    first->is_wanted |= pg_name_matches(added->event->name, pattern) ||
+                        pg_name_matches(pg_without_prefix(added->event->name), pattern);
     if (first == added) {
         return;
     }

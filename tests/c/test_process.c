@@ -68,7 +68,7 @@ static void old_and_new_threads_and_children_add_up_without_privilege(void) {
 
 static atomic_bool is_over;
 static atomic_long touches_ended;
-enum { BRIEF_PAGES = 1000 };
+enum { BRIEF_PAGES = 400 };
 
 static void *touch_briefly(void *unused) {
     touch(BRIEF_PAGES);
@@ -107,6 +107,43 @@ static void threads_that_come_and_go_are_counted_once(void) {
     is_over = true;
     pthread_join(churners[0], NULL);
     pthread_join(churners[1], NULL);
+}
+
+enum { CHAINS = 3 };
+static atomic_long round_number, live_chains;
+
+/* Each thread of a chain starts the next and ends, so one that is missed loses the whole chain. */
+static void *relay(void *last_round) {
+    long round = round_number;
+    if (round != (long)last_round) {
+        touch(BRIEF_PAGES);
+        touches_ended++;
+    }
+    usleep(200);
+    if (is_over) {
+        live_chains--;
+    } else {
+        pthread_detach(spawn(relay, (void *)round));
+    }
+    return NULL;
+}
+
+static void threads_that_start_their_successors_are_counted_once(void) {
+    for (live_chains = 0; live_chains < CHAINS; live_chains++) {
+        pthread_detach(spawn(relay, NULL));
+    }
+    papigen_set set = process_set(0);
+    for (int run = 1; run <= (is_slow() ? 5 : 200); run++) {
+        OK(papigen_start(set, &error));
+        for (round_number = run; touches_ended < run * CHAINS;) {
+            usleep(100);
+        }
+        IN_RANGE(faults_at_stop(set), CHAINS * BRIEF_PAGES,
+                 is_sanitized ? INT32_MAX : (CHAINS + 1) * BRIEF_PAGES - 1);
+    }
+    for (is_over = true; live_chains > 0;) {
+        usleep(1000);
+    }
 }
 
 static void *start_set(void *set) {
@@ -236,6 +273,11 @@ static void run_pair(char *one, char *other) {
     pthread_join(thread, NULL);
 }
 
+static void *work_after_a_region(void *unused) {
+    touch_in(recorder, "brief", 1);
+    return touch_when_let(unused);
+}
+
 static void a_recorder_says_when_threads_with_no_region_did_the_work(void) {
     recorder = RECORDER(FAULTS);
     run_pair("work", "work");
@@ -248,6 +290,8 @@ static void a_recorder_says_when_threads_with_no_region_did_the_work(void) {
     OK(papigen_recorder_reset(recorder, &error));
     touch_in(recorder, "work", pages());
     CHECK(!strstr(shown(recorder, papigen_report_table), "Other threads"));
+    on_new_thread(work_after_a_region, NULL);
+    CONTAINS(shown(recorder, papigen_report_table), "Other threads");
 }
 
 static void calls_that_overlap_count_once(void) {
@@ -329,6 +373,7 @@ static void perfs_sysfs_names_count(void) {
 
 MAIN(TEST(old_and_new_threads_and_children_add_up_without_privilege, PLAIN),
      TEST(threads_that_come_and_go_are_counted_once, PLAIN),
+     TEST(threads_that_start_their_successors_are_counted_once, PLAIN),
      TEST(any_thread_may_use_the_set_and_it_outlives_its_starter, PLAIN),
      TEST(another_process_is_counted_to_its_end, PLAIN),
      TEST(a_process_of_another_user_is_refused, PLAIN),

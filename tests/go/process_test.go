@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"papigen/bindings/go/papi"
@@ -60,6 +61,26 @@ func TestProcessAddsUpOldAndNewThreadsAndAChild(t *testing.T) {
 	}, pageFaults))
 	withinTwoPercent(t, counts.Values[0], 6*manyPages)
 	expect(t, !strings.Contains(counts.String(), "Other threads"), counts)
+}
+
+func TestTaskClockOfWorkersIsTheProcessCPUTime(t *testing.T) {
+	cpuTime := func() int64 {
+		var usage syscall.Rusage
+		ok(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	// Only the task clock includes the time that a hypervisor takes away.
+	ratio := 0.0
+	for try := 0; try < 10 && (ratio < 0.95 || ratio > 1.05); try++ {
+		var used int64
+		counts := must(papi.MeasureProcess(func() {
+			before := cpuTime()
+			onOwnThreads(4, func() { touch(manyPages) })
+			used = cpuTime() - before
+		}, taskClock))
+		ratio = float64(counts.Values[0]) / float64(used)
+	}
+	expect(t, ratio >= 0.95 && ratio <= 1.05, ratio)
 }
 
 func TestMeasureTellsOfOtherGoroutines(t *testing.T) {

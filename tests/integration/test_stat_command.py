@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from outside import run
+from outside import ROOT, run
 from region_programs import BUILD, FAULTS
 from test_mpi import OPEN_MPI
 
@@ -26,8 +26,16 @@ def perf_counts():
     [
         ["sh", "-c", "seq 300000 | sort -r | wc -l"],
         ["java", "-Xint", "-XX:+UseSerialGC", "-Xms32m", "-XX:+AlwaysPreTouch", "-version"],
+        [
+            "env",
+            "GOGC=off",
+            "GOMAXPROCS=1",
+            "gofmt",
+            "-l",
+            str(ROOT / "bindings/go/papi/calls_gen.go"),
+        ],
     ],
-    ids=["pipeline", "jvm"],
+    ids=["pipeline", "jvm", "go"],
 )
 def test_page_faults_agree_with_perf(command):
     def median_by(*tool):

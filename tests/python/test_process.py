@@ -106,6 +106,33 @@ def test_a_report_keeps_its_scope_and_coverage_through_a_file(tmp_path):
         papi.Report.read(tmp_path / "odd.json")
 
 
+@pytest.mark.fresh
+def test_the_reports_of_a_process_and_its_child_are_not_added_up(tmp_path):
+    recorder = papi.Recorder(FAULTS, scope="process")
+    for name in "ab":
+        if (child := os.fork()) == 0:
+            recorder.report().write(tmp_path / f"{name}.json")
+            os._exit(0)
+        os.waitpid(child, 0)
+    parent = recorder.report().write(tmp_path / "parent.json")
+    assert papi.Report.read(tmp_path / "a.json", tmp_path / "b.json").counts_processes()
+    for pair in (parent, tmp_path / "a.json"), (tmp_path / "b.json", parent):
+        with pytest.raises(papi.EINVALError, match="a process and its descendant"):
+            papi.Report.read(*pair)
+
+
+@pytest.mark.fresh
+def test_the_task_clock_of_a_warm_pool_is_its_cpu_time():
+    def ratio():
+        with papi.measure(CLOCK, scope="process") as counts:
+            used = sum(pool.map(spin, [0.1, 0.1]))
+        return counts[CLOCK] / 1e9 / used
+
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        # Only the task clock includes the time that a hypervisor takes away.
+        assert any(0.95 < ratio() < 1.05 for _ in range(10))
+
+
 @pytest.mark.parametrize("make", [papi.measure, papi.Recorder])
 def test_an_unknown_scope_is_refused(make):
     with pytest.raises(ValueError, match="'all'"):

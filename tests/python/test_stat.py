@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -116,7 +117,8 @@ def test_u_and_k_mean_only_that_domain():
     user, kernel = count_of("faults:u", printed), count_of("faults:k", printed)
     assert min(user, kernel) > 0
     assert count_of("faults", printed) == user + kernel
-    assert "User and kernel code were counted" in printed
+    assert "User and kernel code were counted, but where" in printed
+    assert "were counted" not in stat("-e", "{faults:u}", "true").stderr
 
 
 def test_repeats_give_the_mean_the_spread_and_a_row_each(tmp_path):
@@ -160,17 +162,35 @@ def test_a_running_process_is_counted_until_its_end_or_ctrl_c(tmp_path, is_inter
     assert row["counts"]["perf::FAULTS"] == pytest.approx(10_000 * (not is_interrupted), abs=200)
 
 
-@pytest.mark.parametrize(
-    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
-)
-def test_a_signal_ends_the_command_and_the_counts_are_printed(send, number):
-    def as_in_a_terminal():
-        os.setsid()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+SIGNAL_COUNTER = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+print(flush=True)
+signal.sigwait({signal.SIGINT, signal.SIGTERM})
+raise SystemExit(4 if signal.sigtimedwait({signal.SIGINT, signal.SIGTERM}, 0.2) else 3)
+"""
 
-    command = [*STAT, "-r", "2", "sh", "-c", "echo; exec sleep 60"]
-    with subprocess.Popen(command, text=True, preexec_fn=as_in_a_terminal, **PIPES) as running:
+
+@pytest.mark.parametrize("send", [os.killpg, os.kill])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_reaches_the_command_once_and_the_counts_are_printed(send, number):
+    command = ["env", "--default-signal", *STAT, "-r", "2", sys.executable, "-Sc", SIGNAL_COUNTER]
+    with subprocess.Popen(command, text=True, start_new_session=True, **PIPES) as running:
         running.stdout.readline()
         send(running.pid, number)
-        assert count_of("page-faults", running.stderr.read()) > 0
-    assert running.returncode == 128 + number
+        printed = running.stderr.read()
+    assert running.returncode == 3
+    assert count_of("page-faults", printed) > 0
+    assert "Run 1 of 2 was interrupted" in printed
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_a_command_that_changes_its_user_is_refused(tmp_path):
+    if os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("this folder ignores set-user-ID bits")
+    command = shutil.copy("/bin/true", tmp_path)
+    os.chown(command, 65534, 0)
+    os.chmod(command, 0o4755)
+    done = stat(command)
+    assert done.returncode == 1
+    assert "runs as another user" in done.stderr

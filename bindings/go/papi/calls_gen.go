@@ -2024,12 +2024,13 @@ static go_papigen_report_add_source_reply go_papigen_report_add_source(uint64_t 
 typedef struct {
     papigen_error *error;
     int out_rank;
+    bool out_is_shared;
 } go_papigen_report_adopt_reply;
 
 static go_papigen_report_adopt_reply go_papigen_report_adopt(uint64_t in_report, bool in_multiplexed) {
     go_papigen_report_adopt_reply reply = {0};
     papigen_error error;
-    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &error) != 0) {
+    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &reply.out_is_shared, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -4035,13 +4036,14 @@ func (report Report) addSource(source string, launchedRanks int, multiplexed boo
 	return nil
 }
 
-// adopt makes the report a recording of this process's own, and gives the process's MPI rank.
-func (report Report) adopt(multiplexed bool) (int, error) {
+// adopt makes the report a recording of this process's own. Gives the process's MPI rank, and
+// whether there are others.
+func (report Report) adopt(multiplexed bool) (rank int, isShared bool, err error) {
 	reply := C.go_papigen_report_adopt(report.handle, C.bool(multiplexed))
 	if reply.error != nil {
-		return 0, takeError(reply.error)
+		return 0, false, takeError(reply.error)
 	}
-	return int(reply.out_rank), nil
+	return int(reply.out_rank), bool(reply.out_is_shared), nil
 }
 
 // cover says what the report's counts cover.

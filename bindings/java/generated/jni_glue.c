@@ -1972,15 +1972,20 @@ static void call_papigen_report_add_source(JNIEnv *env, jclass native, jobject o
     }
 }
 
-static jint call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
-                                      jlong in_report, jboolean in_multiplexed) {
+static jbyteArray call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
+                                            jlong in_report, jboolean in_multiplexed) {
     (void)owner_report;
     int out_rank = 0;
+    bool out_is_shared = 0;
     papigen_error error;
-    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &error) < 0) {
+    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &out_is_shared, &error) < 0) {
         pj_throw(env, native, &error);
+        return NULL;
     }
-    return (jint)out_rank;
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, out_rank);
+    pj_pack_integer(&pack, out_is_shared);
+    return pj_finish(env, &pack);
 }
 
 static void call_papigen_report_cover(JNIEnv *env, jclass native, jobject owner_report,
@@ -2385,7 +2390,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_new", "(JI)J", call_papigen_report_new),
     PJ_METHOD("papigen_report_add_source", "(Ljava/lang/Object;JJIZ)V",
               call_papigen_report_add_source),
-    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)I", call_papigen_report_adopt),
+    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)[B", call_papigen_report_adopt),
     PJ_METHOD("papigen_report_cover", "(Ljava/lang/Object;JZJI)V", call_papigen_report_cover),
     PJ_METHOD("papigen_report_add_row", "(Ljava/lang/Object;JIJJIJIZ)V",
               call_papigen_report_add_row),

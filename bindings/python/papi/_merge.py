@@ -19,6 +19,10 @@ def _first(lines: list[str], noun: str) -> list[str]:
     return [*lines[:_MOST_LINES], f"there are {rest} more {noun}"] if rest > 0 else lines
 
 
+def _ancestors(source: str) -> list[str]:
+    return [source[:at] for at, letter in enumerate(source[:512]) if letter == "/"]
+
+
 class Merger:
     """Builds one report from many files."""
 
@@ -28,6 +32,7 @@ class Merger:
         self._first_path = self._scope = ""
         self._coverage: dict[str, None] = {}
         self._paths_by_source: dict[str, str] = {}
+        self._descendants: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
         self._warnings: list[str] = []
 
@@ -47,6 +52,7 @@ class Merger:
             # Some of its rows are in, so this is not an error that a caller can skip.
             raise refusal("EBUF", "report_read", f"{path}: {error.cause}", error.cure) from None
         self._paths_by_source.update(dict.fromkeys(file.sources, path))
+        self._descendants.update({each: path for own in file.sources for each in _ancestors(own)})
         self._coverage.update(dict.fromkeys(file.coverage))
         self._skipped.update(file.skipped)
         self._warnings += (f"{path}: {warning}" for warning in file.warnings)
@@ -76,6 +82,12 @@ class Merger:
             if source in self._paths_by_source:
                 raise DamageError(
                     f"it holds the same recording as {self._paths_by_source[source]}, which would "
+                    "count twice"
+                )
+            relatives = [self._paths_by_source.get(each) for each in _ancestors(source)]
+            if relative := next(filter(None, [*relatives, self._descendants.get(source)]), None):
+                raise DamageError(
+                    f"it and {relative} count a process and its descendant, whose work would "
                     "count twice"
                 )
 

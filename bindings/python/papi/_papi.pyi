@@ -374,8 +374,10 @@ class Report(Handle):
         0.
         """
 
-    def _adopt(self, /, multiplexed: bool) -> int:
-        """Makes the report a recording of this process's own, and gives the process's MPI rank."""
+    def _adopt(self, /, multiplexed: bool) -> _records.ReportAdoptResult:
+        """Makes the report a recording of this process's own. Gives the process's MPI rank, and
+        whether there are others.
+        """
 
     def _cover(self, /, counts_processes: bool, coverage: _abc.Iterable[str]) -> None:
         """Says what the report's counts cover."""

@@ -32,6 +32,7 @@ py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
 py_type py_type_FlopsRateResult = {.kind = PY_KIND_RECORD, .name = "FlopsRateResult"};
+py_type py_type_ReportAdoptResult = {.kind = PY_KIND_RECORD, .name = "ReportAdoptResult"};
 
 extern py_type py_type_EventSet;
 extern py_type py_type_Profiler;
@@ -3525,15 +3526,20 @@ static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t
     PyObject *given[1];
     bool in_multiplexed;
     int out_rank = 0;
+    bool out_is_shared = 0;
     py_call call = {.name = "_adopt"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed)) {
+        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed) &&
+        py_class(&py_type_ReportAdoptResult) != NULL) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &error);
+        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &out_is_shared,
+                                          &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_from(&py_int, &out_rank);
+            result = py_record(&py_type_ReportAdoptResult, Py_BuildValue("(NN)",
+                py_from(&py_int, &out_rank),
+                py_from(&py_bool, &out_is_shared)));
         } else {
             result = py_raise(&error);
         }
@@ -4052,8 +4058,8 @@ static PyMethodDef methods_of_Report[] = {
      "started, or 0.\n"},
     {"_adopt", PY_METHOD(Report__adopt), METH_FASTCALL | METH_KEYWORDS,
      "_adopt($self, /, multiplexed)\n--\n\n"
-     "Makes the report a recording of this process's own, and gives the process's MPI\n"
-     "rank.\n"},
+     "Makes the report a recording of this process's own. Gives the process's MPI\n"
+     "rank, and whether there are others.\n"},
     {"_cover", PY_METHOD(Report__cover), METH_FASTCALL | METH_KEYWORDS,
      "_cover($self, /, counts_processes, coverage)\n--\n\n"
      "Says what the report's counts cover.\n"},

@@ -320,7 +320,7 @@ final class Native {
     static native void papigen_report_add_source(Object owner_report, long in_report,
             long in_source, int in_launched_ranks, boolean in_multiplexed);
 
-    static native int papigen_report_adopt(Object owner_report, long in_report,
+    static native byte[] papigen_report_adopt(Object owner_report, long in_report,
             boolean in_multiplexed);
 
     static native void papigen_report_cover(Object owner_report, long in_report,

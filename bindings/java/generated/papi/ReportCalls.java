@@ -214,14 +214,15 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Makes the report a recording of this process's own, and gives the process's MPI rank.
+     * Makes the report a recording of this process's own. Gives the process's MPI rank, and whether
+     * there are others.
      *
      * @param multiplexed the multiplexed
-     * @return the rank
+     * @return the rank, the is shared
      */
-    int adopt(boolean multiplexed) {
-        int result = Native.papigen_report_adopt(this, this.handle, multiplexed);
-        return result;
+    ReportAdoptResult adopt(boolean multiplexed) {
+        byte[] result = Native.papigen_report_adopt(this, this.handle, multiplexed);
+        return new ReportAdoptResult(new Unpacker(result));
     }
 
     /**

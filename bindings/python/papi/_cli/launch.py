@@ -11,10 +11,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-# A terminal sends these to the command too.
-_FROM_TERMINAL = {signal.SIGINT, signal.SIGQUIT}
-# Whoever sends these means the command, and knows only our process ID.
-_PASSED_ON = {signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
+# Whoever sends one of these to us alone means the command, and knows only our process ID.
+_PASSED_ON = {
+    signal.SIGINT,
+    signal.SIGQUIT,
+    signal.SIGHUP,
+    signal.SIGTERM,
+    signal.SIGUSR1,
+    signal.SIGUSR2,
+}
 _STOPPING = {signal.SIGINT, signal.SIGHUP, signal.SIGTERM}
 _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
 
@@ -28,6 +33,33 @@ class LaunchError(Exception):
         self.status = _NOT_FOUND if is_missing else _NOT_EXECUTABLE
 
 
+class _Witness:
+    """An idle member of our process group. A signal that reaches it has reached the command too."""
+
+    def __init__(self) -> None:
+        reader, self._writer = os.pipe()
+        try:
+            # It inherits our blocked signals, so they stay pending in it.
+            actions = [(os.POSIX_SPAWN_DUP2, reader, 0)]
+            self._pid = os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=actions)
+        except OSError:
+            self._pid = 0
+        os.close(reader)
+
+    def has_got(self, number: int) -> bool:
+        if not self._pid:
+            return number in (signal.SIGINT, signal.SIGQUIT)  # which mostly come from a terminal
+        with open(f"/proc/{self._pid}/status", "rb") as file:
+            pending = file.read().partition(b"ShdPnd:")[2].split()[0]
+        return bool(int(pending, 16) >> (number - 1) & 1)
+
+    def end(self) -> None:
+        os.close(self._writer)
+        if self._pid:
+            os.kill(self._pid, signal.SIGKILL)
+            os.waitpid(self._pid, 0)
+
+
 class Command:
     """A child that is held just before its exec. Leaving `with` ends one that was not released."""
 
@@ -37,7 +69,7 @@ class Command:
         self.cpu_ns = 0
         self.is_interrupted = False
         self._is_released = False
-        self._watched = {signal.SIGCHLD, *_FROM_TERMINAL, *_PASSED_ON}
+        self._watched = {signal.SIGCHLD, *_not_ignored(_PASSED_ON)}
         environment = _original_environment()
         os.get_exec_path()  # Its first call imports a module, which would delay the command.
         self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._watched)
@@ -50,6 +82,7 @@ class Command:
             self._become(arguments, environment, gate, failure)
         os.close(gate)
         os.close(failure)
+        self._witness = _Witness()
 
     def _become(
         self, arguments: list[str], environment: dict[bytes, bytes], gate: int, failure: int
@@ -91,10 +124,17 @@ class Command:
                 return False
             self.is_interrupted |= number in _STOPPING
             if number in _PASSED_ON:
-                os.kill(self.pid, number)
+                self._pass_on(number)
         self.status = os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
         self.cpu_ns = int((usage.ru_utime + usage.ru_stime) * 1e9)
         return True
+
+    def _pass_on(self, number: int) -> None:
+        if self._witness.has_got(number):
+            used, self._witness = self._witness, _Witness()
+            used.end()
+        else:
+            os.kill(self.pid, number)
 
     def __enter__(self) -> Command:
         return self
@@ -102,6 +142,7 @@ class Command:
     def __exit__(self, *_: object) -> None:
         os.close(self._gate)
         os.close(self._failure)
+        self._witness.end()
         if not self._is_released:
             os.waitpid(self.pid, 0)
         while taken := signal.sigtimedwait(self._watched, 0):
@@ -120,7 +161,9 @@ class Process:
         self.cpu_ns = 0
         self.is_interrupted = False
         self.name, self._birth = self._look()
-        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPPING)
+        # A script's background jobs ignore SIGINT, and yet that is how scripts stop this one.
+        self._watched = {signal.SIGINT, *_not_ignored(_STOPPING)}
+        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._watched)
 
     def _look(self) -> tuple[str, bytes | None]:
         """Gives its name and, unless it has ended, when it started: the kernel reuses IDs."""
@@ -140,7 +183,7 @@ class Process:
         """Tells whether it ended, or the user interrupted, before that time.monotonic()."""
         while self._birth and self._look()[1] == self._birth:
             pause = time.monotonic() + self._POLL_SECONDS
-            if _next_signal(_STOPPING, min(pause, deadline or pause)):
+            if _next_signal(self._watched, min(pause, deadline or pause)):
                 self.is_interrupted = True
                 break
             if deadline and deadline <= pause:
@@ -152,6 +195,10 @@ class Process:
 
     def __exit__(self, *_: object) -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
+
+
+def _not_ignored(signals: set[signal.Signals]) -> set[signal.Signals]:
+    return {each for each in signals if signal.getsignal(each) != signal.SIG_IGN}
 
 
 def _next_signal(signals: set[signal.Signals], deadline: float | None) -> int | None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 import os
 import time
+from stat import S_ISGID, S_ISUID
 
 from papi._cli import stat_events, stat_output
 from papi._cli.launch import Command, LaunchError, Process
-from papi._errors import PapiError
+from papi._errors import PapiError, refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,6 +84,13 @@ class Run:
             for each, _ in self._sets:
                 each.close()
 
+    def explain_shortfall(self) -> list[str]:
+        """Says so if the command used far more CPU time than was counted."""
+        counted = [count for event, count in self.counts.items() if event.is_clock]
+        if not counted or self._target.cpu_ns < 2 * counted[0] + 20e6:
+            return []
+        return ["Most of the CPU time was not counted, as when a child runs a set-user-ID program."]
+
     def _start(self, arrangement: list[list[Event]]) -> None:
         for events in arrangement:
             made = stat_events.make_set(events)
@@ -127,6 +135,9 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.refuse("-r repeats a command, and cannot repeat a running process")
     if arguments.output is not None and (problem := _check_output(arguments.output)):
         arguments.refuse(problem)
+    if words and _changes_user(words[0]):
+        cause = f"{words[0]} runs as another user or group, and the kernel stops counting then"
+        raise refusal("EPERM", "counting", cause, "Run papi as that user.")
     if arguments.pid:
         _allow_more_descriptors()
     domain = stat_events.default_domain()
@@ -134,7 +145,7 @@ def run(arguments: argparse.Namespace) -> int:
     arrangement = stat_events.arrange(events)
 
     runs: list[Run] = []
-    notes = [stat_events.describe_domain(domain)]
+    notes = stat_events.describe_domain(events, domain)
     while True:
         try:
             with Command(words) if words else Process(arguments.pid) as target:
@@ -145,8 +156,12 @@ def run(arguments: argparse.Namespace) -> int:
             return error.status
         if target.status or target.is_interrupted or len(runs) == arguments.repeat:
             break
-    if len(runs) < arguments.repeat:
-        notes.append(f"Run {len(runs)} of {arguments.repeat} ended with status {target.status}.")
+    if arguments.repeat > 1 and (target.status or target.is_interrupted):
+        how = "was interrupted" if target.is_interrupted else f"ended with status {target.status}"
+        left_out = ", and is left out" * (len(runs) > 1)
+        notes.append(f"Run {len(runs)} of {arguments.repeat} {how}{left_out}.")
+        runs = runs[:-1] or runs
+    notes += dict.fromkeys(note for each in runs for note in each.explain_shortfall())
     summary = stat_output.Summary(events, runs, notes)
     summary.print(" ".join(words) or f"process {target.pid} ({target.name})")
     if arguments.output is not None:
@@ -156,6 +171,18 @@ def run(arguments: argparse.Namespace) -> int:
             stat_output.say(f"papi stat: {error}")
             return target.status or 1
     return target.status
+
+
+def _changes_user(command: str) -> bool:
+    for folder in [""] if "/" in command else os.get_exec_path():
+        path = os.path.join(folder, command)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            file = os.stat(path)
+            return not os.statvfs(path).f_flag & os.ST_NOSUID and bool(
+                (file.st_mode & S_ISUID and file.st_uid != os.geteuid())
+                or (file.st_mode & S_ISGID and file.st_gid != os.getegid())
+            )
+    return False
 
 
 def _check_output(path: str) -> str:

@@ -45,7 +45,7 @@ class Event:
         if component in _IN_PROCESS:
             cause = f"the {component} component sees only its own process, so {self.label} would"
             cure = "Count it from inside the program."
-            raise refusal("ENOSUPP", "stat", f"{cause} count papi and not the command", cure)
+            raise refusal("ENOSUPP", "counting", f"{cause} count papi and not the command", cure)
 
 
 def default_domain() -> int:
@@ -53,29 +53,36 @@ def default_domain() -> int:
     return _USER | _KERNEL * _papi.counts_here("perf::TASK-CLOCK:k=1")
 
 
-def describe_domain(domain: int) -> str:
-    """Says what default_domain() gave."""
+def describe_domain(events: list[Event], domain: int) -> list[str]:
+    """Says what default_domain() meant for the events."""
+    modified = [event.name != event.plain for event in events if event.follows_process]
+    if all(modified):
+        return []
+    but = ", but where :u or :k says otherwise" * any(modified)
     if domain & _KERNEL:
-        return "User and kernel code were counted."
-    return (
-        "Only user code was counted: the kernel's share needs root, or "
-        "`sysctl kernel.perf_event_paranoid=1`."
-    )
+        return [f"User and kernel code were counted{but}."]
+    cure = "the kernel's share needs root, or `sysctl kernel.perf_event_paranoid=1`"
+    return [f"Only user code was counted: {cure}."]
 
 
 def choose(lists: list[str], domain: int) -> list[Event]:
     """The events of each -e, each once, or with none the defaults that count here."""
     # A comma between slashes belongs to one of perf's names, as in cpu/event=60,umask=1/.
-    typed = [name.strip() for each in lists for name in re.findall(r"(?:/[^/]*/|[^,])+", each)]
+    # The events are grouped anyway, so perf's braces change nothing.
+    typed = [
+        name.strip().strip("{}")
+        for each in lists
+        for name in re.findall(r"(?:/[^/]*/|[^,])+", each)
+    ]
     if lists and not any(typed):
-        raise refusal("EINVAL", "stat", "-e names no event", "`papi events` lists them.")
+        raise refusal("EINVAL", "counting", "-e names no event", "`papi events` lists them.")
     if not lists:
         software = [name for name in _SOFTWARE if _papi.counts_here(name)]
         typed = software + [name for name in _papi.default_events() if name.startswith("PAPI_")]
     events: dict[str, Event] = {}
-    for event in (Event(name, domain) for name in typed if name):
+    for event in (Event(name, domain) for name in typed if name and name != "duration_time"):
         events.setdefault(event.name, event)
-    return list(events.values())
+    return list(events.values()) or [Event("task-clock", domain)]
 
 
 def make_set(events: list[Event]) -> EventSet:

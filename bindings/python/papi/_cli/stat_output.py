@@ -71,21 +71,22 @@ class Summary:
             self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
 
     def _report(self, region: str) -> Report:
-        counted = [
-            event
-            for event in self._events
-            if all(isinstance(run.counts.get(event), int) for run in self._runs)
-        ]
+        left_out = dict(self._failures)
+        is_among_ranks = _papi._report_new([])._adopt(False).is_shared
+        for event in self._events:
+            if isinstance(self._runs[0].counts.get(event), float):
+                left_out[event] = "its values are floating-point"
+            elif is_among_ranks and not event.follows_process:
+                left_out[event] = "it counts the whole machine, so ranks cannot be added up"
+        counted = [event for event in self._events if event not in left_out]
         report = _papi._report_new([event.name for event in counted])
-        rank = report._adopt(any(event.is_estimate for event in counted))
+        rank = report._adopt(any(event.is_estimate for event in counted)).rank
         report._cover(True, self._notes)
         for run in self._runs:
             figures = [1, run.wall_ns, *(int(run.counts[event]) for event in counted)]
             report._add_row(rank, run.pid, [region], figures, False)
-        for event in self._events:
-            if event not in counted:
-                why = self._failures.get(event, "its values are floating-point")
-                report._add_skipped(event.name, why)
+        for event, why in left_out.items():
+            report._add_skipped(event.name, why)
         return report
 
     def print(self, subject: str) -> None:

@@ -1,0 +1,33 @@
+/* A process, its descendants and their threads, as /proc lists them. */
+#ifndef PG_BASE_FAMILY_H
+#define PG_BASE_FAMILY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zero is an empty list. Free its `ids`. */
+typedef struct pg_ids {
+    int *ids;
+    size_t count, capacity;
+} pg_ids;
+
+/* Those that give an int give 0 or an errno. A process that has gone has an empty list. */
+int pg_ids_add(pg_ids *list, int id);
+void pg_ids_sort(pg_ids *list);
+/* For a sorted list. */
+bool pg_ids_have(const pg_ids *list, int id);
+
+/* Adds the process's threads. It may miss some while others end. */
+int pg_list_threads(pg_ids *threads, int process);
+/* Their exact number at one moment. */
+size_t pg_count_threads(int process);
+/* Makes the list that of the process and its descendants, sorted. */
+int pg_list_family(pg_ids *processes, int process);
+/* Whether it is running, or waits for a CPU or a device. */
+bool pg_thread_is_busy(int thread);
+
+/* The CPU time of this process and of its descendants, those that it has waited for included. */
+int64_t pg_family_cpu_ns(void);
+
+#endif
