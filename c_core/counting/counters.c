@@ -13,11 +13,11 @@ static void release(pg_counters *counters, bool is_inherited) {
     if (!counters->engine) {
         return;
     }
+    kept_descriptors -= counters->is_kept ? counters->descriptors : 0;
     counters->engine->close(counters, is_inherited);
     if (counters->is_running) {
         pg_counters_mark(counters, false);
     }
-    kept_descriptors -= counters->is_kept ? counters->descriptors : 0;
     *(counters->previous ? &counters->previous->next : &oldest) = counters->next;
     *(counters->next ? &counters->next->previous : &newest) = counters->previous;
     free(counters->figures);
