@@ -31,6 +31,19 @@ def read_input(path: Path) -> bytes:
         ) from error
 
 
+def read_existing(path: Path) -> bytes | None:
+    """Returns the contents of a file in an output folder, or None if it is no regular file."""
+    if not path.is_file():
+        return None
+    if (size := path.stat().st_size) > _MAX_BYTES:
+        raise InputError(
+            f"papigen wrote no such file: it has {size:,} bytes, and the limit is 8 MB",
+            "Move it away, or choose another --out.",
+            file=path,
+        )
+    return path.read_bytes()
+
+
 def decode(data: bytes) -> str:
     """Returns text with Unix line ends and no byte-order mark."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

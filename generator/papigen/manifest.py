@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from papigen.errors import InputError
+from papigen.files import read_existing
 
 NAME = ".papigen-manifest.json"
 _FORMAT = 1
@@ -29,7 +30,7 @@ def read(folder: Path) -> dict[str, str]:
         return {}
     cure = "Restore it, or generate into an empty folder."
     try:
-        data = json.loads(path.read_bytes())
+        data = json.loads(read_existing(path) or b"")
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 0)
         raise InputError("the manifest is not valid JSON", cure, file=path, line=line) from error

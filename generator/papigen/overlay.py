@@ -12,6 +12,13 @@ from papigen.errors import InputError
 
 FORMAT = 1
 _MOST_BYTES = 8 * 1024 * 1024
+_MOST_KEY_PARTS = 32
+# tomllib's time and memory grow with the square of a key's parts.
+_LONG_KEY = re.compile(
+    r"""(?:^|[\[{,])[ \t]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+)"""
+    f"{{{_MOST_KEY_PARTS}}}",
+    re.MULTILINE,
+)
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _TYPE_NAMES = {str: "a string", bool: "true or false", list: "a list of strings", dict: "a table"}
 
@@ -155,6 +162,10 @@ def _read(path: Path, *, is_users: bool) -> _File:
 
 def _parse(file: _File) -> dict[str, Any]:
     cure = "Mend the TOML. docs/overlay.md has examples."
+    if long_key := _LONG_KEY.search(file.text):
+        line = file.text.count("\n", 0, long_key.end()) + 1
+        problem = f"a key has more than the limit of {_MOST_KEY_PARTS} parts"
+        raise InputError(problem, cure, file=file.path, line=line)
     try:
         document = tomllib.loads(file.text)
     except tomllib.TOMLDecodeError as error:

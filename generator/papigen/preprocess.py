@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from papigen.compiler import find_compiler, run_preprocessor
+from papigen.compiler import LimitError, find_compiler, run_preprocessor
 from papigen.errors import InputError
 from papigen.files import read_input
 
@@ -19,6 +19,7 @@ REINSTALL = "Give the complete papi.h of a PAPI installation, or reinstall PAPI.
 
 # Stubs for other system headers are added when the preprocessor misses them.
 _USUAL_STUBS = ("sys/types.h", "limits.h", "signal.h", "stddef.h", "stdint.h")
+_MOST_STUBS = 100
 _ENTRY = "papigen_entry.h"
 _PRELUDE = """\
 #define __attribute__(x)
@@ -81,9 +82,16 @@ def preprocess(header: Path) -> Preprocessed:
     _check_is_text(header)
     with tempfile.TemporaryDirectory(prefix="papigen-") as stubs:
         preprocessor = _Preprocessor(header, Path(stubs))
-        lines, origins, definitions = _split(preprocessor.run(["-dD"], ""))
-        probes = "".join(f"{_PROBE} {name}\n" for name in definitions)
-        expansions = preprocessor.run(["-P"], probes).split(_PROBE)[1:]
+        try:
+            lines, origins, definitions = _split(preprocessor.run(["-dD"], ""))
+            probes = "".join(f"{_PROBE} {name}\n" for name in definitions)
+            expansions = preprocessor.run(["-P"], probes).split(_PROBE)[1:]
+        except LimitError as error:
+            raise InputError(
+                f"expanding its macros and includes takes more than the limit of {error.limit}",
+                REINSTALL,
+                file=header,
+            ) from None
     macros = [
         Macro(name, body, expansion.strip(), origin)
         for (name, (body, origin)), expansion in zip(definitions.items(), expansions, strict=True)
@@ -129,7 +137,7 @@ class _Preprocessor:
         self._write_stub(_ENTRY, f'{_PRELUDE}#include "{header}"\n')
 
     def run(self, flags: Iterable[str], epilogue: str) -> str:
-        while True:
+        for _ in range(_MOST_STUBS + 1):
             done = run_preprocessor(
                 self._compiler,
                 [*flags, "-w", "-nostdinc", "-I."],
@@ -140,6 +148,7 @@ class _Preprocessor:
             if done.returncode == 0 and done.stdout:
                 return done.stdout
             self._recover(done.stderr)
+        raise LimitError(f"{_MOST_STUBS} system headers")
 
     def _recover(self, messages: str) -> None:
         """Supplies the header that the preprocessor missed, or else reports its error."""

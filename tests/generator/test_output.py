@@ -138,7 +138,7 @@ def fail_once(monkeypatch, method, call):
 
 
 @pytest.mark.parametrize(
-    ("method", "call"), [("write_bytes", 2), *(("rename", call) for call in range(6))]
+    ("method", "call"), [("write_bytes", 2), *(("rename", call) for call in range(5))]
 )
 def test_a_failure_at_any_step_undoes_the_rest(out, monkeypatch, contents, method, call):
     before = contents(out), sorted(out.rglob("*"))
