@@ -37,10 +37,14 @@ void check(const char *call, Function function, Arguments... arguments) {
     }
 }
 
+// Each event's name and count.
+using Totals = std::vector<std::pair<std::string, long long>>;
+
 class Session {
 public:
     Session(bool is_parallel, const std::vector<papigen::Event> &events)
-        : is_parallel_(is_parallel), recorder_(events, {true, false}) {
+        : is_parallel_(is_parallel), has_defaults_(events.empty()),
+          recorder_(events, {true, false}) {
         papigen_skipped_event *skipped = nullptr;
         size_t count = 0;
         papigen::detail::check(papigen_report_skipped, recorder_.report().handle(), &skipped,
@@ -82,42 +86,52 @@ public:
     void reset() {
         require_idle("RESET");
         check("RESET", papigen_recorder_reset, recorder_.handle());
+        earlier_.clear();
         has_warned_ = false;
     }
 
     void print() const {
-        require_idle("PRINT");
-        papigen_report report = 0;
-        const char **names = nullptr;
-        papigen_region_total *totals = nullptr;
-        size_t name_count = 0, total_count = 0;
-        check("PRINT", papigen_recorder_report, recorder_.handle(), &report);
-        check("PRINT", papigen_report_warnings, report, &names, &name_count);
-        if (name_count > 0) {
-            fail("PRINT", names[0]);
-        }
-        papigen_free(names);
-        check("PRINT", papigen_report_events, report, &names, &name_count);
-        check("PRINT", papigen_report_totals, report, &totals, &total_count);
-        std::string lines, header = "@%%", counts = "@%@";
-        for (size_t i = 0; i < name_count; i++) {
-            std::string count = std::to_string(total_count ? totals->counts[i] : 0);
-            lines.append(names[i]).append(" (" + describe(names[i]) + "): ").append(count + "\n");
-            header.append(" ").append(names[i]);
-            counts.append(" ").append(count);
+        std::string lines, header = "@%% ", counts = "@%@ ";
+        for (const auto &[name, total] : totals("PRINT")) {
+            std::string count = std::to_string(total);
+            lines.append(name).append(" (" + describe(name.c_str()) + "): ").append(count + "\n");
+            header.append(name).append(" ");
+            counts.append(count).append(" ");
         }
         std::cout << "PAPIW " << (is_parallel_ ? "Parallel" : "Single")
                   << " PapiWrapper instance report:\n"
                   << lines << header << '\n'
                   << counts << '\n'
                   << std::flush;
-        papigen_free(totals);
-        papigen_free(names);
-        papigen_report_close(report, nullptr);
+    }
+
+    long long result(const papigen::Event &event) const {
+        char *name = nullptr;
+        check("GetResult", papigen_event_code_to_name, event.text(), &name);
+        Result<char> owner(name, papigen_free);
+        for (const auto &[counted, total] : totals("GetResult")) {
+            if (counted == name) {
+                return total;
+            }
+        }
+        fail("GetResult", (std::string(name) + " is not among the events that count.").c_str());
+    }
+
+    // Those of the events that the program named itself.
+    Totals chosen_totals(const char *call) const {
+        return has_defaults_ ? Totals() : totals(call);
+    }
+
+    void continue_from(Totals earlier) {
+        earlier_ = std::move(earlier);
+    }
+
+    bool is_idle() const {
+        return counting_ == 0;
     }
 
     void require_idle(const char *call) const {
-        if (counting_ > 0) {
+        if (!is_idle()) {
             fail(call, "counting has not stopped. Call STOP() first.");
         }
     }
@@ -141,6 +155,33 @@ private:
     static Member &own_member() {
         thread_local Member member;
         return member;
+    }
+
+    Totals totals(const char *call) const {
+        require_idle(call);
+        papigen_report report = 0;
+        const char **names = nullptr;
+        papigen_region_total *regions = nullptr;
+        size_t name_count = 0, region_count = 0;
+        check(call, papigen_recorder_report, recorder_.handle(), &report);
+        check(call, papigen_report_warnings, report, &names, &name_count);
+        if (name_count > 0) {
+            fail(call, names[0]);
+        }
+        papigen_free(names);
+        check(call, papigen_report_events, report, &names, &name_count);
+        check(call, papigen_report_totals, report, &regions, &region_count);
+        Totals all;
+        for (size_t i = 0; i < name_count; i++) {
+            all.emplace_back(names[i], region_count ? regions->counts[i] : 0);
+            for (const auto &[name, total] : earlier_) {
+                all.back().second += name == names[i] ? total : 0;
+            }
+        }
+        papigen_free(regions);
+        papigen_free(names);
+        papigen_report_close(report, nullptr);
+        return all;
     }
 
     static std::string describe(const char *event) {
@@ -233,8 +274,9 @@ private:
         }
     }
 
-    const bool is_parallel_;
+    const bool is_parallel_, has_defaults_;
     papigen::Recorder recorder_;
+    Totals earlier_;                           // from before the last event was added
     std::atomic<int> team_{0};                 // its size at the last START
     std::atomic<int64_t> census_{0};           // the threads of the process at that time
     std::atomic<bool> is_team_started_{false}; // that START was for the whole team
@@ -244,28 +286,49 @@ private:
         0}; // threads; apart, since every START and STOP writes it
 };
 
+inline Session &require(Session *chosen, const char *call) {
+    if (!chosen) {
+        fail(call, "no events are chosen. Call INIT_SINGLE(), INIT_PARALLEL() or Init() first.");
+    }
+    return *chosen;
+}
+
+inline void replace(Session *&chosen, const char *call, bool is_parallel,
+                    const std::vector<papigen::Event> &events) {
+    if (is_inside_team()) {
+        fail(call, "this is a parallel region. Call it outside.");
+    }
+    if (chosen) {
+        chosen->require_idle(call);
+    }
+    try {
+        delete std::exchange(chosen, new Session(is_parallel, events));
+    } catch (const papigen::Error &error) {
+        fail(call, error.what());
+    }
+}
+
+inline void extend(Session *&chosen, bool is_parallel, const papigen::Event &added) {
+    Totals earlier = chosen ? chosen->chosen_totals("AddEvent") : Totals();
+    std::vector<papigen::Event> events;
+    events.reserve(earlier.size() + 1);
+    for (const auto &total : earlier) {
+        events.emplace_back(total.first);
+    }
+    events.push_back(added);
+    replace(chosen, "AddEvent", is_parallel, events);
+    chosen->continue_from(std::move(earlier));
+}
+
 // The last one is never destroyed, because threads may still be counting as the program exits.
 inline Session *session = nullptr;
 
 inline Session &session_for(const char *call) {
-    if (!session) {
-        fail(call, "no events are chosen. Call INIT_SINGLE() or INIT_PARALLEL() first.");
-    }
-    return *session;
+    return require(session, call);
 }
 
 inline void init(const char *call, bool is_parallel, const std::vector<papigen::Event> &events) {
-    if (is_inside_team()) {
-        fail(call, "this is a parallel region. Call it outside.");
-    }
-    if (session) {
-        session->require_idle(call);
-    }
-    try {
-        delete std::exchange(session, new Session(is_parallel, events));
-    } catch (const papigen::Error &error) {
-        fail(call, error.what());
-    }
+    replace(session, call, is_parallel, events);
 }
 
 } // namespace PAPIW::detail

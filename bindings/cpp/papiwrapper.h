@@ -10,6 +10,8 @@
 #ifndef PAPIWRAPPER_H
 #define PAPIWRAPPER_H
 
+#include "papiw_classes.h"
+
 #ifdef NOPAPIW
 #include "papiw_presets.h"
 #define PAPIW_CALL(call) static_cast<void>(0)

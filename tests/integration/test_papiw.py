@@ -18,7 +18,7 @@ def perform(tmp_path_factory):
 
 
 def totals(printed):
-    return [int(count) for count in re.findall(r"^@%@ (\d+)$", printed, re.MULTILINE)]
+    return [int(count) for count in re.findall(r"^@%@ (\d+) $", printed, re.MULTILINE)]
 
 
 @pytest.mark.parametrize(
@@ -60,8 +60,8 @@ def test_the_output_is_what_scripts_parse_and_an_unavailable_event_is_left_out(p
         r"PAPIW Parallel PapiWrapper instance report:\n"
         r"PAPI_TOT_INS \(.+\): (40\d\d)\n"
         r"PAPI_TOT_CYC \(.+\): (\d+)\n"
-        r"@%% PAPI_TOT_INS PAPI_TOT_CYC\n"
-        r"@%@ \1 \2\n",
+        r"@%% PAPI_TOT_INS PAPI_TOT_CYC \n"
+        r"@%@ \1 \2 \n",
         perform("presets ROUND print", **presets),
     )
 
@@ -91,11 +91,20 @@ def test_threads_that_were_not_counted_get_one_warning(perform, script):
         ("single start print", "PRINT(): counting has not stopped"),
         ("parallel START reset", "RESET(): counting has not stopped"),
         ("single start parallel", "INIT_PARALLEL(): counting has not stopped"),
+        ("uncounted", "GetResult(): perf::TASK-CLOCK is not among"),
         ("PARALLEL", "this is a parallel region"),
     ],
 )
 def test_a_call_in_an_invalid_state_ends_the_program(perform, script, message):
     assert message in perform(script, status=1)
+
+
+def test_each_object_has_its_own_totals(perform):
+    single, minor, parallel, zeroed = map(int, perform("classes").split())
+    assert 2000 <= single <= 2050
+    assert 1000 <= minor <= 1050
+    assert 4000 <= parallel <= 4200
+    assert zeroed == 0
 
 
 def test_a_program_may_exit_while_counting(perform):
@@ -108,3 +117,4 @@ def test_with_nopapiw_nothing_of_papi_is_needed(tmp_path):
     program = tmp_path / "papiw"
     run("c++", *STRICT, *FLAGS, "-DNOPAPIW", f"-I{tmp_path}", *sources, *PAGES, "-o", program)
     assert run(program, "stop", "presets", "ROUND", "reset", "print") == ""
+    assert run(program, "classes").split() == ["0"] * 4

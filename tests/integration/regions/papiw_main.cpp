@@ -6,11 +6,34 @@ extern "C" {
 }
 
 #include <cctype>
+#include <cstdio>
 #include <cstdlib>
 #include <omp.h>
 #include <string>
 
 void stop_from_another_file();
+
+static void count_once(PapiWrapper &wrapper) {
+    wrapper.Start();
+#pragma omp parallel
+    touch_pages(1000);
+    wrapper.Stop();
+}
+
+static void use_classes() {
+    PapiWrapperSingle single;
+    PapiWrapperParallel parallel;
+    single.Init("page-faults");
+    parallel.AddEvent("page-faults");
+    count_once(parallel);
+    count_once(single);
+    single.AddEvent("minor-faults");
+    count_once(single);
+    std::printf("%lld %lld %lld ", single.GetResult("page-faults"),
+                single.GetResult("minor-faults"), parallel.GetResult("page-faults"));
+    single.Reset();
+    std::printf("%lld\n", single.GetResult("page-faults"));
+}
 
 static void perform(const std::string &word) {
     if (word == "single") {
@@ -20,6 +43,12 @@ static void perform(const std::string &word) {
     } else if (word == "presets") {
         const int cycles = PAPI_TOT_CYC;
         PAPIW::INIT_PARALLEL(PAPI_TOT_INS, PAPI_L3_TCM, cycles);
+    } else if (word == "classes") {
+        use_classes();
+    } else if (word == "uncounted") {
+        PapiWrapperSingle single;
+        single.Init("page-faults");
+        single.GetResult("task-clock");
     } else if (word == "start") {
         PAPIW::START();
     } else if (word == "stop") {

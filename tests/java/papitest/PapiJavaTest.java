@@ -71,6 +71,24 @@ class PapiJavaTest {
     }
 
     @Test
+    void aStoppedSetAddsItsLastCountsOnce() {
+        EventSet events = EventSet.create(faults);
+        long[] sums = {5000};
+        events.start();
+        touchPages(300);
+        long last = events.stop()[0];
+        events.addAndZero(sums);
+        events.addAndZero(sums);
+        assertTrue(last >= 300);
+        assertEquals(5000 + last, sums[0]);
+        assertEquals(last, events.getCounters()[0]);
+        PapiException refusal =
+                assertThrows(PapiException.class, () -> events.addAndZero(new long[0]));
+        assertEquals(Constants.PAPI_EBUF, refusal.code());
+        events.destroy();
+    }
+
+    @Test
     void aSecondDestroyHarmsNoOtherSet() {
         EventSet first = EventSet.create(faults);
         first.destroy();
@@ -118,6 +136,7 @@ class PapiJavaTest {
         assertEquals(Papi.strerror(Constants.PAPI_EPERM), made.getPapiErrorMessage());
         assertEquals(made.getPapiErrorMessage(), PapiException.papiErrorMessage(made.code()));
         assertTrue(made.getMessage().startsWith("opening: "), made.getMessage());
+        assertEquals(PapiException.UNKNOWN_PAPI_ERROR_MESSAGE, PapiException.papiErrorMessage(-999));
         PapiException.throwOnError(Constants.PAPI_OK, "nothing");
         assertThrows(EpermException.class, () -> PapiException.throwOnError(made.code(), "x"));
         try {
@@ -154,6 +173,8 @@ class PapiJavaTest {
         assertFaults(6000, sums[0]);
         assertFaults(300, last[0]);
 
+        assertEquals(Constants.PAPI_OK, Wrapper.eventSetRead(set[0], read));
+        assertArrayEquals(last, read);
         assertEquals(Constants.PAPI_ENOTRUN, Wrapper.eventSetStop(set[0], last));
         assertEquals(Constants.PAPI_OK, Wrapper.eventSetDestroy(set[0]));
         assertEquals(Constants.PAPI_ENOEVST, Wrapper.eventSetDestroy(set[0]));

@@ -5,6 +5,11 @@ abstract class PapiJavaEventSet extends EventSetCalls {
     /** The counts at the last stop. It has its size before the set starts. */
     long[] lastCounts = {};
 
+    /** False from a start until {@link #stop(long[])}, so also if the set stopped some other way. */
+    private boolean lastCountsAreCurrent = true;
+
+    private boolean wasZeroedSinceStop;
+
     PapiJavaEventSet(long handle) {
         super(handle);
     }
@@ -20,6 +25,7 @@ abstract class PapiJavaEventSet extends EventSetCalls {
     void startPinned() {
         prepareLastCounts();
         super.startPinned();
+        lastCountsAreCurrent = false;
     }
 
     @Override
@@ -27,6 +33,38 @@ abstract class PapiJavaEventSet extends EventSetCalls {
         super.stop(values);
         long[] last = lastCounts;
         System.arraycopy(values, 0, last, 0, Math.min(values.length, last.length));
+        lastCountsAreCurrent = true;
+        wasZeroedSinceStop = false;
+    }
+
+    @Override
+    public void reset() {
+        super.reset();
+        wasZeroedSinceStop = true;
+    }
+
+    /** Reads as papi-java did: a set that is not running gives the counts at its last stop. */
+    final void readEvenIfStopped(long[] values) {
+        if (!useLastCounts(values, false)) {
+            read(values);
+        }
+    }
+
+    private boolean useLastCounts(long[] values, boolean adds) {
+        if (!lastCountsAreCurrent || values == null) {
+            return false;
+        }
+        prepareLastCounts();
+        if (values.length < lastCounts.length) {
+            throw new Failure(Constants.PAPI_EBUF, adds ? "accum" : "read", "",
+                    "the array is shorter than the set's " + lastCounts.length + " events",
+                    "Pass an element for each event.").toException();
+        }
+        for (int i = 0; i < lastCounts.length; i++) {
+            values[i] = (adds ? values[i] : 0) + (wasZeroedSinceStop ? 0 : lastCounts[i]);
+        }
+        wasZeroedSinceStop |= adds;
+        return true;
     }
 
     /**
@@ -59,12 +97,15 @@ abstract class PapiJavaEventSet extends EventSetCalls {
     }
 
     /**
-     * Is papi-java's name for {@link #accum(long[])}.
+     * Is papi-java's {@link #accum(long[])}. A set that is not running adds the counts at its last
+     * stop, once.
      *
      * @param values has each event's count added to it
      */
     public void addAndZero(long[] values) {
-        accum(values);
+        if (!useLastCounts(values, true)) {
+            accum(values);
+        }
     }
 
     /**

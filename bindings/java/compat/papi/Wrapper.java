@@ -16,8 +16,8 @@ public final class Wrapper {
     private static final BiConsumer<EventSet, long[]> START = (set, unused) -> set.start();
     private static final BiConsumer<EventSet, long[]> RESET = (set, unused) -> set.reset();
     private static final BiConsumer<EventSet, long[]> STOP = EventSet::stop;
-    private static final BiConsumer<EventSet, long[]> READ = EventSet::read;
-    private static final BiConsumer<EventSet, long[]> ACCUM = EventSet::accum;
+    private static final BiConsumer<EventSet, long[]> READ = EventSet::readEvenIfStopped;
+    private static final BiConsumer<EventSet, long[]> ACCUM = EventSet::addAndZero;
 
     private Wrapper() {}
 
@@ -127,7 +127,7 @@ public final class Wrapper {
     }
 
     /**
-     * Reads the counts, and goes on counting.
+     * Reads the counts, and goes on counting. A stopped set gives those at its last stop.
      *
      * @param set the set's number
      * @param values receives a count for each event

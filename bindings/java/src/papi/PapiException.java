@@ -84,6 +84,9 @@ public class PapiException extends RuntimeException {
 
     // The rest exists for papi-java programs only.
 
+    /** What {@link #papiErrorMessage(int)} gives for a code that PAPI does not have. */
+    public static final String UNKNOWN_PAPI_ERROR_MESSAGE = "unknown PAPI error";
+
     /**
      * Makes an exception from a status, as papi-java did.
      *
@@ -116,10 +119,11 @@ public class PapiException extends RuntimeException {
      * Is papi-java's name for {@link Papi#strerror(int)}.
      *
      * @param code PAPI's error code
-     * @return its description
+     * @return its description, or {@link #UNKNOWN_PAPI_ERROR_MESSAGE}
      */
     public static String papiErrorMessage(int code) {
-        return Papi.strerror(code);
+        boolean isKnown = code == Constants.PAPI_OK || Errno.forValue(code).isPresent();
+        return isKnown ? Papi.strerror(code) : UNKNOWN_PAPI_ERROR_MESSAGE;
     }
 
     /**
@@ -135,7 +139,7 @@ public class PapiException extends RuntimeException {
     }
 
     private static Failure describe(int code, String call) {
-        String cause = papiErrorMessage(code).replaceFirst("\\.$", "");
+        String cause = Papi.strerror(code).replaceFirst("\\.$", "");
         return new Failure(code, call == null ? "" : call, "", cause, "");
     }
 }
