@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int pg_probe_hardware(void) {
@@ -35,9 +36,53 @@ int pg_paranoia(void) {
                : PG_NO_PERF_EVENTS;
 }
 
+/* The kernel rejects unknown flags before it looks at any permission. */
+bool pg_is_filtered(void) {
+    struct perf_event_attr request = {.size = sizeof request, .type = PERF_TYPE_SOFTWARE};
+    return syscall(SYS_perf_event_open, &request, 0L, -1L, -1L, ~0UL) < 0 &&
+           (errno == EPERM || errno == EACCES);
+}
+
+/* The setting is the host's, and a container cannot change it. */
+static void advise_sysctl(char *cure, size_t size, int level, const char *rest) {
+    snprintf(cure, size, "%s `sysctl kernel.perf_event_paranoid=%d`%s%s",
+             geteuid() == 0 ? "Run" : "Have root run", level,
+             geteuid() == 0 ? " (for a container, on its host)" : "", rest);
+}
+
+int pg_fail_paranoid_libpapi(const char *event, const char *call, papigen_error *error) {
+    char cure[256];
+    advise_sysctl(cure, sizeof cure, 2,
+                  pg_is_filtered() ? ", and allow perf_event_open in the seccomp profile."
+                                   : ", then start the program again.");
+    return PG_FAIL_ABOUT(event, PAPI_EPERM, cure,
+                         "this user is not permitted to count anything (perf_event_paranoid is %d, "
+                         "at which libpapi switches the CPU's events off for every user)",
+                         pg_paranoia());
+}
+
+static int fail_filtered(const char *event, const char *what, int needed, const char *call,
+                         papigen_error *error) {
+    char sysctl[160] = "", cure[320];
+    if (pg_paranoia() > needed) {
+        advise_sysctl(sysctl, sizeof sysctl, needed, " too.");
+    }
+    snprintf(
+        cure, sizeof cure,
+        "Allow perf_event_open in the seccomp profile: for Docker, add `--cap-add PERFMON`.%s%s",
+        sysctl[0] ? " Without that capability: " : "", sysctl);
+    return PG_FAIL_ABOUT(event, PAPI_EPERM, cure,
+                         "this user is not permitted to count %s, because a seccomp filter refuses "
+                         "the perf_event_open system call to every user",
+                         what);
+}
+
 int pg_fail_permission(const char *event, const char *what, int needed, const char *call,
                        papigen_error *error) {
     int level = pg_paranoia();
+    if (pg_is_filtered()) {
+        return fail_filtered(event, what, needed, call, error);
+    }
     if (level <= needed) {
         return PG_FAIL_ABOUT(
             event, PAPI_EPERM,
@@ -45,10 +90,12 @@ int pg_fail_permission(const char *event, const char *what, int needed, const ch
             "container, allow the perf_event_open system call.",
             "this user is not permitted to count %s, although perf_event_paranoid allows it", what);
     }
-    char cure[160];
-    snprintf(cure, sizeof cure,
-             "Have root run `sysctl kernel.perf_event_paranoid=%d`, or run the program as root.",
-             needed);
+    /* Root was refused, so it lacks the capability. Above 2, libpapi may refuse root as well. */
+    char cure[256];
+    advise_sysctl(cure, sizeof cure, needed,
+                  level > 2        ? "."
+                  : geteuid() == 0 ? ", or give the program CAP_PERFMON, which it lacks."
+                                   : ", or run the program as root.");
     return PG_FAIL_ABOUT(event, PAPI_EPERM, cure,
                          "this user is not permitted to count %s (perf_event_paranoid is %d)", what,
                          level);

@@ -10,6 +10,8 @@ bool pg_lacks_hardware(void);
 /* The kernel's perf_event_paranoid, or PG_NO_PERF_EVENTS if it has no such setting. */
 enum { PG_NO_PERF_EVENTS = -1000 };
 int pg_paranoia(void);
+/* Whether a seccomp filter, as in a container, refuses every perf_event_open. */
+bool pg_is_filtered(void);
 
 /* For a hardware event that does not count here. A machine with no counters comes before `cause`,
  * which is NULL if the kernel refused the event. */
@@ -18,5 +20,7 @@ int pg_fail_unavailable(const char *event, const char *cause, const char *call,
 /* `needed` is the highest perf_event_paranoid that allows `what`. `event` may be NULL. */
 int pg_fail_permission(const char *event, const char *what, int needed, const char *call,
                        papigen_error *error);
+/* For libpapi's switching its CPU events off, for root too, where perf_event_paranoid is high. */
+int pg_fail_paranoid_libpapi(const char *event, const char *call, papigen_error *error);
 
 #endif

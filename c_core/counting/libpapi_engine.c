@@ -27,6 +27,12 @@ static int vouch_for_term(const pg_plan *plan, const pg_event *event, const pg_e
 }
 
 int pg_libpapi_vouch(const pg_plan *plan, const char *call, papigen_error *error) {
+    for (size_t i = 0; i < plan->count && plan->engine != PG_BEST_ENGINE; i++) {
+        if (plan->events[i]->is_composite && !plan->events[i]->counted_code) {
+            return pg_fail_event(error, PAPI_ENOSUPP, call, plan->events[i]->name,
+                                 "Count its terms.", "libpapi cannot compute its formula rightly");
+        }
+    }
     if (!pg_component(pg_plan_component(plan))->is_perf_events) {
         return PAPI_OK;
     }

@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "events/enumeration.h"
 
+#include "events/names.h"
+#include "events/user_events.h"
 #include "libpapi/catalogue.h"
 #include "libpapi/components.h"
 
@@ -38,45 +40,123 @@ static int categories_of(int modifier) {
                                                            : bits & PG_PRESET_CATEGORIES;
 }
 
+/* Not every release has the modifier, and where one lacks it the number means something else. */
+static bool is_modifier(int modifier, const char *name) {
+    size_t count = 0;
+    const papigen_constant *constants = papigen_constants(&count);
+    for (size_t i = 0; i < count; i++) {
+        if (constants[i].defined && constants[i].value == modifier &&
+            strcmp(constants[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool pg_is_preset_modifier(int modifier) {
+    return modifier <= PAPI_PRESET_ENUM_FP || is_modifier(modifier, "PAPI_PRESET_ENUM_CPU") ||
+           is_modifier(modifier, "PAPI_PRESET_ENUM_CPU_AVAIL") ||
+           !(modifier & ~(PG_PRESET_CATEGORIES | PAPI_PRESET_ENUM_AVAIL));
+}
+
 /* libpapi's own filter ignores categories, and does not apply to the first preset. */
-void pg_list_presets(pg_event_list *list, int modifier) {
-    int categories = categories_of(modifier);
-    bool only_available = modifier == (categories | PAPI_PRESET_ENUM_AVAIL);
-    int code = PAPI_PRESET_MASK;
-    do {
-        const pg_event *event = event_of(code);
+void pg_list_presets(pg_event_list *list, int modifier, int component) {
+    bool is_cpu_avail = is_modifier(modifier, "PAPI_PRESET_ENUM_CPU_AVAIL");
+    bool only_cpus = is_cpu_avail || is_modifier(modifier, "PAPI_PRESET_ENUM_CPU");
+    bool only_first_other = is_modifier(modifier, "PAPI_PRESET_ENUM_FIRST_COMP");
+    int categories = only_cpus ? 0 : categories_of(modifier);
+    bool only_available = is_cpu_avail || modifier == (categories | PAPI_PRESET_ENUM_AVAIL);
+    size_t count = 0, before = list->count;
+    const pg_preset *presets = pg_catalogue_presets(&count);
+    for (const pg_preset *each = presets; each < presets + count; each++) {
+        if ((component >= 0 && each->component != component) || (only_cpus && each->component) ||
+            (only_first_other && (!each->component || list->count > before))) {
+            continue;
+        }
+        const pg_event *event = event_of(each->code);
         papigen_event_info *info = event ? pg_event_info(event) : NULL;
         if (info && (!only_available || (info->count > 0 && !event->is_lacking)) &&
             (!categories || info->event_type & (unsigned)categories)) {
             pg_list_append(list, event);
         }
         papigen_free(info);
-    } while (pg_catalogue_next_preset(&code));
+    }
 }
 
-void pg_list_natives(pg_event_list *list, int component) {
+void pg_list_user_events(pg_event_list *list) {
+    size_t place = 0;
+    pg_user_events_prepare(pg_event_find);
+    for (const pg_event *event; (event = pg_next_user_event(&place));) {
+        pg_list_append(list, event);
+    }
+}
+
+/* One of libpapi's walks: over a component's events, or with a `parent` over its variants. */
+typedef struct walk {
+    int component;
+    const pg_event *parent;
+    int modifier;
+    pg_event_list found;
+    struct walk *next;
+} walk;
+
+static void take_walk(const walk *which, pg_event_list *list) {
+    /* libpapi keeps its place among an event's qualifiers, and only a fresh start forgets it. */
     int code = PAPI_NATIVE_MASK;
-    for (int step = PAPI_ENUM_FIRST; pg_catalogue_next(&code, step, component);
-         step = PAPI_ENUM_EVENTS) {
+    bool has_first = pg_catalogue_next(&code, PAPI_ENUM_FIRST, which->component);
+    if (which->parent) {
+        code = pg_event_current_code(which->parent);
+    } else if (has_first) {
+        pg_list_append(list, event_of(code));
+    }
+    while (has_first && pg_catalogue_next(&code, which->modifier, which->component)) {
         pg_list_append(list, event_of(code));
     }
 }
 
+/* libpapi leaks at each step through libpfm's events, which never change, so those walks are kept.
+ * Other components may gain events. */
+static void list_walk(pg_event_list *list, walk wanted) {
+    static walk *kept;
+    if (!pg_component(wanted.component)->is_perf_events) {
+        take_walk(&wanted, list);
+        return;
+    }
+    walk *known = kept;
+    while (known && !(known->component == wanted.component && known->parent == wanted.parent &&
+                      known->modifier == wanted.modifier)) {
+        known = known->next;
+    }
+    if (!known) {
+        take_walk(&wanted, &wanted.found);
+        if (wanted.found.is_incomplete || !(known = malloc(sizeof *known))) {
+            free(wanted.found.events);
+            list->is_incomplete = true;
+            return;
+        }
+        *known = wanted;
+        known->next = kept;
+        kept = known;
+    }
+    for (size_t i = 0; i < known->found.count; i++) {
+        pg_list_append(list, known->found.events[i]);
+    }
+}
+
+void pg_list_natives(pg_event_list *list, int component) {
+    list_walk(list, (walk){.component = component, .modifier = PAPI_ENUM_EVENTS});
+}
+
+void pg_list_variants(pg_event_list *list, const pg_event *event, int modifier) {
+    list_walk(list, (walk){.component = event->component, .parent = event, .modifier = modifier});
+}
+
 void pg_list_all_events(pg_event_list *list) {
-    pg_list_presets(list, PAPI_ENUM_EVENTS);
+    pg_list_presets(list, PAPI_ENUM_EVENTS, -1);
+    pg_list_user_events(list);
     for (int component = 0; pg_component(component); component++) {
         if (pg_component(component)->is_on) {
             pg_list_natives(list, component);
         }
-    }
-}
-
-void pg_list_variants(pg_event_list *list, const pg_event *event, int modifier) {
-    /* libpapi keeps its place among an event's qualifiers, and only a fresh start forgets it. */
-    int code = PAPI_NATIVE_MASK;
-    pg_catalogue_next(&code, PAPI_ENUM_FIRST, event->component);
-    code = pg_event_current_code(event);
-    while (pg_catalogue_next(&code, modifier, event->component)) {
-        pg_list_append(list, event_of(code));
     }
 }

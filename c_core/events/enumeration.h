@@ -20,11 +20,15 @@ enum {
 
 /* It accepts NULL, and adds nothing for it. */
 void pg_list_append(pg_event_list *list, const pg_event *event);
-void pg_list_presets(pg_event_list *list, int modifier);
+/* Whether the modifier chooses among presets, in the PAPI in use. */
+bool pg_is_preset_modifier(int modifier);
+/* Those of one component, or with -1 of all. */
+void pg_list_presets(pg_event_list *list, int modifier, int component);
+void pg_list_user_events(pg_event_list *list);
 void pg_list_natives(pg_event_list *list, int component);
 /* A native event's unit masks, or whatever else the modifier chooses. */
 void pg_list_variants(pg_event_list *list, const pg_event *event, int modifier);
-/* The presets, then the native events of each component that is on. */
+/* The presets and the user-defined events, then the native events of each component that is on. */
 void pg_list_all_events(pg_event_list *list);
 
 #endif

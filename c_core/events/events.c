@@ -2,6 +2,8 @@
 #include "events/events.h"
 
 #include "base/result.h"
+#include "events/composite.h"
+#include "events/qualified_presets.h"
 #include "events/sysfs_events.h"
 #include "events/terms.h"
 #include "events/tracepoints.h"
@@ -33,7 +35,7 @@ static const pg_event *recall(const char *name) {
     return found ? *found : NULL;
 }
 
-static const pg_event *remember(const pg_event *event) {
+const pg_event *pg_event_keep(const pg_event *event, bool is_found_by_name) {
     size_t name_size = strlen(event->name) + 1;
     size_t counted_size = strlen(event->counted_name) + 1;
     pg_event *copy = malloc(sizeof *copy + name_size + counted_size);
@@ -47,7 +49,7 @@ static const pg_event *remember(const pg_event *event) {
     if (copy->term_count == 0) {
         copy->terms[copy->term_count++] = copy;
     }
-    if (!tsearch(copy, &by_name, compare_names)) {
+    if (is_found_by_name && !tsearch(copy, &by_name, compare_names)) {
         free(copy);
         return NULL;
     }
@@ -156,14 +158,14 @@ static const pg_event *look_up_listed(const char *name, int listed_code) {
     } else {
         pg_find_terms(&event, pg_event_named);
     }
-    return remember(&event);
+    return pg_event_keep(&event, true);
 }
 
 static const pg_event *remember_ours(pg_event *event) {
     static int last_code = PG_FIRST_OWN_CODE;
     event->is_encoded = true;
     event->code = event->counted_code = ++last_code;
-    return remember(event);
+    return pg_event_keep(event, true);
 }
 
 int pg_event_in_sysfs(const char *name, const pg_event **event, const char *call,
@@ -194,8 +196,19 @@ const pg_event *pg_event_in_tracefs(const char *name, int *why) {
     return *why == 0 ? remember_ours(&event) : NULL;
 }
 
+/* Only the presets of other components than the CPU's take qualifiers. */
+static const pg_event *look_up_qualified_preset(const char *name) {
+    char base[PG_NAME_SIZE];
+    snprintf(base, sizeof base, "%.*s", (int)strcspn(name, ":"), name);
+    const pg_event *preset = look_up_listed(base, 0);
+    return preset && preset->component > 0 ? pg_qualify_preset(preset, name) : NULL;
+}
+
 const pg_event *pg_event_named(const char *name) {
     const pg_event *event = look_up_listed(name, 0);
+    if (!event && pg_has_prefix(name, "PAPI_") && strchr(name, ':')) {
+        return look_up_qualified_preset(name);
+    }
     return event && event->is_incomplete && strpbrk(pg_without_prefix(name), ":.") ? NULL : event;
 }
 
@@ -208,7 +221,7 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
     bool is_plausible =
         (code & (PAPI_PRESET_MASK | PAPI_NATIVE_MASK)) &&
         (IS_NATIVE(code) ? code < PG_FIRST_OWN_CODE && pg_catalogue_component(code) >= 0
-                         : (code & ~(PAPI_PRESET_MASK | PAPI_NATIVE_MASK)) < 1 << 16);
+                         : IS_PRESET(code) && (code & ~PAPI_PRESET_MASK) < 1 << 16);
     papigen_event_info *info = is_plausible ? pg_catalogue_describe(code) : NULL;
     if (!info || !info->symbol[0]) {
         papigen_free(info);
@@ -246,9 +259,17 @@ static void note_only_kind(papigen_event_info *info, const pg_event *event) {
     }
 }
 
+static papigen_event_info *describe(const pg_event *event) {
+    if (!event->is_composite) {
+        return event->is_ours ? describe_ours(event)
+                              : pg_catalogue_describe(pg_event_current_code(event));
+    }
+    return IS_USER_DEFINED(event->counted_code) ? pg_catalogue_describe(event->counted_code)
+                                                : pg_describe_composite(event);
+}
+
 papigen_event_info *pg_event_info(const pg_event *event) {
-    papigen_event_info *info =
-        event->is_ours ? describe_ours(event) : pg_catalogue_describe(pg_event_current_code(event));
+    papigen_event_info *info = describe(event);
     if (!info) {
         return NULL;
     }

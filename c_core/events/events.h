@@ -27,6 +27,10 @@ typedef struct pg_event {
     bool is_lacking; /* the PMU is known not to have it, or one of its terms */
     bool is_untyped; /* nothing tells whether it is_float */
     bool is_ours;    /* libpapi does not know it: it is from tracefs or sysfs */
+    /* The core made it from other events. Its counted_code is 0 if libpapi has none for it. */
+    bool is_composite;
+    const char *short_description, *long_description, *note; /* of a composite */
+    papigen_event_info *kept_info;                           /* what those point into, or NULL */
     /* The native events that are counted for it. Where those are not known, the event itself. */
     const struct pg_event *terms[PG_MAX_TERMS];
     size_t term_count;
@@ -36,6 +40,8 @@ typedef struct pg_event {
     pg_encoding encoding; /* of counted_name */
 } pg_event;
 
+/* Gives a lasting copy that its code finds, and perhaps its name too, or NULL. */
+const pg_event *pg_event_keep(const pg_event *event, bool is_found_by_name);
 /* The event with exactly this name, or NULL. */
 const pg_event *pg_event_named(const char *name);
 /* The same, for a tracepoint that libpapi does not know. On failure `why` is an errno. */

@@ -1,14 +1,19 @@
 #define _GNU_SOURCE
 #include "events/names.h"
 
+#include "events/enumeration.h"
 #include "events/suggestions.h"
 #include "events/sysfs_events.h"
+#include "events/user_events.h"
+#include "libpapi/catalogue.h"
 #include "libpapi/components.h"
 #include "libpapi/sde.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const pg_event *look_up_with(const char *prefix, const char *name) {
     char whole[2 * PG_NAME_SIZE];
@@ -49,17 +54,10 @@ static int find_in_component(int index, const char *name, const pg_event **event
     return *event ? PAPI_OK : pg_fail_unknown_event(name, call, error);
 }
 
-/* libpapi would offer an unknown name to every component, and wake those that load drivers. */
 static bool is_preset_without_prefix(const char *name) {
-    size_t count = 0;
-    const papigen_constant *constants = papigen_constants(&count);
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(constants[i].group, "Event") == 0 &&
-            strcmp(constants[i].name + strlen("PAPI_"), name) == 0) {
-            return true;
-        }
-    }
-    return false;
+    char whole[PG_NAME_SIZE];
+    snprintf(whole, sizeof whole, "PAPI_%.*s", (int)strcspn(name, ":"), name);
+    return pg_catalogue_is_preset(whole);
 }
 
 static const pg_event *look_up_cpu_event(const char *name) {
@@ -68,6 +66,35 @@ static const pg_event *look_up_cpu_event(const char *name) {
     }
     const pg_event *event = look_up_with(is_preset_without_prefix(name) ? "PAPI_" : "perf::", name);
     return event ? event : pg_event_named(name);
+}
+
+/* libpfm ignores the case of unit masks, and libpapi does not. */
+static void correct_mask_case(char *name, const pg_event *base) {
+    pg_event_list masks = {0};
+    pg_list_variants(&masks, base, PAPI_NTV_ENUM_UMASKS);
+    for (size_t i = 0; i < masks.count; i++) {
+        pg_copy_mask_case(name, masks.events[i]->name);
+    }
+    free(masks.events);
+}
+
+/* libpapi leaks memory for each mask that it refuses, so it is asked only about sound ones. */
+static const pg_event *look_up_with_masks(char *name, char *masks) {
+    if (!masks || pg_read_domains(masks + 1, &(struct perf_event_attr){0})) {
+        return look_up_cpu_event(name);
+    }
+    *masks = '\0';
+    const pg_event *base = look_up_cpu_event(name);
+    *masks = ':';
+    if (base && IS_NATIVE(base->code) && pg_component(base->component)->is_perf_events) {
+        char whole[2 * PG_NAME_SIZE];
+        snprintf(whole, sizeof whole, "%s%s", base->name, masks);
+        if (pg_can_encode() && !pg_encode(whole, &(pg_encoding){0})) {
+            return NULL;
+        }
+        correct_mask_case(name, base);
+    }
+    return look_up_cpu_event(name);
 }
 
 /* Tracepoints are written in lower case, and their names are longer than a qualifier's. */
@@ -86,7 +113,8 @@ static int find_cpu_event(const char *typed, const pg_event **event, const char 
     if (status != PAPI_OK) {
         return status;
     }
-    *event = look_up_cpu_event(name);
+    char *qualifiers = strchr(name + (pg_without_prefix(name) - name), ':');
+    *event = look_up_with_masks(name, qualifiers);
     if (*event) {
         return PAPI_OK;
     }
@@ -100,19 +128,23 @@ static int find_cpu_event(const char *typed, const pg_event **event, const char 
     if ((*event = pg_event_in_tracefs(whole, &why))) {
         return PAPI_OK;
     }
-    char *qualifiers = strchr(name + (pg_without_prefix(name) - name), ':');
     if (qualifiers) {
         *qualifiers = '\0';
-        if (look_up_cpu_event(name)) {
+        const pg_event *base = look_up_cpu_event(name);
+        if (base || (pg_user_event_named(name, &base, call, NULL) == PAPI_OK && base)) {
             return pg_fail_event(
-                error, PAPI_ENOEVNT, call, typed, "papi_native_avail lists those of each event.",
+                error, PAPI_ENOEVNT, call, typed,
+                IS_NATIVE(base->code) ? "papi_native_avail lists those of each event."
+                                      : "Qualify a native event, or choose the set's domain.",
                 "%s does not take the unit masks or qualifiers :%s", name, qualifiers + 1);
         }
     }
     if (why != ENOENT && qualifiers && may_be_tracepoint(typed)) {
         return pg_fail_event(error, PAPI_ENOEVNT, call, typed,
-                             why == EACCES ? "Run as root, or have root make tracefs readable."
-                                           : "Run `mount -t tracefs none /sys/kernel/tracing`.",
+                             why != EACCES ? "Run `mount -t tracefs none /sys/kernel/tracing`."
+                             : geteuid() == 0
+                                 ? "Give the container, or the security policy, access to tracefs."
+                                 : "Run as root, or have root make tracefs readable.",
                              "no event has that name, and if it is a tracepoint, tracefs is %s",
                              why == EACCES ? "closed to this user" : "not mounted");
     }
@@ -142,6 +174,11 @@ int pg_event_find(const char *text, const pg_event **event, const char *call,
     int code = 0;
     int status = pg_trim_name(text, name, call, error);
     if (status != PAPI_OK) {
+        return status;
+    }
+    pg_user_events_prepare(pg_event_find);
+    status = pg_user_event_named(name, event, call, error);
+    if (status != PAPI_OK || *event) {
         return status;
     }
     if (pg_is_sysfs_name(name)) {

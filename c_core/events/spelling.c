@@ -70,6 +70,21 @@ static void change_case(char *from, const char *to, char old_a, char new_a) {
     }
 }
 
+void pg_upper_case(char *text) {
+    change_case(text, text + strlen(text), 'a', 'A');
+}
+
+void pg_copy_mask_case(char *name, const char *model) {
+    const char *mask = strrchr(pg_without_prefix(model), ':');
+    size_t length = mask ? strcspn(mask + 1, "=") : 0;
+    char *event = name + (pg_without_prefix(name) - name);
+    for (char *mark = strchr(event, ':'); mask && mark; mark = strchr(mark + 1, ':')) {
+        if (strcspn(mark + 1, ":=") == length && strncasecmp(mark + 1, mask + 1, length) == 0) {
+            memcpy(mark + 1, mask + 1, length);
+        }
+    }
+}
+
 static bool is_qualifier(const char *qualifier, const char *key) {
     size_t length = strlen(key);
     return strcspn(qualifier, ":.=") == length && strncasecmp(qualifier, key, length) == 0;
@@ -84,9 +99,21 @@ bool pg_has_sampling_qualifier(const char *name) {
     return false;
 }
 
+static void insert_colon(const char *name, char *place) {
+    if (strlen(name) < PG_MAX_EVENT_NAME) {
+        memmove(place + 1, place, strlen(place) + 1);
+        *place = ':';
+    }
+}
+
 static void respell_domains(const char *name, char *event) {
     for (char *mark = strpbrk(event, marks); mark; mark = strpbrk(mark + 1, marks)) {
         char *qualifier = mark + 1;
+        /* perf runs them together, as in :uk. */
+        size_t letters = strspn(qualifier, "ukhUK");
+        if (letters > 1 && letters == strcspn(qualifier, marks)) {
+            insert_colon(name, qualifier + 1);
+        }
         /* libpapi overrides these two with the set's domain, unless they are spelled just so. */
         if (is_qualifier(qualifier, "u") || is_qualifier(qualifier, "k")) {
             *mark = ':';
@@ -107,7 +134,12 @@ static void respell_domains(const char *name, char *event) {
 
 void pg_respell_sysfs(char name[PG_NAME_SIZE]) {
     change_case(name, name + strlen(name), 'A', 'a');
-    respell_domains(name, strrchr(name, '/'));
+    char *slash = strrchr(name, '/');
+    /* perf has no colon there, as in cpu/event=60/u. */
+    if (slash[1] && !strchr(marks, slash[1])) {
+        insert_colon(name, slash + 1);
+    }
+    respell_domains(name, slash);
 }
 
 int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error) {

@@ -23,6 +23,9 @@ int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error);
 bool pg_read_domains(const char *text, struct perf_event_attr *request);
 /* Rewrites a name of the form PMU/TERMS/ likewise. */
 void pg_respell_sysfs(char name[PG_NAME_SIZE]);
+void pg_upper_case(char *text);
+/* Gives the unit masks and qualifiers of `name` the case that they have in `model`. */
+void pg_copy_mask_case(char *name, const char *model);
 /* The name after any component and PMU. */
 const char *pg_without_prefix(const char *name);
 /* Whether the native event of that name counts nanoseconds. */

@@ -3,6 +3,9 @@
 
 #include "events/enumeration.h"
 #include "events/spelling.h"
+#include "events/user_events.h"
+#include "libpapi/catalogue.h"
+#include "libpapi/components.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,17 +75,32 @@ static void consider(suggestion nearest[SHOWN], const char *typed, const char *r
     }
 }
 
+/* Listing a sleeping component's events would have it load its drivers. */
+static void consider_all(suggestion nearest[SHOWN], const char *name) {
+    size_t count = 0;
+    const pg_preset *presets = pg_catalogue_presets(&count);
+    for (size_t i = 0; i < count; i++) {
+        consider(nearest, name, presets[i].name);
+    }
+    pg_event_list others = {0};
+    pg_list_user_events(&others);
+    for (int index = 0; pg_component(index); index++) {
+        if (pg_component(index)->is_on && !pg_component(index)->is_asleep) {
+            pg_list_natives(&others, index);
+        }
+    }
+    for (size_t i = 0; i < others.count; i++) {
+        consider(nearest, name, others.events[i]->name);
+    }
+    free(others.events);
+}
+
 int pg_fail_unknown_event(const char *name, const char *call, papigen_error *error) {
-    if (!error) {
+    if (!error || pg_user_events_explain(name, call, error) != PAPI_OK) {
         return PAPI_ENOEVNT;
     }
     suggestion nearest[SHOWN] = {{"", FAR}, {"", FAR}, {"", FAR}};
-    pg_event_list all = {0};
-    pg_list_all_events(&all);
-    for (size_t i = 0; i < all.count; i++) {
-        consider(nearest, name, all.events[i]->name);
-    }
-    free(all.events);
+    consider_all(nearest, name);
     char cure[sizeof error->cure] = "The events listing shows what counts here.";
     if (nearest[0].name[0]) {
         snprintf(cure, sizeof cure, "Did you mean %s%s%s%s%s?", nearest[0].name,

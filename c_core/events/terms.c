@@ -22,12 +22,10 @@ static const char *generic_event(int preset) {
     }
 }
 
-static pg_formula *formula_of(const papigen_event_info *info) {
-    const char *how = info->derived;
-    const char *postfix = info->postfix;
+pg_formula *pg_formula_of(const char *how, const char *postfix, size_t term_count) {
     char chain[8 * PG_MAX_TERMS] = "N0|";
     if (strcmp(how, "DERIVED_ADD") == 0 || strcmp(how, "DERIVED_SUB") == 0) {
-        for (size_t i = 1; i < info->name_count; i++) {
+        for (size_t i = 1; i < term_count; i++) {
             snprintf(chain + strlen(chain), sizeof chain - strlen(chain), "N%zu|%c|", i,
                      strcmp(how, "DERIVED_ADD") == 0 ? '+' : '-');
         }
@@ -36,10 +34,10 @@ static pg_formula *formula_of(const papigen_event_info *info) {
         postfix = "N1|#|*|N0|/|";
     } else if (strcmp(how, "DERIVED_ADD_PS") == 0) {
         postfix = "N1|N2|+|#|*|N0|/|";
-    } else if (strcmp(how, "DERIVED_CMPD") == 0) {
+    } else if (strcmp(how, "DERIVED_CMPD") == 0 || strcmp(how, "NOT_DERIVED") == 0) {
         postfix = chain;
     }
-    return pg_formula_from_postfix(postfix, info->name_count, pg_catalogue_hertz());
+    return pg_formula_from_postfix(postfix, term_count, pg_catalogue_hertz());
 }
 
 static void take_from_table(pg_event *event, const papigen_event_info *info,
@@ -55,7 +53,7 @@ static void take_from_table(pg_event *event, const papigen_event_info *info,
         }
     }
     bool is_derived = info->derived[0] && strcmp(info->derived, "NOT_DERIVED") != 0;
-    event->formula = is_derived ? formula_of(info) : NULL;
+    event->formula = is_derived ? pg_formula_of(info->derived, info->postfix, count) : NULL;
     event->term_count = !is_derived ? 1 : event->formula ? count : 0;
 }
 

@@ -18,13 +18,17 @@ static const PAPI_component_info_t *info_of(int index) {
                : NULL;
 }
 
-static bool is_on(const PAPI_component_info_t *info) {
+static bool starts_late(const PAPI_component_info_t *info) {
 #ifdef PAPI_EDELAY_INIT
-    if (info->disabled == PAPI_EDELAY_INIT) {
-        return true;
-    }
+    return info->disabled == PAPI_EDELAY_INIT;
+#else
+    (void)info;
+    return false;
 #endif
-    return !info->disabled;
+}
+
+static bool is_on(const PAPI_component_info_t *info) {
+    return !info->disabled || starts_late(info);
 }
 
 const pg_component_facts *pg_component(int index) {
@@ -39,6 +43,7 @@ const pg_component_facts *pg_component(int index) {
         .short_name = info->short_name,
         .disabled_reason = info->disabled_reason,
         .is_on = is_on(info),
+        .is_asleep = starts_late(info) && !strstr(info->name, "perf_event"),
         .is_cpu = is_cpu,
         .is_perf_events = is_cpu || strcmp(info->name, "perf_event_uncore") == 0,
         .multiplexes = info->kernel_multiplex,
@@ -49,6 +54,16 @@ const pg_component_facts *pg_component(int index) {
             info->hardware_intr && info->kernel_profile ? info->hardware_intr_sig : 0,
     };
     return &facts[index];
+}
+
+bool pg_component_has_pmu(int index, const char *name) {
+    const PAPI_component_info_t *info = info_of(index);
+    for (size_t i = 0; info && i < sizeof info->pmu_names / sizeof *info->pmu_names; i++) {
+        if (info->pmu_names[i] && strcasecmp(info->pmu_names[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 int pg_check_component(int index, const char *event, const char *call, papigen_error *error) {
@@ -63,7 +78,10 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
     }
     const char *cure = "The doctor report shows what works on this machine.";
     if (strcmp(component->name, "perf_event") == 0 && component->disabled < 0) {
-        if (pg_paranoia() > 2 && getuid() != 0) {
+        if (strstr(component->disabled_reason, "paranoid=")) {
+            return pg_fail_paranoid_libpapi(event, call, error);
+        }
+        if (pg_is_filtered() || (pg_paranoia() > 2 && getuid() != 0)) {
             return pg_fail_permission(event, "anything", 2, call, error);
         }
         if (pg_cpu_is_unknown() && !pg_generic_pmu_is_on()) {

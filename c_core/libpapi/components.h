@@ -7,6 +7,7 @@
 typedef struct pg_component_facts {
     const char *name, *short_name, *disabled_reason;
     bool is_on;
+    bool is_asleep;      /* it loads its drivers when it is first asked about an event */
     bool is_cpu;         /* it is perf_event */
     bool is_perf_events; /* it is that or perf_event_uncore, whose events the kernel counts */
     bool multiplexes;    /* with no signal handler */
@@ -17,6 +18,8 @@ typedef struct pg_component_facts {
 
 /* The component as it is now, or NULL if there is none. */
 const pg_component_facts *pg_component(int index);
+
+bool pg_component_has_pmu(int index, const char *name);
 
 /* Succeeds if the component exists and is on. `event` is the one concerned, or NULL. */
 int pg_check_component(int index, const char *event, const char *call, papigen_error *error);

@@ -13,6 +13,7 @@ typedef enum pg_patch {
     PG_PATCH_CLOSE,
     PG_PATCH_GETENV,
     PG_PATCH_ATEXIT,
+    PG_PATCH_FCLOSE,
     PG_PATCH_IOCTL,
     PG_PATCH_MMAP,
     PG_PATCH_THREAD_LOCALS,

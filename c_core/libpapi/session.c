@@ -4,6 +4,7 @@
 
 #include "base/descriptors.h"
 #include "libpapi/catalogue.h"
+#include "libpapi/event_files.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/loader.h"
@@ -42,6 +43,7 @@ static int initialise(const char *call, papigen_error *error) {
                        "the process is out of file descriptors, so PAPI cannot be initialised");
     }
     int status = pg_load(call, error);
+    status = status == PAPI_OK ? pg_event_files_prepare(PAPI_VER_CURRENT, call, error) : status;
     if (status != PAPI_OK) {
         return status;
     }

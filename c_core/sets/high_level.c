@@ -3,84 +3,60 @@
 #define _GNU_SOURCE
 #include "counting/counters.h"
 #include "events/names.h"
+#include "libpapi/environment.h"
 #include "libpapi/own_regions.h"
-#include "libpapi/patches.h"
+#include "libpapi/own_regions_output.h"
 #include "libpapi/registration.h"
 #include "libpapi/session.h"
+#include "sets/open_regions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NESTED = 10, MOST_EVENTS = 64 };
+enum { MOST_EVENTS = 64 };
 
-static _Thread_local char *open_regions[MOST_NESTED];
-static _Thread_local size_t depth;
 static _Thread_local bool is_counting;
 
-static size_t open_everywhere;
 static bool has_begun;
 static const char *why_unusable;
 /* PAPI_EVENTS as libpapi must spell it. */
 static char *respelled_events;
-/* The exit handler that libpapi tried to install. */
-static void (*write_results)(void *);
-static bool expects_handler;
-static pg_function real_atexit, real_getenv;
 
-static int keep_exit_handler(void (*handler)(void *), void *argument, void *module) {
-    if (pg_holds_lock() && expects_handler) {
-        expects_handler = false;
-        write_results = handler;
-        return 0;
-    }
-    return ((int (*)(void (*)(void *), void *, void *))real_atexit)(handler, argument, module);
-}
-
-static char *respelling_getenv(const char *name) {
-    bool is_wanted = pg_holds_lock() && respelled_events && strcmp(name, "PAPI_EVENTS") == 0;
-    return is_wanted ? respelled_events : ((char *(*)(const char *))real_getenv)(name);
-}
-
-static int end_innermost(void) {
-    int status = pg_own_region_end(open_regions[--depth]);
-    free(open_regions[depth]);
-    open_everywhere--;
-    return status;
-}
-
-static void end_open_regions(void) {
-    while (depth > 0) {
-        end_innermost();
-    }
-}
-
-static void finish(void) {
-    if (has_begun && write_results && !why_unusable) {
-        write_results(NULL);
+static int finish(const char *call, papigen_error *error) {
+    bool has_results = has_begun && !why_unusable;
+    int status = has_results ? pg_own_output_check(call, error) : PAPI_OK;
+    if (status != PAPI_OK) {
+        return status;
     }
     why_unusable = why_unusable ? why_unusable : "their results have been written";
+    return has_results ? pg_own_output_write(call, error) : PAPI_OK;
 }
 
+/* There is no caller to tell of a failure. */
 static void finish_at_exit(void) {
+    papigen_error why;
     pg_lock();
-    end_open_regions();
-    finish();
+    if (!pg_open_regions_end_all()) {
+        fputs("papigen: the results of PAPI's own regions are lost, because a thread that blocks "
+              "SIGURG is inside one at exit. End its regions first.\n",
+              stderr);
+    } else if (!pg_own_output_is_libpapis() && finish("exit", &why) != PAPI_OK) {
+        fprintf(stderr, "papigen: %s. %s\n", why.cause, why.cure);
+    }
+    why_unusable = why_unusable ? why_unusable : "the process is ending";
     pg_leave();
 }
 
 /* libpapi would go on using the parent's sets. */
 static void give_up_in_child(void) {
-    while (depth > 0) {
-        free(open_regions[--depth]);
-    }
-    open_everywhere = 0;
+    pg_open_regions_forget();
     if (has_begun) {
         why_unusable = "the parent process used them before it forked";
     }
 }
 
-static pg_hooks hooks = {.thread_exit = end_open_regions, .after_fork = give_up_in_child};
+static pg_hooks hooks = {.thread_exit = pg_open_regions_end_own, .after_fork = give_up_in_child};
 
 static int vouch(const pg_plan *plan, const char *call, papigen_error *error) {
     papigen_error why;
@@ -101,8 +77,20 @@ static int try_together(const pg_event *const *events, size_t count, const char 
         }
     }
     plan.multiplex = events[count - 1]->component == 0 && getenv("PAPI_MULTIPLEX");
-    int status = pg_plan_try(&plan, call, error);
-    return status == PAPI_OK ? vouch(&plan, call, error) : status;
+    int status = vouch(&plan, call, error);
+    return status == PAPI_OK ? pg_plan_try(&plan, call, error) : status;
+}
+
+/* Cuts the ending off, and gives whether the item had it. */
+static bool take_ending(char *item, const char *ending) {
+    char *found = strrchr(item, '=');
+    size_t length = strlen(ending);
+    if (!found || strncasecmp(found, ending, length) != 0 ||
+        found[length + strspn(found + length, " \t\r\n")]) {
+        return false;
+    }
+    *found = '\0';
+    return true;
 }
 
 /* An item is an event, perhaps followed by =instant or =delta. */
@@ -110,16 +98,14 @@ static int respell_items(char *list, FILE *out, const char *call, papigen_error 
     const pg_event *events[MOST_EVENTS];
     size_t count = 0;
     char *rest = NULL;
+    /* libpapi takes an item with no = for the same type as the one before it. */
+    bool follows_instant = false;
     for (char *item = strtok_r(list, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
         if (count == MOST_EVENTS) {
             return pg_fail(error, PAPI_ECOUNT, call, "Use a Recorder.",
                            "PAPI_EVENTS has more than %d events", MOST_EVENTS);
         }
-        char *instant = strstr(item, "=instant");
-        char *ending = instant ? instant : strstr(item, "=delta");
-        if (ending) {
-            *ending = '\0';
-        }
+        bool is_instant = !take_ending(item, "=delta") && take_ending(item, "=instant");
         int status = pg_event_find(item, &events[count++], call, error);
         status = status == PAPI_OK ? try_together(events, count, call, error) : status;
         if (status != PAPI_OK) {
@@ -130,23 +116,43 @@ static int respell_items(char *list, FILE *out, const char *call, papigen_error 
             return pg_fail_event(error, PAPI_EINVAL, call, event->name, "Use an event set.",
                                  "its value is floating-point, and these regions take integers");
         }
+        bool has_value = strchr(event->counted_name, '=') != NULL;
+        if (is_instant && has_value) {
+            return pg_fail_event(
+                error, PAPI_ENOSUPP, call, event->name, "Use a Recorder.",
+                "libpapi would drop %s=instant, which has a second =", event->counted_name);
+        }
         fprintf(out, "%s%s%s", count > 1 ? "," : "", event->counted_name,
-                instant ? "=instant" : "");
+                is_instant                      ? "=instant"
+                : follows_instant && !has_value ? "=delta"
+                                                : "");
+        follows_instant = is_instant || strstr(event->counted_name, "nvml:::");
     }
     return PAPI_OK;
+}
+
+/* What to count in place of libpapi's defaults, or NULL if those will do. They are cycles, and in
+ * some releases more. */
+static const char *choose_defaults(void) {
+    const pg_event *cycles = NULL;
+    if (pg_event_find("PAPI_TOT_CYC", &cycles, "", NULL) != PAPI_OK ||
+        pg_event_try(cycles, "", NULL) != PAPI_OK) {
+        return "perf::TASK-CLOCK,perf::PAGE-FAULTS";
+    }
+    bool is_libpapis = cycles->counted_code == cycles->code;
+    return is_libpapis && try_together(&cycles, 1, "", NULL) == PAPI_OK ? NULL : "PAPI_TOT_CYC";
 }
 
 /* libpapi drops without a word any event that it cannot count. */
 static int check_events(const char *call, papigen_error *error) {
     const char *chosen = has_begun ? respelled_events : getenv("PAPI_EVENTS");
-    if (!chosen || !chosen[0]) {
-        /* These two are among libpapi's defaults. */
-        const pg_event *clock = NULL, *cycles = NULL;
-        int status = pg_event_find("perf::TASK-CLOCK", &clock, call, error);
-        if (status == PAPI_OK && pg_event_find("PAPI_TOT_CYC", &cycles, call, NULL) == PAPI_OK) {
-            status = vouch(&(pg_plan){.events = &cycles, .count = 1}, call, error);
-        }
-        return status == PAPI_OK ? try_together(&clock, 1, call, error) : status;
+    if (!chosen || !chosen[strspn(chosen, ", \t\r\n")]) {
+        chosen = choose_defaults();
+    }
+    if (!chosen) {
+        free(respelled_events);
+        respelled_events = NULL;
+        return PAPI_OK;
     }
     char *list = strdup(chosen);
     char *respelled = NULL;
@@ -164,15 +170,6 @@ static int check_events(const char *call, papigen_error *error) {
     return status;
 }
 
-static int pass_on_respelling(const char *call, papigen_error *error) {
-    const char *typed = getenv("PAPI_EVENTS");
-    if (!typed || !respelled_events || strcmp(typed, respelled_events) == 0) {
-        return PAPI_OK;
-    }
-    pg_patch_apply(PG_PATCH_GETENV, (pg_function)respelling_getenv, &real_getenv);
-    return pg_patch_require(PG_PATCH_GETENV, NULL, call, error);
-}
-
 static int prepare_to_count(const char *call, papigen_error *error) {
     pg_yield_counters();
     if (pg_libpapi_counts_here()) {
@@ -182,12 +179,11 @@ static int prepare_to_count(const char *call, papigen_error *error) {
     }
     int status = check_events(call, error);
     if (status == PAPI_OK && !has_begun) {
-        status = pass_on_respelling(call, error);
+        status = pg_environment_override(PG_PAPI_EVENTS, respelled_events, call, error);
+        status = status == PAPI_OK ? pg_own_output_prepare(call, error) : status;
     }
     if (status == PAPI_OK && !has_begun) {
         pg_hooks_add(&hooks);
-        expects_handler =
-            pg_patch_apply(PG_PATCH_ATEXIT, (pg_function)keep_exit_handler, &real_atexit);
         atexit(finish_at_exit);
     }
     return status;
@@ -215,9 +211,9 @@ static int check_name(const char *region, const char *call, papigen_error *error
 
 static int begin(const char *region, const char *call, papigen_error *error) {
     int status = check_name(region, call, error);
-    if (status == PAPI_OK && depth == MOST_NESTED) {
+    if (status == PAPI_OK && pg_open_region_count() == PG_MOST_OPEN_REGIONS) {
         return pg_fail(error, PAPI_EINVAL, call, "Use a Recorder, which nests much deeper.",
-                       "PAPI's own regions nest at most %d deep", MOST_NESTED);
+                       "PAPI's own regions nest at most %d deep", PG_MOST_OPEN_REGIONS);
     }
     if (status == PAPI_OK && !is_counting) {
         status = prepare_to_count(call, error);
@@ -225,18 +221,11 @@ static int begin(const char *region, const char *call, papigen_error *error) {
     if (status != PAPI_OK) {
         return status;
     }
-    open_regions[depth] = strdup(region);
-    if (!open_regions[depth]) {
-        return pg_fail_memory(error, call);
-    }
-    status = pg_own_region_begin(region);
-    expects_handler = false;
+    status = pg_open_region_begin(region);
+    pg_own_output_settle();
     if (status != PAPI_OK) {
-        free(open_regions[depth]);
         return pg_fail_status(error, status, call);
     }
-    depth++;
-    open_everywhere++;
     is_counting = has_begun = true;
     /* libpapi writes the results of listed threads only. */
     pg_keep_thread_listed();
@@ -245,14 +234,14 @@ static int begin(const char *region, const char *call, papigen_error *error) {
 
 static int check_innermost(const char *region, const char *call, papigen_error *error) {
     int status = check_name(region, call, error);
-    if (status == PAPI_OK && depth == 0) {
+    if (status == PAPI_OK && pg_open_region_count() == 0) {
         return pg_fail(error, PAPI_EINVAL, call, "Begin it first, on the same thread.",
                        "the region %s is not open on this thread", region);
     }
-    if (status == PAPI_OK && strcmp(region, open_regions[depth - 1]) != 0) {
-        return pg_fail(error, PAPI_EINVAL, call,
-                       "End regions in the reverse order of beginning them.",
-                       "the innermost open region is %s, not %s", open_regions[depth - 1], region);
+    if (status == PAPI_OK && strcmp(region, pg_innermost_open_region()) != 0) {
+        return pg_fail(
+            error, PAPI_EINVAL, call, "End regions in the reverse order of beginning them.",
+            "the innermost open region is %s, not %s", pg_innermost_open_region(), region);
     }
     return status;
 }
@@ -264,7 +253,7 @@ static int read_region(const char *region, const char *call, papigen_error *erro
 
 static int end(const char *region, const char *call, papigen_error *error) {
     int status = check_innermost(region, call, error);
-    return status == PAPI_OK ? pg_check_status(end_innermost(), call, error) : status;
+    return status == PAPI_OK ? pg_check_status(pg_open_region_end(), call, error) : status;
 }
 
 static int stop(const char *call, papigen_error *error) {
@@ -272,25 +261,20 @@ static int stop(const char *call, papigen_error *error) {
         return pg_fail(error, PAPI_ENOTRUN, call, "Begin a region first.",
                        "PAPI's own regions are not counting on this thread");
     }
-    if (depth > 0) {
+    if (pg_open_region_count() > 0) {
         return pg_fail(error, PAPI_EISRUN, call, "End it first.", "the region %s is still open",
-                       open_regions[depth - 1]);
+                       pg_innermost_open_region());
     }
     is_counting = false;
     return pg_check_status(pg_own_regions_stop(), call, error);
 }
 
 static int finish_now(const char *call, papigen_error *error) {
-    if (open_everywhere > 0) {
+    if (pg_open_regions_everywhere() > 0) {
         return pg_fail(error, PAPI_EISRUN, call, "End them first.", "%zu regions are still open",
-                       open_everywhere);
+                       pg_open_regions_everywhere());
     }
-    if (has_begun && !write_results) {
-        pg_patch_note(PG_PATCH_ATEXIT, false);
-        return pg_patch_require(PG_PATCH_ATEXIT, NULL, call, error);
-    }
-    finish();
-    return PAPI_OK;
+    return finish(call, error);
 }
 
 #define RETURN_CHECKED(work)                                                                       \

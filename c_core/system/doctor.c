@@ -4,6 +4,7 @@
 #include "counting/counters.h"
 #include "counting/user_reads.h"
 #include "events/enumeration.h"
+#include "events/user_events.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/lookups.h"
 #include "libpapi/patches.h"
@@ -86,6 +87,9 @@ static void report_permissions(FILE *out) {
     int level = pg_paranoia();
     fprintf(out, "\nPermissions\n  %-15s%u%s\n", "user", (unsigned)geteuid(),
             geteuid() == 0 ? " (root)" : "");
+    if (pg_is_filtered()) {
+        fputs("  a seccomp filter refuses perf_event_open to every user\n", out);
+    }
     if (level == PG_NO_PERF_EVENTS) {
         fputs("  perf_event_paranoid cannot be read: this kernel may have no perf events\n", out);
         return;
@@ -107,10 +111,20 @@ static void report_components(FILE *out) {
     }
 }
 
+static void report_user_events(FILE *out) {
+    pg_text section = {0};
+    pg_user_events_report(&section);
+    fputs(pg_text_string(&section), out);
+    pg_text_free(&section);
+}
+
 static void report_totals(FILE *out, const pg_event_list *all) {
     size_t listed[2] = {0};
     size_t counting[2] = {0};
     for (size_t i = 0; i < all->count; i++) {
+        if (all->events[i]->is_composite) {
+            continue;
+        }
         size_t kind = IS_PRESET(all->events[i]->code) ? 0 : 1;
         listed[kind]++;
         counting[kind] += pg_event_try(all->events[i], call, NULL) == PAPI_OK;
@@ -177,6 +191,7 @@ static void report_all(FILE *out) {
     pg_event_list all = {0};
     pg_list_all_events(&all);
     report_components(out);
+    report_user_events(out);
     report_events(out, &all);
     free(all.events);
     pg_leave();

@@ -129,6 +129,11 @@ static void native_preset_and_derived_events_count_as_in_libpapi(void) {
 
 static void user_defined_events_count_as_in_libpapi(void) {
     static const char *const defined[] = {"MY_FAULTS", "MY_SUM", "MY_BYTES"};
+    int version = 0;
+    OK(papigen_get_lib_version(&version, &error));
+    if (version >= PAPI_VERSION_NUMBER(7, 2, 0, 0)) {
+        skip_because("this libpapi is not shown the file, which can crash it");
+    }
     compare_random_sets(defined, COUNT(defined));
 }
 

@@ -195,3 +195,11 @@ def test_progress_shows_only_on_a_terminal(ranks):
     assert b"Reading 1 of 2" in os.read(screen, 1000)
     os.close(screen)
     os.close(terminal)
+
+
+def test_the_mispredict_rate_is_of_conditional_branches_where_those_are_counted(tmp_path):
+    counts = {"PAPI_BR_INS": 100, "PAPI_BR_CN": 40, "PAPI_BR_MSP": 10}
+    only = {"rank": 0, "thread": 0, "region": ["a"], "calls": 1, "wall_ns": 1, "counts": counts}
+    path = tmp_path / "branches.json"
+    path.write_text(json.dumps({"format": 1, "events": [*counts], "rows": [only]}))
+    assert papi.Report.read(path).rows()[0].ratios == (0.25,)
