@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
-from typing import Any, List, Tuple
+from typing import Any, BinaryIO, List, Tuple
+
+from papi._lookup import importing
 
 FORMAT = 1
+_MOST_BYTES = 1_000_000_000
 _MOST_EVENTS = 64
 _MOST_DEPTH = 1024
 _INT32, _INT64, _EXACT_FLOAT = 2**31, 2**63, 2**53
@@ -38,7 +42,7 @@ class ReportFile:
 
 def read(path: str) -> ReportFile:
     """Gives the file's report, or raises DamageError."""
-    document = _load(path)
+    document = _as_report(_load(path), path)
     if not isinstance(document, dict) or "format" not in document:
         raise DamageError('it is JSON, but has no "format", so it is not a region report')
     version = _integer(document["format"], '"format"', 0, _INT32)
@@ -65,6 +69,23 @@ def read(path: str) -> ReportFile:
     )
 
 
+def _as_report(document: object, path: str) -> object:
+    with importing:
+        from papi import _own_regions_file as own
+
+    return own.as_report(document, path) if own.is_one(document) else document
+
+
+def _read_rest(file: BinaryIO, start: bytes) -> bytearray:
+    """A pipe does not tell its size, so this also counts."""
+    data, size = bytearray(start), os.fstat(file.fileno()).st_size
+    while max(size, len(data)) <= _MOST_BYTES:
+        if not (more := file.read(1 << 20)):
+            return data
+        data += more
+    raise DamageError("it is larger than the limit of 1 GB")
+
+
 def _load(path: str) -> object:
     try:
         with open(path, "rb") as file:
@@ -72,7 +93,7 @@ def _load(path: str) -> object:
             # This spares reading all of a core dump or a trace that a wildcard swept up.
             if not start.lstrip(b"\0\xef\xbb\xbf\xfe\xff \t\r\n").startswith(b"{"):
                 raise DamageError(_describe_other(start))
-            return json.loads(start + file.read(), object_pairs_hook=_object)
+            return json.loads(_read_rest(file, start), object_pairs_hook=_object)
     except OSError as error:
         raise DamageError(f"it cannot be read: {error.strerror}") from None
     except json.JSONDecodeError as error:
@@ -80,6 +101,8 @@ def _load(path: str) -> object:
         if not error.doc.rstrip().endswith("}"):
             raise DamageError(f"it is cut short, or is not JSON at {place}") from None
         raise DamageError(f"it is not JSON at {place}: {error.msg}") from None
+    except MemoryError:
+        raise DamageError("there is not enough memory to read it") from None
     except UnicodeDecodeError as error:
         raise DamageError(f"it is not UTF-8 at byte {error.start}") from None
     except (RecursionError, ValueError):

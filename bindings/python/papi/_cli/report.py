@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -17,7 +18,10 @@ _MOST_NAMED = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a JSON report, or a folder of them"
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a JSON report or a file of PAPI's own regions, or a folder of them",
     )
     parser.add_argument(
         "--html",
@@ -62,7 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _expand(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
-    return [os.path.join(path, name) for name in sorted(os.listdir(path)) if name.endswith(".json")]
+    # PAPI 6 gives the files of its own regions no ending.
+    names = (name for name in os.listdir(path) if re.fullmatch(r"(?s).*\.json|rank_\w+", name))
+    return [os.path.join(path, name) for name in sorted(names)]
 
 
 def _check_outputs(arguments: argparse.Namespace, paths: list[str]) -> str:
