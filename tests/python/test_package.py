@@ -87,3 +87,24 @@ assert not {{"papi._constants", "papi._records"}} & set(sys.modules)
 
 def test_an_idiom_class_owns_its_fast_methods():
     assert papi.EventSet.read_into.__objclass__ is papi.EventSet
+
+
+def test_with_no_descriptor_left_the_error_is_still_papis():
+    program = f"""
+import os, papi, resource
+papi.EventSet({FAULTS!r}).close()
+resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+try:
+    while True:
+        last = os.open(os.devnull, os.O_RDONLY)
+except OSError:
+    pass
+try:
+    papi.EventSet("task-clock").start()
+except papi.ECOUNTError as error:
+    os.close(last)
+    assert error.code == papi.ECOUNT and type(error) is papi._errors.class_for(papi.ECOUNT)
+    print(error.cause)
+"""
+    done = run_python("-c", program)
+    assert "out of file descriptors" in done.stdout, done.stderr

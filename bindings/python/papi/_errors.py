@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import papi
+from papi import _papi
 
 
 class PapiError(Exception):
@@ -35,22 +36,43 @@ def class_for(code: int) -> type[PapiError]:
     errno = papi.Errno._of(code)
     if errno.name not in papi.Errno.__members__:
         return PapiError
-    if code not in _classes:
-        bases = (PapiError, ValueError) if errno is papi.Errno.EINVAL else (PapiError,)
-        attributes = {
-            "__module__": "papi",
-            "__doc__": errno.description or f"A failure with the code {errno.symbol}.",
-            "code": errno,
-            "name": errno.symbol,
-        }
-        _classes.setdefault(code, type(f"{errno.name}Error", bases, attributes))
-    return _classes[code]
+    found = _classes.get(code) or _make_class(code, errno.symbol, errno.description)
+    found.code = errno
+    return found
+
+
+def _make_class(code: int, symbol: str, description: str) -> type[PapiError]:
+    bases = (PapiError, ValueError) if symbol == "PAPI_EINVAL" else (PapiError,)
+    attributes = {
+        "__module__": "papi",
+        "__doc__": description or f"A failure with the code {symbol}.",
+        "code": code,
+        "name": symbol,
+    }
+    return _classes.setdefault(code, type(f"{symbol[len('PAPI_') :]}Error", bases, attributes))
+
+
+def class_without_imports(symbol: str) -> type[PapiError] | None:
+    """As class_for, by the code's C name, for a process with no descriptor left for an import."""
+    index = 0
+    while True:
+        try:
+            constant = _papi.read_constant(index)
+        except IndexError:
+            return None
+        if constant and constant[0] == symbol and constant[1] < 0:
+            return _make_class(constant[1], symbol, constant[2])
+        index += 1
 
 
 def from_core(code: int, texts: tuple[str, ...]) -> PapiError:
     """Builds the exception for an error record. The extension calls this."""
-    error = class_for(code)(texts[0])
-    error.code = papi.Errno._of(code)
+    try:
+        error_class, code = class_for(code), papi.Errno._of(code)
+    except OSError:
+        error_class = class_without_imports(texts[1]) or PapiError
+    error = error_class(texts[0])
+    error.code = code
     error.name, error.call, error.event, error.cause, error.cure = texts[1:]
     return error
 

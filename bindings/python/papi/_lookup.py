@@ -31,7 +31,14 @@ def find(name: str) -> object:
     elif name == "__all__":
         value = _public_names()
     elif name[:1].isupper():
-        value = _find_in_header(name)
+        try:
+            value = _find_in_header(name)
+        except OSError:
+            # Code that handles running out of descriptors must be able to name the error.
+            errors = sys.modules.get("papi._errors") if name.endswith("Error") else None
+            value = errors and errors.class_without_imports(f"PAPI_{name[: -len('Error')]}")
+            if value is None:
+                raise
     else:
         value = None
     if value is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from papi import _papi
@@ -61,7 +62,9 @@ def describe_domain(events: list[Event], domain: int) -> list[str]:
     but = ", but where :u or :k says otherwise" * any(modified)
     if domain & _KERNEL:
         return [f"User and kernel code were counted{but}."]
-    cure = "the kernel's share needs root, or `sysctl kernel.perf_event_paranoid=1`"
+    # Root was refused, so it lacks the capability.
+    privilege = "CAP_PERFMON" if os.geteuid() == 0 else "root"
+    cure = f"the kernel's share needs {privilege}, or `sysctl kernel.perf_event_paranoid=1`"
     return [f"Only user code was counted: {cure}."]
 
 
