@@ -3,6 +3,7 @@
 Counters follow the thread, so a region that stays open while its code is suspended counts whatever
 runs next. A decorated function is therefore run step by step, with its regions paused in between.
 A `with` block cannot be paused, so it is abandoned if its task is suspended among other tasks.
+Greenlets announce each switch, so their regions are paused there.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import weakref
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Callable, Generator
 
+from papi import _greenlets
 from papi._errors import PapiError, refusal
 
 if TYPE_CHECKING:
@@ -63,6 +65,10 @@ class Turns(threading.local):
             self.stepping[0].append(name)
         elif task is None:
             recorder.begin(name)
+            # The main greenlet starts and awaits the others, so its blocks count the whole thread.
+            greenlet = _greenlets.current()
+            if greenlet is not None and greenlet.parent is not None:
+                _greenlets.Span(greenlet, recorder, [name])
         else:
             block, is_exposed = _Block(name, _with_frame()), self._has_company(task)
             if is_exposed:
@@ -78,6 +84,11 @@ class Turns(threading.local):
         if self.stepping and self.stepping[1] == task and self.stepping[0][1:][-1:] == [name]:
             recorder.end(name)
             self.stepping[0].pop()
+            return
+        span = _greenlets.innermost(_greenlets.current(), recorder)
+        if span and span.names == [name] and span.names is not (self.stepping or [None])[0]:
+            span.release()
+            span.end()
             return
         if is_discarded:
             frame = _with_frame()
@@ -140,23 +151,49 @@ def _step(recorder: Recorder, names: list[str], advance: Callable[[Any], Any], v
     """Runs a coroutine or a generator up to its next suspension, with its regions open."""
     turns = recorder._get_turns()
     outer, turns.stepping = turns.stepping, (names, id(turns.settle(recorder)))
+    greenlet = _greenlets.current() if _current_task() is None else None
+    span = None if greenlet is None else _greenlets.Span(greenlet, recorder, names)
+    end = span.end if span else functools.partial(recorder.end, names[0])
     try:
         for name in names:
             recorder.begin(name)
         try:
             yielded = advance(value)
         except StopIteration:
-            recorder.end(names[0])
+            end()
             raise
         except BaseException:
             with suppress(PapiError):
-                recorder.end(names[0])
+                end()
             raise
         for name in reversed(names):
             recorder._pause(name)
         return yielded
     finally:
         turns.stepping = outer
+        if span:
+            span.release()
+
+
+def _call_in_greenlet(region: Region, greenlet: Any, work: Callable[[], Any]) -> Any:
+    """The `with` blocks inside the call are paused along with its region, as in a step."""
+    recorder, names = region._recorder, [region._name]
+    turns = recorder._get_turns()
+    outer, turns.stepping = turns.stepping, (names, id(None))
+    span = _greenlets.Span(greenlet, recorder, names)
+    try:
+        recorder.begin(names[0])
+        try:
+            result = work()
+        except BaseException:
+            with suppress(PapiError):
+                span.end()
+            raise
+        span.end()
+        return result
+    finally:
+        turns.stepping = outer
+        span.release()
 
 
 @types.coroutine
@@ -182,6 +219,10 @@ def decorate(region: Region, function: Any) -> Any:
     """Wraps a function, a coroutine function or a generator function in the region."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        greenlet = _greenlets.current() if "greenlet" in sys.modules else None
+        if greenlet is not None and _current_task() is None:
+            work = functools.partial(function, *args, **kwargs)
+            return _call_in_greenlet(region, greenlet, work)
         with region:
             return function(*args, **kwargs)
 

@@ -72,8 +72,9 @@ class Recorder(_papi.Recorder):
 class Region(_papi.Region):
     """A recorder's region: a context manager and a decorator, reusable on any thread.
 
-    A decorated coroutine or generator is counted only while it runs. In an asyncio task, a `with`
-    block that awaits while other tasks exist is an error, because it would count their work.
+    A decorated coroutine or generator is counted only while it runs, and so is a greenlet. In an
+    asyncio task, a `with` block that awaits while other tasks exist is an error, because it would
+    count their work.
     """
 
     __slots__ = ("_name", "_recorder")
@@ -88,7 +89,7 @@ class Region(_papi.Region):
         self._recorder, self._name = recorder, name
         return self
 
-    # The extension calls these two under an event loop, and once any turns have been taken.
+    # The extension calls these two under an event loop or greenlets, and after any turns.
 
     def _enter_in_turn(self) -> None:
         self._recorder._get_turns().enter(self._recorder, self._name)

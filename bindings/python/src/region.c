@@ -1,5 +1,5 @@
 /* The context manager under papi.Region. It runs no Python code, which would show in the counts,
- * unless coroutines or generators may be taking turns on the thread. */
+ * unless coroutines, generators or greenlets may be taking turns on the thread. */
 #include "extension.h"
 
 typedef struct region {
@@ -12,7 +12,7 @@ typedef struct region {
     const char *name;
 } region;
 
-static PyObject *modules, *asyncio_name;
+static PyObject *modules, *asyncio_name, *greenlet_name;
 
 static PyObject *region_new(PyTypeObject *python_class, PyObject *args, PyObject *keywords) {
     PyObject *recorder, *name, *turns;
@@ -77,7 +77,8 @@ static int is_loop_running(void) {
 
 static PyObject *region_enter(PyObject *object, PyObject *Py_UNUSED(ignored)) {
     region *self = (region *)object;
-    int takes_turns = PyDict_Size(self->turns) > 0 ? 1 : is_loop_running();
+    bool has_turns = PyDict_Size(self->turns) > 0 || PyDict_GetItem(modules, greenlet_name) != NULL;
+    int takes_turns = has_turns ? 1 : is_loop_running();
     if (takes_turns != 0) {
         return takes_turns < 0 ? NULL : PyObject_CallMethod(object, "_enter_in_turn", NULL);
     }
@@ -108,6 +109,7 @@ static PyMethodDef region_methods[] = {
 bool py_add_region_type(PyObject *module) {
     modules = py_import("sys", "modules");
     asyncio_name = modules == NULL ? NULL : PyUnicode_InternFromString("_asyncio");
+    greenlet_name = asyncio_name == NULL ? NULL : PyUnicode_InternFromString("greenlet");
     PyType_Slot slots[] = {
         {Py_tp_doc, "Begins a recorder's region on entering, and ends it on leaving."},
         {Py_tp_new, (void *)region_new},
@@ -118,7 +120,7 @@ bool py_add_region_type(PyObject *module) {
     };
     PyType_Spec spec = {"papi._papi.Region", sizeof(region), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
-    PyObject *type = asyncio_name == NULL ? NULL : PyType_FromSpec(&spec);
+    PyObject *type = greenlet_name == NULL ? NULL : PyType_FromSpec(&spec);
     bool is_added = type != NULL && PyObject_SetAttrString(module, "Region", type) == 0;
     Py_XDECREF(type);
     return is_added;

@@ -1,0 +1,88 @@
+"""Pauses a greenlet's regions while other greenlets run on its thread, as under gevent."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from papi._errors import PapiError
+
+if TYPE_CHECKING:
+    from papi._recorder import Recorder
+
+_SPANS = "_papi_spans"
+
+
+def current() -> Any:
+    """Gives the running greenlet, or None in a program that has not imported them."""
+    getcurrent = getattr(sys.modules.get("greenlet"), "getcurrent", None)
+    return getcurrent and getcurrent()
+
+
+class Span:
+    """Regions that belong to one greenlet. The first is begun and ended by the span's owner."""
+
+    __slots__ = ("_is_spoilt", "_paused", "_spans", "_stepping", "names", "recorder")
+
+    def __init__(self, greenlet: Any, recorder: Recorder, names: list[str]) -> None:
+        module = sys.modules["greenlet"]
+        if not isinstance(module.gettrace(), _Tracer):
+            module.settrace(_Tracer(module.gettrace()))
+        self.recorder, self.names = recorder, names
+        self._stepping = recorder._get_turns().stepping
+        self._paused: list[str] | None = None
+        self._is_spoilt = False
+        self._spans: list[Span] = vars(greenlet).setdefault(_SPANS, [])
+        self._spans.append(self)
+
+    def release(self) -> None:
+        """Stops following the greenlet."""
+        self._spans.remove(self)
+
+    def end(self) -> None:
+        """Ends the first region, which is left out and marked if it ever could not be paused."""
+        (self.recorder._abandon if self._is_spoilt else self.recorder.end)(self.names[0])
+
+    def suspend(self) -> None:
+        """It must not raise, because that would be thrown into an unrelated greenlet."""
+        if self._paused is None:
+            self._paused = []
+            self.recorder._get_turns().stepping = None
+            try:
+                for name in reversed(self.names):
+                    self.recorder._pause(name)
+                    self._paused.append(name)
+            except PapiError:
+                self._is_spoilt = True
+
+    def resume(self) -> None:
+        """Undoes suspend."""
+        if self._paused is not None:
+            paused, self._paused = self._paused, None
+            self.recorder._get_turns().stepping = self._stepping
+            with suppress(PapiError):  # Then ending the region fails too.
+                for name in reversed(paused):
+                    self.recorder.begin(name)
+
+
+def innermost(greenlet: Any, recorder: Recorder) -> Span | None:
+    """Gives the greenlet's latest span of that recorder."""
+    spans: list[Span] = getattr(greenlet, _SPANS, [])
+    return next((span for span in reversed(spans) if span.recorder is recorder), None)
+
+
+class _Tracer:
+    """A thread has only one, so this calls the one that it replaced."""
+
+    def __init__(self, earlier: Any) -> None:
+        self._earlier = earlier
+
+    def __call__(self, event: str, greenlets: tuple[Any, Any]) -> None:
+        origin, target = greenlets
+        for span in reversed(getattr(origin, _SPANS, ())):
+            span.suspend()
+        if self._earlier is not None:
+            self._earlier(event, greenlets)
+        for span in getattr(target, _SPANS, ()):
+            span.resume()
