@@ -74,3 +74,24 @@ double pg_formula_value(const pg_formula *formula, const double *operands) {
     }
     return top;
 }
+
+bool pg_formula_adds_up(const pg_formula *formula) {
+    size_t i = 0;
+    while (i < formula->step_count && strchr("N+-", formula->steps[i].operation)) {
+        i++;
+    }
+    return i == formula->step_count;
+}
+
+void pg_formula_print(const pg_formula *formula, pg_text *postfix) {
+    for (const pg_step *step = formula->steps; step < formula->steps + formula->step_count;
+         step++) {
+        if (step->operation == 'N') {
+            pg_text_printf(postfix, "N%zu|", step->operand);
+        } else if (step->operation == '=') {
+            pg_text_printf(postfix, "%.0f|", step->number);
+        } else {
+            pg_text_printf(postfix, "%c|", step->operation);
+        }
+    }
+}

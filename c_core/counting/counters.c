@@ -77,11 +77,13 @@ static void try_to_keep(pg_counters *counters) {
 static size_t add_term(pg_counters *counters, const pg_event *term, const pg_event *wanted_for) {
     size_t place = 0;
     while (place < counters->term_count &&
-           counters->terms[place].event->counted_code != term->counted_code) {
+           (counters->terms[place].event->counted_code != term->counted_code ||
+            !pg_events_are_alike(counters->terms[place].event, term))) {
         place++;
     }
     if (place == counters->term_count) {
-        counters->terms[counters->term_count++] = (pg_term){term, wanted_for};
+        counters->terms[counters->term_count++] =
+            (pg_term){.event = term, .wanted_for = wanted_for};
     }
     return place;
 }
@@ -93,11 +95,12 @@ static bool list_terms(pg_counters *counters, const pg_plan *plan) {
     }
     size_t figures = room * pg_figures_of_term(plan->multiplex);
     counters->figures =
-        calloc(1, figures * sizeof(int64_t) + room * (sizeof(pg_term) + sizeof(size_t)));
+        calloc(1, 2 * figures * sizeof(int64_t) + room * (sizeof(pg_term) + sizeof(size_t)));
     if (!counters->figures) {
         return false;
     }
-    counters->terms = (void *)&counters->figures[figures];
+    counters->spare = &counters->figures[figures];
+    counters->terms = (void *)&counters->spare[figures];
     counters->places = (void *)&counters->terms[room];
     counters->is_plain = !plan->multiplex;
     size_t *place = counters->places;

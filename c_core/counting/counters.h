@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "counting/groups.h"
+#include "counting/quirks.h"
 #include "libpapi/own_sets.h"
 
 /* These need the lock. */
@@ -57,8 +58,8 @@ PG_QUICK int pg_counters_read(pg_counters *counters, int64_t *figures) {
     if (counters->only_group && pg_group_read(counters->only_group, figures)) {
         return PAPI_OK;
     }
-    return counters->is_trusted ? pg_own_set_read(counters->number, figures)
-                                : counters->engine->read(counters, figures);
+    return counters->is_of_other_component ? pg_quirk_read(counters, figures)
+                                           : counters->engine->read(counters, figures);
 }
 
 static inline int pg_counters_reset(pg_counters *counters, bool was_just_read) {

@@ -10,6 +10,9 @@
 typedef struct pg_term {
     const pg_event *event;
     const pg_event *wanted_for; /* the first of the plan's events that needs it */
+    /* For another component's: its reading at the start, and what is subtracted from each. */
+    int64_t first, zero;
+    bool was_written;
 } pg_term;
 
 /* Zero it before its first use. Once built it is linked into a list, so it must not move, and must
@@ -30,6 +33,7 @@ typedef struct pg_counters {
     size_t term_count;
     pg_term *terms;     /* each once */
     int64_t *figures;   /* room for one reading */
+    int64_t *spare;     /* and for another */
     size_t *places;     /* of each event's terms in turn, among `terms` */
     pg_trouble trouble; /* behind the last failure */
 
@@ -39,7 +43,8 @@ typedef struct pg_counters {
     bool needs_revival;
     /* libpapi's engine. */
     int number;
-    bool is_trusted; /* libpapi's values need no check */
+    bool is_of_other_component; /* and not the kernel's */
+    int quirk;
 
     /* Points to how many of its thread's running counters use the PMU, or is NULL if it does not.
      */

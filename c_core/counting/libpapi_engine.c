@@ -3,6 +3,7 @@
 #include "counting/engine.h"
 
 #include "base/lock.h"
+#include "counting/quirks.h"
 #include "libpapi/openings.h"
 #include "libpapi/own_sets.h"
 #include "libpapi/patches.h"
@@ -75,9 +76,9 @@ static int open_set(pg_counters *counters, const pg_plan *plan, pg_refusal *refu
     bool opens_descriptors = pg_component(options.component)->is_perf_events;
     counters->number = PAPI_NULL;
     counters->is_multiplexed = false; /* it gives no times */
-    counters->is_trusted = !opens_descriptors;
+    counters->is_of_other_component = !opens_descriptors;
     counters->descriptors = opens_descriptors ? counters->term_count : 0;
-    int status = PAPI_OK;
+    int status = pg_quirk_find(counters, plan, call, error);
     if (opens_descriptors) {
         status = pg_patch_require(PG_PATCH_SYSCALL, NULL, call, error);
         status = status ? status : pg_patch_require(PG_PATCH_CLOSE, NULL, call, error);
@@ -104,6 +105,10 @@ static void close_set(pg_counters *counters, bool is_inherited) {
 static int start(pg_counters *counters, const char *call, papigen_error *error) {
     pg_yield_counters();
     int status = pg_own_set_start(counters->number);
+    if (status == PAPI_OK && counters->is_of_other_component &&
+        (status = pg_quirk_started(counters)) != PAPI_OK) {
+        pg_own_set_stop(counters->number, counters->spare);
+    }
     if (status == PAPI_EISRUN && pg_thread_has_parents_sets()) {
         return pg_fail(error, status, call,
                        "Stop counting before the fork, or count on a new thread, or have the "
@@ -128,9 +133,6 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
 
 static int check(pg_counters *counters, int status, const int64_t *figures) {
     counters->trouble = (pg_trouble){.kind = PG_FAILED};
-    if (counters->is_trusted) {
-        return status;
-    }
     /* libpapi says no more than that a read came back short. */
     if (status == PAPI_ESYS) {
         counters->trouble = (pg_trouble){PG_LOST, counters->terms[0].wanted_for, 0};
@@ -149,12 +151,17 @@ static int read_set(pg_counters *counters, int64_t *figures) {
 }
 
 static int reset(pg_counters *counters, bool was_just_read) {
-    (void)was_just_read;
+    if (counters->is_of_other_component) {
+        return pg_quirk_reset(counters, was_just_read);
+    }
     counters->trouble = (pg_trouble){.kind = PG_FAILED};
     return pg_own_set_reset(counters->number);
 }
 
 static int stop(pg_counters *counters, int64_t *figures) {
+    if (counters->is_of_other_component) {
+        return pg_quirk_stop(counters, figures);
+    }
     int status = pg_own_set_stop(counters->number, figures);
     /* It runs still for libpapi, and only releasing it ends that. */
     counters->needs_revival = status != PAPI_OK;

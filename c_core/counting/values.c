@@ -78,6 +78,10 @@ int pg_fail_trouble(const pg_trouble *trouble, int status, const char *call, pap
     case PG_NEGATIVE:
         return PG_FAIL_ABOUT(event, status, "Count again, with the kernel's engine if you can.",
                              "libpapi gave a count below 0");
+    case PG_FELL:
+        return PG_FAIL_ABOUT(event, status,
+                             "Add =instant to its name if it is a level, or =delta if it may fall.",
+                             "it fell, which a count does only if it wraps or is set back");
     case PG_NO_QUOTIENT:
         return PG_FAIL_ABOUT(event, status, "Count for longer, or count its terms.",
                              "its formula divides by a count of 0, or exceeds 64 bits");

@@ -18,6 +18,7 @@ typedef enum pg_trouble_kind {
     PG_PARTIAL,
     PG_NO_TURN,
     PG_NEGATIVE,
+    PG_FELL,
     PG_NO_QUOTIENT,
 } pg_trouble_kind;
 

@@ -3,6 +3,7 @@
 
 #include "base/result.h"
 #include "events/composite.h"
+#include "events/kinds.h"
 #include "events/qualified_presets.h"
 #include "events/sysfs_events.h"
 #include "events/terms.h"
@@ -46,6 +47,9 @@ const pg_event *pg_event_keep(const pg_event *event, bool is_found_by_name) {
     *copy = *event;
     copy->name = memcpy(text, event->name, name_size);
     copy->counted_name = memcpy(text + name_size, event->counted_name, counted_size);
+    if (!copy->variant_of) {
+        pg_learn_kind(copy);
+    }
     if (copy->term_count == 0) {
         copy->terms[copy->term_count++] = copy;
     }
@@ -55,6 +59,11 @@ const pg_event *pg_event_keep(const pg_event *event, bool is_found_by_name) {
     }
     tsearch(copy, &by_code, compare_codes);
     return copy;
+}
+
+const pg_event *pg_event_keep_variant(const pg_event *event) {
+    const pg_event *known = recall(event->name);
+    return known ? known : pg_event_keep(event, true);
 }
 
 /* In a table of events, a name may lack its prefix. */
@@ -85,6 +94,7 @@ static int current_code(const pg_event *event, const char *name, int code) {
 }
 
 int pg_event_current_code(const pg_event *event) {
+    event = event->variant_of ? event->variant_of : event;
     return current_code(event, event->name, event->code);
 }
 
@@ -115,12 +125,16 @@ static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
                        (event->is_encoded && event->encoding.request.type == PERF_TYPE_SOFTWARE);
     event->is_kernel_only = happens_only_in_kernel(event->name, is_software);
     if (pg_has_prefix(event->name, PG_SDE_PREFIX)) {
-        event->is_untyped =
-            !pg_sde_learn_type(event->name + strlen(PG_SDE_PREFIX), &event->is_float);
+        pg_sde_type type = {0};
+        event->is_untyped = !pg_sde_learn_type(event->name + strlen(PG_SDE_PREFIX), &type);
+        event->is_float = type.is_float;
+        event->zero = type.zero;
+        event->kind = type.is_level ? PG_LEVEL : event->kind;
     }
     papigen_event_info *info = pg_catalogue_describe(event->code);
     if (info) {
         event->is_float |= info->data_type == PAPI_DATATYPE_FP64;
+        event->kind = info->timescope == PAPI_TIMESCOPE_POINT ? PG_LEVEL : event->kind;
         event->is_kernel_only |=
             event->component == 0 && pg_has_prefix(info->long_descr, "tracepoint");
     }

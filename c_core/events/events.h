@@ -3,6 +3,7 @@
 #define PG_EVENTS_EVENTS_H
 
 #include "base/formula.h"
+#include "base/kind.h"
 #include "events/pmus.h"
 #include "events/spelling.h"
 #include "libpapi/encoding.h"
@@ -19,8 +20,13 @@ typedef struct pg_event {
     int counted_code;
     const char *counted_name;
     int component;
-    bool is_float;       /* its 64 bits are a double */
-    bool is_kernel_only; /* it would always be 0 in the user domain */
+    pg_kind kind;
+    /* The event that this is with =instant or =delta, or NULL. The two have the same code. */
+    const struct pg_event *variant_of;
+    bool may_fall;                  /* although it is no level */
+    const volatile long long *zero; /* what libsde subtracts from its value, or NULL */
+    bool is_float;                  /* its 64 bits are a double */
+    bool is_kernel_only;            /* it would always be 0 in the user domain */
     /* libpapi lists it, but cannot count it as it stands: most often it lacks a unit mask. */
     bool is_incomplete;
     bool is_missing; /* it is a preset that this CPU's table does not define */
@@ -42,6 +48,11 @@ typedef struct pg_event {
 
 /* Gives a lasting copy that its code finds, and perhaps its name too, or NULL. */
 const pg_event *pg_event_keep(const pg_event *event, bool is_found_by_name);
+/* The same, for one whose kind is settled. It gives any earlier copy of that name. */
+const pg_event *pg_event_keep_variant(const pg_event *event);
+static inline bool pg_events_are_alike(const pg_event *one, const pg_event *other) {
+    return one->kind == other->kind && one->may_fall == other->may_fall;
+}
 /* The event with exactly this name, or NULL. */
 const pg_event *pg_event_named(const char *name);
 /* The same, for a tracepoint that libpapi does not know. On failure `why` is an errno. */

@@ -2,6 +2,7 @@
 #include "events/names.h"
 
 #include "events/enumeration.h"
+#include "events/kinds.h"
 #include "events/suggestions.h"
 #include "events/sysfs_events.h"
 #include "events/user_events.h"
@@ -168,16 +169,10 @@ static int find_name(const char *name, const pg_event **event, const char *call,
     return find_in_component(component, name, event, call, error);
 }
 
-int pg_event_find(const char *text, const pg_event **event, const char *call,
-                  papigen_error *error) {
-    char name[PG_NAME_SIZE];
+static int find_plain(char *name, const pg_event **event, const char *call, papigen_error *error) {
     int code = 0;
-    int status = pg_trim_name(text, name, call, error);
-    if (status != PAPI_OK) {
-        return status;
-    }
     pg_user_events_prepare(pg_event_find);
-    status = pg_user_event_named(name, event, call, error);
+    int status = pg_user_event_named(name, event, call, error);
     if (status != PAPI_OK || *event) {
         return status;
     }
@@ -193,6 +188,18 @@ int pg_event_find(const char *text, const pg_event **event, const char *call,
                              "no event has that code");
     }
     return pg_event_find_code(code, event, call, error);
+}
+
+int pg_event_find(const char *text, const pg_event **event, const char *call,
+                  papigen_error *error) {
+    char name[PG_NAME_SIZE];
+    int status = pg_trim_name(text, name, call, error);
+    const char *ending = status == PAPI_OK ? pg_take_kind_ending(name) : NULL;
+    status = status == PAPI_OK ? find_plain(name, event, call, error) : status;
+    if (status == PAPI_OK && ending && !(*event = pg_event_with_ending(*event, ending))) {
+        return pg_fail_memory(error, call);
+    }
+    return status;
 }
 
 int pg_event_code(const char *event, int *code, const char *call, papigen_error *error) {

@@ -541,6 +541,14 @@ PAPIGEN_API int papigen_event_code_to_name(const char *event, char **name, papig
 PAPIGEN_API int papigen_get_event_info(const char *event, papigen_event_info **info,
                                        papigen_error *error);
 
+/* Tells how an event's values combine: thread, process or node for a count that belongs to that,
+ * level or formula. Release *kind with papigen_free. */
+PAPIGEN_API int papigen_event_kind(const char *event, char **kind, papigen_error *error);
+
+/* Gives the unit of an event's values, such as ns, or count for plain occurrences. Release *unit
+ * with papigen_free. */
+PAPIGEN_API int papigen_event_unit(const char *event, char **unit, papigen_error *error);
+
 /* Succeeds if a trial add accepts the event, and otherwise fails with the reason. */
 PAPIGEN_API int papigen_query_event(const char *event, papigen_error *error);
 
@@ -895,6 +903,16 @@ PAPIGEN_API int papigen_report_close(papigen_report report, papigen_error *error
 PAPIGEN_API int papigen_report_events(papigen_report report, const char ***names,
                                       size_t *names_count, papigen_error *error);
 
+/* Gives each event's kind, which decides how its rows make a total. Release *kinds with
+ * papigen_free. */
+PAPIGEN_API int papigen_report_kinds(papigen_report report, const char ***kinds,
+                                     size_t *kinds_count, papigen_error *error);
+
+/* Gives each event's unit, which is empty if its file did not tell. Release *units with
+ * papigen_free. */
+PAPIGEN_API int papigen_report_units(papigen_report report, const char ***units,
+                                     size_t *units_count, papigen_error *error);
+
 /* Gives the names of the ratios that the events allow, in the order of their values. Release
  * *names with papigen_free. */
 PAPIGEN_API int papigen_report_ratios(papigen_report report, const char ***names,
@@ -964,17 +982,27 @@ PAPIGEN_API int papigen_report_add_source(papigen_report report, const char *sou
                                           int launched_ranks, bool multiplexed,
                                           papigen_error *error);
 
-/* Makes the report a recording of this process's own. Gives the process's MPI rank, and whether
- * there are others. */
+/* Makes the report a recording of this process's own. Gives the process's MPI rank. */
 PAPIGEN_API int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank,
-                                     bool *is_shared, papigen_error *error);
+                                     papigen_error *error);
 
 /* Says what the report's counts cover. */
 PAPIGEN_API int papigen_report_cover(papigen_report report, bool counts_processes,
                                      const char *const *coverage, size_t coverage_count,
                                      papigen_error *error);
 
-/* Adds a row. Its figures are the calls, the wall time and then the counts. */
+/* Gives the next event its kind and unit, and for a formula its postfix text and number of
+ * terms. */
+PAPIGEN_API int papigen_report_describe(papigen_report report, const char *kind, const char *unit,
+                                        const char *formula, int term_count, papigen_error *error);
+
+/* Notes the process that made the rows which follow. */
+PAPIGEN_API int papigen_report_add_recording(papigen_report report, int64_t process,
+                                             const char *host, const char *command,
+                                             const char *start, const char *job,
+                                             papigen_error *error);
+
+/* Adds a row. Its figures are the calls, the wall time, the counts and then their parts. */
 PAPIGEN_API int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
                                        const char *const *region, size_t region_count,
                                        const int64_t *figures, size_t figures_count,

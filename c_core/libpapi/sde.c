@@ -9,11 +9,13 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SDE_DOUBLE = 2, SDE_FLOAT = 3 };
+enum { SDE_DOUBLE = 2, SDE_FLOAT = 3, SDE_INSTANT = 0x10 };
 
 /* libpapi looks only in the global scope, where a Python or Java library's dependencies are not. */
 void pg_sde_prepare(void) {
-    if (!dlopen("libsde.so.1", RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)) {
+    const int flags = RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL;
+    /* The first is Debian's name for it. */
+    if (!dlopen("libsde.so.1", flags) && !dlopen("libsde.so", flags)) {
         dlerror();
     }
 }
@@ -45,7 +47,7 @@ static pg_function find_anywhere(const char *name) {
 
 /* No call gives a counter's type. libsde's record of a counter ends with its type, its mode and
  * its library, so finding the library's address there both locates and checks them. */
-bool pg_sde_learn_type(const char *name, bool *is_float) {
+bool pg_sde_learn_type(const char *name, pg_sde_type *type) {
     typedef struct {
         long long previous_value;
         int overflow, type, mode;
@@ -67,7 +69,9 @@ bool pg_sde_learn_type(const char *name, bool *is_float) {
         record_end end;
         memcpy(&end, record + offset, sizeof end);
         if (end.library == library) {
-            *is_float = end.type == SDE_DOUBLE || end.type == SDE_FLOAT;
+            type->is_float = end.type == SDE_DOUBLE || end.type == SDE_FLOAT;
+            type->is_level = end.mode & SDE_INSTANT;
+            type->zero = type->is_float || type->is_level ? NULL : (void *)(record + offset);
             pg_patch_note(PG_LAYOUT_SDE_COUNTER, true);
             return true;
         }

@@ -136,6 +136,10 @@ bool pg_share_a_set(const pg_event *one, const pg_event *other) {
     return one->component == other->component && pg_kernel_counts(one) == pg_kernel_counts(other);
 }
 
+static bool are_the_same(const pg_event *one, const pg_event *other) {
+    return one->code == other->code && pg_events_are_alike(one, other);
+}
+
 /* Points at an event's figures in the meter's sets. Gives false if they lack it. */
 static bool find_sources(const pg_meter *meter, const pg_event *event, bool multiplex,
                          const int64_t **sources) {
@@ -143,7 +147,7 @@ static bool find_sources(const pg_meter *meter, const pg_event *event, bool mult
     for (const pg_meter_set *set = meter->sets; set; set = set->next) {
         const size_t *place = set->counters.places;
         size_t index = 0;
-        for (; index < set->plan.count && set->events[index]->code != event->code; index++) {
+        for (; index < set->plan.count && !are_the_same(set->events[index], event); index++) {
             place += set->events[index]->term_count;
         }
         if (index < set->plan.count && set->plan.multiplex == multiplex) {
@@ -203,7 +207,7 @@ static int start(pg_meter *meter, const char *call, papigen_error *error) {
 static bool include(event_list *list, const pg_recorder *recorder) {
     for (size_t i = 0; i < recorder->event_count; i++) {
         size_t place = 0;
-        while (place < list->count && list->events[place]->code != recorder->events[i]->code) {
+        while (place < list->count && !are_the_same(list->events[place], recorder->events[i])) {
             place++;
         }
         if (place == MOST_EVENTS) {

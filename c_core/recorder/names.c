@@ -42,7 +42,7 @@ int pg_track_region(pg_track *track, pg_region *parent, const char *name, pg_tal
                        "\"%s\" would give this thread more than %d distinct regions",
                        show(name).text, PG_MAX_REGIONS);
     }
-    size_t figures = PG_FIRST_COUNT + track->recorder->figure_count;
+    size_t figures = pg_tally_figures(track->recorder);
     size_t size = sizeof(pg_tally) + figures * sizeof(pg_figure);
     *tally = (pg_tally *)pg_tree_add(&track->regions, parent, name, size);
     return *tally ? 0 : pg_fail_memory(error, call);

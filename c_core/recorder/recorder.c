@@ -70,7 +70,7 @@ static void clear_track(pg_track *track) {
     for (pg_region *region = &track->regions.root; (region = pg_tree_next(region));) {
         pg_tally *tally = (pg_tally *)region;
         tally->is_partial = tally->is_partial && tally->is_open;
-        for (size_t i = 0; i < PG_FIRST_COUNT + track->recorder->figure_count; i++) {
+        for (size_t i = 0; i < pg_tally_figures(track->recorder); i++) {
             tally->figures[i].sum = 0;
         }
     }

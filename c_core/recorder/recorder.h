@@ -24,8 +24,10 @@ typedef struct pg_tally {
     uint64_t repeats;     /* open calls that came straight from the region itself */
     atomic_uint sequence; /* odd while the rest changes */
     atomic_bool is_open, is_partial;
-    bool is_spoilt;      /* counters failed during the open call */
-    pg_figure figures[]; /* calls, wall time, then those of each event's terms in turn */
+    atomic_bool is_inherited; /* it was open when the process forked */
+    bool is_spoilt;           /* counters failed during the open call */
+    pg_figure figures[]; /* calls, wall time, then those of each event's terms in turn, then each
+                            level's */
 } pg_tally;
 
 typedef struct pg_track {
@@ -67,13 +69,16 @@ typedef struct pg_meter {
 typedef struct pg_launch {
     bool is_launched;
     int rank;
-    int size; /* 0 if it did not say */
+    int size;      /* 0 if it did not say */
+    char job[160]; /* the same in all ranks of a run, or empty */
 } pg_launch;
 
 typedef struct pg_recorder {
     const pg_event *events[PG_MAX_REGION_EVENTS];
     size_t event_count;
     size_t figure_count; /* of all their terms */
+    size_t level_count;
+    bool needs_care; /* it has a level, or a count that might fall */
     bool is_multiplexed;
     struct pg_skipped {
         struct pg_skipped *next;
@@ -99,6 +104,13 @@ typedef struct pg_recorder {
 /* How a call of a region ends. */
 typedef enum pg_ending { PG_WHOLE, PG_PAUSED, PG_ABANDONED, PG_CUT_SHORT } pg_ending;
 
+/* What a tally keeps for each level, apart from its last value. */
+enum { PG_IS_SEEN, PG_LEAST, PG_MOST, PG_LEVEL_FIGURES };
+
+static inline size_t pg_tally_figures(const pg_recorder *recorder) {
+    return PG_FIRST_COUNT + recorder->figure_count + PG_LEVEL_FIGURES * recorder->level_count;
+}
+
 extern _Thread_local pg_meter *pg_own_meter;
 extern pg_handles pg_meters;
 
@@ -116,6 +128,11 @@ static inline pg_track *pg_meter_track(const pg_meter *meter, papigen_recorder h
 
 /* Marks the open regions as spoilt by a failed read, and tries to regain the counters. */
 void pg_meter_recover(pg_meter *meter, pg_counters *failed, int status) __attribute__((cold));
+
+/* For a recorder that needs care, after the read at a call's end. The first spoils the call if a
+ * count fell during it, and the second notes each level. */
+void pg_tally_check(const pg_track *track, pg_tally *tally);
+void pg_tally_note_levels(const pg_track *track, pg_tally *tally);
 
 /* Fills what the tracks' sources point to. Gives false if it could not. */
 PG_QUICK bool pg_meter_read(pg_meter *meter) {
@@ -142,8 +159,12 @@ pg_track *pg_recorder_track(pg_recorder *recorder, papigen_recorder handle);
 /* setup.c */
 int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t count,
                        bool skip_unavailable, const char *call, papigen_error *error);
+
+/* launch.c */
 /* A name that tells a new recording from every other. */
 void pg_name_source(char source[PG_SOURCE_SIZE], int rank);
+/* Makes the report one of this process. */
+void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source);
 int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error);
 
 /* coverage.c: what the report must say about the work that was not counted. */

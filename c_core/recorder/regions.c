@@ -59,14 +59,18 @@ PG_QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
         /* Without counters, the start holds minus what was counted before they were lost. */
         add_to(figure, (has_readings ? *track->sources[i] : 0) - figure->start);
     }
+    if (__builtin_expect(track->recorder->needs_care, false) && has_readings) {
+        pg_tally_note_levels(track, tally);
+    }
 }
 
 /* The region ends even if the read fails, so that those around it can end too. */
 PG_QUICK outcome close_innermost(pg_track *track, pg_ending how) {
     pg_tally *tally = (pg_tally *)track->innermost;
     bool is_outermost_call = tally->repeats == 0;
-    if (is_outermost_call && is_counting(track)) {
-        pg_meter_read(track->meter);
+    if (is_outermost_call && is_counting(track) && pg_meter_read(track->meter) &&
+        __builtin_expect(track->recorder->needs_care, false)) {
+        pg_tally_check(track, tally);
     }
     int64_t now = is_outermost_call ? pg_clock_ns(CLOCK_MONOTONIC) : 0;
     bool is_uncounted = is_outermost_call && tally->is_spoilt;
@@ -100,7 +104,7 @@ void pg_track_cut_short(pg_track *track) {
 void pg_track_restart(pg_track *track) {
     for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
         pg_tally *tally = (pg_tally *)open;
-        tally->is_partial = true;
+        tally->is_partial = tally->is_inherited = true;
         tally->figures[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
         for (size_t i = 0; i < track->recorder->figure_count; i++) {
             tally->figures[PG_FIRST_COUNT + i].start = 0;

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
+#include "events/kinds.h"
 #include "libpapi/session.h"
 
 #include <inttypes.h>
@@ -33,19 +34,32 @@ static pg_region *place_in_report(pg_report *report, const pg_region *region) {
 }
 
 /* Turns a tally's sums into a row's figures, each event computed once from its terms' sums. */
-static int evaluate(const pg_recorder *recorder, const int64_t *sums, int64_t *row,
-                    pg_trouble *trouble) {
-    memset(row, 0, (PG_FIRST_COUNT + recorder->event_count) * sizeof *row);
+static int evaluate(const pg_report *report, const pg_recorder *recorder, const int64_t *sums,
+                    int64_t *row, pg_trouble *trouble) {
+    memset(row, 0, pg_all_figures(report) * sizeof *row);
     row[PG_CALLS] = sums[PG_CALLS];
     row[PG_WALL] = sums[PG_WALL];
     sums += PG_FIRST_COUNT;
+    const int64_t *range = &sums[recorder->figure_count];
+    size_t width = pg_figures_of_term(recorder->is_multiplexed);
     int status = PAPI_OK;
     /* A first call that is still open has nothing to compute from. */
     for (size_t i = 0; i < recorder->event_count && row[PG_WALL] > 0 && status == PAPI_OK; i++) {
         const pg_event *event = recorder->events[i];
+        int64_t *parts = &row[report->columns[i].first_part];
         status = pg_event_value(event, sums, recorder->is_multiplexed, &row[PG_FIRST_COUNT + i],
                                 trouble);
-        sums += event->term_count * pg_figures_of_term(recorder->is_multiplexed);
+        for (size_t term = 0; term < event->term_count && event->kind == PG_FORMULA && !status;
+             term++) {
+            status = pg_event_value(event->terms[term], &sums[term * width],
+                                    recorder->is_multiplexed, &parts[term], trouble);
+        }
+        if (event->kind == PG_LEVEL) {
+            parts[0] = range[PG_LEAST];
+            parts[1] = range[PG_MOST];
+            range += PG_LEVEL_FIGURES;
+        }
+        sums += event->term_count * width;
     }
     return status;
 }
@@ -71,16 +85,17 @@ static void note_left_out(pg_report *report, const pg_track *track, const pg_reg
 
 static void report_track(pg_report *report, const pg_track *track, int64_t *sums) {
     const pg_recorder *recorder = track->recorder;
-    int64_t row[PG_MAX_FIGURES];
+    int64_t row[PG_MAX_FIGURES + PG_MAX_REGION_EVENTS * PG_MAX_TERMS];
     for (pg_region *region = pg_tree_next(&track->regions.root); region;
          region = pg_tree_next(region)) {
-        bool is_partial =
-            copy_tally((pg_tally *)region, PG_FIRST_COUNT + recorder->figure_count, sums);
-        if (!is_partial && sums[PG_CALLS] == 0 && sums[PG_WALL] == 0) {
+        bool is_partial = copy_tally((pg_tally *)region, pg_tally_figures(recorder), sums);
+        /* A region that a forked child only found open is its parent's to report. */
+        bool is_worth_a_row = is_partial && !((pg_tally *)region)->is_inherited;
+        if (!is_worth_a_row && sums[PG_CALLS] == 0 && sums[PG_WALL] == 0) {
             continue;
         }
         pg_trouble trouble;
-        int status = evaluate(recorder, sums, row, &trouble);
+        int status = evaluate(report, recorder, sums, row, &trouble);
         if (status != PAPI_OK) {
             papigen_error why;
             pg_fail_trouble(&trouble, status, "", &why);
@@ -97,29 +112,20 @@ static void report_track(pg_report *report, const pg_track *track, int64_t *sums
     }
 }
 
-static void report_launch(pg_report *report, const pg_launch *launch, const char *source) {
-    report->rank = launch->rank;
-    report->launched_ranks = launch->size;
-    report->shares_path = launch->is_launched && launch->size != 1;
-    pg_report_note(report, &report->sources, source);
-}
-
-int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, bool *is_shared,
-                         papigen_error *error) {
+int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, papigen_error *error) {
     const char *call = "report_adopt";
     int status;
     pg_launch launch = {0};
-    pg_report *found = pg_report_find(report, is_shared ? rank : NULL, &status, call, error);
+    pg_report *found = pg_report_find(report, rank, &status, call, error);
     if (!found) {
         return status;
     }
     if ((status = pg_launch_find(&launch, call, error)) == 0) {
         char source[PG_SOURCE_SIZE];
         pg_name_source(source, launch.rank);
-        report_launch(found, &launch, source);
+        pg_launch_report(found, &launch, source);
         found->is_multiplexed = multiplexed;
         *rank = launch.rank;
-        *is_shared = found->shares_path;
     }
     pg_leave();
     return status;
@@ -137,10 +143,26 @@ static void report_coverage(pg_report *report, const pg_recorder *recorder) {
     pg_text_free(&lines);
 }
 
+static void report_column(pg_report *report, size_t index, const pg_event *event) {
+    pg_text unit = {0}, formula = {0};
+    pg_add_unit(&unit, event);
+    if (event->kind == PG_FORMULA) {
+        pg_formula_print(event->formula, &formula);
+    }
+    report->failed |=
+        unit.failed || !pg_report_describe(report, index, event->kind, pg_text_string(&unit),
+                                           pg_text_string(&formula), event->term_count);
+    pg_text_free(&unit);
+    pg_text_free(&formula);
+}
+
 static void report_setup(pg_report *report, const pg_recorder *recorder) {
+    for (size_t i = 0; i < recorder->event_count; i++) {
+        report_column(report, i, recorder->events[i]);
+    }
     report->is_multiplexed = recorder->is_multiplexed;
     report->counts_processes = recorder->counts_process;
-    report_launch(report, &recorder->launch, recorder->source);
+    pg_launch_report(report, &recorder->launch, recorder->source);
     report_coverage(report, recorder);
     for (const struct pg_skipped *skipped = recorder->skipped; skipped; skipped = skipped->next) {
         pg_report_note(report, &report->skipped_events, pg_text_string(&skipped->event));
@@ -163,7 +185,7 @@ static pg_report *make_report(const pg_recorder *recorder) {
         names[i] = recorder->events[i]->name;
     }
     pg_report *report = pg_report_new(names, recorder->event_count);
-    int64_t *sums = calloc(PG_FIRST_COUNT + recorder->figure_count, sizeof *sums);
+    int64_t *sums = calloc(pg_tally_figures(recorder), sizeof *sums);
     if (report && !sums) {
         report->failed = true;
     }
@@ -188,7 +210,10 @@ int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
         return pg_fail_null(error, call, "report");
     }
     pg_recorder *found;
-    pg_lock();
+    /* Units come from libpapi, which must know this thread. A recorder with no event needs none. */
+    if (pg_enter(call, NULL) != PAPI_OK) {
+        pg_lock();
+    }
     int status = pg_recorder_find(recorder, &found, call, error);
     if (status == 0) {
         status = pg_report_publish(make_report(found), report, call, error);

@@ -1,13 +1,10 @@
-/* What a new recorder takes from its arguments and the environment: its events and its rank. */
+/* What a new recorder takes from its arguments and the environment: its events. */
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
-#include "base/clocks.h"
 #include "events/names.h"
 #include "system/defaults.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,12 +39,19 @@ static int add_event(pg_recorder *recorder, const char *text, const char *call,
         return pg_fail_event(error, PAPI_EINVAL, call, event->name, "Read it with an event set.",
                              "its values are floating-point, and regions add up integers");
     }
+    if (event->kind == PG_LEVEL && recorder->counts_process) {
+        return pg_fail_event(error, PAPI_ENOSUPP, call, event->name, "Use thread scope.",
+                             "a recorder of the process takes only counts");
+    }
     if (recorder->event_count == PG_MAX_REGION_EVENTS) {
         return pg_fail_event(error, PAPI_ECOUNT, call, event->name, "Use several runs.",
                              "a recorder takes at most %d events", PG_MAX_REGION_EVENTS);
     }
     if ((status = try_together(recorder, event, call, error)) == 0) {
         recorder->events[recorder->event_count++] = event;
+        recorder->level_count += event->kind == PG_LEVEL;
+        recorder->needs_care |=
+            event->kind == PG_LEVEL || !pg_component(event->component)->is_perf_events;
         recorder->figure_count += event->term_count * pg_figures_of_term(recorder->is_multiplexed);
     }
     return status;
@@ -125,46 +129,4 @@ int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t 
         status = choose_one(recorder, events[i], skip_unavailable, call, error);
     }
     return status;
-}
-
-/* Slurm comes last, because mpiexec within a Slurm job leaves the job's variables set. */
-static const struct {
-    const char *rank, *size;
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE"},
-    {"PALS_RANKID", "PMI_SIZE"},
-    {"PMIX_RANK", "SLURM_NTASKS"},
-    {"SLURM_PROCID", "SLURM_NTASKS"},
-};
-
-/* Gives -1 unless the text is a number from 0 up. */
-static int whole_number(const char *text) {
-    char *end = NULL;
-    long number = text && *text ? strtol(text, &end, 10) : -1;
-    return number < 0 || number > INT_MAX || *end ? -1 : (int)number;
-}
-
-int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        const char *text = getenv(launchers[i].rank);
-        if (!text || !*text) {
-            continue;
-        }
-        int rank = whole_number(text), size = whole_number(getenv(launchers[i].size));
-        if (rank < 0) {
-            return pg_fail(error, PAPI_EINVAL, call, "Set it to this process's rank, or unset it.",
-                           "%s is not a whole number", launchers[i].rank);
-        }
-        *launch = (pg_launch){.is_launched = true, .rank = rank, .size = size > rank ? size : 0};
-        break;
-    }
-    return 0;
-}
-
-void pg_name_source(char source[PG_SOURCE_SIZE], int rank) {
-    static unsigned serial;
-    snprintf(source, PG_SOURCE_SIZE, "%d-%d-%u-%lld", rank, (int)getpid(), serial++,
-             (long long)pg_clock_ns(CLOCK_REALTIME));
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MEAN_DIGITS = 15 };
+enum { MEAN_DIGITS = 17 };
 
 static const char *boolean(bool value) {
     return value ? "true" : "false";
@@ -57,23 +57,82 @@ static void add_figures(pg_text *out, const pg_report *report, const pg_region *
     pg_text_printf(out, "}, \"partial\": %s", boolean(is_partial));
 }
 
-static void add_spread(pg_text *out, papigen_spread spread) {
+static void add_spread(pg_text *out, const pg_total *total, size_t figure, pg_among among) {
+    const pg_figure_total *seen = &total->figures[figure];
+    papigen_spread spread = pg_spread(total, figure, among);
     pg_text_printf(out, "{\"min\": %" PRId64 ", \"mean\": ", spread.minimum);
-    pg_text_number(out, spread.mean, MEAN_DIGITS);
+    if (spread.mean > -1e15 && spread.mean < 1e15) {
+        pg_text_number(out, spread.mean, MEAN_DIGITS);
+    } else { /* A double would lose its last digits. */
+        pg_text_printf(out, "%" PRId64, (int64_t)(seen->sum[among] / seen->members[among]));
+    }
     pg_text_printf(out, ", \"max\": %" PRId64 "}", spread.maximum);
+}
+
+/* For a total, a level's parts are the least and the most of any row. */
+static void add_parts(pg_text *out, const pg_report *report, const int64_t *figures,
+                      const pg_total *total) {
+    size_t written = 0;
+    for (size_t i = 0; i < report->events.count; i++) {
+        const pg_column *column = &report->columns[i];
+        for (size_t part = 0; part < column->part_count; part++) {
+            size_t figure = column->first_part + part;
+            if (part == 0) {
+                pg_text_add(out, written ? "]" : ", \"parts\": {");
+                add_key(out, written++, report->events.items[i]);
+            }
+            int64_t value = !total || column->kind != PG_LEVEL ? figures[figure]
+                            : part == 0 ? total->figures[figure].least[PG_THREADS]
+                                        : total->figures[figure].most[PG_THREADS];
+            pg_text_printf(out, "%s%" PRId64, part ? ", " : "[", value);
+        }
+    }
+    pg_text_add(out, written ? "]}" : "");
+}
+
+static void add_columns(pg_text *out, const pg_report *report) {
+    pg_text_add(out, " \"kinds\": {");
+    for (size_t i = 0; i < report->events.count; i++) {
+        const pg_column *column = &report->columns[i];
+        add_key(out, i, report->events.items[i]);
+        pg_text_printf(out, "{\"kind\": \"%s\", \"unit\": ", pg_kind_name(column->kind));
+        pg_text_json(out, column->unit ? column->unit : "");
+        if (column->formula) {
+            pg_text_printf(out, ", \"terms\": %zu, \"formula\": \"", column->part_count);
+            pg_formula_print(column->formula, out);
+            pg_text_add(out, "\"");
+        }
+        pg_text_add(out, "}");
+    }
+    pg_text_add(out, "},\n");
+}
+
+static void add_recordings(pg_text *out, const pg_report *report) {
+    static const char *const keys[PG_RECORDING_TEXTS] = {"host", "command", "start", "job"};
+    pg_text_add(out, " \"recordings\": [");
+    for (size_t i = 0; i < report->recording_count; i++) {
+        const pg_recording *recording = &report->recordings[i];
+        pg_text_printf(out, "%s\n  {\"process\": %" PRId64, i ? "," : "", recording->process);
+        for (size_t text = 0; text < PG_RECORDING_TEXTS; text++) {
+            add_key(out, 1, keys[text]);
+            pg_text_json(out, recording->texts.items[text]);
+        }
+        pg_text_add(out, "}");
+    }
+    pg_text_add(out, "],\n");
 }
 
 static void add_spreads(pg_text *out, const pg_report *report, const pg_total *total,
                         pg_among among) {
     pg_text_printf(out, ", \"%s\": {\"members\": %" PRId64 ", \"calls\": ",
                    among == PG_THREADS ? "threads" : "ranks", total->members[among]);
-    add_spread(out, pg_spread(total, PG_CALLS, among));
+    add_spread(out, total, PG_CALLS, among);
     pg_text_add(out, ", \"wall_ns\": ");
-    add_spread(out, pg_spread(total, PG_WALL, among));
+    add_spread(out, total, PG_WALL, among);
     pg_text_add(out, ", \"counts\": {");
     for (size_t i = 0; i < report->events.count; i++) {
         add_key(out, i, report->events.items[i]);
-        add_spread(out, pg_spread(total, PG_FIRST_COUNT + i, among));
+        add_spread(out, total, PG_FIRST_COUNT + i, among);
     }
     pg_text_add(out, "}}");
 }
@@ -91,8 +150,11 @@ static void add_skipped(pg_text *out, const pg_report *report) {
 }
 
 void pg_report_json(const pg_report *report, pg_text *out) {
-    pg_text_printf(out, "{\"format\": %d,\n", PG_REPORT_FORMAT);
+    /* A reader of format 1 would add up every event. */
+    pg_text_printf(out, "{\"format\": %d,\n", report->has_kinds ? 2 : 1);
     add_list(out, "events", &report->events);
+    add_columns(out, report);
+    add_recordings(out, report);
     pg_text_printf(out, " \"multiplexed\": %s,\n", boolean(report->is_multiplexed));
     if (report->counts_processes) {
         pg_text_add(out, " \"scope\": \"process\",\n");
@@ -106,7 +168,11 @@ void pg_report_json(const pg_report *report, pg_text *out) {
         const pg_row *row = report->rows[i];
         pg_text_printf(out, "%s\n  {\"rank\": %d, \"thread\": %" PRId64 ", ", i ? "," : "",
                        row->rank, row->thread);
+        if (report->recording_count > 1) {
+            pg_text_printf(out, "\"recording\": %zu, ", row->recording);
+        }
         add_figures(out, report, &row->total->region, row->figures, row->is_partial);
+        add_parts(out, report, row->figures, NULL);
         pg_text_add(out, "}");
     }
     pg_text_add(out, "],\n \"totals\": [");
@@ -114,6 +180,7 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     for (const pg_total *total = NULL; (total = pg_report_next(report, total)); separator = ",") {
         pg_text_printf(out, "%s\n  {", separator);
         add_figures(out, report, &total->region, total->sums, total->is_partial);
+        add_parts(out, report, total->sums, total);
         add_spreads(out, report, total, PG_THREADS);
         add_spreads(out, report, total, PG_RANKS);
         pg_text_add(out, "}");

@@ -53,11 +53,14 @@ static bool take(const char **rest, const char *word) {
     return is_next;
 }
 
-static bool needs_rank(const pg_report *report, const char *path) {
+static bool is_special(const char *path) {
     struct stat file;
-    bool is_special = strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
-                      (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
-    return report->shares_path && *path && !is_special && !strstr(path, "{rank}");
+    return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
+           (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
+static bool needs_rank(const pg_report *report, const char *path) {
+    return report->shares_path && *path && !is_special(path) && !strstr(path, "{rank}");
 }
 
 static void fill_path(pg_text *out, const pg_report *report, const char *path) {
@@ -102,10 +105,14 @@ static int write_file(papigen_report handle, const char *path, const char *page,
         form_for(extension_of(path))(report, &content);
     }
     fill_path(&filled, report, path);
+    bool may_collide =
+        report->is_own && !report->shares_path && !is_special(path) && !filled.failed;
+    size_t extension = (size_t)(extension_of(pg_text_string(&filled)) - pg_text_string(&filled));
     pg_leave();
 
-    status = content.failed || filled.failed
-                 ? pg_fail_memory(error, call)
+    status = content.failed || filled.failed ? pg_fail_memory(error, call)
+             : may_collide
+                 ? pg_write_beside_others(&filled, extension, &content, call, error)
                  : pg_write_file(pg_text_string(&filled), content.bytes, content.size, call, error);
     if (status == 0 && written) {
         status = pg_text_result(&filled, written, call, error);

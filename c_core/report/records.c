@@ -76,6 +76,32 @@ int papigen_report_counts_processes(papigen_report report, bool *counts_processe
     return status;
 }
 
+static int give_columns(papigen_report report, bool are_units, const char ***texts, size_t *count,
+                        const char *call, papigen_error *error) {
+    int status;
+    pg_report *found = pg_report_use(report, texts ? count : NULL, &status, call, error);
+    if (found) {
+        const char *each[PG_MAX_REGION_EVENTS];
+        for (size_t i = 0; i < found->events.count; i++) {
+            const pg_column *column = &found->columns[i];
+            each[i] = !are_units ? pg_kind_name(column->kind) : column->unit ? column->unit : "";
+        }
+        status = give_texts(each, found->events.count, texts, count, call, error);
+        pg_leave();
+    }
+    return status;
+}
+
+int papigen_report_kinds(papigen_report report, const char ***kinds, size_t *kinds_count,
+                         papigen_error *error) {
+    return give_columns(report, false, kinds, kinds_count, "report_kinds", error);
+}
+
+int papigen_report_units(papigen_report report, const char ***units, size_t *units_count,
+                         papigen_error *error) {
+    return give_columns(report, true, units, units_count, "report_units", error);
+}
+
 int papigen_report_ratios(papigen_report report, const char ***names, size_t *names_count,
                           papigen_error *error) {
     const char *call = "report_ratios";

@@ -8,7 +8,7 @@
 
 static pg_handles reports;
 
-static void free_texts(pg_texts *texts) {
+void pg_free_texts(pg_texts *texts) {
     for (size_t i = 0; i < texts->count; i++) {
         free(texts->items[i]);
     }
@@ -19,16 +19,17 @@ static void free_report(pg_report *report) {
     if (!report) {
         return;
     }
-    free_texts(&report->events);
-    free_texts(&report->sources);
-    free_texts(&report->warnings);
-    free_texts(&report->coverage);
-    free_texts(&report->skipped_events);
-    free_texts(&report->skipped_reasons);
+    pg_free_texts(&report->events);
+    pg_free_texts(&report->sources);
+    pg_free_texts(&report->warnings);
+    pg_free_texts(&report->coverage);
+    pg_free_texts(&report->skipped_events);
+    pg_free_texts(&report->skipped_reasons);
     for (size_t i = 0; i < report->row_count; i++) {
         free(report->rows[i]);
     }
     free(report->rows);
+    pg_report_free_facts(report);
     pg_tree_free(&report->regions);
     free(report);
 }
@@ -71,7 +72,7 @@ pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *na
     }
     pg_text valid = as_utf8(name);
     if (!valid.failed && !(region = pg_tree_find(&report->regions, parent, valid.bytes))) {
-        size_t figures = pg_figure_count(report);
+        size_t figures = pg_all_figures(report);
         size_t size = sizeof(pg_total) + figures * (sizeof(pg_figure_total) + sizeof(int64_t));
         if ((region = pg_tree_add(&report->regions, parent, valid.bytes, size))) {
             pg_total *total = (pg_total *)region;
@@ -108,7 +109,7 @@ static pg_row *new_row(pg_report *report) {
         report->rows = rows;
         report->row_capacity = capacity;
     }
-    pg_row *row = malloc(sizeof *row + pg_figure_count(report) * sizeof *row->figures);
+    pg_row *row = malloc(sizeof *row + pg_all_figures(report) * sizeof *row->figures);
     if (row) {
         report->rows[report->row_count++] = row;
     }
@@ -118,13 +119,17 @@ static pg_row *new_row(pg_report *report) {
 bool pg_report_add(pg_report *report, pg_region *region, int rank, int64_t thread,
                    const int64_t *figures, bool is_partial) {
     pg_total *total = (pg_total *)region;
-    if (total && !widen_bound(total, figures, pg_figure_count(report))) {
+    if (total && !widen_bound(total, figures, pg_all_figures(report))) {
         return false;
     }
     pg_row *row = total ? new_row(report) : NULL;
     if (row) {
-        *row = (pg_row){.total = total, .rank = rank, .thread = thread, .is_partial = is_partial};
-        memcpy(row->figures, figures, pg_figure_count(report) * sizeof *figures);
+        *row = (pg_row){.total = total,
+                        .rank = rank,
+                        .thread = thread,
+                        .is_partial = is_partial,
+                        .recording = report->recording_count - (report->recording_count > 0)};
+        memcpy(row->figures, figures, pg_all_figures(report) * sizeof *figures);
     }
     report->failed |= !row;
     report->is_summed = false;
@@ -259,9 +264,9 @@ int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
     if (region_count == 0 || region_count > PG_MAX_REGION_DEPTH) {
         status = pg_fail(error, PAPI_EINVAL, call, "Mend the row.",
                          "a region must have 1 to %d names", PG_MAX_REGION_DEPTH);
-    } else if (figures_count != pg_figure_count(found)) {
+    } else if (figures_count != pg_all_figures(found)) {
         status = pg_fail(error, PAPI_EINVAL, call, "Mend the row.", "a row must have %zu figures",
-                         pg_figure_count(found));
+                         pg_all_figures(found));
     } else {
         pg_region *inner = &found->regions.root;
         for (size_t i = 0; i < region_count; i++) {

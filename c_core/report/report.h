@@ -3,14 +3,17 @@
 #ifndef PG_REPORT_REPORT_H
 #define PG_REPORT_REPORT_H
 
+#include "base/formula.h"
+#include "base/kind.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "report/tree.h"
 
-/* A row's figures are its calls, its wall time and then its counts. */
+/* A row's figures are its calls, its wall time and its counts. After them come its
+ * parts: for a level the least and the most, and for a formula the terms. */
 enum { PG_CALLS, PG_WALL, PG_FIRST_COUNT };
 enum { PG_MAX_REGION_EVENTS = 64, PG_MAX_FIGURES = PG_FIRST_COUNT + PG_MAX_REGION_EVENTS };
-enum { PG_REPORT_FORMAT = 1, PG_MAX_RATIOS = 12, PG_RATIO_DIGITS = 6 };
+enum { PG_MAX_RATIOS = 12, PG_RATIO_DIGITS = 6 };
 
 typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;
 
@@ -25,8 +28,11 @@ typedef struct pg_ratio {
 } pg_ratio;
 
 typedef struct pg_figure_total {
-    int64_t in_rank;           /* the sum so far for the rank that is being added up */
-    int64_t least[2], most[2]; /* by pg_among */
+    int64_t in_rank; /* the sum so far for the rank that is being added up */
+    int64_t most_in_rank, rows_in_rank;
+    int64_t least[2], most[2];     /* by pg_among */
+    __extension__ __int128 sum[2]; /* likewise */
+    int64_t members[2];
 } pg_figure_total;
 
 /* A region of the report. It has no threads if only the regions within it have rows. */
@@ -38,7 +44,7 @@ typedef struct pg_total {
     bool lacks_row;     /* a recorder left one out */
     int rank;           /* the one that is being added up */
     int64_t members[2]; /* by pg_among */
-    int64_t *sums;
+    int64_t *sums;      /* or whatever stands for the whole, by the event's kind */
     pg_figure_total figures[];
 } pg_total;
 
@@ -47,10 +53,31 @@ typedef struct pg_row {
     int rank;
     bool is_partial;
     int64_t thread;
+    size_t recording;
     int64_t figures[];
 } pg_row;
 
+typedef struct pg_column {
+    pg_kind kind;
+    char *unit; /* or NULL if nothing tells */
+    pg_formula *formula;
+    size_t first_part, part_count;
+} pg_column;
+
+/* The process that made some of the rows. */
+enum { PG_HOST, PG_COMMAND, PG_START, PG_JOB, PG_RECORDING_TEXTS };
+typedef struct pg_recording {
+    int64_t process;
+    pg_texts texts;
+} pg_recording;
+
 typedef struct pg_report {
+    pg_column columns[PG_MAX_REGION_EVENTS];
+    size_t part_count;
+    bool has_kinds; /* other than a thread's count */
+    pg_recording *recordings;
+    size_t recording_count;
+    bool is_own; /* this process recorded it */
     pg_texts events, sources, warnings, coverage, skipped_events, skipped_reasons;
     pg_ratio ratios[PG_MAX_RATIOS];
     size_t ratio_count;
@@ -71,9 +98,21 @@ static inline size_t pg_figure_count(const pg_report *report) {
     return PG_FIRST_COUNT + report->events.count;
 }
 
+static inline size_t pg_all_figures(const pg_report *report) {
+    return pg_figure_count(report) + report->part_count;
+}
+
 /* Filling. A report remembers running out of memory, and pg_report_use then refuses it. */
 pg_report *pg_report_new(const char *const *events, size_t count);
 void pg_report_note(pg_report *report, pg_texts *texts, const char *text);
+/* Before any region, and once for an event. Gives false for a formula that is unsound. */
+bool pg_report_describe(pg_report *report, size_t event, pg_kind kind, const char *unit,
+                        const char *formula, size_t term_count);
+/* The rows that follow are its. */
+void pg_report_add_recording(pg_report *report, int64_t process,
+                             const char *const texts[PG_RECORDING_TEXTS]);
+void pg_report_free_facts(pg_report *report);
+void pg_free_texts(pg_texts *texts);
 /* Finds or adds a region. Gives NULL when out of memory, or when given NULL. */
 pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *name);
 /* Gives false if the region's sums could overflow. */
@@ -119,5 +158,12 @@ void pg_report_table(const pg_report *report, pg_text *out);
 void pg_report_notes(const pg_report *report, pg_text *out);
 void pg_report_csv(const pg_report *report, pg_text *out);
 void pg_report_json(const pg_report *report, pg_text *out);
+
+/* When this library was loaded, by the calendar's clock. */
+int64_t pg_loaded_at_ns(void);
+/* Writes as pg_write_file does, but never over a report that another process has written since this
+ * one began. It then changes `path` to one of this process's own. Do not hold the lock. */
+int pg_write_beside_others(pg_text *path, size_t extension, const pg_text *content,
+                           const char *call, papigen_error *error);
 
 #endif

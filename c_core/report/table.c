@@ -163,6 +163,31 @@ static void draw_spread(grid *grid) {
     }
 }
 
+static void draw_levels(grid *grid) {
+    const pg_report *report = grid->report;
+    put_text(grid, "");
+    for (size_t i = 0; i < report->events.count; i++) {
+        if (report->columns[i].kind == PG_LEVEL) {
+            put_text(grid, report->events.items[i]);
+        }
+    }
+    end_line(grid, 1, "region", false);
+    for (const pg_region *region = &report->regions.root; (region = pg_tree_next(region));) {
+        const pg_total *total = (const pg_total *)region;
+        for (size_t part = 0; part < 2 && !put_if_bare(grid, total); part++) {
+            put_text(grid, part ? "max" : "min");
+            for (const pg_column *column = report->columns;
+                 column < report->columns + report->events.count; column++) {
+                if (column->kind == PG_LEVEL) {
+                    papigen_spread spread = pg_spread(total, column->first_part + part, PG_THREADS);
+                    put_integer(grid, part ? spread.maximum : spread.minimum);
+                }
+            }
+            end_line(grid, region->depth, region->name, total->is_partial);
+        }
+    }
+}
+
 static void draw_rows(grid *grid) {
     put_text(grid, "rank");
     put_text(grid, grid->report->counts_processes ? "process" : "thread");
@@ -192,6 +217,24 @@ static void add_note(pg_text *notes, const char *label, const char *text) {
     pg_text_add(notes, "\n");
 }
 
+static void note_kind(pg_text *notes, const char *event, const pg_column *column) {
+    static const char *const meanings[PG_KINDS] = {
+        [PG_PROCESS_COUNT] = "is shared within a process: a total adds the largest row of each",
+        [PG_NODE_COUNT] = "is shared within a node: a total adds the largest row of each",
+        [PG_LEVEL] = "is a level: a row has its value at the last end, and a total their mean",
+        [PG_FORMULA] = "is a formula: a total is computed from the summed terms",
+    };
+    if (meanings[column->kind]) {
+        pg_text_printable(notes, event);
+        if (column->unit[0] && strcmp(column->unit, "count") != 0) {
+            pg_text_add(notes, ", in ");
+            pg_text_printable(notes, column->unit);
+            pg_text_add(notes, ",");
+        }
+        pg_text_printf(notes, " %s.\n", meanings[column->kind]);
+    }
+}
+
 void pg_report_notes(const pg_report *report, pg_text *out) {
     const pg_total *total = NULL;
     while ((total = pg_report_next(report, total)) && !total->is_partial) {
@@ -208,6 +251,9 @@ void pg_report_notes(const pg_report *report, pg_text *out) {
     }
     if (report->counts_processes) {
         pg_text_add(out, "Counts cover all threads of a process and of its descendants.\n");
+    }
+    for (size_t i = 0; i < report->events.count; i++) {
+        note_kind(out, report->events.items[i], &report->columns[i]);
     }
     for (size_t i = 0; i < report->coverage.count; i++) {
         add_note(out, "", report->coverage.items[i]);
@@ -231,6 +277,13 @@ void pg_report_table(const pg_report *report, pg_text *out) {
         pg_text_add(out, "No region has been recorded.\n");
     } else {
         add_section(out, "Totals", draw_totals, by_thread);
+    }
+    size_t level = 0;
+    while (level < report->events.count && report->columns[level].kind != PG_LEVEL) {
+        level++;
+    }
+    if (threads > 0 && level < report->events.count) {
+        add_section(out, "Levels at the ends of calls", draw_levels, by_thread);
     }
     if (report->members[PG_RANKS] > 1) {
         add_section(out, "Spread over ranks", draw_spread, by_rank);

@@ -1,4 +1,6 @@
-/* Puts a report's rows in order, and adds them up over threads and ranks. */
+/* Puts a report's rows in order, and combines them over threads and ranks as each event's kind
+ * asks. */
+#define _GNU_SOURCE
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -12,7 +14,51 @@ static int compare_rows(const void *left, const void *right) {
         return COMPARE(a->rank, b->rank);
     }
     return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-                                  : COMPARE(a->total->order, b->total->order);
+           : a->total != b->total ? COMPARE(a->total->order, b->total->order)
+                                  : COMPARE(a->recording, b->recording);
+}
+
+static pg_kind kind_of(const pg_report *report, size_t figure) {
+    bool is_event = figure >= PG_FIRST_COUNT && figure < pg_figure_count(report);
+    return is_event ? report->columns[figure - PG_FIRST_COUNT].kind : PG_THREADS_COUNT;
+}
+
+/* The rows' own terms gave them values, so their sums nearly always do. */
+static int64_t compute(const pg_column *column, const double *terms) {
+    double value = pg_formula_value(column->formula, terms);
+    return value > -0x1p63 && value < 0x1p63 ? (int64_t)value : 0;
+}
+
+static int64_t compute_from(const pg_column *column, const int64_t *figures) {
+    double terms[PG_MAX_FORMULA_STEPS];
+    for (size_t i = 0; i < column->part_count; i++) {
+        terms[i] = (double)figures[column->first_part + i];
+    }
+    return compute(column, terms);
+}
+
+static void join(const pg_report *report, pg_row *first, const pg_row *row) {
+    for (size_t i = 0; i < report->events.count && row->figures[PG_WALL] > 0; i++) {
+        const pg_column *column = &report->columns[i];
+        int64_t *value = &first->figures[PG_FIRST_COUNT + i];
+        int64_t *parts = &first->figures[column->first_part];
+        const int64_t *more = &row->figures[column->first_part];
+        if (column->kind == PG_LEVEL) {
+            bool is_first = first->figures[PG_WALL] == 0;
+            *value = row->figures[PG_FIRST_COUNT + i];
+            parts[0] = is_first || more[0] < parts[0] ? more[0] : parts[0];
+            parts[1] = is_first || more[1] > parts[1] ? more[1] : parts[1];
+        } else if (column->kind == PG_FORMULA) {
+            for (size_t term = 0; term < column->part_count; term++) {
+                parts[term] += more[term];
+            }
+            *value = compute_from(column, first->figures);
+        }
+    }
+    for (size_t figure = 0; figure < pg_figure_count(report); figure++) {
+        first->figures[figure] += kind_of(report, figure) < PG_LEVEL ? row->figures[figure] : 0;
+    }
+    first->is_partial |= row->is_partial;
 }
 
 static void clear_totals(pg_report *report) {
@@ -21,8 +67,8 @@ static void clear_totals(pg_report *report) {
         pg_total *total = (pg_total *)region;
         total->order = order++;
         total->members[PG_THREADS] = total->members[PG_RANKS] = 0;
-        memset(total->sums, 0, pg_figure_count(report) * sizeof *total->sums);
-        memset(total->figures, 0, pg_figure_count(report) * sizeof *total->figures);
+        memset(total->sums, 0, pg_all_figures(report) * sizeof *total->sums);
+        memset(total->figures, 0, pg_all_figures(report) * sizeof *total->figures);
     }
     report->members[PG_THREADS] = report->members[PG_RANKS] = 0;
 }
@@ -32,34 +78,52 @@ static void join_equal_rows(pg_report *report) {
     size_t kept = 0;
     for (size_t i = 0; i < report->row_count; i++) {
         pg_row *row = report->rows[i];
-        if (kept == 0 || compare_rows(&report->rows[kept - 1], &row) != 0) {
+        pg_row *first = kept ? report->rows[kept - 1] : NULL;
+        if (!first || first->rank != row->rank || first->thread != row->thread ||
+            first->total != row->total ||
+            (report->has_kinds && first->recording != row->recording)) {
             report->rows[kept++] = row;
             continue;
         }
-        pg_row *first = report->rows[kept - 1];
-        for (size_t figure = 0; figure < pg_figure_count(report); figure++) {
-            first->figures[figure] += row->figures[figure];
-        }
-        first->is_partial |= row->is_partial;
+        join(report, first, row);
         free(row);
     }
     report->row_count = kept;
 }
 
-static void observe(pg_total *total, size_t figure, pg_among among, int64_t value) {
-    pg_figure_total *seen = &total->figures[figure];
-    bool is_first = total->members[among] == 0;
+static void observe(pg_figure_total *seen, pg_among among, int64_t value) {
+    bool is_first = seen->members[among]++ == 0;
     seen->least[among] = is_first || value < seen->least[among] ? value : seen->least[among];
     seen->most[among] = is_first || value > seen->most[among] ? value : seen->most[among];
+    seen->sum[among] += value;
+}
+
+static int64_t value_in_rank(const pg_report *report, const pg_total *total, size_t figure) {
+    const pg_figure_total *seen = &total->figures[figure];
+    pg_kind kind = kind_of(report, figure);
+    if (kind != PG_FORMULA) {
+        return kind == PG_THREADS_COUNT ? seen->in_rank
+               : kind == PG_LEVEL       ? seen->in_rank / seen->rows_in_rank
+                                        : seen->most_in_rank;
+    }
+    const pg_column *column = &report->columns[figure - PG_FIRST_COUNT];
+    double terms[PG_MAX_FORMULA_STEPS];
+    for (size_t i = 0; i < column->part_count; i++) {
+        terms[i] = (double)total->figures[column->first_part + i].in_rank;
+    }
+    return compute(column, terms);
 }
 
 static void finish_rank(const pg_report *report, pg_total *total) {
     if (total->members[PG_THREADS] == 0) {
         return;
     }
-    for (size_t figure = 0; figure < pg_figure_count(report); figure++) {
-        observe(total, figure, PG_RANKS, total->figures[figure].in_rank);
-        total->figures[figure].in_rank = 0;
+    for (size_t figure = 0; figure < pg_all_figures(report); figure++) {
+        pg_figure_total *seen = &total->figures[figure];
+        if (seen->rows_in_rank > 0) {
+            observe(seen, PG_RANKS, value_in_rank(report, total, figure));
+        }
+        seen->in_rank = seen->rows_in_rank = 0;
     }
     total->members[PG_RANKS]++;
 }
@@ -70,13 +134,74 @@ static void add_row(const pg_report *report, const pg_row *row) {
         finish_rank(report, total);
         total->rank = row->rank;
     }
-    for (size_t figure = 0; figure < pg_figure_count(report); figure++) {
-        total->sums[figure] += row->figures[figure];
-        total->figures[figure].in_rank += row->figures[figure];
-        observe(total, figure, PG_THREADS, row->figures[figure]);
+    for (size_t figure = 0; figure < pg_all_figures(report); figure++) {
+        pg_figure_total *seen = &total->figures[figure];
+        int64_t value = row->figures[figure];
+        bool is_sum = figure < pg_figure_count(report) && kind_of(report, figure) < PG_LEVEL;
+        /* Until a call has ended, a row has no level and no quotient. */
+        if (is_sum || row->figures[PG_WALL] > 0) {
+            total->sums[figure] += value;
+            seen->in_rank += value;
+            bool is_most = seen->rows_in_rank++ == 0 || value > seen->most_in_rank;
+            seen->most_in_rank = is_most ? value : seen->most_in_rank;
+            observe(seen, PG_THREADS, value);
+        }
     }
     total->members[PG_THREADS]++;
     total->is_partial |= row->is_partial;
+}
+
+typedef struct sharing {
+    const pg_report *report;
+    pg_kind kind;
+} sharing;
+
+/* Rows are equal if they are of one region and see the same counter. */
+static int compare_sharers(const void *left, const void *right, void *context) {
+    const sharing *how = context;
+    const pg_row *a = *(pg_row *const *)left, *b = *(pg_row *const *)right;
+    if (a->total != b->total || a->recording == b->recording) {
+        return COMPARE(a->total->order, b->total->order);
+    }
+    const pg_recording *one = &how->report->recordings[a->recording];
+    const pg_recording *other = &how->report->recordings[b->recording];
+    int order = strcmp(one->texts.items[PG_HOST], other->texts.items[PG_HOST]);
+    return order != 0 || how->kind == PG_NODE_COUNT ? order : COMPARE(one->process, other->process);
+}
+
+/* Takes the most that any sharer saw, and adds up only those that share nothing. */
+static void total_shared(pg_report *report, size_t figure) {
+    sharing how = {report, kind_of(report, figure)};
+    pg_row **rows = report->rows;
+    qsort_r(rows, report->row_count, sizeof(pg_row *), compare_sharers, &how);
+    for (size_t i = 0; i < report->row_count; i++) {
+        rows[i]->total->sums[figure] = 0;
+    }
+    for (size_t first = 0, i = 0; first < report->row_count; first = i) {
+        int64_t most = rows[first]->figures[figure];
+        for (; i < report->row_count && compare_sharers(&rows[first], &rows[i], &how) == 0; i++) {
+            most = rows[i]->figures[figure] > most ? rows[i]->figures[figure] : most;
+        }
+        rows[first]->total->sums[figure] += most;
+    }
+}
+
+static void total_by_kind(pg_report *report) {
+    for (size_t figure = PG_FIRST_COUNT; figure < pg_figure_count(report); figure++) {
+        const pg_column *column = &report->columns[figure - PG_FIRST_COUNT];
+        if (column->kind == PG_PROCESS_COUNT || column->kind == PG_NODE_COUNT) {
+            total_shared(report, figure);
+        }
+        for (pg_region *region = &report->regions.root;
+             column->kind >= PG_LEVEL && (region = pg_tree_next(region));) {
+            pg_total *total = (pg_total *)region;
+            int64_t rows = total->figures[figure].members[PG_THREADS];
+            total->sums[figure] = rows == 0                  ? 0
+                                  : column->kind == PG_LEVEL ? total->sums[figure] / rows
+                                                             : compute_from(column, total->sums);
+        }
+    }
+    qsort(report->rows, report->row_count, sizeof(pg_row *), compare_rows);
 }
 
 void pg_report_sum(pg_report *report) {
@@ -96,6 +221,9 @@ void pg_report_sum(pg_report *report) {
     for (pg_region *region = &report->regions.root; (region = pg_tree_next(region));) {
         finish_rank(report, (pg_total *)region);
     }
+    if (report->has_kinds && report->row_count > 0) {
+        total_by_kind(report);
+    }
     report->is_summed = true;
 }
 
@@ -107,9 +235,10 @@ const pg_total *pg_report_next(const pg_report *report, const pg_total *total) {
 }
 
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among) {
+    int64_t members = total->figures[figure].members[among];
     return (papigen_spread){
         .minimum = total->figures[figure].least[among],
-        .mean = (double)total->sums[figure] / (double)total->members[among],
+        .mean = members ? (double)total->figures[figure].sum[among] / (double)members : 0,
         .maximum = total->figures[figure].most[among],
     };
 }

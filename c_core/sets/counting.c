@@ -129,7 +129,8 @@ static __attribute__((noinline)) int finish_reading(pg_set *set, reading how, in
         status = pg_counters_reset(counters, true);
     }
     for (size_t i = 0; i < set->plan.count && status == PAPI_OK; i++) {
-        uint64_t earlier = how == ACCUMULATE ? (uint64_t)values[i] : 0;
+        bool adds = how == ACCUMULATE && set->plan.events[i]->kind != PG_LEVEL;
+        uint64_t earlier = adds ? (uint64_t)values[i] : 0;
         values[i] = (int64_t)(earlier + (uint64_t)set->scratch[i]);
     }
     return status;
@@ -268,9 +269,10 @@ static int write_counts(pg_set *set, const int64_t *values, size_t count, const 
         return fail_unreadable(set, count, call, error);
     }
     int component = pg_plan_component(&set->plan);
-    int status = set->counters.is_trusted
+    int status = set->counters.is_of_other_component
                      ? pg_own_set_write(set->counters.number, component, values, set->plan.count)
                      : PAPI_ENOSUPP;
+    status = status == PAPI_OK ? pg_quirk_rebase(&set->counters, values) : status;
     if (status == PAPI_ENOSUPP || status == PAPI_ECMP) {
         return pg_fail(error, status, call, "Reset the set, and add the offset yourself.",
                        "the %s component cannot set counts", pg_component(component)->name);

@@ -2,6 +2,7 @@
  * every call is checked before it gets there. */
 #define _GNU_SOURCE
 #include "counting/counters.h"
+#include "events/kinds.h"
 #include "events/names.h"
 #include "libpapi/environment.h"
 #include "libpapi/own_regions.h"
@@ -81,18 +82,6 @@ static int try_together(const pg_event *const *events, size_t count, const char 
     return status == PAPI_OK ? pg_plan_try(&plan, call, error) : status;
 }
 
-/* Cuts the ending off, and gives whether the item had it. */
-static bool take_ending(char *item, const char *ending) {
-    char *found = strrchr(item, '=');
-    size_t length = strlen(ending);
-    if (!found || strncasecmp(found, ending, length) != 0 ||
-        found[length + strspn(found + length, " \t\r\n")]) {
-        return false;
-    }
-    *found = '\0';
-    return true;
-}
-
 /* An item is an event, perhaps followed by =instant or =delta. */
 static int respell_items(char *list, FILE *out, const char *call, papigen_error *error) {
     const pg_event *events[MOST_EVENTS];
@@ -105,7 +94,7 @@ static int respell_items(char *list, FILE *out, const char *call, papigen_error 
             return pg_fail(error, PAPI_ECOUNT, call, "Use a Recorder.",
                            "PAPI_EVENTS has more than %d events", MOST_EVENTS);
         }
-        bool is_instant = !take_ending(item, "=delta") && take_ending(item, "=instant");
+        const char *ending = pg_take_kind_ending(item);
         int status = pg_event_find(item, &events[count++], call, error);
         status = status == PAPI_OK ? try_together(events, count, call, error) : status;
         if (status != PAPI_OK) {
@@ -116,6 +105,7 @@ static int respell_items(char *list, FILE *out, const char *call, papigen_error 
             return pg_fail_event(error, PAPI_EINVAL, call, event->name, "Use an event set.",
                                  "its value is floating-point, and these regions take integers");
         }
+        bool is_instant = ending ? strcmp(ending, "=instant") == 0 : event->kind == PG_LEVEL;
         bool has_value = strchr(event->counted_name, '=') != NULL;
         if (is_instant && has_value) {
             return pg_fail_event(

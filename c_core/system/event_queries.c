@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "counting/counters.h"
 #include "events/enumeration.h"
+#include "events/kinds.h"
 #include "events/names.h"
 #include "libpapi/session.h"
 #include "system/listing.h"
@@ -25,6 +26,31 @@ int papigen_event_code_to_name(const char *event, char **name, papigen_error *er
     const char *call = "event_code_to_name";
     PG_REQUIRE(name);
     PG_RETURN_ENTERED(give_name(event, name, call, error));
+}
+
+static int give_kind(const char *text, bool is_unit, char **result, const char *call,
+                     papigen_error *error) {
+    const pg_event *event = NULL;
+    pg_text answer = {0};
+    int status = pg_event_find(text, &event, call, error);
+    if (status == PAPI_OK && is_unit) {
+        pg_add_unit(&answer, event);
+    } else if (status == PAPI_OK) {
+        pg_text_add(&answer, pg_kind_name(event->kind));
+    }
+    return status == PAPI_OK ? pg_text_result(&answer, result, call, error) : status;
+}
+
+int papigen_event_kind(const char *event, char **kind, papigen_error *error) {
+    const char *call = "event_kind";
+    PG_REQUIRE(kind);
+    PG_RETURN_ENTERED(give_kind(event, false, kind, call, error));
+}
+
+int papigen_event_unit(const char *event, char **unit, papigen_error *error) {
+    const char *call = "event_unit";
+    PG_REQUIRE(unit);
+    PG_RETURN_ENTERED(give_kind(event, true, unit, call, error));
 }
 
 static int give_info(const char *text, papigen_event_info **result, const char *call,

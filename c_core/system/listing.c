@@ -5,6 +5,7 @@
 #include "counting/counters.h"
 #include "events/enumeration.h"
 #include "events/generic.h"
+#include "events/kinds.h"
 #include "libpapi/session.h"
 
 #include <fnmatch.h>
@@ -106,8 +107,7 @@ static bool try_all(entry *entries, size_t count, bool all, const char *call) {
 
 static void describe(const pg_event *event, pg_text *description, pg_text *unit) {
     papigen_event_info *info = pg_event_info(event);
-    const char *known = pg_generic_unit(event);
-    pg_text_add(unit, known ? known : info && info->units[0] ? info->units : "count");
+    pg_add_unit(unit, event);
     const char *rest = pg_describe_generic(event, description) || !info ? "" : info->long_descr;
     for (size_t length; *(rest += strspn(rest, " \t\r\n")); rest += length) {
         length = strcspn(rest, " \t\r\n");
@@ -131,6 +131,7 @@ static void add_object(pg_text *out, const entry *row, const char *description, 
         add_member(out, alias == row->next_alias ? "" : ", ", alias->event->name);
     }
     add_member(out, "], \"unit\": ", unit);
+    add_member(out, ", \"kind\": ", pg_kind_name(row->event->kind));
     add_member(out, ", \"description\": ", description);
     add_member(out, ", \"component\": ", pg_component(row->event->component)->name);
     pg_text_printf(out, ", \"is_preset\": %s, \"counts_here\": %s",

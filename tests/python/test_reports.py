@@ -82,7 +82,7 @@ DAMAGED = {
     "not JSON at line 1": GOOD + GOOD,
     "report's CSV": "rank,thread,region\n",
     "not a region report": "{}",
-    "format 2": document(format=2),
+    "format 3": document(format=3),
     '"rows" is null': document(rows=None),
     'the key "calls" twice': GOOD.replace('"calls": 1', '"calls": 1, "calls": 2'),
     'row 2, "calls" is -1': document(row(5, 1, 1), row(5, 2, 1, calls=-1)),

@@ -409,6 +409,36 @@ static go_papigen_get_event_info_reply go_papigen_get_event_info(_GoString_ in_e
 
 typedef struct {
     papigen_error *error;
+    char *out_kind;
+} go_papigen_event_kind_reply;
+
+static go_papigen_event_kind_reply go_papigen_event_kind(_GoString_ in_event) {
+    go_papigen_event_kind_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_event, in_event);
+    if (papigen_event_kind(text_event.chars, &reply.out_kind, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    char *out_unit;
+} go_papigen_event_unit_reply;
+
+static go_papigen_event_unit_reply go_papigen_event_unit(_GoString_ in_event) {
+    go_papigen_event_unit_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_event, in_event);
+    if (papigen_event_unit(text_event.chars, &reply.out_unit, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
 } go_papigen_query_event_reply;
 
 static go_papigen_query_event_reply go_papigen_query_event(_GoString_ in_event) {
@@ -1805,6 +1835,36 @@ static go_papigen_report_events_reply go_papigen_report_events(uint64_t in_repor
 
 typedef struct {
     papigen_error *error;
+    const char **out_kinds;
+    size_t length_kinds;
+} go_papigen_report_kinds_reply;
+
+static go_papigen_report_kinds_reply go_papigen_report_kinds(uint64_t in_report) {
+    go_papigen_report_kinds_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_kinds(in_report, &reply.out_kinds, &reply.length_kinds, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    const char **out_units;
+    size_t length_units;
+} go_papigen_report_units_reply;
+
+static go_papigen_report_units_reply go_papigen_report_units(uint64_t in_report) {
+    go_papigen_report_units_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_units(in_report, &reply.out_units, &reply.length_units, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     const char **out_names;
     size_t length_names;
 } go_papigen_report_ratios_reply;
@@ -2024,13 +2084,12 @@ static go_papigen_report_add_source_reply go_papigen_report_add_source(uint64_t 
 typedef struct {
     papigen_error *error;
     int out_rank;
-    bool out_is_shared;
 } go_papigen_report_adopt_reply;
 
 static go_papigen_report_adopt_reply go_papigen_report_adopt(uint64_t in_report, bool in_multiplexed) {
     go_papigen_report_adopt_reply reply = {0};
     papigen_error error;
-    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &reply.out_is_shared, &error) != 0) {
+    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2044,6 +2103,39 @@ static go_papigen_report_cover_reply go_papigen_report_cover(uint64_t in_report,
     go_papigen_report_cover_reply reply = {0};
     papigen_error error;
     if (papigen_report_cover(in_report, in_counts_processes, in_coverage, length_coverage, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_report_describe_reply;
+
+static go_papigen_report_describe_reply go_papigen_report_describe(uint64_t in_report, _GoString_ in_kind, _GoString_ in_unit, _GoString_ in_formula, int in_term_count) {
+    go_papigen_report_describe_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_kind, in_kind);
+    GO_TEXT(text_unit, in_unit);
+    GO_TEXT(text_formula, in_formula);
+    if (papigen_report_describe(in_report, text_kind.chars, text_unit.chars, text_formula.chars, in_term_count, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_report_add_recording_reply;
+
+static go_papigen_report_add_recording_reply go_papigen_report_add_recording(uint64_t in_report, int64_t in_process, _GoString_ in_host, _GoString_ in_command, _GoString_ in_start, _GoString_ in_job) {
+    go_papigen_report_add_recording_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_host, in_host);
+    GO_TEXT(text_command, in_command);
+    GO_TEXT(text_start, in_start);
+    GO_TEXT(text_job, in_job);
+    if (papigen_report_add_recording(in_report, in_process, text_host.chars, text_command.chars, text_start.chars, text_job.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2718,6 +2810,37 @@ func GetEventInfo(event any) (EventInfo, error) {
 	}
 	defer release(reply.out_info)
 	return copyEventInfo(reply.out_info), nil
+}
+
+// EventKind tells how an event's values combine: thread, process or node for a count that
+// belongs to that, level or formula.
+func EventKind(event any) (string, error) {
+	args := arguments{call: "event_kind"}
+	c_event := args.event("event", event)
+	if args.refusal != nil {
+		return "", args.refusal
+	}
+	reply := C.go_papigen_event_kind(c_event)
+	if reply.error != nil {
+		return "", takeError(reply.error)
+	}
+	defer release(reply.out_kind)
+	return C.GoString(reply.out_kind), nil
+}
+
+// EventUnit gives the unit of an event's values, such as ns, or count for plain occurrences.
+func EventUnit(event any) (string, error) {
+	args := arguments{call: "event_unit"}
+	c_event := args.event("event", event)
+	if args.refusal != nil {
+		return "", args.refusal
+	}
+	reply := C.go_papigen_event_unit(c_event)
+	if reply.error != nil {
+		return "", takeError(reply.error)
+	}
+	defer release(reply.out_unit)
+	return C.GoString(reply.out_unit), nil
 }
 
 // QueryEvent succeeds if a trial add accepts the event, and otherwise fails with the reason.
@@ -3860,6 +3983,26 @@ func (report Report) Events() ([]string, error) {
 	return copyList(reply.out_names, reply.length_names, copyText), nil
 }
 
+// Kinds gives each event's kind, which decides how its rows make a total.
+func (report Report) Kinds() ([]string, error) {
+	reply := C.go_papigen_report_kinds(report.handle)
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_kinds)
+	return copyList(reply.out_kinds, reply.length_kinds, copyText), nil
+}
+
+// Units gives each event's unit, which is empty if its file did not tell.
+func (report Report) Units() ([]string, error) {
+	reply := C.go_papigen_report_units(report.handle)
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_units)
+	return copyList(reply.out_units, reply.length_units, copyText), nil
+}
+
 // Ratios gives the names of the ratios that the events allow, in the order of their values.
 func (report Report) Ratios() ([]string, error) {
 	reply := C.go_papigen_report_ratios(report.handle)
@@ -4036,14 +4179,13 @@ func (report Report) addSource(source string, launchedRanks int, multiplexed boo
 	return nil
 }
 
-// adopt makes the report a recording of this process's own. Gives the process's MPI rank, and
-// whether there are others.
-func (report Report) adopt(multiplexed bool) (rank int, isShared bool, err error) {
+// adopt makes the report a recording of this process's own. Gives the process's MPI rank.
+func (report Report) adopt(multiplexed bool) (int, error) {
 	reply := C.go_papigen_report_adopt(report.handle, C.bool(multiplexed))
 	if reply.error != nil {
-		return 0, false, takeError(reply.error)
+		return 0, takeError(reply.error)
 	}
-	return int(reply.out_rank), bool(reply.out_is_shared), nil
+	return int(reply.out_rank), nil
 }
 
 // cover says what the report's counts cover.
@@ -4061,7 +4203,43 @@ func (report Report) cover(countsProcesses bool, coverage []string) error {
 	return nil
 }
 
-// addRow adds a row. Its figures are the calls, the wall time and then the counts.
+// describe gives the next event its kind and unit, and for a formula its postfix text and
+// number of terms.
+func (report Report) describe(kind string, unit string, formula string, termCount int) error {
+	args := arguments{call: "describe"}
+	c_kind := args.text("kind", kind)
+	c_unit := args.text("unit", unit)
+	c_formula := args.text("formula", formula)
+	c_term_count := args.integer("term_count", termCount)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_report_describe(report.handle, c_kind, c_unit, c_formula, c_term_count)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// addRecording notes the process that made the rows which follow.
+func (report Report) addRecording(process int64, host string, command string, start string, job string) error {
+	args := arguments{call: "add_recording"}
+	c_host := args.text("host", host)
+	c_command := args.text("command", command)
+	c_start := args.text("start", start)
+	c_job := args.text("job", job)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_report_add_recording(report.handle, C.int64_t(process), c_host, c_command, c_start, c_job)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// addRow adds a row. Its figures are the calls, the wall time, the counts and then their
+// parts.
 func (report Report) addRow(rank int, thread int64, region []string, figures []int64, isPartial bool) error {
 	args := arguments{call: "add_row"}
 	c_rank := args.integer("rank", rank)

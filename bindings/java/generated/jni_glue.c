@@ -703,6 +703,32 @@ static jbyteArray call_papigen_get_event_info(JNIEnv *env, jclass native, jlong 
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_event_kind(JNIEnv *env, jclass native, jlong in_event) {
+    char *out_kind = NULL;
+    papigen_error error;
+    if (papigen_event_kind(PJ_POINTER(in_event), &out_kind, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_kind);
+    papigen_free((void *)out_kind);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_event_unit(JNIEnv *env, jclass native, jlong in_event) {
+    char *out_unit = NULL;
+    papigen_error error;
+    if (papigen_event_unit(PJ_POINTER(in_event), &out_unit, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_unit);
+    papigen_free((void *)out_unit);
+    return pj_finish(env, &pack);
+}
+
 static void call_papigen_query_event(JNIEnv *env, jclass native, jlong in_event) {
     papigen_error error;
     if (papigen_query_event(PJ_POINTER(in_event), &error) < 0) {
@@ -1742,6 +1768,44 @@ static jbyteArray call_papigen_report_events(JNIEnv *env, jclass native, jobject
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_report_kinds(JNIEnv *env, jclass native, jobject owner_report,
+                                            jlong in_report) {
+    (void)owner_report;
+    const char **out_kinds = NULL;
+    size_t count_kinds = 0;
+    papigen_error error;
+    if (papigen_report_kinds(in_report, &out_kinds, &count_kinds, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_kinds);
+    for (size_t i = 0; i < count_kinds; i++) {
+        pj_pack_text(&pack, out_kinds[i]);
+    }
+    papigen_free((void *)out_kinds);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_report_units(JNIEnv *env, jclass native, jobject owner_report,
+                                            jlong in_report) {
+    (void)owner_report;
+    const char **out_units = NULL;
+    size_t count_units = 0;
+    papigen_error error;
+    if (papigen_report_units(in_report, &out_units, &count_units, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_units);
+    for (size_t i = 0; i < count_units; i++) {
+        pj_pack_text(&pack, out_units[i]);
+    }
+    papigen_free((void *)out_units);
+    return pj_finish(env, &pack);
+}
+
 static jbyteArray call_papigen_report_ratios(JNIEnv *env, jclass native, jobject owner_report,
                                              jlong in_report) {
     (void)owner_report;
@@ -1972,20 +2036,15 @@ static void call_papigen_report_add_source(JNIEnv *env, jclass native, jobject o
     }
 }
 
-static jbyteArray call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
-                                            jlong in_report, jboolean in_multiplexed) {
+static jint call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
+                                      jlong in_report, jboolean in_multiplexed) {
     (void)owner_report;
     int out_rank = 0;
-    bool out_is_shared = 0;
     papigen_error error;
-    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &out_is_shared, &error) < 0) {
+    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &error) < 0) {
         pj_throw(env, native, &error);
-        return NULL;
     }
-    pj_pack pack = {0};
-    pj_pack_integer(&pack, out_rank);
-    pj_pack_integer(&pack, out_is_shared);
-    return pj_finish(env, &pack);
+    return (jint)out_rank;
 }
 
 static void call_papigen_report_cover(JNIEnv *env, jclass native, jobject owner_report,
@@ -1995,6 +2054,29 @@ static void call_papigen_report_cover(JNIEnv *env, jclass native, jobject owner_
     papigen_error error;
     if (papigen_report_cover(in_report, in_counts_processes, PJ_POINTER(in_coverage),
                              (size_t)count_coverage, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_report_describe(JNIEnv *env, jclass native, jobject owner_report,
+                                         jlong in_report, jlong in_kind, jlong in_unit,
+                                         jlong in_formula, jint in_term_count) {
+    (void)owner_report;
+    papigen_error error;
+    if (papigen_report_describe(in_report, PJ_POINTER(in_kind), PJ_POINTER(in_unit),
+                                PJ_POINTER(in_formula), in_term_count, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_report_add_recording(JNIEnv *env, jclass native, jobject owner_report,
+                                              jlong in_report, jlong in_process, jlong in_host,
+                                              jlong in_command, jlong in_start, jlong in_job) {
+    (void)owner_report;
+    papigen_error error;
+    if (papigen_report_add_recording(in_report, in_process, PJ_POINTER(in_host),
+                                     PJ_POINTER(in_command), PJ_POINTER(in_start),
+                                     PJ_POINTER(in_job), &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2265,6 +2347,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_event_name_to_code", "(J)I", call_papigen_event_name_to_code),
     PJ_METHOD("papigen_event_code_to_name", "(J)[B", call_papigen_event_code_to_name),
     PJ_METHOD("papigen_get_event_info", "(J)[B", call_papigen_get_event_info),
+    PJ_METHOD("papigen_event_kind", "(J)[B", call_papigen_event_kind),
+    PJ_METHOD("papigen_event_unit", "(J)[B", call_papigen_event_unit),
     PJ_METHOD("papigen_query_event", "(J)V", call_papigen_query_event),
     PJ_METHOD("papigen_query_named_event", "(J)V", call_papigen_query_named_event),
     PJ_METHOD("papigen_counts_here", "(J)Z", call_papigen_counts_here),
@@ -2372,6 +2456,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_recorder_report", "(Ljava/lang/Object;J)J", call_papigen_recorder_report),
     PJ_METHOD("papigen_report_close", "(Ljava/lang/Object;J)V", call_papigen_report_close),
     PJ_METHOD("papigen_report_events", "(Ljava/lang/Object;J)[B", call_papigen_report_events),
+    PJ_METHOD("papigen_report_kinds", "(Ljava/lang/Object;J)[B", call_papigen_report_kinds),
+    PJ_METHOD("papigen_report_units", "(Ljava/lang/Object;J)[B", call_papigen_report_units),
     PJ_METHOD("papigen_report_ratios", "(Ljava/lang/Object;J)[B", call_papigen_report_ratios),
     PJ_METHOD("papigen_report_is_multiplexed", "(Ljava/lang/Object;J)Z",
               call_papigen_report_is_multiplexed),
@@ -2390,8 +2476,12 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_new", "(JI)J", call_papigen_report_new),
     PJ_METHOD("papigen_report_add_source", "(Ljava/lang/Object;JJIZ)V",
               call_papigen_report_add_source),
-    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)[B", call_papigen_report_adopt),
+    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)I", call_papigen_report_adopt),
     PJ_METHOD("papigen_report_cover", "(Ljava/lang/Object;JZJI)V", call_papigen_report_cover),
+    PJ_METHOD("papigen_report_describe", "(Ljava/lang/Object;JJJJI)V",
+              call_papigen_report_describe),
+    PJ_METHOD("papigen_report_add_recording", "(Ljava/lang/Object;JJJJJJ)V",
+              call_papigen_report_add_recording),
     PJ_METHOD("papigen_report_add_row", "(Ljava/lang/Object;JIJJIJIZ)V",
               call_papigen_report_add_row),
     PJ_METHOD("papigen_report_add_skipped", "(Ljava/lang/Object;JJJ)V",

@@ -21,7 +21,9 @@ from papi._papi import enum_dev_type as enum_dev_type
 from papi._papi import enum_event as enum_event
 from papi._papi import epc as epc
 from papi._papi import event_code_to_name as event_code_to_name
+from papi._papi import event_kind as event_kind
 from papi._papi import event_name_to_code as event_name_to_code
+from papi._papi import event_unit as event_unit
 from papi._papi import flips_rate as flips_rate
 from papi._papi import flops_rate as flops_rate
 from papi._papi import get_clockrate as get_clockrate
@@ -1640,7 +1642,9 @@ __all__ = [
     "enum_event",
     "epc",
     "event_code_to_name",
+    "event_kind",
     "event_name_to_code",
+    "event_unit",
     "events",
     "flips_rate",
     "flops_rate",

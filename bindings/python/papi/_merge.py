@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from papi import _papi, _report_file
 from papi._errors import PapiError, refusal
-from papi._report_file import DamageError, ReportFile
+from papi._report_file import Column, DamageError, ReportFile
+from papi._runs import Runs
 
 if TYPE_CHECKING:
     from papi._report import Report
@@ -23,12 +24,24 @@ def _ancestors(source: str) -> list[str]:
     return [source[:at] for at, letter in enumerate(source[:512]) if letter == "/"]
 
 
+def _describe(file: ReportFile, path: str) -> Report:
+    report = _papi._report_new(file.events)
+    try:
+        for column in file.columns.values():
+            report._describe(*column)
+    except PapiError as error:
+        raise refusal("EINVAL", "report_read", f"{path}: {error.cause}", error.cure) from None
+    return report
+
+
 class Merger:
     """Builds one report from many files."""
 
     def __init__(self) -> None:
         self._report: Report | None = None
         self._events: list[str] = []
+        self._columns: dict[str, Column] = {}
+        self._runs = Runs()
         self._first_path = self._scope = ""
         self._coverage: dict[str, None] = {}
         self._paths_by_source: dict[str, str] = {}
@@ -44,7 +57,7 @@ class Merger:
         except DamageError as error:
             raise refusal("EINVAL", "report_read", f"{path}: {error}", "Leave it out.") from None
         if self._report is None:
-            self._report = _papi._report_new(file.events)
+            self._report, self._columns = _describe(file, path), file.columns
             self._events, self._scope, self._first_path = file.events, file.scope, path
         try:
             self._copy(file, self._report)
@@ -54,6 +67,7 @@ class Merger:
         self._paths_by_source.update(dict.fromkeys(file.sources, path))
         self._descendants.update({each: path for own in file.sources for each in _ancestors(own)})
         self._coverage.update(dict.fromkeys(file.coverage))
+        self._runs.add(path, file)
         self._skipped.update(file.skipped)
         self._warnings += (f"{path}: {warning}" for warning in file.warnings)
 
@@ -64,7 +78,7 @@ class Merger:
         for event, reason in self._skipped.items():
             self._report._add_skipped(event, reason)
         self._report._cover(self._scope == "process", _first([*self._coverage], "such lines"))
-        for warning in _first([*warnings, *self._warnings], "warnings"):
+        for warning in _first([*warnings, *self._runs.warnings(), *self._warnings], "warnings"):
             self._report._add_warning(warning)
         return self._report
 
@@ -78,6 +92,15 @@ class Merger:
             raise DamageError(
                 f"it has {file.scope} scope, but {self._first_path} has {self._scope} scope"
             )
+        for event, first in self._columns.items():
+            own = file.columns[event]
+            if (
+                own._replace(unit="") != first._replace(unit="")
+                or "" != own.unit != first.unit != ""
+            ):
+                raise DamageError(
+                    f"{event} has another kind or unit in it than in {self._first_path}"
+                )
         for source in file.sources:
             if source in self._paths_by_source:
                 raise DamageError(
@@ -96,6 +119,13 @@ class Merger:
             report._add_source(source, file.launched_ranks, file.is_multiplexed)
         order = [file.events.index(event) for event in self._events]
         is_in_order = file.events == self._events
-        for rank, thread, region, figures, counts, is_partial in file.rows:
-            ordered = counts if is_in_order else [counts[index] for index in order]
-            report._add_row(rank, thread, region, figures + ordered, is_partial)
+        rows: list[list[_report_file.Row]] = [[] for _ in file.recordings]
+        for row in file.rows:
+            rows[row[7]].append(row)
+        for recording, its_rows in zip(file.recordings, rows):
+            report._add_recording(*recording)
+            for rank, thread, region, figures, counts, is_partial, parts, _ in its_rows:
+                ordered = figures + (counts if is_in_order else [counts[index] for index in order])
+                if parts:
+                    ordered += (part for event in self._events for part in parts.get(event, ()))
+                report._add_row(rank, thread, region, ordered, is_partial)

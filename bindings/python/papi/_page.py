@@ -59,6 +59,7 @@ class _Contents:
         self.ratios = report.ratios()
         self.is_multiplexed = report.is_multiplexed()
         self.counts_processes = report.counts_processes()
+        self.kinds = report.kinds()
         self.totals = {total.region: total for total in report.totals()}
         self.rows: dict[_Path, dict[_Thread, RegionRow]] = defaultdict(dict)
         for row in report.rows():
@@ -83,8 +84,11 @@ class _View:
         self._totals = {path: self._of(total) for path, total in contents.totals.items()}
         self._own = dict(self._totals)
         self._loads: Counter[_Thread] = Counter()
-        # A process's regions may overlap, so they are neither added nor taken from each other.
-        for path, parent in {} if contents.counts_processes else contents.parents.items():
+        # A process's regions may overlap, and other kinds of event are not a thread's own work. So
+        # their regions are neither added nor taken from each other.
+        self._is_own = event < 0 or contents.kinds[event] == "thread"
+        adds_up = self._is_own and not contents.counts_processes
+        for path, parent in contents.parents.items() if adds_up else ():
             if parent:
                 self._own[parent] -= self._totals[path]
             else:
@@ -121,11 +125,11 @@ class _View:
         share = _percent(own, sum(self._loads.values()))
         detail = f" outside the regions within it, {share} of the whole" if self._loads else ""
         cards = [
-            f"{'Slowest' if self._event < 0 else 'Costliest'} region"
+            f"{'Slowest' if self._event < 0 else 'Costliest' if self._is_own else 'Highest'} region"
             f"<b>{_text(' / '.join(self._costliest))}</b>"
             f"{self._show(own)}{detail}"
         ]
-        if len(self._contents.threads) > 1:
+        if len(self._contents.threads) > 1 and self._is_own:
             cards.append(self._overload_card())
         return f'<div class="cards">{_cells("div", cards)}</div>'
 

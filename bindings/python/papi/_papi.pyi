@@ -319,6 +319,12 @@ class Report(Handle):
     def events(self, /) -> tuple[str, ...]:
         """Gives the events' names, in the order of the counts."""
 
+    def kinds(self, /) -> tuple[str, ...]:
+        """Gives each event's kind, which decides how its rows make a total."""
+
+    def units(self, /) -> tuple[str, ...]:
+        """Gives each event's unit, which is empty if its file did not tell."""
+
     def ratios(self, /) -> tuple[str, ...]:
         """Gives the names of the ratios that the events allow, in the order of their values."""
 
@@ -374,13 +380,27 @@ class Report(Handle):
         0.
         """
 
-    def _adopt(self, /, multiplexed: bool) -> _records.ReportAdoptResult:
-        """Makes the report a recording of this process's own. Gives the process's MPI rank, and
-        whether there are others.
-        """
+    def _adopt(self, /, multiplexed: bool) -> int:
+        """Makes the report a recording of this process's own. Gives the process's MPI rank."""
 
     def _cover(self, /, counts_processes: bool, coverage: _abc.Iterable[str]) -> None:
         """Says what the report's counts cover."""
+
+    def _describe(self, /, kind: str, unit: str, formula: str, term_count: int) -> None:
+        """Gives the next event its kind and unit, and for a formula its postfix text and number
+        of terms.
+        """
+
+    def _add_recording(
+        self,
+        /,
+        process: int,
+        host: str,
+        command: str,
+        start: str,
+        job: str,
+    ) -> None:
+        """Notes the process that made the rows which follow."""
 
     def _add_row(
         self,
@@ -391,7 +411,7 @@ class Report(Handle):
         figures: _abc.Iterable[int],
         is_partial: bool,
     ) -> None:
-        """Adds a row. Its figures are the calls, the wall time and then the counts."""
+        """Adds a row. Its figures are the calls, the wall time, the counts and then their parts."""
 
     def _add_skipped(self, /, name: str, reason: str) -> None:
         """Notes an event that was left out."""
@@ -516,6 +536,14 @@ def event_code_to_name(event: str | int) -> str:
 
 def get_event_info(event: str | int) -> _records.EventInfo:
     """Describes an event. It stands for PAPI_get_event_info."""
+
+def event_kind(event: str | int) -> str:
+    """Tells how an event's values combine: thread, process or node for a count that belongs to
+    that, level or formula.
+    """
+
+def event_unit(event: str | int) -> str:
+    """Gives the unit of an event's values, such as ns, or count for plain occurrences."""
 
 def query_event(event: str | int) -> None:
     """Succeeds if a trial add accepts the event, and otherwise fails with the reason. It stands

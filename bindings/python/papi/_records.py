@@ -557,10 +557,3 @@ class FlopsRateResult(NamedTuple):
     cpu_time: float
     operations: int
     mflops: float
-
-
-class ReportAdoptResult(NamedTuple):
-    """What Report._adopt() gives."""
-
-    rank: int
-    is_shared: bool

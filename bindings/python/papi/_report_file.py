@@ -6,19 +6,39 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
-from typing import Any, BinaryIO, List, Tuple
+from typing import Any, BinaryIO, Dict, List, NamedTuple, Tuple
 
 from papi._lookup import importing
 
-FORMAT = 1
+FORMATS = (1, 2)
 _MOST_BYTES = 1_000_000_000
 _MOST_EVENTS = 64
 _MOST_DEPTH = 1024
 _INT32, _INT64, _EXACT_FLOAT = 2**31, 2**63, 2**53
 _KINDS = {list: "a list", dict: "an object", str: "a string", bool: "true or false"}
 
-# The rank, the thread, the region, the calls and wall time, a count for each event, and `partial`.
-Row = Tuple[int, int, List[str], List[int], List[int], bool]
+# The rank, the thread, the region, the calls and wall time, a count for each event, `partial`, the
+# parts of the events that have any, and the recording's index.
+Row = Tuple[int, int, List[str], List[int], List[int], bool, Dict[str, List[int]], int]
+
+
+class Column(NamedTuple):
+    """What a file says of an event."""
+
+    kind: str
+    unit: str
+    formula: str
+    part_count: int
+
+
+class Recording(NamedTuple):
+    """The process that made some rows. An older file's has nothing in it."""
+
+    process: int = 0
+    host: str = ""
+    command: str = ""
+    start: str = ""
+    job: str = ""
 
 
 class DamageError(Exception):
@@ -30,6 +50,8 @@ class ReportFile:
     """The contents of a report, but for what is computed from its rows."""
 
     events: list[str]
+    columns: dict[str, Column]
+    recordings: list[Recording]
     rows: list[Row]
     sources: list[str]
     launched_ranks: int
@@ -46,20 +68,26 @@ def read(path: str) -> ReportFile:
     if not isinstance(document, dict) or "format" not in document:
         raise DamageError('it is JSON, but has no "format", so it is not a region report')
     version = _integer(document["format"], '"format"', 0, _INT32)
-    if version != FORMAT:
-        raise DamageError(f"it has format {version}, and this papi reads format {FORMAT}")
+    if version not in FORMATS:
+        raise DamageError(f"it has format {version}, and this papi reads formats 1 and 2")
     events = _texts(_member(document, "events", list), '"events"')
     if len(set(events)) != len(events) or len(events) > _MOST_EVENTS:
         raise DamageError(f'"events" must hold at most {_MOST_EVENTS} names, each once')
-    rows = _rows(_member(document, "rows", list), events)
+    kinds = _member(document, "kinds", dict, {} if version == 1 else None)
+    columns = {event: _column(kinds.get(event, {} if version == 1 else None)) for event in events}
+    recordings = [*map(_recording, _member(document, "recordings", list, []))] or [Recording()]
+    rows = _rows(_member(document, "rows", list), columns, len(recordings))
     sources = _texts(_member(document, "sources", list, []), '"sources"')
     scope = _member(document, "scope", str, "thread")
     if scope not in ("thread", "process"):
         raise DamageError(f'"scope" is {_shown(scope)}, and must be "thread" or "process"')
     return ReportFile(
         events=events,
+        columns=columns,
+        recordings=recordings,
         rows=rows,
-        sources=sources or [hashlib.sha256(repr(rows).encode()).hexdigest()[:32]],
+        sources=sources
+        or [hashlib.sha256(repr([row[:6] for row in rows]).encode()).hexdigest()[:32]],
         launched_ranks=_integer(document.get("launched_ranks", 0), '"launched_ranks"', 0, _INT32),
         is_multiplexed=_member(document, "multiplexed", bool, False),
         scope=scope,
@@ -170,14 +198,45 @@ def _skipped(item: object) -> tuple[str, str]:
     return event, reason
 
 
-def _rows(items: list[Any], events: list[str]) -> list[Row]:
+def _column(item: object) -> Column:
+    if not isinstance(item, dict):
+        raise DamageError('"kinds" must hold an object for each event')
+    defaults = {"kind": "thread", "unit": "", "formula": ""}
+    kind, unit, formula = _texts([_member(item, k, str, v) for k, v in defaults.items()], '"kinds"')
+    if kind not in ("thread", "process", "node", "level", "formula"):
+        raise DamageError(f"{_shown(kind)} is no kind of event")
+    terms = _integer(item.get("terms"), '"terms"', 0, _INT32) if kind == "formula" else 0
+    return Column(kind, unit, formula, 2 if kind == "level" else terms)
+
+
+def _recording(item: object) -> Recording:
+    if not isinstance(item, dict):
+        raise DamageError('"recordings" must hold only objects')
+    texts = _texts([_member(item, key, str, "") for key in Recording._fields[1:]], '"recordings"')
+    return Recording(_integer(item.get("process", 0), '"process"', 0, _INT64), *texts)
+
+
+def _parts(item: dict[str, Any], counts: dict[str, int]) -> dict[str, list[int]]:
+    parts = {event: _member(_member(item, "parts", dict), event, list) for event in counts}
+    if any(len(parts[event]) != count for event, count in counts.items()):
+        raise DamageError('a list in "parts" has the wrong length')
+    return {
+        event: [_integer(each, "a part", 1 - _INT64, _INT64) for each in its]
+        for event, its in parts.items()
+    }
+
+
+def _rows(items: list[Any], columns: dict[str, Column], recording_count: int) -> list[Row]:
     rows: list[Row] = []
     seen: dict[tuple[object, ...], int] = {}
-    labels = [(event, f"the count of {_shown(event)}") for event in events]
+    labels = [(event, f"the count of {_shown(event)}") for event in columns]
+    part_counts = {event: its.part_count for event, its in columns.items() if its.part_count}
     for number, item in enumerate(items, 1):
         try:
-            row = _row(item, labels)
-            first = seen.setdefault((row[0], row[1], *row[2]), number)
+            row = _row(item, labels, part_counts)
+            if row[7] >= recording_count:
+                raise DamageError('its "recording" is not in "recordings"')
+            first = seen.setdefault((row[0], row[1], row[7], *row[2]), number)
             if first != number:
                 raise DamageError(f"its rank, thread and region are those of row {first}")
         except DamageError as error:
@@ -186,7 +245,7 @@ def _rows(items: list[Any], events: list[str]) -> list[Row]:
     return rows
 
 
-def _row(item: object, labels: list[tuple[str, str]]) -> Row:
+def _row(item: object, labels: list[tuple[str, str]], part_counts: dict[str, int]) -> Row:
     if not isinstance(item, dict):
         raise DamageError(f"{_shown(item)} stands in place of an object")
     region = _texts(_member(item, "region", list), '"region"')
@@ -206,4 +265,6 @@ def _row(item: object, labels: list[tuple[str, str]]) -> Row:
         ],
         counts,
         _member(item, "partial", bool, False),
+        _parts(item, part_counts) if part_counts else {},
+        _integer(item.get("recording", 0), '"recording"', 0, _INT32),
     )

@@ -32,7 +32,6 @@ py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
 py_type py_type_FlopsRateResult = {.kind = PY_KIND_RECORD, .name = "FlopsRateResult"};
-py_type py_type_ReportAdoptResult = {.kind = PY_KIND_RECORD, .name = "ReportAdoptResult"};
 
 extern py_type py_type_EventSet;
 extern py_type py_type_Profiler;
@@ -965,6 +964,56 @@ static PyObject *module_get_event_info(PyObject *Py_UNUSED(module), PyObject *co
         if (status == 0) {
             result = py_from(&py_type_EventInfo, out_info);
             papigen_free(out_info);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module_event_kind(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                   Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"event"};
+    PyObject *given[1];
+    const char *in_event;
+    char *out_kind = NULL;
+    py_call call = {.name = "event_kind"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "event", &py_event, given[0], &in_event)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_event_kind(in_event, &out_kind, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_text, &out_kind);
+            papigen_free(out_kind);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module_event_unit(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                   Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"event"};
+    PyObject *given[1];
+    const char *in_event;
+    char *out_unit = NULL;
+    py_call call = {.name = "event_unit"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "event", &py_event, given[0], &in_event)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_event_unit(in_event, &out_unit, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_text, &out_unit);
+            papigen_free(out_unit);
         } else {
             result = py_raise(&error);
         }
@@ -3258,6 +3307,40 @@ static PyObject *Report_events(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return result;
 }
 
+static PyObject *Report_kinds(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    const char **out_kinds = NULL;
+    size_t count_kinds = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_kinds(py_handle(self), &out_kinds, &count_kinds, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_text, out_kinds, count_kinds);
+        papigen_free(out_kinds);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *Report_units(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    const char **out_units = NULL;
+    size_t count_units = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_units(py_handle(self), &out_units, &count_units, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_text, out_units, count_units);
+        papigen_free(out_units);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *Report_ratios(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     const char **out_names = NULL;
@@ -3526,20 +3609,15 @@ static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t
     PyObject *given[1];
     bool in_multiplexed;
     int out_rank = 0;
-    bool out_is_shared = 0;
     py_call call = {.name = "_adopt"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed) &&
-        py_class(&py_type_ReportAdoptResult) != NULL) {
+        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &out_is_shared,
-                                          &error);
+        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_ReportAdoptResult, Py_BuildValue("(NN)",
-                py_from(&py_int, &out_rank),
-                py_from(&py_bool, &out_is_shared)));
+            result = py_from(&py_int, &out_rank);
         } else {
             result = py_raise(&error);
         }
@@ -3564,6 +3642,68 @@ static PyObject *Report__cover(PyObject *self, PyObject *const *args, Py_ssize_t
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_report_cover(py_handle(self), in_counts_processes, in_coverage, count_coverage,
                                           &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__describe(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                  PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"kind", "unit", "formula", "term_count"};
+    PyObject *given[4];
+    const char *in_kind;
+    const char *in_unit;
+    const char *in_formula;
+    int in_term_count;
+    py_call call = {.name = "_describe"};
+    if (py_parse(&call, names, 4, args, nargs, keywords, given) &&
+        py_to(&call, "kind", &py_text, given[0], &in_kind) &&
+        py_to(&call, "unit", &py_text, given[1], &in_unit) &&
+        py_to(&call, "formula", &py_text, given[2], &in_formula) &&
+        py_to(&call, "term_count", &py_int, given[3], &in_term_count)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_describe(py_handle(self), in_kind, in_unit, in_formula, in_term_count,
+                                             &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__add_recording(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                       PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"process", "host", "command", "start", "job"};
+    PyObject *given[5];
+    int64_t in_process;
+    const char *in_host;
+    const char *in_command;
+    const char *in_start;
+    const char *in_job;
+    py_call call = {.name = "_add_recording"};
+    if (py_parse(&call, names, 5, args, nargs, keywords, given) &&
+        py_to(&call, "process", &py_int64, given[0], &in_process) &&
+        py_to(&call, "host", &py_text, given[1], &in_host) &&
+        py_to(&call, "command", &py_text, given[2], &in_command) &&
+        py_to(&call, "start", &py_text, given[3], &in_start) &&
+        py_to(&call, "job", &py_text, given[4], &in_job)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_add_recording(py_handle(self), in_process, in_host, in_command,
+                                                  in_start, in_job, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4004,6 +4144,12 @@ static PyMethodDef methods_of_Report[] = {
     {"events", PY_METHOD(Report_events), METH_NOARGS,
      "events($self, /)\n--\n\n"
      "Gives the events' names, in the order of the counts.\n"},
+    {"kinds", PY_METHOD(Report_kinds), METH_NOARGS,
+     "kinds($self, /)\n--\n\n"
+     "Gives each event's kind, which decides how its rows make a total.\n"},
+    {"units", PY_METHOD(Report_units), METH_NOARGS,
+     "units($self, /)\n--\n\n"
+     "Gives each event's unit, which is empty if its file did not tell.\n"},
     {"ratios", PY_METHOD(Report_ratios), METH_NOARGS,
      "ratios($self, /)\n--\n\n"
      "Gives the names of the ratios that the events allow, in the order of their\n"
@@ -4059,13 +4205,21 @@ static PyMethodDef methods_of_Report[] = {
     {"_adopt", PY_METHOD(Report__adopt), METH_FASTCALL | METH_KEYWORDS,
      "_adopt($self, /, multiplexed)\n--\n\n"
      "Makes the report a recording of this process's own. Gives the process's MPI\n"
-     "rank, and whether there are others.\n"},
+     "rank.\n"},
     {"_cover", PY_METHOD(Report__cover), METH_FASTCALL | METH_KEYWORDS,
      "_cover($self, /, counts_processes, coverage)\n--\n\n"
      "Says what the report's counts cover.\n"},
+    {"_describe", PY_METHOD(Report__describe), METH_FASTCALL | METH_KEYWORDS,
+     "_describe($self, /, kind, unit, formula, term_count)\n--\n\n"
+     "Gives the next event its kind and unit, and for a formula its postfix text and\n"
+     "number of terms.\n"},
+    {"_add_recording", PY_METHOD(Report__add_recording), METH_FASTCALL | METH_KEYWORDS,
+     "_add_recording($self, /, process, host, command, start, job)\n--\n\n"
+     "Notes the process that made the rows which follow.\n"},
     {"_add_row", PY_METHOD(Report__add_row), METH_FASTCALL | METH_KEYWORDS,
      "_add_row($self, /, rank, thread, region, figures, is_partial)\n--\n\n"
-     "Adds a row. Its figures are the calls, the wall time and then the counts.\n"},
+     "Adds a row. Its figures are the calls, the wall time, the counts and then their\n"
+     "parts.\n"},
     {"_add_skipped", PY_METHOD(Report__add_skipped), METH_FASTCALL | METH_KEYWORDS,
      "_add_skipped($self, /, name, reason)\n--\n\n"
      "Notes an event that was left out.\n"},
@@ -4200,6 +4354,13 @@ PyMethodDef py_functions[] = {
     {"get_event_info", PY_METHOD(module_get_event_info), METH_FASTCALL | METH_KEYWORDS,
      "get_event_info($module, /, event)\n--\n\n"
      "Describes an event. It stands for PAPI_get_event_info.\n"},
+    {"event_kind", PY_METHOD(module_event_kind), METH_FASTCALL | METH_KEYWORDS,
+     "event_kind($module, /, event)\n--\n\n"
+     "Tells how an event's values combine: thread, process or node for a count that\n"
+     "belongs to that, level or formula.\n"},
+    {"event_unit", PY_METHOD(module_event_unit), METH_FASTCALL | METH_KEYWORDS,
+     "event_unit($module, /, event)\n--\n\n"
+     "Gives the unit of an event's values, such as ns, or count for plain occurrences.\n"},
     {"query_event", PY_METHOD(module_query_event), METH_FASTCALL | METH_KEYWORDS,
      "query_event($module, /, event)\n--\n\n"
      "Succeeds if a trial add accepts the event, and otherwise fails with the reason.\n"

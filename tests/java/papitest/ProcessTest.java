@@ -80,6 +80,8 @@ class ProcessTest {
             assertTrue(report.count(FAULTS, "work") >= PAGES);
             assertTrue(report.countsProcesses());
             assertEquals(1, report.coverage().size());
+            assertEquals(List.of(Papi.eventKind(FAULTS)), report.kinds());
+            assertEquals(List.of(Papi.eventUnit(FAULTS)), report.units());
         }
     }
 

@@ -84,6 +84,10 @@ final class Native {
 
     static native byte[] papigen_get_event_info(long in_event);
 
+    static native byte[] papigen_event_kind(long in_event);
+
+    static native byte[] papigen_event_unit(long in_event);
+
     static native void papigen_query_event(long in_event);
 
     static native void papigen_query_named_event(long in_event);
@@ -288,6 +292,10 @@ final class Native {
 
     static native byte[] papigen_report_events(Object owner_report, long in_report);
 
+    static native byte[] papigen_report_kinds(Object owner_report, long in_report);
+
+    static native byte[] papigen_report_units(Object owner_report, long in_report);
+
     static native byte[] papigen_report_ratios(Object owner_report, long in_report);
 
     static native boolean papigen_report_is_multiplexed(Object owner_report, long in_report);
@@ -320,11 +328,17 @@ final class Native {
     static native void papigen_report_add_source(Object owner_report, long in_report,
             long in_source, int in_launched_ranks, boolean in_multiplexed);
 
-    static native byte[] papigen_report_adopt(Object owner_report, long in_report,
+    static native int papigen_report_adopt(Object owner_report, long in_report,
             boolean in_multiplexed);
 
     static native void papigen_report_cover(Object owner_report, long in_report,
             boolean in_counts_processes, long in_coverage, int count_coverage);
+
+    static native void papigen_report_describe(Object owner_report, long in_report, long in_kind,
+            long in_unit, long in_formula, int in_term_count);
+
+    static native void papigen_report_add_recording(Object owner_report, long in_report,
+            long in_process, long in_host, long in_command, long in_start, long in_job);
 
     static native void papigen_report_add_row(Object owner_report, long in_report, int in_rank,
             long in_thread, long in_region, int count_region, long in_figures, int count_figures,

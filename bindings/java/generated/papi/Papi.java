@@ -586,6 +586,77 @@ public final class Papi {
     }
 
     /**
+     * Tells how an event's values combine: thread, process or node for a count that belongs to
+     * that, level or formula.
+     *
+     * @param event the event, by name
+     * @return the kind
+     */
+    public static String eventKind(String event) {
+        Scratch scratch = Scratch.take();
+        long event_at = scratch.text(event, "event_kind", "event");
+        byte[] result = Native.papigen_event_kind(event_at);
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
+    /**
+     * Tells how an event's values combine: thread, process or node for a count that belongs to
+     * that, level or formula.
+     *
+     * @param event the event, by code
+     * @return the kind
+     */
+    public static String eventKind(int event) {
+        return eventKind(Arguments.event(event));
+    }
+
+    /**
+     * Tells how an event's values combine: thread, process or node for a count that belongs to
+     * that, level or formula.
+     *
+     * @param event the event, as a preset
+     * @return the kind
+     */
+    public static String eventKind(Event event) {
+        return eventKind(Arguments.event(event));
+    }
+
+    /**
+     * Gives the unit of an event's values, such as ns, or count for plain occurrences.
+     *
+     * @param event the event, by name
+     * @return the unit
+     */
+    public static String eventUnit(String event) {
+        Scratch scratch = Scratch.take();
+        long event_at = scratch.text(event, "event_unit", "event");
+        byte[] result = Native.papigen_event_unit(event_at);
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
+    /**
+     * Gives the unit of an event's values, such as ns, or count for plain occurrences.
+     *
+     * @param event the event, by code
+     * @return the unit
+     */
+    public static String eventUnit(int event) {
+        return eventUnit(Arguments.event(event));
+    }
+
+    /**
+     * Gives the unit of an event's values, such as ns, or count for plain occurrences.
+     *
+     * @param event the event, as a preset
+     * @return the unit
+     */
+    public static String eventUnit(Event event) {
+        return eventUnit(Arguments.event(event));
+    }
+
+    /**
      * Succeeds if a trial add accepts the event, and otherwise fails with the reason. In C, {@code
      * PAPI_query_event}.
      *

@@ -27,6 +27,28 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Gives each event's kind, which decides how its rows make a total.
+     *
+     * @return the kinds
+     */
+    public List<String> kinds() {
+        byte[] result = Native.papigen_report_kinds(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> in.nextText());
+    }
+
+    /**
+     * Gives each event's unit, which is empty if its file did not tell.
+     *
+     * @return the units
+     */
+    public List<String> units() {
+        byte[] result = Native.papigen_report_units(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> in.nextText());
+    }
+
+    /**
      * Gives the names of the ratios that the events allow, in the order of their values.
      *
      * @return the names
@@ -214,15 +236,14 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Makes the report a recording of this process's own. Gives the process's MPI rank, and whether
-     * there are others.
+     * Makes the report a recording of this process's own. Gives the process's MPI rank.
      *
      * @param multiplexed the multiplexed
-     * @return the rank, the is shared
+     * @return the rank
      */
-    ReportAdoptResult adopt(boolean multiplexed) {
-        byte[] result = Native.papigen_report_adopt(this, this.handle, multiplexed);
-        return new ReportAdoptResult(new Unpacker(result));
+    int adopt(boolean multiplexed) {
+        int result = Native.papigen_report_adopt(this, this.handle, multiplexed);
+        return result;
     }
 
     /**
@@ -239,7 +260,43 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds a row. Its figures are the calls, the wall time and then the counts.
+     * Gives the next event its kind and unit, and for a formula its postfix text and number of
+     * terms.
+     *
+     * @param kind the kind
+     * @param unit the unit
+     * @param formula the formula
+     * @param termCount the term count
+     */
+    void describe(String kind, String unit, String formula, int termCount) {
+        Scratch scratch = Scratch.take();
+        long kind_at = scratch.text(kind, "describe", "kind");
+        long unit_at = scratch.text(unit, "describe", "unit");
+        long formula_at = scratch.text(formula, "describe", "formula");
+        Native.papigen_report_describe(this, this.handle, kind_at, unit_at, formula_at, termCount);
+    }
+
+    /**
+     * Notes the process that made the rows which follow.
+     *
+     * @param process the process
+     * @param host the host
+     * @param command the command
+     * @param start the start
+     * @param job the job
+     */
+    void addRecording(long process, String host, String command, String start, String job) {
+        Scratch scratch = Scratch.take();
+        long host_at = scratch.text(host, "add_recording", "host");
+        long command_at = scratch.text(command, "add_recording", "command");
+        long start_at = scratch.text(start, "add_recording", "start");
+        long job_at = scratch.text(job, "add_recording", "job");
+        Native.papigen_report_add_recording(this, this.handle, process, host_at, command_at,
+                start_at, job_at);
+    }
+
+    /**
+     * Adds a row. Its figures are the calls, the wall time, the counts and then their parts.
      *
      * @param rank the rank
      * @param thread the thread

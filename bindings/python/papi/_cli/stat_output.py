@@ -72,18 +72,26 @@ class Summary:
 
     def _report(self, region: str) -> Report:
         left_out = dict(self._failures)
-        is_among_ranks = _papi._report_new([])._adopt(False).is_shared
         for event in self._events:
             if isinstance(self._runs[0].counts.get(event), float):
                 left_out[event] = "its values are floating-point"
-            elif is_among_ranks and not event.follows_process:
-                left_out[event] = "it counts the whole machine, so ranks cannot be added up"
         counted = [event for event in self._events if event not in left_out]
         report = _papi._report_new([event.name for event in counted])
-        rank = report._adopt(any(event.is_estimate for event in counted)).rank
+        rank = report._adopt(any(event.is_estimate for event in counted))
+        # A set gives no formula's terms, so over runs and ranks it is treated as a level is.
+        kinds = [_papi.event_kind(event.plain).replace("formula", "level") for event in counted]
+        for event, kind in zip(counted, kinds):
+            report._describe(kind, _papi.event_unit(event.plain), "", 0)
         report._cover(True, self._notes)
         for run in self._runs:
-            figures = [1, run.wall_ns, *(int(run.counts[event]) for event in counted)]
+            counts = [int(run.counts[event]) for event in counted]
+            levels = [count for count, kind in zip(counts, kinds) if kind == "level"]
+            figures = [
+                1,
+                run.wall_ns,
+                *counts,
+                *(part for level in levels for part in (level, level)),
+            ]
             report._add_row(rank, run.pid, [region], figures, False)
         for event, why in left_out.items():
             report._add_skipped(event.name, why)

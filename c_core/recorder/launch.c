@@ -1,0 +1,107 @@
+/* Which run this process belongs to, and its place in it. */
+#define _GNU_SOURCE
+#include "recorder/recorder.h"
+
+#include "base/clocks.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* An inner launcher leaves an outer one's variables set, so the inner ones come first. */
+static const struct {
+    const char *rank, *size;
+    const char *proof; /* for names that other programs use too */
+} launchers[] = {
+    {"RANK", "WORLD_SIZE", "LOCAL_RANK"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", NULL},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", NULL},
+    {"PMI_RANK", "PMI_SIZE", NULL},
+    {"PALS_RANKID", "PMI_SIZE", NULL},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL},
+    {"PMIX_RANK", "SLURM_NTASKS", NULL},
+    {"SLURM_PROCID", "SLURM_NTASKS", NULL},
+};
+
+static const char *const job_variables[] = {
+    "SLURM_JOB_ID",       "SLURM_STEP_ID", "PBS_JOBID",      "LSB_JOBID",
+    "FLUX_JOB_ID",        "PALS_APID",     "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+    "TORCHELASTIC_RUN_ID"};
+
+/* Gives -1 unless the text is a number from 0 up. */
+static int whole_number(const char *text) {
+    char *end = NULL;
+    long number = text && *text ? strtol(text, &end, 10) : -1;
+    return number < 0 || number > INT_MAX || *end ? -1 : (int)number;
+}
+
+/* A batch script has the variables of task 0 of the whole job, and yet runs alone. */
+static bool is_batch_script(const char *rank_variable) {
+    return strcmp(rank_variable, "SLURM_PROCID") == 0 && whole_number(getenv(rank_variable)) == 0 &&
+           getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID") && !getenv("SLURM_STEPID");
+}
+
+static void find_job(pg_launch *launch) {
+    for (size_t i = 0; i < sizeof job_variables / sizeof *job_variables; i++) {
+        const char *value = getenv(job_variables[i]);
+        size_t used = strlen(launch->job);
+        if (value && *value) {
+            snprintf(&launch->job[used], sizeof launch->job - used, "%s%s", used ? "/" : "", value);
+        }
+    }
+}
+
+int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
+    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+        const char *text = getenv(launchers[i].rank);
+        int rank = whole_number(text), size = whole_number(getenv(launchers[i].size));
+        bool is_doubtful = launchers[i].proof && (!getenv(launchers[i].proof) || rank < 0);
+        if (!text || !*text || is_doubtful || is_batch_script(launchers[i].rank)) {
+            continue;
+        }
+        if (rank < 0) {
+            return pg_fail(error, PAPI_EINVAL, call, "Set it to this process's rank, or unset it.",
+                           "%s is not a whole number", launchers[i].rank);
+        }
+        int in_step = whole_number(getenv("SLURM_STEP_NUM_TASKS"));
+        size = in_step > 0 && strcmp(launchers[i].size, "SLURM_NTASKS") == 0 ? in_step : size;
+        *launch = (pg_launch){.is_launched = true, .rank = rank, .size = size > rank ? size : 0};
+        break;
+    }
+    find_job(launch);
+    return 0;
+}
+
+void pg_name_source(char source[PG_SOURCE_SIZE], int rank) {
+    static unsigned serial;
+    snprintf(source, PG_SOURCE_SIZE, "%d-%d-%u-%lld", rank, (int)getpid(), serial++,
+             (long long)pg_clock_ns(CLOCK_REALTIME));
+}
+
+static void read_command(char *command, size_t size) {
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, command, size - 1);
+    for (ssize_t i = 0; i < length - 1; i++) {
+        command[i] = command[i] ? command[i] : ' ';
+    }
+    if (file >= 0) {
+        close(file);
+    }
+}
+
+void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source) {
+    char host[HOST_NAME_MAX + 1] = "", command[1024] = "", start[32] = "";
+    gethostname(host, sizeof host - 1);
+    read_command(command, sizeof command);
+    struct tm utc;
+    time_t seconds = (time_t)(pg_loaded_at_ns() / 1000000000);
+    strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &utc));
+    pg_report_add_recording(report, getpid(), (const char *[]){host, command, start, launch->job});
+    report->is_own = true;
+    report->rank = launch->rank;
+    report->launched_ranks = launch->size;
+    report->shares_path = launch->is_launched && launch->size != 1;
+    pg_report_note(report, &report->sources, source);
+}

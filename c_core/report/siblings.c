@@ -1,0 +1,122 @@
+/* Keeps processes that no known launcher tells apart from writing over each other's reports. */
+#define _GNU_SOURCE
+#include "report/report.h"
+
+#include "base/clocks.h"
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int64_t loaded_at;
+
+__attribute__((constructor)) static void note_loading(void) {
+    loaded_at = pg_clock_ns(CLOCK_REALTIME);
+}
+
+int64_t pg_loaded_at_ns(void) {
+    return loaded_at;
+}
+
+/* A file as this process last left it. A file's times are coarse, so its inode helps. */
+typedef struct own_file {
+    char *path;
+    int64_t facts[3];
+} own_file;
+static void *own_files;
+
+static int compare_paths(const void *one, const void *other) {
+    return strcmp(((const own_file *)one)->path, ((const own_file *)other)->path);
+}
+
+/* Under the lock. Gives NULL if there is no such regular file, or no memory. */
+static own_file *look_at(const char *path, int64_t facts[3]) {
+    struct stat file;
+    own_file key = {.path = realpath(path, NULL)}, *added = NULL;
+    if (!key.path || stat(key.path, &file) != 0 || !S_ISREG(file.st_mode)) {
+        free(key.path);
+        return NULL;
+    }
+    facts[0] = file.st_mtim.tv_sec * INT64_C(1000000000) + file.st_mtim.tv_nsec;
+    facts[1] = (int64_t)file.st_ino;
+    facts[2] = getpid();
+    own_file **found = tfind(&key, &own_files, compare_paths);
+    if (!found && (added = malloc(sizeof *added))) {
+        *added = key;
+        if (tsearch(added, &own_files, compare_paths)) {
+            return added;
+        }
+    }
+    free(added);
+    free(key.path);
+    return found ? *found : NULL;
+}
+
+static bool is_anothers_report(const char *path) {
+    static const char *const starts[] = {"{\"format\": ", "rank,thread,region,", "Totals",
+                                         "<!DOCTYPE html>"};
+    int64_t facts[3];
+    char line[32];
+    pg_lock();
+    const own_file *known = look_at(path, facts);
+    bool is_new = known && facts[0] >= loaded_at && memcmp(known->facts, facts, sizeof facts) != 0;
+    pg_leave();
+    bool is_report = false;
+    for (size_t i = 0; is_new && i < sizeof starts / sizeof *starts; i++) {
+        is_report |= pg_read_line(AT_FDCWD, path, line, sizeof line) &&
+                     strncmp(line, starts[i], strlen(starts[i])) == 0;
+    }
+    return is_report;
+}
+
+/* The program itself may hold the folder's lock, so this gives up in the end. */
+static int lock_folder(const char *path) {
+    enum { PATIENCE_MS = 2000 };
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int waited = 0; folder >= 0 && waited < PATIENCE_MS &&
+                         flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         waited++) {
+        usleep(1000);
+    }
+    return folder;
+}
+
+int pg_write_beside_others(pg_text *path, size_t extension, const pg_text *content,
+                           const char *call, papigen_error *error) {
+    int folder = lock_folder(pg_text_string(path));
+    if (is_anothers_report(pg_text_string(path))) {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        pg_text own = {0};
+        pg_text_printf(&own, "%.*s.%.*s-%ld%s", (int)extension, path->bytes,
+                       (int)strcspn(host, "./"), host, (long)getpid(), path->bytes + extension);
+        pg_text_free(path);
+        *path = own;
+    }
+    int status = path->failed ? pg_fail_memory(error, call)
+                              : pg_write_file(pg_text_string(path), content->bytes, content->size,
+                                              call, error);
+    int64_t facts[3];
+    pg_lock();
+    own_file *written = status == 0 ? look_at(path->bytes, facts) : NULL;
+    if (written) {
+        memcpy(written->facts, facts, sizeof facts);
+    }
+    pg_leave();
+    if (folder >= 0) {
+        flock(folder, LOCK_UN);
+        close(folder);
+    }
+    return status;
+}
