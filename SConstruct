@@ -4,7 +4,18 @@ import os
 
 from SCons.Script import ARGUMENTS, Default, Help, SetOption
 
-from papibuild import arm, compat, demo, lint, matrix, products, sanitizers, suites, tree
+from papibuild import (
+    arm,
+    compat,
+    components,
+    demo,
+    lint,
+    matrix,
+    products,
+    sanitizers,
+    suites,
+    tree,
+)
 from papibuild.graph import Graph
 from papibuild.layout import ROOT
 
@@ -17,6 +28,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
                           test-integration, then test-unknown-cpu and test-libpapi-engine
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   test-install            the slow tests, which build and install packages in each documented way
+  test-components         build a libpapi with io, net, powercap and appio, and test against it
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build and count with each real PAPI release
   compat                  compare the interfaces and file formats with the release's
@@ -73,6 +85,7 @@ graph.task("test-integration", suites.runner("integration"), everything)
 graph.task("test-install", suites.run_installs, part["c"])
 graph.task("test-unknown-cpu", suites.runner("unknown-cpu"), everything, c_tests[0])
 graph.task("test-libpapi-engine", suites.runner("libpapi-engine"), everything)
+graph.task("test-components", components.check, python, support)
 graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 
 graph.task("demo", demo.run_examples, c, go, java, python)

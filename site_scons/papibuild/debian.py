@@ -15,9 +15,11 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 class Archive:
     """An apt of its own, which keeps its state in the folder `work`."""
 
-    def __init__(self, suite: str, work: Path, architecture: str = "") -> None:
+    def __init__(self, suite: str, work: Path, architecture: str = "", kind: str = "deb") -> None:
         (work / "lists/partial").mkdir(parents=True)
-        (work / "sources.list").write_text(f"deb [signed-by={KEYRING}] {_mirror()} {suite} main\n")
+        (work / "sources.list").write_text(
+            f"{kind} [signed-by={KEYRING}] {_mirror()} {suite} main\n"
+        )
         self._options = [
             f"-oDir::Etc::sourcelist={work}/sources.list",
             "-oDir::Etc::sourceparts=-",
@@ -34,6 +36,15 @@ class Archive:
     def dependencies(self, package: str) -> list[str]:
         listing = output(["apt-cache", *self._options, "depends", package])
         return re.findall(r"Depends: (\S+)", listing)
+
+    def unpack_source(self, package: str, folder: Path) -> None:
+        """For an archive of the kind deb-src. Takes upstream's source, without Debian's patches."""
+        with tempfile.TemporaryDirectory() as downloads:
+            command = ["apt-get", *self._options, "source", "--download-only", package]
+            output(command, cwd=Path(downloads))
+            [source] = Path(downloads).glob("*.orig.tar.?z")
+            folder.mkdir(parents=True, exist_ok=True)
+            output(["tar", "-xf", source, "-C", folder, "--strip-components=1"])
 
     def unpack(self, packages: Iterable[str], folder: Path) -> None:
         """Takes just these packages, and none that they depend on."""
