@@ -38,15 +38,17 @@ def bind(model: Model, overlay: Overlay) -> Binding:
         groups=groups,
         plain_constants=plain_constants,
         records=tuple(records.records.values()),
-        handles=tuple(
-            Handle(name, entry.text("c_name"), one_line(entry.text("doc")), entry.text("close"))
-            for name, entry in overlay.sections["handles"].items()
-        ),
+        handles=tuple(map(_handle, overlay.sections["handles"].values())),
         operations=tuple(functions.operations),
         unbound=tuple(functions.unbound),
     )
     notes = (*functions.notes, *records.notes)
     return Binding(model, interface, tuple(functions.calls), tuple(records.copies), notes)
+
+
+def _handle(entry: Entry) -> Handle:
+    doc = one_line(entry.text("doc"))
+    return Handle(entry.name, entry.text("c_name"), doc, entry.text("close"), entry.text("sizer"))
 
 
 class _Functions:

@@ -9,12 +9,6 @@ from papigen.type_map import INTEGERS, Spec, Types, argument_name, parse_spec
 
 _RETURNS = ("status", "value", "plain", "pointer", "void")
 _NUMBERS = INTEGERS | {Kind.FLOAT, Kind.DOUBLE, Kind.BOOL}
-# An int of one of these names is no mere number, even where no entry says so.
-_TYPES_BY_NAME = {
-    "eventset": Type(Kind.HANDLE, "EventSet"),
-    "eventcode": Type(Kind.EVENT),
-    "event": Type(Kind.EVENT),
-}
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ def infer_call(function: Function, types: Types) -> Call | None:
         plain = _input_type(parameter.type, types)
         if plain is None:
             return None
-        slots.append(Slot(Argument(name, _by_name(parameter, plain)), parameter.type))
+        slots.append(Slot(Argument(name, types.by_name(parameter, plain)), parameter.type))
     # An int may be a status or a count. Handing back what is not negative loses neither.
     returns = "value" if function.returns == CType("int") else _default_returns(function)
     result = _result_type(function, returns, types)
@@ -171,7 +165,7 @@ def _slot(spec: Spec, parameter: Parameter, entry: Entry, types: Types) -> Slot:
             raise entry.error(f"the text {spec.name} has no length", cure, "params")
         return Slot(Argument(name, Type(Kind.TEXT), is_out=True), item, spec.length or "")
     if not spec.type and not spec.is_out and not is_array:
-        plain = _by_name(parameter, plain)
+        plain = types.by_name(parameter, plain)
     meant = replace(types.refined(plain, spec.type, entry, "params"), is_list=is_array)
     refused = {Kind.EVENT, Kind.HANDLE} if spec.is_out else {Kind.EVENT_CODE, Kind.RECORD}
     if meant.kind in refused or (is_array and meant.kind in (Kind.HANDLE, Kind.RECORD)):
@@ -199,11 +193,6 @@ def _default_returns(function: Function) -> str:
     if function.returns.pointers:
         return "pointer"
     return {"int": "status", "void": "void"}.get(function.returns.base, "plain")
-
-
-def _by_name(parameter: Parameter, plain: Type) -> Type:
-    key = parameter.name.lower().replace("_", "")
-    return _TYPES_BY_NAME.get(key, plain) if parameter.type == CType("int") else plain
 
 
 def _pointee(c_type: CType) -> CType | None:

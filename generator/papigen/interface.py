@@ -4,20 +4,17 @@ Each target renders from this alone. The C form of a function is
 
     int <c_name>(<parameters, in order>, papigen_error *error);
 
-    parameter                  in C
-    in  scalar, text, handle   T name
-    in  list                   const T *name, size_t name_count
-    in  COUNTS                 int64_t *name, size_t name_capacity    the caller's buffer, written
-    out scalar, handle         T *name
-    out text or record         T **name                               release with papigen_free
-    out list                   T **name, size_t *name_count           release with papigen_free
+Each argument says how it is lowered to those parameters: see `Passing`.
 
 A record holds scalars, text and records by value, and a list as a pointer and `<name>_count`.
 Text in a record is never NULL, and may be any bytes.
 """
 
-from dataclasses import dataclass
-from enum import Enum
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from functools import cached_property
+
+from papigen.naming import snake_case
 
 
 class Kind(Enum):
@@ -40,6 +37,36 @@ class Kind(Enum):
     RECORD = "record"
 
 
+_C_TYPES = {
+    Kind.BOOL: "bool",
+    Kind.INT: "int",
+    Kind.UINT: "unsigned",
+    Kind.INT64: "int64_t",
+    Kind.UINT64: "uint64_t",
+    Kind.ADDRESS: "uint64_t",
+    Kind.FLOAT: "float",
+    Kind.DOUBLE: "double",
+    Kind.TEXT: "const char *",
+    Kind.EVENT: "const char *",
+    Kind.EVENT_CODE: "int",
+    Kind.COUNTS: "int64_t",
+    Kind.GROUP: "int",
+}
+
+
+class Passing(StrEnum):
+    """How an argument crosses into C or back. Templates compare it with its value."""
+
+    VALUE = "value"  # T name
+    TEXT = "text"  # const char *name, borrowed for the call
+    LIST = "list"  # const T *name, size_t name_count, borrowed for the call
+    BUFFER = "buffer"  # int64_t *name, size_t name_capacity: the caller's, and written
+    OUT_VALUE = "out_value"  # T *name
+    OUT_TEXT = "out_text"  # char **name
+    OUT_RECORD = "out_record"  # T **name
+    OUT_LIST = "out_list"  # T **name, size_t *name_count
+
+
 @dataclass(frozen=True)
 class Type:
     """A kind, with the name of its group, handle or record."""
@@ -47,6 +74,13 @@ class Type:
     kind: Kind
     name: str = ""
     is_list: bool = False
+    # A handle's typedef, which the overlay chooses.
+    c_name: str = field(default="", compare=False)
+
+    @property
+    def c_type(self) -> str:
+        """The C type of the value, or of one item if it is a list."""
+        return self.c_name or _C_TYPES.get(self.kind) or f"papigen_{snake_case(self.name)}"
 
 
 @dataclass(frozen=True)
@@ -114,6 +148,8 @@ class Handle:
     c_name: str
     doc: str
     close: str
+    # Its method that tells how many counts a buffer must hold, or "".
+    sizer: str = ""
 
 
 @dataclass(frozen=True)
@@ -123,6 +159,55 @@ class Argument:
     name: str
     type: Type
     is_out: bool = False
+
+    @cached_property
+    def passing(self) -> Passing:
+        """How it is lowered. Every target's glue follows from this and the properties below."""
+        kind = self.type.kind
+        if kind is Kind.COUNTS:
+            return Passing.BUFFER
+        if self.type.is_list:
+            return Passing.OUT_LIST if self.is_out else Passing.LIST
+        if kind in (Kind.TEXT, Kind.EVENT):
+            return Passing.OUT_TEXT if self.is_out else Passing.TEXT
+        if kind is Kind.RECORD:
+            return Passing.OUT_RECORD
+        return Passing.OUT_VALUE if self.is_out else Passing.VALUE
+
+    @property
+    def has_length(self) -> bool:
+        """Whether a size_t goes with it."""
+        return self.passing in (Passing.LIST, Passing.BUFFER, Passing.OUT_LIST)
+
+    @property
+    def is_pointer(self) -> bool:
+        """Whether glue holds it by a pointer, rather than as a number."""
+        return self.passing not in (Passing.VALUE, Passing.OUT_VALUE)
+
+    @property
+    def is_owned(self) -> bool:
+        """Whether success hands the caller memory, to release with papigen_free."""
+        return self.is_out and self.is_pointer
+
+    @property
+    def holder(self) -> str:
+        """The C type of the variable that glue passes: itself, or for a result its address."""
+        item = self.type.c_type
+        if self.passing is Passing.OUT_TEXT:
+            return "char *"
+        if self.passing is Passing.TEXT or not self.is_pointer:
+            return item
+        return f"{item}*" if item.endswith("*") else f"{item} *"
+
+    @property
+    def empty(self) -> str:
+        """What that variable holds before the call fills it."""
+        return "NULL" if self.is_pointer else "0"
+
+    def passed(self, variable: str, length: str) -> list[str]:
+        """What a C call passes, given the names of the variable and of its length."""
+        names = [variable, length] if self.has_length else [variable]
+        return [f"&{name}" for name in names] if self.is_out else names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +238,7 @@ class Operation:
     # the ID of the calling goroutine or virtual thread before this one's arguments.
     for_caller: str = ""
 
-    @property
+    @cached_property
     def receiver(self) -> str:
         """The name of the handle whose method this is, or "" for a function."""
         first = self.arguments[0] if self.arguments else None
@@ -161,13 +246,13 @@ class Operation:
             return ""
         return first.type.name if first.type.kind is Kind.HANDLE else ""
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[Argument, ...]:
         """What the caller passes, the receiver aside."""
         passed = tuple(argument for argument in self.arguments if not argument.is_out)
         return passed[1:] if self.receiver else passed
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Argument, ...]:
         """What the caller gets back."""
         return tuple(argument for argument in self.arguments if argument.is_out)
@@ -198,7 +283,7 @@ class Interface:
     operations: tuple[Operation, ...]
     unbound: tuple[Unbound, ...]
 
-    @property
+    @cached_property
     def constants(self) -> tuple[Member, ...]:
         """Every constant, in the order of papigen_constants()."""
         grouped = [member for group in self.groups for member in group.members]
@@ -211,6 +296,21 @@ class Interface:
     def record(self, name: str) -> Record:
         """The record of that name."""
         return next(record for record in self.records if record.name == name)
+
+    def method(self, handle: str, name: str) -> Operation:
+        """A handle's method of that name."""
+        return next(each for each in self.operations_of(handle) if each.name == name)
+
+    def closer_of(self, handle: str) -> Operation | None:
+        """The method that releases the handle of that name."""
+        return next(
+            (self.method(handle, it.close) for it in self.handles if it.name == handle), None
+        )
+
+    def sizer_of(self, handle: str) -> Operation | None:
+        """The method that tells how many counts a buffer for the handle must hold."""
+        sized = (each for each in self.handles if each.name == handle and each.sizer)
+        return next((self.method(handle, each.sizer) for each in sized), None)
 
     def operations_of(self, handle: str) -> tuple[Operation, ...]:
         """The methods of a handle, or with "" the functions."""

@@ -1,4 +1,4 @@
-"""Renders the templates. They loop and print: the targets have settled all else."""
+"""Renders the templates. They hold the statements, and the targets settle names and types."""
 
 from dataclasses import dataclass
 from functools import cache

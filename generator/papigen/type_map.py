@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from papigen.interface import Kind, Type
-from papigen.model import CType, Model
+from papigen.model import CType, Model, Parameter
 from papigen.naming import pascal_case, snake_case, without_prefix
 from papigen.overlay import Entry, Overlay, suggest
 
@@ -94,7 +94,12 @@ class Types:
                 if name in self._words or not name[0].isupper():
                     cure = "Give it a new name that starts with a capital."
                     raise entry.error(f"{name} cannot name a new type", cure)
-                self._words[name] = Type(kind, name)
+                self._words[name] = Type(kind, name, c_name=entry.text("c_name"))
+        self._by_parameter = dict.fromkeys(("event", "eventcode"), Type(Kind.EVENT)) | {
+            entry.text("parameter"): self._words[name]
+            for name, entry in overlay.sections["handles"].items()
+            if entry.has("parameter")
+        }
 
     @property
     def record_names(self) -> list[str]:
@@ -106,6 +111,11 @@ class Types:
         if word not in self._words:
             raise entry.error(f"unknown type {word!r}", suggest(word, self._words), key)
         return self._words[word]
+
+    def by_name(self, parameter: Parameter, plain: Type) -> Type:
+        """An int that is named as an event or a handle is one, even where no entry says so."""
+        key = parameter.name.lower().replace("_", "")
+        return self._by_parameter.get(key, plain) if parameter.type == CType("int") else plain
 
     def of_value(self, c_type: CType) -> Type | None:
         """The type of a C value that is no array, or None if the bindings have none for it."""

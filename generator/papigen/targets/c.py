@@ -10,9 +10,8 @@ from papigen.model import Location
 from papigen.naming import sentence, snake_case
 from papigen.records import StructCopy
 from papigen.render import Options, render_template
-from papigen.targets.c_calls import shim_body
-from papigen.targets.c_records import blank_field, copy_field
-from papigen.targets.c_syntax import c_members, c_parameters, comment, signature, string
+from papigen.targets.c_calls import view_slots
+from papigen.targets.c_syntax import c_members, c_parameters, comment, declare, signature, string
 
 
 def render(binding: Binding, location: Location, options: Options) -> dict[str, str]:
@@ -29,7 +28,11 @@ def render(binding: Binding, location: Location, options: Options) -> dict[str, 
         "libpapi/generated/table.c": {"functions": binding.model.functions},
         "libpapi/generated/shim.c": {"calls": calls},
         "system/generated/lookups.c": {"calls": calls},
-        "libpapi/generated/records.c": {"copies": copies},
+        "libpapi/generated/records.c": {
+            "copies": copies,
+            "declare": declare,
+            "snake_case": snake_case,
+        },
         "base/generated/constants.c": {"constants": _constant_rows(interface)},
     }
     return {
@@ -49,6 +52,12 @@ def _call(operation: Operation, call: Call) -> dict[str, object]:
     if any(argument.type.kind in (Kind.EVENT, Kind.HANDLE) for argument in operation.arguments):
         forwarder = signature(f"int {name}", parameters, " {")
         name, parameters = f"pg_shim_{operation.name}", ["const pg_lookups *pg_find", *parameters]
+    names = [
+        each.name + suffix
+        for each in operation.arguments
+        for suffix in (("", "_count") if each.has_length else ("",))
+    ]
+    slots, passed = view_slots(call)
     return {
         "operation": operation,
         "function": call.function,
@@ -57,8 +66,12 @@ def _call(operation: Operation, call: Call) -> dict[str, object]:
         "prototype": signature(f"int {name}", parameters, ";"),
         "forwarder": forwarder,
         "takes_set": any(argument.type.kind is Kind.HANDLE for argument in operation.arguments),
-        "parameter_names": [text.replace("*", " ").split()[-1] for text in parameters],
-        "body": shim_body(operation, call),
+        "parameter_names": [*(["pg_find"] if forwarder else []), *names, "error"],
+        "slots": slots,
+        "passed": passed,
+        "returns": call.returns,
+        "returned": declare(str(call.function.returns), "returned"),
+        "null_error": call.null_error,
     }
 
 
@@ -97,11 +110,7 @@ def _public_header(interface: Interface, options: Options) -> dict[str, object]:
 
 
 def _c_doc(operation: Operation) -> str:
-    allocated = [
-        f"*{result.name}"
-        for result in operation.outputs
-        if result.type.is_list or result.type.kind in (Kind.TEXT, Kind.RECORD)
-    ]
+    allocated = [f"*{result.name}" for result in operation.outputs if result.is_owned]
     release = f" Release {' and '.join(allocated)} with papigen_free." if allocated else ""
     return operation.doc + release
 
@@ -109,14 +118,15 @@ def _c_doc(operation: Operation) -> str:
 def _copy(copy: StructCopy) -> dict[str, object]:
     start = f"void pg_copy_{snake_case(copy.record.name)}"
     parameters = ["void *root", f"{copy.record.c_name} *to", f"const {copy.struct.name} *from"]
-    fields = [(each.source.guard, copy_field(each), blank_field(each)) for each in copy.fields]
     return {
         "guard": copy.struct.guard,
         "prototype": signature(start, parameters, ";"),
         "signature": signature(start, parameters, " {"),
-        "fields": fields,
+        "fields": copy.fields,
         "uses_root": any(
-            "root" in line for guard, lines, _ in fields if not guard for line in lines
+            each.target.type.is_list or each.target.type.kind in (Kind.TEXT, Kind.RECORD)
+            for each in copy.fields
+            if not each.source.guard
         ),
     }
 

@@ -1,47 +1,46 @@
 """Functions and methods as the Go template prints them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from papigen.interface import Argument, Interface, Kind, Operation
+from papigen.interface import Argument, Interface, Kind, Operation, Passing
 from papigen.targets.go.names import comment, describe_function, function_name, local_name
 from papigen.targets.go.types import GoTypes, cgo_type
 from papigen.targets.go.wrappers import Wrapper, view_wrapper
 
 
-@dataclass
-class Inputs:
-    """How a call's inputs reach C."""
+@dataclass(frozen=True)
+class Input:
+    """A parameter, and how it reaches C."""
 
-    parameters: list[str] = field(default_factory=list)
-    # Statements that prepare them, which may leave an error in `args`.
-    steps: list[str] = field(default_factory=list)
-    passed: list[str] = field(default_factory=list)
+    argument: Argument
+    name: str
+    go_type: str
+    # The method of the Go type `arguments` that may refuse it, or "".
+    check: str
+    # For a list that needs no check: the call that converts it.
+    conversion: str
+    passed: list[str]
 
     @property
-    def are_checked(self) -> bool:
-        """Whether an input can be refused."""
-        return any("args." in step for step in self.steps)
+    def holds_texts(self) -> bool:
+        """Whether its C form is a list of strings, to be freed."""
+        return self.argument.has_length and self.argument.type.kind in (Kind.TEXT, Kind.EVENT)
 
 
 @dataclass(frozen=True)
 class CallView:
-    """A Go function. `fail` is a statement with <error> in place of the error."""
+    """A Go function."""
 
-    name: str
+    operation: Operation
     comment: list[str]
     signature: str
-    inputs: Inputs
+    inputs: list[Input]
     wrapper: Wrapper
-    fail: str
-    rescues: list[tuple[str, str]]
-    releases: list[str]
+    # The results beside the error, after a failure and after success.
+    zeros: list[str]
     returned: list[str]
     # The receiver, and the call that takes this one's place if that counts a process.
     detour: tuple[str, str] | None
-
-    def failing(self, error: str) -> str:
-        """The statement that gives up with that error."""
-        return self.fail.replace("<error>", error)
 
 
 def view_calls(interface: Interface, types: GoTypes) -> list[CallView]:
@@ -50,27 +49,22 @@ def view_calls(interface: Interface, types: GoTypes) -> list[CallView]:
 
 
 def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> CallView:
-    inputs = Inputs()
-    for argument in operation.arguments:
-        if not argument.is_out:
-            _add_input(inputs, types, argument, is_last=argument in operation.inputs[-1:])
-    receiver = f"({inputs.parameters.pop(0)}) " if operation.receiver else ""
+    inputs = [
+        _view_input(types, argument, is_last=argument in operation.inputs[-1:])
+        for argument in operation.arguments
+        if not argument.is_out
+    ]
+    parameters = [f"{each.name} {each.go_type}" for each in inputs]
+    receiver = f"({parameters.pop(0)}) " if operation.receiver else ""
     name = function_name(operation)
-    zeros = [types.zero(output.type) for output in operation.outputs]
-    returned = [_output(types, output) for output in operation.outputs]
-    wrapper = view_wrapper(interface, operation)
     return CallView(
-        name=operation.name,
+        operation=operation,
         comment=comment(_doc(interface, operation, name)),
-        signature=f"{receiver}{name}({', '.join(inputs.parameters)}){_results(types, operation)}",
+        signature=f"{receiver}{name}({', '.join(parameters)}){_results(types, operation)}",
         inputs=inputs,
-        wrapper=wrapper,
-        fail="panic(<error>)"
-        if operation.cannot_fail
-        else f"return {', '.join([*zeros, '<error>'])}",
-        rescues=[(local_name(each), f"reply.stranded_{each}") for each in wrapper.counts],
-        releases=[f"reply.out_{output.name}" for output in operation.outputs if _is_owned(output)],
-        returned=returned if operation.cannot_fail else [*returned, "nil"],
+        wrapper=view_wrapper(interface, operation),
+        zeros=[types.zero(output.type) for output in operation.outputs],
+        returned=[_output(types, output) for output in operation.outputs],
         detour=_detour(interface, operation),
     )
 
@@ -100,52 +94,39 @@ def _doc(interface: Interface, operation: Operation, name: str) -> str:
     return " ".join(parts)
 
 
-def _add_input(inputs: Inputs, types: GoTypes, argument: Argument, *, is_last: bool) -> None:
-    type_, name = argument.type, local_name(argument.name)
-    go_type = types.spell(type_)
-    if type_.kind is Kind.EVENT and type_.is_list:
-        go_type = "...any" if is_last else "any"
-    inputs.parameters.append(f"{name} {go_type}")
-
-    label, prepared = f'"{argument.name}"', f"c_{argument.name}"
-    if type_.kind is Kind.COUNTS:
-        inputs.passed += [f"lend({name})", f"C.size_t(len({name}))"]
-    elif type_.is_list:
-        inputs.steps.append(f"{prepared} := {_list_to_c(argument, name, go_type)}")
-        if type_.kind in (Kind.TEXT, Kind.EVENT):
-            inputs.steps.append(f"defer freeTexts({prepared})")
-        inputs.passed += [f"first({prepared})", f"C.size_t(len({prepared}))"]
-    elif type_.kind in _CHECKS:
-        inputs.steps.append(f"{prepared} := args.{_CHECKS[type_.kind]}({label}, {name})")
-        inputs.passed.append(prepared)
-    elif type_.kind is Kind.HANDLE:
-        inputs.passed.append(f"{name}.handle")
+def _view_input(types: GoTypes, argument: Argument, *, is_last: bool) -> Input:
+    kind, name, prepared = argument.type.kind, local_name(argument.name), f"c_{argument.name}"
+    go_type, check, conversion = types.spell(argument.type), _CHECKS.get(kind, ""), ""
+    if argument.passing is Passing.BUFFER:
+        passed = [f"lend({name})", f"C.size_t(len({name}))"]
+    elif argument.passing is Passing.LIST:
+        passed = [f"first({prepared})", f"C.size_t(len({prepared}))"]
+        check, conversion = (f"{check}s", "") if check else ("", _convert(types, argument, name))
+        if kind is Kind.EVENT:
+            go_type = "...any" if is_last else "any"
+    elif check:
+        passed = [prepared]
     else:
-        inputs.passed.append(f"{cgo_type(type_.kind)}({name})")
+        passed = [f"{name}.handle" if kind is Kind.HANDLE else f"{cgo_type(kind)}({name})"]
+    return Input(argument, name, go_type, check, conversion, passed)
 
 
 # The methods of the Go type `arguments` that check a value. Those for lists end in "s".
 _CHECKS = {Kind.INT: "integer", Kind.TEXT: "text", Kind.EVENT: "event"}
 
 
-def _list_to_c(argument: Argument, name: str, go_type: str) -> str:
+def _convert(types: GoTypes, argument: Argument, name: str) -> str:
     kind = argument.type.kind
-    if kind in _CHECKS:
-        return f'args.{_CHECKS[kind]}s("{argument.name}", {name})'
     if kind is Kind.HANDLE:
-        return f"convertList({name}, {go_type.removeprefix('[]')}.cHandle)"
+        return f"convertList({name}, {types.element(argument.type)}.cHandle)"
     if kind is Kind.BOOL:
         return f"convertList({name}, cBool)"
     return f"convertNumbers[{cgo_type(kind)}]({name})"
 
 
-def _is_owned(output: Argument) -> bool:
-    return output.type.is_list or output.type.kind in (Kind.TEXT, Kind.RECORD)
-
-
 def _output(types: GoTypes, output: Argument) -> str:
     value = f"reply.out_{output.name}"
-    if output.type.kind is Kind.RECORD and not output.type.is_list:
+    if output.passing is Passing.OUT_RECORD:
         return f"copy{output.type.name}({value})"
     return types.from_c(output.type, value, f"reply.length_{output.name}")
 

@@ -4,10 +4,10 @@ It returns the error and the results by value, so that Go passes no pointer to i
 and it keeps the ledger of ties that holds a goroutine on its thread (see ties.h).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from papigen.interface import Argument, Interface, Kind, Operation
-from papigen.targets.c_syntax import c_type, declare
+from papigen.interface import Argument, Interface, Kind, Operation, Passing
+from papigen.targets.c_syntax import declare
 
 # One call ends these ties, however many calls made them. Every other tie nests.
 _FLAT_TIES = ("set", "rate", "hl")
@@ -35,24 +35,25 @@ class Wrapper:
 
 def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
     """The wrapper of one operation."""
+    # A handle that sizes its buffers is one of counters, which glue.h knows how to read safely.
+    has_counters = interface.sizer_of(operation.receiver) is not None
     parameters, texts, counts, arguments, results = [], [], [], [], []
     for argument in operation.arguments:
+        name, length = argument.name, f"length_{argument.name}"
         if argument.is_out:
-            fields = _result_fields(argument)
-            results += [declaration for declaration, _ in fields]
-            arguments += [f"&reply.{name}" for _, name in fields]
-        elif argument.type.kind in (Kind.TEXT, Kind.EVENT) and not argument.type.is_list:
-            parameters.append(f"_GoString_ in_{argument.name}")
-            texts.append(f"text_{argument.name}, in_{argument.name}")
-            arguments.append(f"text_{argument.name}.chars")
-        elif argument.type.kind is Kind.COUNTS and operation.receiver == "EventSet":
-            parameters += [declaration for declaration, _ in _parameters(argument)]
-            counts.append(argument.name)
-            arguments += [f"counts_{argument.name}_copy", f"counts_{argument.name}.length"]
+            results += _declarations(argument, f"out_{name}", length)
+            arguments += argument.passed(f"reply.out_{name}", f"reply.{length}")
+        elif argument.passing is Passing.TEXT:
+            parameters.append(f"_GoString_ in_{name}")
+            texts.append(f"text_{name}, in_{name}")
+            arguments.append(f"text_{name}.chars")
         else:
-            passed = _parameters(argument)
-            parameters += [declaration for declaration, _ in passed]
-            arguments += [name for _, name in passed]
+            parameters += _declarations(argument, f"in_{name}", length)
+            if argument.passing is Passing.BUFFER and has_counters:
+                counts.append(name)
+                arguments += argument.passed(f"counts_{name}_copy", f"counts_{name}.length")
+            else:
+                arguments += argument.passed(f"in_{name}", length)
     tie = _tie(interface, operation, operation.binds_thread) if operation.binds_thread else ""
     return Wrapper(
         name=f"go_{operation.c_name}",
@@ -60,8 +61,8 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
         parameters=parameters,
         texts=texts,
         counts=counts,
-        set=f"in_{operation.arguments[0].name}" if operation.receiver == "EventSet" else "",
-        starts_set=operation.receiver == "EventSet" and bool(operation.binds_thread),
+        set=f"in_{operation.arguments[0].name}" if has_counters else "",
+        starts_set=has_counters and bool(operation.binds_thread),
         arguments=arguments,
         results=results,
         tie=tie,
@@ -69,32 +70,11 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
     )
 
 
-def _declare(c_element: str, stars: int, name: str) -> tuple[str, str]:
-    return declare(c_element, "*" * stars + name), name
-
-
-def _element(argument: Argument) -> str:
-    return "uint64_t" if argument.type.kind is Kind.HANDLE else c_type(argument.type)
-
-
-def _parameters(argument: Argument) -> list[tuple[str, str]]:
-    name = f"in_{argument.name}"
-    count = _declare("size_t", 0, f"length_{argument.name}")
-    if argument.type.kind is Kind.COUNTS:
-        return [_declare("int64_t", 1, name), count]
-    if not argument.type.is_list:
-        return [_declare(_element(argument), 0, name)]
-    return [_declare(_element(argument), 1, name), count]
-
-
-def _result_fields(argument: Argument) -> list[tuple[str, str]]:
-    name = f"out_{argument.name}"
-    if argument.type.is_list:
-        count = _declare("size_t", 0, f"length_{argument.name}")
-        return [_declare(_element(argument), 1, name), count]
-    if argument.type.kind is Kind.TEXT:
-        return [_declare("char", 1, name)]
-    return [_declare(_element(argument), int(argument.type.kind is Kind.RECORD), name)]
+def _declarations(argument: Argument, variable: str, length: str) -> list[str]:
+    if argument.type.kind is Kind.HANDLE:  # Go holds every handle as this one type.
+        argument = replace(argument, type=replace(argument.type, kind=Kind.UINT64, c_name=""))
+    declared = [declare(argument.holder, variable), f"size_t {length}"]
+    return declared if argument.has_length else declared[:1]
 
 
 def _ties(interface: Interface) -> dict[str, str]:
@@ -114,11 +94,7 @@ def _tie(interface: Interface, operation: Operation, tie: str) -> str:
 
 
 def _unties(interface: Interface, operation: Operation) -> list[str]:
-    closes = any(
-        handle.name == operation.receiver and handle.close == operation.name
-        for handle in interface.handles
-    )
-    if closes:
+    if operation is interface.closer_of(operation.receiver):
         owned = [tie for tie, owner in _ties(interface).items() if owner == operation.receiver]
         if owned:
             return [f"go_untie_everywhere({_tie(interface, operation, tie)})" for tie in owned]

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from papigen.interface import Handle, Interface, Operation
+from papigen.naming import snake_case
 from papigen.render import Options, render_template
+from papigen.targets.c_syntax import declare
 from papigen.targets.java import classes, glue
 from papigen.targets.java.classes import Context
-from papigen.targets.java.methods import close_operation, methods_of
+from papigen.targets.java.methods import methods_of
 from papigen.targets.java.syntax import (
     hand_written_classes,
     imports,
     javadoc,
+    listed,
     method_name,
     summary,
 )
@@ -33,6 +36,8 @@ def render(interface: Interface, options: Options) -> dict[str, str]:
         fixed=[member for member in interface.constants if member.fixed_value is not None],
         packers=glue.packers(interface),
         natives=natives,
+        declare=declare,
+        snake_case=snake_case,
         rows=[glue.table_row(native) for native in natives],
     )
     files[f"{_FOLDER}/papi.pom"] = render_template("java/papi.pom.j2", version=options.version)
@@ -48,7 +53,7 @@ def _classes(values: Values, natives: list[glue.Glue]) -> Iterator[tuple[str, Co
     """Each class's template and context."""
     interface = values.interface
     yield "Native", {"name": "Native", "natives": natives}
-    yield "Papi", {"name": "Papi", **_methods(values, "", ("Collection<", "List<"))}
+    yield "Papi", {"name": "Papi", **_methods(values, "", ("Collection", "List"))}
     yield "Constants", {"name": "Constants", **classes.constants(interface)}
     for group in interface.groups:
         template = group.name if group.name in ("Event", "Errno") else "enum"
@@ -65,7 +70,7 @@ def _classes(values: Values, natives: list[glue.Glue]) -> Iterator[tuple[str, Co
 
 def _handle_classes(values: Values, handle: Handle) -> Iterator[tuple[str, Context]]:
     """A handle's calls, and the public class over them unless that is written by hand."""
-    close = close_operation(values, handle.name)
+    close = values.interface.method(handle.name, handle.close)
     yield (
         "calls",
         {
@@ -82,5 +87,5 @@ def _handle_classes(values: Values, handle: Handle) -> Iterator[tuple[str, Conte
 
 def _methods(values: Values, handle: str, template_uses: tuple[str, ...]) -> Context:
     methods = methods_of(values, handle)
-    code = [line for method in methods for line in (method.signature, *method.body)]
-    return {"methods": methods, "imports": imports([*code, *template_uses])}
+    used = [name for method in methods for name in method.imports]
+    return {"methods": methods, "imports": imports([*used, *template_uses]), "listed": listed}

@@ -117,7 +117,9 @@ def record(values: Values, source: Record) -> Context:
         "name": class_name(source.name),
         "javadoc": javadoc(summary(source.doc, source.papi_name), indent=0),
         "is_public": not source.is_private,
-        "imports": imports(["List<", *(accessor.java_type for accessor in accessors)]),
+        "imports": imports(
+            ["List", *(name for it in source.fields for name in values.result_imports(it.type))]
+        ),
         "fields": fields,
         "accessors": accessors,
         "all_fields": listed("return Arrays.<Object>asList(", names, ");", 8),

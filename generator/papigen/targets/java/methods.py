@@ -1,9 +1,9 @@
 """The Java methods for each operation: one that calls the glue, and overloads that forward."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
-from papigen.interface import Argument, Kind, Operation, Type
+from papigen.interface import Argument, Kind, Operation, Passing, Type
 from papigen.targets.java.syntax import (
     class_name,
     javadoc,
@@ -12,7 +12,7 @@ from papigen.targets.java.syntax import (
     summary,
     variable_name,
 )
-from papigen.targets.java.values import Values, native_return, primitive, result_class
+from papigen.targets.java.values import Values, native_return, result_class
 
 # How an overload takes one event and several, and how its doc says so.
 _SPELLINGS = (
@@ -21,16 +21,50 @@ _SPELLINGS = (
     ("Event", "Event[]", "as presets"),
     ("", "Collection<?>", "as any mix of names, codes and presets"),
 )
+_LIST_LAYOUTS = {Kind.TEXT: "texts", Kind.EVENT: "texts", Kind.UINT: "narrowList"}
 _VIRTUAL_THREAD_TAG = "@throws EnosuppException on a virtual thread, where counts would be wrong"
 
 
 @dataclass(frozen=True)
-class Method:
-    """A method as its template prints it. Every line is already indented."""
+class Input:
+    """An input, and how the method prepares it for the glue."""
 
+    argument: Argument
+    name: str
+    # The call and the parameter, as a refusal names them.
+    context: str
+    # For what crosses through the thread's scratch: the call that lays it out there.
+    layout: str
+    passed: list[str]
+
+
+@dataclass(frozen=True)
+class NativeCall:
+    """The call of the glue, and what surrounds it."""
+
+    inputs: list[Input]
+    passed: list[str]
+    returns: str
+    # The expression for the method's result, and whether it reads from the Unpacker `in`.
+    result: str
+    unpacks: bool
+    readies_buffer: bool
+    closes: bool
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method, which calls the glue or else forwards to another method."""
+
+    operation: Operation
     javadoc: str
     signature: str
-    body: list[str]
+    # The classes of java.util that it names.
+    imports: frozenset[str]
+    refuses_virtual_threads: bool = False
+    native: NativeCall | None = None
+    forwards_to: str = ""
+    forwarded: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +74,7 @@ class _Parameter:
     doc: str
     # What an overload passes on.
     forwarded: str
+    imports: tuple[str, ...]
 
 
 def methods_of(values: Values, handle: str) -> list[Method]:
@@ -51,24 +86,24 @@ def methods_of(values: Values, handle: str) -> list[Method]:
 def _methods(values: Values, operation: Operation) -> list[Method]:
     name = method_name(operation.name)
     first, *others = _overloads(values, operation)
-    guard = [f'        VirtualThreads.refuse("{operation.name}");'] * bool(operation.binds_thread)
-    body = _body(values, operation)
-    if guard and operation.receiver:
+    method = _method(values, operation, first)
+    method = replace(method, refuses_virtual_threads=bool(operation.binds_thread))
+    native = _native_call(values, operation)
+    if operation.binds_thread and operation.receiver:
         # An idiom class that pins the thread itself needs the call without the guard.
         pinned = Method(
+            operation,
             javadoc("The same, for a caller that keeps a virtual thread pinned until it is freed."),
             _signature(values, operation, f"{name}Pinned", first, is_public=False),
-            body,
+            method.imports,
+            native=native,
         )
-        forward = _forward(operation, f"{name}Pinned", first)
-        methods = [_method(values, operation, first, [*guard, forward]), pinned]
+        methods = [replace(method, forwards_to=f"{name}Pinned"), pinned]
     else:
-        methods = [_method(values, operation, first, guard + body)]
+        methods = [replace(method, native=native)]
     if operation.is_private:
         return methods
-    return methods + [
-        _method(values, operation, each, [_forward(operation, name, each)]) for each in others
-    ]
+    return methods + [replace(_method(values, operation, it), forwards_to=name) for it in others]
 
 
 def _overloads(values: Values, operation: Operation) -> list[list[_Parameter]]:
@@ -90,10 +125,14 @@ def _parameter(values: Values, argument: Argument, spelling: int, single: bool) 
         convert = "events" if value.is_list else "event"
         forwarded = f"Arguments.{convert}({name})" if spelling else name
         how = how if value.is_list else how.replace("presets", "a preset")
-        return _Parameter(several if value.is_list else one, name, f"{doc}, {how}", forwarded)
+        java_type, imports = several if value.is_list else one, () if one else ("Collection",)
+        return _Parameter(java_type, name, f"{doc}, {how}", forwarded, imports)
     if single and values.takes_union(value) and not value.is_list:
-        return _Parameter(class_name(value.name), name, doc, f"Collections.singleton({name})")
-    return _Parameter(values.parameter_type(value), name, doc, name)
+        forwarded = f"Collections.singleton({name})"
+        return _Parameter(class_name(value.name), name, doc, forwarded, ("Collections",))
+    return _Parameter(
+        values.parameter_type(value), name, doc, name, values.parameter_imports(value)
+    )
 
 
 def _describe(argument: Argument) -> str:
@@ -109,19 +148,22 @@ def remark_on(value: Type) -> str:
     return " (unsigned)" if value.kind in (Kind.UINT64, Kind.ADDRESS) else ""
 
 
-def _method(
-    values: Values, operation: Operation, parameters: list[_Parameter], body: list[str]
-) -> Method:
+def _method(values: Values, operation: Operation, parameters: list[_Parameter]) -> Method:
     tags = [f"@param {parameter.name} {parameter.doc}" for parameter in parameters]
     if operation.outputs:
         tags.append(f"@return {', '.join(map(_describe, operation.outputs))}")
     if operation.binds_thread:
         tags.append(_VIRTUAL_THREAD_TAG)
     name = method_name(operation.name)
+    imports = {each for parameter in parameters for each in parameter.imports}
+    if len(operation.outputs) == 1:
+        imports.update(values.result_imports(operation.outputs[0].type))
     return Method(
+        operation,
         javadoc(summary(operation.doc, operation.papi_name), tags),
         _signature(values, operation, name, parameters, is_public=not operation.is_private),
-        body,
+        frozenset(imports),
+        forwarded=tuple(parameter.forwarded for parameter in parameters),
     )
 
 
@@ -147,103 +189,45 @@ def _return_type(values: Values, operation: Operation) -> str:
     return values.result_type(results[0].type) if results else "void"
 
 
-def _forward(operation: Operation, name: str, parameters: list[_Parameter]) -> str:
-    start = f"{'return ' * bool(operation.outputs)}{name}("
-    return listed(start, [parameter.forwarded for parameter in parameters], ");", 8)
+def _native_call(values: Values, operation: Operation) -> NativeCall:
+    inputs = [_input(values, operation, argument) for argument in operation.inputs]
+    results, result = operation.outputs, ""
+    unpacks = len(results) == 1 and results[0].is_pointer
+    if len(results) > 1:
+        result = f"new {result_class(operation)}(new Unpacker(result))"
+    elif results:
+        value = results[0].type
+        result = values.unpack(value) if unpacks else values.from_primitive(value, "result")
+    receiver = ["this", "this.handle"] if operation.receiver else []
+    return NativeCall(
+        inputs,
+        passed=receiver + [text for each in inputs for text in each.passed],
+        returns=native_return(operation),
+        result=result,
+        unpacks=unpacks,
+        readies_buffer=bool(operation.binds_thread) and _has_buffers(values, operation.receiver),
+        closes=operation is values.interface.closer_of(operation.receiver),
+    )
 
 
-def _body(values: Values, operation: Operation) -> list[str]:
-    before: list[str] = []
-    passed = ["this", "this.handle"] if operation.receiver else []
-    after: list[str] = []
-    for argument in operation.inputs:
-        _pass(values, operation, argument, (before, passed, after))
-    if any("scratch." in line for line in before):
-        before.insert(0, "Scratch scratch = Scratch.take();")
-    if operation.binds_thread and _has_buffers(values, operation.receiver):
-        before.insert(0, "CountsBuffer.take(0); // Now, so that the first read allocates nothing.")
-    if _is_close(values, operation):
-        after.append("closed();")
-    returned = native_return(operation)
-    start = f"Native.{operation.c_name}("
-    if returned != "void":
-        start = f"{returned} result = {start}"
-        after += _results(values, operation)
-    lines = [listed("", [line], "", 8) if len(line) <= 92 else _broken(line) for line in before]
-    return [*lines, listed(start, passed, ");", 8), *(f"        {line}" for line in after)]
-
-
-def _broken(statement: str) -> str:
-    target, _, value = statement.partition(" = ")
-    return listed(f"{target} = ", [value], "", 8)
-
-
-def _pass(
-    values: Values,
-    operation: Operation,
-    argument: Argument,
-    code: tuple[list[str], list[str], list[str]],
-) -> None:
-    """Adds to the statements before the native call, its arguments, and the statements after."""
-    before, passed, after = code
+def _input(values: Values, operation: Operation, argument: Argument) -> Input:
+    """Names with an underscore inside cannot clash with a parameter's."""
     value, name = argument.type, variable_name(argument.name)
     context = f'"{operation.name}", "{name}"'
-    checked = values.checked(value, name, context)
-    # Names with an underscore inside cannot clash with a parameter's.
-    address, length = f"{name}_at", f"{name}_length"
-    if value.kind is Kind.HANDLE:
-        passed.append(name)
-    if primitive(value):
-        passed.append(checked)
-    elif value.kind is Kind.COUNTS:
-        measured = f"Arguments.present({name}, {context}).length"
-        if operation.receiver:
-            measured = f"bufferLength({name}, {context})"
-        # A thread has one buffer, so any further counts of the call get a new one.
-        source = "new CountsBuffer" if after else "CountsBuffer.take"
-        before += [
-            f"int {length} = {measured};",
-            f"CountsBuffer {name}_copy = {source}({length});",
-            f"{name}_copy.copyFrom({name}, {length});",
-        ]
-        passed += [f"{name}_copy.address", length]
-        after.append(f"{name}_copy.copyTo({name}, {length});")
-    elif value.is_list:
-        layouts = {Kind.TEXT: "texts", Kind.EVENT: "texts", Kind.UINT: "narrowList"}
-        layout = layouts.get(value.kind, "list")
-        before.append(f"long {address} = scratch.{layout}({checked}, {context});")
-        passed += [address, f"{name}.size()" if values.takes_union(value) else f"{name}.length"]
+    checked, layout = values.checked(value, name, context), ""
+    if argument.passing is Passing.VALUE:
+        passed = [checked]
+    elif argument.passing is Passing.BUFFER:
+        passed = argument.passed(f"{name}_copy.address", f"{name}_length")
     else:
-        before.append(f"long {address} = scratch.text({name}, {context});")
-        passed.append(address)
-
-
-def _results(values: Values, operation: Operation) -> list[str]:
-    results = operation.outputs
-    if len(results) > 1:
-        return [f"return new {result_class(operation)}(new Unpacker(result));"]
-    if primitive(results[0].type):
-        return [f"return {values.from_primitive(results[0].type, 'result')};"]
-    return ["Unpacker in = new Unpacker(result);", f"return {values.unpack(results[0].type)};"]
+        method = _LIST_LAYOUTS.get(value.kind, "list") if argument.has_length else "text"
+        layout = f"{method}({checked}, {context})"
+        length = f"{name}.size()" if values.takes_union(value) else f"{name}.length"
+        passed = argument.passed(f"{name}_at", length)
+    owner = [name] if value.kind is Kind.HANDLE else []
+    return Input(argument, name, context, layout, owner + passed)
 
 
 def _has_buffers(values: Values, handle: str) -> bool:
     operations = values.interface.operations_of(handle) if handle else ()
-    return any(each.type.kind is Kind.COUNTS for other in operations for each in other.inputs)
-
-
-def _is_close(values: Values, operation: Operation) -> bool:
-    return any(
-        operation.receiver == handle.name and operation == close_operation(values, handle.name)
-        for handle in values.interface.handles
-    )
-
-
-def close_operation(values: Values, handle: str) -> Operation:
-    """The operation that releases the handle, which the overlay names in Java's or C's way."""
-    wanted = next(each.close for each in values.interface.handles if each.name == handle)
-    return next(
-        operation
-        for operation in values.interface.operations_of(handle)
-        if wanted == operation.name or f"papigen_{wanted}" == operation.c_name
-    )
+    return any(each.passing is Passing.BUFFER for other in operations for each in other.inputs)

@@ -113,8 +113,6 @@ def listed(start: str, items: Sequence[str], end: str, indent: int, separator: s
     return "\n".join(lines)
 
 
-def imports(code: Iterable[str]) -> list[str]:
-    """The classes of java.util that the code uses."""
-    text = "\n".join(code)
-    uses = ("Collection<", "Collections.", "List<", "Set<")
-    return [f"java.util.{use[:-1]}" for use in uses if use in text]
+def imports(classes: Iterable[str]) -> list[str]:
+    """The full names of these classes of java.util, each once and in order."""
+    return [f"java.util.{name}" for name in sorted(set(classes))]

@@ -87,6 +87,16 @@ class Values:
             return f"Set<{class_name(value.name)}>"
         return class_name(value.name) if self.is_decoded(value) else self._plain_type(value)
 
+    def parameter_imports(self, value: Type) -> tuple[str, ...]:
+        """The classes of java.util in parameter_type."""
+        if not self.takes_union(value):
+            return ()
+        return ("List", "Set") if value.is_list else ("Set",)
+
+    def result_imports(self, value: Type) -> tuple[str, ...]:
+        """The classes of java.util in result_type."""
+        return ("List",) * value.is_list + ("Set",) * self.is_flags(value)
+
     @staticmethod
     def _plain_type(value: Type) -> str:
         if value.kind is Kind.HANDLE:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from papigen.interface import Argument, Interface, Kind, Operation, Record, RecordField
+from papigen.interface import Argument, Interface, Operation, Passing, Record, RecordField
 from papigen.naming import pascal_case, sentence
 from papigen.targets.python.syntax import identifier
 
@@ -29,7 +29,7 @@ class Function:
 
     def gives(self, argument: Argument) -> bool:
         """Whether the argument is a result."""
-        return argument.is_out or (argument.type.kind is Kind.COUNTS and bool(self.sizer))
+        return argument.is_out or (argument.passing is Passing.BUFFER and bool(self.sizer))
 
     @property
     def takes_keywords(self) -> bool:
@@ -64,8 +64,8 @@ def function_name(operation: Operation) -> str:
 
 def functions_of(interface: Interface, handle: str) -> list[Function]:
     """The methods of a handle, or with "" the module's functions."""
-    operations = interface.operations_of(handle)
-    sizer = next((each.c_name for each in operations if handle and each.name == "num_events"), "")
+    operations, sizing = interface.operations_of(handle), interface.sizer_of(handle)
+    sizer = sizing.c_name if sizing else ""
     return [function for operation in operations for function in _forms(operation, sizer)]
 
 
@@ -82,7 +82,7 @@ def _forms(operation: Operation, sizer: str) -> list[Function]:
     def doc(note: str = "") -> str:
         return " ".join(filter(None, (sentence(operation.doc), note, origin)))
 
-    if not any(argument.type.kind is Kind.COUNTS for argument in operation.arguments):
+    if not any(argument.passing is Passing.BUFFER for argument in operation.arguments):
         return [Function(operation, name, doc())]
     into = doc(
         "The values are the caller's writable buffer of int64, with an item for each event, "

@@ -1,10 +1,10 @@
 """The extension's C glue: a table for each type, and a C function for each Python one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from papigen.interface import Argument, Handle, Interface, Kind, RecordField, Type
+from papigen.interface import Argument, Handle, Interface, Kind, Passing, RecordField, Type
 from papigen.naming import wrap
-from papigen.targets.c_syntax import c_type, declare, signature, string
+from papigen.targets.c_syntax import declare, signature, string
 from papigen.targets.python.functions import Function, all_functions, functions_of
 from papigen.targets.python.syntax import identifier
 
@@ -12,22 +12,34 @@ _UNUSED = "PyObject *Py_UNUSED(ignored)"
 _ARRAY = ["PyObject *const *args", "Py_ssize_t nargs"]
 
 
-@dataclass
-class _Body:
-    """What the arguments of one call contribute to its C function."""
+@dataclass(frozen=True)
+class _Variable:
+    """The C variable that carries an argument."""
 
-    declarations: list[str] = field(default_factory=list)
-    conversions: list[str] = field(default_factory=list)
-    passed: list[str] = field(default_factory=list)
-    results: list[str] = field(default_factory=list)
-    frees: list[str] = field(default_factory=list)
-    buffers: list[str] = field(default_factory=list)
+    argument: Argument
+    # How it is passed, or "new_counts" for a buffer that the glue provides and gives as a tuple.
+    role: str
+    name: str
+    descriptor: str
+    # For an input: its name in Python, as a literal, and the object that the caller gave.
+    label: str = ""
+    given: str = ""
+
+    @property
+    def passed(self) -> list[str]:
+        if self.role == "new_counts":
+            return self.argument.passed(f"{self.name}.items", f"{self.name}.count")
+        if self.role == Passing.BUFFER:
+            length = f"(size_t){self.name}.len / sizeof(int64_t)"
+            return self.argument.passed(f"{self.name}.buf", length)
+        return self.argument.passed(self.name, f"count_{self.argument.name}")
 
 
 def context(interface: Interface) -> dict[str, object]:
     """What glue.c is rendered from."""
     functions = all_functions(interface)
     return {
+        "declare": declare,
         "groups": interface.groups,
         "results": [function.result.name for function in functions if function.result],
         "handles": [_handle(interface, handle) for handle in interface.handles],
@@ -54,11 +66,10 @@ def _field(struct: str, each: RecordField) -> str:
 
 
 def _handle(interface: Interface, handle: Handle) -> dict[str, object]:
-    operations = interface.operations_of(handle.name)
     return {
         "name": handle.name,
         "doc": string(handle.doc),
-        "close": next(each.c_name for each in operations if each.name == handle.close),
+        "close": interface.method(handle.name, handle.close).c_name,
         "methods": [_entry(function) for function in functions_of(interface, handle.name)],
     }
 
@@ -90,104 +101,44 @@ def _entry(function: Function) -> dict[str, object]:
 
 
 def _call(function: Function) -> dict[str, object]:
-    operation, body = function.operation, _Body()
-    parameters, objects = _receive(function, body)
-    if operation.receiver:
-        body.passed.append("py_handle(self)")
-    for argument in operation.arguments[bool(operation.receiver) :]:
-        if function.gives(argument):
-            _add_output(body, argument, function.sizer)
-        else:
-            _add_input(body, argument, objects.pop(0))
-    if function.result:
-        # A rate call starts counting, so importing its result's class afterwards would be counted.
-        body.conversions.append(f"py_class(&py_type_{function.result.name}) != NULL")
+    operation, convention = function.operation, _convention(function)
+    parameters, objects = _receive(convention, len(function.inputs))
+    variables = [
+        _result(each) if function.gives(each) else _input(each, objects.pop(0))
+        for each in operation.arguments[bool(operation.receiver) :]
+    ]
+    passed = ["py_handle(self)"] if operation.receiver else []
+    passed += [text for variable in variables for text in variable.passed]
     owner = "PyObject *self" if operation.receiver else "PyObject *Py_UNUSED(module)"
     return {
-        "name": function.name,
+        "function": function,
+        "convention": convention,
         "signature": signature(f"static PyObject *{_c_name(function)}", [owner, *parameters], " {"),
-        "body": body,
-        "call": signature(f"int status = {operation.c_name}", [*body.passed, "&error"], ";"),
-        "keeps_gil": operation.is_hot,
-        "failure": "py_counts_refused(&call, self, &error)"
-        if function.sizer
-        else "py_raise(&error)",
-        "result": _result(function, body.results),
+        "variables": variables,
+        "inputs": [each for each in variables if each.given],
+        "results": [each for each in variables if not each.given],
+        "record": function.result,
+        "call": signature(f"int status = {operation.c_name}", [*passed, "&error"], ";"),
     }
 
 
-def _receive(function: Function, body: _Body) -> tuple[list[str], list[str]]:
+def _receive(convention: str, count: int) -> tuple[list[str], list[str]]:
     """Gives the C parameters after the receiver, and the object for each input."""
-    count, convention = len(function.inputs), _convention(function)
     if convention == "METH_NOARGS":
         return [_UNUSED], []
     if convention == "METH_O":
         return ["PyObject *argument"], ["argument"]
     if convention == "METH_FASTCALL":
-        body.conversions.append(f"(nargs == {count} || py_wrong_count(&call, {count}, nargs))")
         unused = ["PyObject *const *Py_UNUSED(args)", _ARRAY[1]]
         return _ARRAY if count else unused, [f"args[{index}]" for index in range(count)]
-    names = ", ".join(string(identifier(each.name)) for each in function.inputs)
-    body.declarations += [
-        f"static const char *const names[] = {{{names}}};",
-        f"PyObject *given[{count}];",
-    ]
-    body.conversions.append(f"py_parse(&call, names, {count}, args, nargs, keywords, given)")
     return [*_ARRAY, "PyObject *keywords"], [f"given[{index}]" for index in range(count)]
 
 
-def _add_input(body: _Body, argument: Argument, given: str) -> None:
-    value, name = argument.type, f"in_{argument.name}"
-    where = f"&call, {string(identifier(argument.name))}"
-    if value.kind is Kind.COUNTS:
-        body.declarations += [f"Py_buffer {name};", f"{name}.obj = NULL;"]
-        body.conversions.append(f"py_to_buffer({where}, {given}, &{name})")
-        body.passed += [f"{name}.buf", f"(size_t){name}.len / sizeof(int64_t)"]
-        body.buffers.append(name)
-    elif value.is_list:
-        count = f"count_{argument.name}"
-        body.declarations += [f"void *{name};", f"size_t {count};"]
-        body.conversions.append(
-            f"py_to_list({where}, {_descriptor(value)}, {given}, &{name}, &{count})"
-        )
-        body.passed += [name, count]
-    else:
-        body.declarations.append(f"{declare(c_type(value), name)};")
-        body.conversions.append(f"py_to({where}, {_descriptor(value)}, {given}, &{name})")
-        body.passed.append(name)
+def _input(argument: Argument, given: str) -> _Variable:
+    name, label = f"in_{argument.name}", string(identifier(argument.name))
+    return _Variable(argument, argument.passing, name, _descriptor(argument.type), label, given)
 
 
-def _add_output(body: _Body, argument: Argument, sizer: str) -> None:
-    value, name, descriptor = argument.type, f"out_{argument.name}", _descriptor(argument.type)
-    if value.kind is Kind.COUNTS:
-        body.declarations.append(f"py_counts {name};")
-        body.conversions.append(f"py_new_counts(&call, {sizer}, self, &{name})")
-        body.passed += [f"{name}.items", f"{name}.count"]
-        body.results.append(f"py_from_list({descriptor}, {name}.items, {name}.count)")
-    elif value.is_list:
-        count = f"count_{argument.name}"
-        body.declarations += [
-            f"{declare(c_type(value), f'*{name}')} = NULL;",
-            f"size_t {count} = 0;",
-        ]
-        body.passed += [f"&{name}", f"&{count}"]
-        body.results.append(f"py_from_list({descriptor}, {name}, {count})")
-        body.frees.append(name)
-    else:
-        is_record = value.kind is Kind.RECORD
-        local = {Kind.TEXT: "char *", Kind.RECORD: f"{c_type(value)} *"}.get(value.kind)
-        body.declarations.append(
-            f"{declare(local or c_type(value), name)} = {'NULL' if local else 0};"
-        )
-        body.passed.append(f"&{name}")
-        body.results.append(f"py_from({descriptor}, {name if is_record else f'&{name}'})")
-        body.frees += [name] if local else []
-
-
-def _result(function: Function, results: list[str]) -> str:
-    if len(results) > 1:
-        built = "Py_BuildValue(" + ",\n    ".join([f'"({"N" * len(results)})"', *results]) + ")"
-        return f"py_record(&py_type_{function.result.name}, {built})" if function.result else built
-    if not results:
-        return "py_none()"
-    return f"py_iterator({results[0]})" if function.operation.is_enumeration else results[0]
+def _result(argument: Argument) -> _Variable:
+    role = "new_counts" if argument.passing is Passing.BUFFER else argument.passing
+    return _Variable(argument, role, f"out_{argument.name}", _descriptor(argument.type))
