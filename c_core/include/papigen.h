@@ -448,6 +448,9 @@ typedef struct papigen_shared_lib_info {
 /* Loads and initialises PAPI now. Any other call does so when it is needed. */
 PAPIGEN_API int papigen_init(papigen_error *error);
 
+/* Tells whether PAPI loads and the default events count. It never fails for want of either. */
+PAPIGEN_API int papigen_available(bool *available, papigen_error *error);
+
 /* Tells which parts of libpapi are initialised, without initialising it. */
 PAPIGEN_API int papigen_is_initialized(int *level, papigen_error *error);
 
@@ -838,8 +841,9 @@ PAPIGEN_API int papigen_profiler_merge(papigen_profiler profiler, const char *pa
                                        papigen_error *error);
 
 /* Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
- * events. One that cannot be counted is an error, unless skip_unavailable is set. With multiplex
- * it takes more events than there are counters, and its counts are estimates. */
+ * events. One that cannot be counted is an error, unless skip_unavailable is set, which also
+ * does without PAPI itself. With multiplex it takes more events than there are counters, and its
+ * counts are estimates. */
 PAPIGEN_API int papigen_recorder_new(const char *const *events, size_t events_count,
                                      bool skip_unavailable, bool multiplex,
                                      papigen_recorder *recorder, papigen_error *error);

@@ -35,6 +35,18 @@ int pg_recorder_find(papigen_recorder handle, pg_recorder **recorder, const char
     return PAPI_ENOEVST;
 }
 
+int pg_recorder_enter(papigen_recorder handle, const char *call, papigen_error *error) {
+    pg_lock();
+    const pg_recorder *recorder = pg_handle_peek(table_of(handle), handle);
+    int status = recorder && recorder->event_count > 0 ? pg_ready(call, error)
+                 : pg_thread_watch()                   ? 0
+                                                       : pg_fail_memory(error, call);
+    if (status != 0) {
+        pg_leave();
+    }
+    return status;
+}
+
 static void append_track(pg_recorder *recorder, pg_track *track) {
     track->next_of_recorder = NULL;
     *(recorder->last_track ? &recorder->last_track->next_of_recorder : &recorder->tracks) = track;
@@ -199,13 +211,9 @@ static int create(const char *const *events, size_t events_count, bool skip_unav
     }
     made->is_multiplexed = multiplex;
     made->counts_process = counts_process;
-    int status = pg_enter(call, error);
-    if (status != 0) {
-        free(made);
-        return status;
-    }
+    pg_lock();
     pg_hooks_add(&hooks);
-    status = set_up(made, events, events_count, skip_unavailable, call, error);
+    int status = set_up(made, events, events_count, skip_unavailable, call, error);
     uint64_t handle = status == 0 ? pg_handle_new(&recorders[counts_process], made) : 0;
     if (handle) {
         *recorder = handle;

@@ -130,6 +130,8 @@ PG_QUICK bool pg_meter_read(pg_meter *meter) {
 }
 
 bool pg_recorder_counts_process(papigen_recorder handle);
+/* As pg_enter, but a recorder that has no events needs no PAPI. */
+int pg_recorder_enter(papigen_recorder handle, const char *call, papigen_error *error);
 
 /* The rest needs the lock. */
 

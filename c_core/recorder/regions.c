@@ -158,7 +158,7 @@ static int mark_in_process(papigen_recorder handle, uint64_t caller, const char 
     const char *call = how ? "recorder_end" : "recorder_begin";
     papigen_error why;
     pg_recorder *recorder;
-    int status = pg_enter(call, &why);
+    int status = pg_recorder_enter(handle, call, &why);
     if (status == 0) {
         status = pg_recorder_find(handle, &recorder, call, &why);
         if (status == 0) {
@@ -218,7 +218,7 @@ __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const
     papigen_error why;
     outcome result = NOT_READY;
     int status = 0;
-    while (result == NOT_READY && (status = pg_enter(call, &why)) == 0) {
+    while (result == NOT_READY && (status = pg_recorder_enter(handle, call, &why)) == 0) {
         status = prepare(handle, name, call, &why);
         pg_leave();
         result = status == 0 ? try_begin(handle, name) : UNCOUNTED;

@@ -4,6 +4,7 @@
 
 #include "base/clocks.h"
 #include "events/names.h"
+#include "libpapi/session.h"
 #include "system/defaults.h"
 
 #include <limits.h>
@@ -33,7 +34,8 @@ static int try_together(const pg_recorder *recorder, const pg_event *event, cons
 
 static int add_event(pg_recorder *recorder, const char *text, const char *call,
                      papigen_error *error, const pg_event **found) {
-    int status = pg_event_find(text, found, call, error);
+    int status = pg_ready(call, error);
+    status = status ? status : pg_event_find(text, found, call, error);
     if (status != 0) {
         return status;
     }
@@ -107,15 +109,25 @@ static int choose_listed(pg_recorder *recorder, const char *list, bool skip_unav
 
 int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t count,
                        bool skip_unavailable, const char *call, papigen_error *error) {
+    int status = skip_unavailable ? 0 : pg_ready(call, error);
+    if (status != 0) {
+        return status;
+    }
     const char *list = getenv("PAPI_EVENTS");
     if (count == 0 && list && list[strspn(list, SEPARATORS)]) {
         return choose_listed(recorder, list, skip_unavailable, call, error);
     }
     const char *names[PG_MAX_DEFAULT_EVENTS];
-    int status = 0;
     if (count == 0) {
         const pg_event *defaults[PG_MAX_DEFAULT_EVENTS];
-        status = pg_default_events(defaults, &count, call, error);
+        papigen_error why;
+        papigen_error *reason = skip_unavailable ? &why : error;
+        status = pg_ready(call, reason);
+        status = status ? status : pg_default_events(defaults, &count, call, reason);
+        if (status != 0 && skip_unavailable) {
+            return note_skipped(recorder, "the default events", &why) ? 0
+                                                                      : pg_fail_memory(error, call);
+        }
         for (size_t i = 0; status == 0 && i < count; i++) {
             names[i] = defaults[i]->name;
         }

@@ -46,3 +46,16 @@ int papigen_default_events(const char ***names, size_t *names_count, papigen_err
     const char *call = "default_events";
     PG_RETURN_ENTERED(give_defaults(names, names_count, call, error));
 }
+
+int papigen_available(bool *available, papigen_error *error) {
+    const char *call = "available";
+    PG_REQUIRE(available);
+    *available = false;
+    if (pg_enter(call, NULL) == PAPI_OK) {
+        const pg_event *events[PG_MAX_DEFAULT_EVENTS];
+        size_t count = 0;
+        *available = pg_default_events(events, &count, call, NULL) == PAPI_OK;
+        pg_leave();
+    }
+    return PAPI_OK;
+}

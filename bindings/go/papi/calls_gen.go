@@ -21,6 +21,20 @@ static go_papigen_init_reply go_papigen_init(void) {
 
 typedef struct {
     papigen_error *error;
+    bool out_available;
+} go_papigen_available_reply;
+
+static go_papigen_available_reply go_papigen_available(void) {
+    go_papigen_available_reply reply = {0};
+    papigen_error error;
+    if (papigen_available(&reply.out_available, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     int out_level;
 } go_papigen_is_initialized_reply;
 
@@ -2387,6 +2401,16 @@ func Init() error {
 	return nil
 }
 
+// available tells whether PAPI loads and the default events count. It never fails for want of
+// either.
+func available() bool {
+	reply := C.go_papigen_available()
+	if reply.error != nil {
+		panic(takeError(reply.error))
+	}
+	return bool(reply.out_available)
+}
+
 // IsInitialized tells which parts of libpapi are initialised, without initialising it. It
 // stands for PAPI_is_initialized.
 func IsInitialized() InitLevel {
@@ -3673,8 +3697,9 @@ func (profiler Profiler) Merge(path string) error {
 }
 
 // recorderNew creates a recorder of these events, or with none those in PAPI_EVENTS, or else
-// the default events. One that cannot be counted is an error, unless skip_unavailable is set.
-// With multiplex it takes more events than there are counters, and its counts are estimates.
+// the default events. One that cannot be counted is an error, unless skip_unavailable is set,
+// which also does without PAPI itself. With multiplex it takes more events than there are
+// counters, and its counts are estimates.
 func recorderNew(events any, skipUnavailable bool, multiplex bool) (Recorder, error) {
 	args := arguments{call: "recorder_new"}
 	c_events := args.events("events", events)

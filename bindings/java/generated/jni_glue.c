@@ -418,6 +418,15 @@ static void call_papigen_init(JNIEnv *env, jclass native) {
     }
 }
 
+static jboolean call_papigen_available(JNIEnv *env, jclass native) {
+    bool out_available = 0;
+    papigen_error error;
+    if (papigen_available(&out_available, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jboolean)out_available;
+}
+
 static jint call_papigen_is_initialized(JNIEnv *env, jclass native) {
     int out_level = 0;
     papigen_error error;
@@ -2238,6 +2247,7 @@ static jint call_papigen_num_hwctrs(JNIEnv *env, jclass native) {
 
 const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_init", "()V", call_papigen_init),
+    PJ_METHOD("papigen_available", "()Z", call_papigen_available),
     PJ_METHOD("papigen_is_initialized", "()I", call_papigen_is_initialized),
     PJ_METHOD("papigen_doctor", "()[B", call_papigen_doctor),
     PJ_METHOD("papigen_strerror", "(I)[B", call_papigen_strerror),

@@ -1,6 +1,9 @@
 /* Connects papi.Native to this library, and holds the native methods that are not generated. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "jni_support.h"
 
@@ -56,6 +59,23 @@ JNIEXPORT bool papigen_java_register(JNIEnv *env, jclass native) {
                JNI_OK;
 }
 
+/* NativeLibrary names this file after the class, as in papi.Native.so, since a program may have
+ * moved the class to another package. */
+static jclass find_native_class(JNIEnv *env) {
+    Dl_info self;
+    const char *file = dladdr(methods, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    const char *suffix = file ? strrchr(file, '.') : NULL;
+    if (!suffix) {
+        return NULL;
+    }
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%.*s", (int)(suffix - file - 1), file + 1);
+    for (char *dot = name; (dot = strchr(dot, '.'));) {
+        *dot = '/';
+    }
+    return (*env)->FindClass(env, name);
+}
+
 /* The JVM gives each class loader its own copy of this library, but there is only one libpapi, and
  * two cores would not share their locks. So every loader is served by the first copy. */
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
@@ -64,7 +84,7 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved) {
     if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK) {
         return JNI_ERR;
     }
-    jclass native = (*env)->FindClass(env, "papi/Native");
+    jclass native = find_native_class(env);
     void *first_copy = dlopen(PJ_SONAME, RTLD_NOW | RTLD_NOLOAD);
     if (native == NULL || first_copy == NULL) {
         return JNI_ERR;

@@ -5,6 +5,7 @@
 from typing import Final
 
 from papi import _enums
+from papi._availability import available as available
 from papi._errors import PapiError as PapiError
 from papi._events import events as events
 from papi._eventset import EventSet as EventSet
@@ -1629,6 +1630,7 @@ __all__ = [
     "ValueType",
     "Vendor",
     "Verbosity",
+    "available",
     "counts_here",
     "create_eventset",
     "default_events",

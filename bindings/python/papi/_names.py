@@ -35,6 +35,7 @@ HOMES = {
     "SkippedEvent": "_records",
     "Spread": "_records",
     "TLBInfo": "_records",
+    "available": "_availability",
     "counts_here": "_papi",
     "create_eventset": "_papi",
     "default_events": "_papi",

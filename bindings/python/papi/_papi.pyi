@@ -408,6 +408,9 @@ class Report(Handle):
 def init() -> None:
     """Loads and initialises PAPI now. Any other call does so when it is needed."""
 
+def _available() -> bool:
+    """Tells whether PAPI loads and the default events count. It never fails for want of either."""
+
 def is_initialized() -> papi.InitLevel:
     """Tells which parts of libpapi are initialised, without initialising it. It stands for
     PAPI_is_initialized.
@@ -632,8 +635,9 @@ def _recorder_new(
     multiplex: bool,
 ) -> papi.Recorder:
     """Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
-    events. One that cannot be counted is an error, unless skip_unavailable is set. With
-    multiplex it takes more events than there are counters, and its counts are estimates.
+    events. One that cannot be counted is an error, unless skip_unavailable is set, which also
+    does without PAPI itself. With multiplex it takes more events than there are counters, and
+    its counts are estimates.
     """
 
 def _recorder_new_process(

@@ -395,6 +395,21 @@ static PyObject *module_init(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ig
     return result;
 }
 
+static PyObject *module__available(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    bool out_available = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_available(&out_available, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_bool, &out_available);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *module_is_initialized(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     int out_level = 0;
@@ -4103,6 +4118,10 @@ PyMethodDef py_functions[] = {
     {"init", PY_METHOD(module_init), METH_NOARGS,
      "init($module, /)\n--\n\n"
      "Loads and initialises PAPI now. Any other call does so when it is needed.\n"},
+    {"_available", PY_METHOD(module__available), METH_NOARGS,
+     "_available($module, /)\n--\n\n"
+     "Tells whether PAPI loads and the default events count. It never fails for want\n"
+     "of either.\n"},
     {"is_initialized", PY_METHOD(module_is_initialized), METH_NOARGS,
      "is_initialized($module, /)\n--\n\n"
      "Tells which parts of libpapi are initialised, without initialising it. It stands\n"
@@ -4291,8 +4310,8 @@ PyMethodDef py_functions[] = {
      "_recorder_new($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder of these events, or with none those in PAPI_EVENTS, or else\n"
      "the default events. One that cannot be counted is an error, unless\n"
-     "skip_unavailable is set. With multiplex it takes more events than there are\n"
-     "counters, and its counts are estimates.\n"},
+     "skip_unavailable is set, which also does without PAPI itself. With multiplex it\n"
+     "takes more events than there are counters, and its counts are estimates.\n"},
     {"_recorder_new_process", PY_METHOD(module__recorder_new_process), METH_FASTCALL | METH_KEYWORDS,
      "_recorder_new_process($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder whose regions count every thread of this process and of its\n"

@@ -16,6 +16,16 @@ public final class Papi {
     private Papi() {}
 
     /**
+     * Tells whether the native library and PAPI load, and the {@linkplain #defaultEvents() default
+     * events} count. It never throws.
+     *
+     * @return whether they do. If not, {@link #defaultEvents()} throws the reason.
+     */
+    public static boolean isAvailable() {
+        return NativeLibrary.isLoaded() && available();
+    }
+
+    /**
      * Counts the {@linkplain #defaultEvents() default events} while the work runs on this thread.
      *
      * @param work what to count
@@ -165,7 +175,19 @@ public final class Papi {
 
     /** Loads and initialises PAPI now. Any other call does so when it is needed. */
     public static void init() {
+        NativeLibrary.require();
         Native.papigen_init();
+    }
+
+    /**
+     * Tells whether PAPI loads and the default events count. It never fails for want of either.
+     *
+     * @return the available
+     */
+    static boolean available() {
+        NativeLibrary.require();
+        boolean result = Native.papigen_available();
+        return result;
     }
 
     /**
@@ -175,6 +197,7 @@ public final class Papi {
      * @return the level
      */
     public static Set<InitLevel> isInitialized() {
+        NativeLibrary.require();
         int result = Native.papigen_is_initialized();
         return InitLevel.forBits(result);
     }
@@ -185,6 +208,7 @@ public final class Papi {
      * @return the report
      */
     public static String doctor() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_doctor();
         Unpacker in = new Unpacker(result);
         return in.nextText();
@@ -197,6 +221,7 @@ public final class Papi {
      * @return the text
      */
     public static String strerror(int code) {
+        NativeLibrary.require();
         byte[] result = Native.papigen_strerror(code);
         Unpacker in = new Unpacker(result);
         return in.nextText();
@@ -208,6 +233,7 @@ public final class Papi {
      * @param level the level
      */
     public static void setDebug(Verbosity level) {
+        NativeLibrary.require();
         Native.papigen_set_debug(Arguments.value(level, "set_debug", "level"));
     }
 
@@ -217,6 +243,7 @@ public final class Papi {
      * @return the level
      */
     public static Verbosity getDebug() {
+        NativeLibrary.require();
         int result = Native.papigen_get_debug();
         return Verbosity.decode(result);
     }
@@ -227,6 +254,7 @@ public final class Papi {
      * @return the version
      */
     public static int getLibVersion() {
+        NativeLibrary.require();
         int result = Native.papigen_get_lib_version();
         return result;
     }
@@ -237,6 +265,7 @@ public final class Papi {
      * @return the mhz
      */
     public static int getClockrate() {
+        NativeLibrary.require();
         int result = Native.papigen_get_clockrate();
         return result;
     }
@@ -247,6 +276,7 @@ public final class Papi {
      * @return the cpus
      */
     public static int getMaxCpus() {
+        NativeLibrary.require();
         int result = Native.papigen_get_max_cpus();
         return result;
     }
@@ -257,6 +287,7 @@ public final class Papi {
      * @return the info
      */
     public static PreloadInfo getPreload() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_preload();
         Unpacker in = new Unpacker(result);
         return new PreloadInfo(in);
@@ -268,6 +299,7 @@ public final class Papi {
      * @return the info
      */
     public static DynMemInfo getDmemInfo() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_dmem_info();
         Unpacker in = new Unpacker(result);
         return new DynMemInfo(in);
@@ -280,6 +312,7 @@ public final class Papi {
      * @param component the component
      */
     public static void disableComponent(int component) {
+        NativeLibrary.require();
         Native.papigen_disable_component(component);
     }
 
@@ -290,6 +323,7 @@ public final class Papi {
      * @param name the name
      */
     public static void disableComponentByName(String name) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long name_at = scratch.text(name, "disable_component_by_name", "name");
         Native.papigen_disable_component_by_name(name_at);
@@ -302,6 +336,7 @@ public final class Papi {
      * @return the threads (unsigned)
      */
     public static List<Long> listThreads() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_list_threads();
         Unpacker in = new Unpacker(result);
         return in.nextList(() -> in.nextLong());
@@ -316,6 +351,7 @@ public final class Papi {
      */
     public static void lock(Lock lock) {
         VirtualThreads.refuse("lock");
+        NativeLibrary.require();
         Native.papigen_lock(Arguments.value(lock, "lock", "lock"));
     }
 
@@ -325,6 +361,7 @@ public final class Papi {
      * @param lock the lock
      */
     public static void unlock(Lock lock) {
+        NativeLibrary.require();
         Native.papigen_unlock(Arguments.value(lock, "unlock", "lock"));
     }
 
@@ -334,6 +371,7 @@ public final class Papi {
      * @param domain the domain
      */
     public static void setDomain(Set<Domain> domain) {
+        NativeLibrary.require();
         Native.papigen_set_domain(Arguments.union(domain, "set_domain", "domain"));
     }
 
@@ -354,6 +392,7 @@ public final class Papi {
      * @param component the component
      */
     public static void setCmpDomain(Set<Domain> domain, int component) {
+        NativeLibrary.require();
         Native.papigen_set_cmp_domain(Arguments.union(domain, "set_cmp_domain", "domain"),
                 component);
     }
@@ -376,6 +415,7 @@ public final class Papi {
      * @return the domain
      */
     public static Set<Domain> getCmpDomain(int component) {
+        NativeLibrary.require();
         int result = Native.papigen_get_cmp_domain(component);
         return Domain.forBits(result);
     }
@@ -387,6 +427,7 @@ public final class Papi {
      * @param granularity the granularity
      */
     public static void setGranularity(Set<Granularity> granularity) {
+        NativeLibrary.require();
         Native.papigen_set_granularity(
                 Arguments.union(granularity, "set_granularity", "granularity"));
     }
@@ -409,6 +450,7 @@ public final class Papi {
      * @param component the component
      */
     public static void setCmpGranularity(Set<Granularity> granularity, int component) {
+        NativeLibrary.require();
         Native.papigen_set_cmp_granularity(
                 Arguments.union(granularity, "set_cmp_granularity", "granularity"), component);
     }
@@ -431,6 +473,7 @@ public final class Papi {
      * @return the granularity
      */
     public static Set<Granularity> getCmpGranularity(int component) {
+        NativeLibrary.require();
         int result = Native.papigen_get_cmp_granularity(component);
         return Granularity.forBits(result);
     }
@@ -444,6 +487,7 @@ public final class Papi {
      * @return the events
      */
     public static List<EventSummary> events(String pattern, boolean all) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long pattern_at = scratch.text(pattern, "events", "pattern");
         byte[] result = Native.papigen_events(pattern_at, all);
@@ -461,6 +505,7 @@ public final class Papi {
      * @return the text, the remark
      */
     static EventsListingResult eventsListing(String pattern, boolean all, boolean asJson) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long pattern_at = scratch.text(pattern, "events_listing", "pattern");
         byte[] result = Native.papigen_events_listing(pattern_at, all, asJson);
@@ -473,6 +518,7 @@ public final class Papi {
      * @return the names
      */
     public static List<String> defaultEvents() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_default_events();
         Unpacker in = new Unpacker(result);
         return in.nextList(() -> in.nextText());
@@ -486,6 +532,7 @@ public final class Papi {
      * @return the code (as an event code)
      */
     public static int eventNameToCode(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "event_name_to_code", "event");
         int result = Native.papigen_event_name_to_code(event_at);
@@ -522,6 +569,7 @@ public final class Papi {
      * @return the name
      */
     public static String eventCodeToName(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "event_code_to_name", "event");
         byte[] result = Native.papigen_event_code_to_name(event_at);
@@ -558,6 +606,7 @@ public final class Papi {
      * @return the info
      */
     public static EventInfo getEventInfo(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "get_event_info", "event");
         byte[] result = Native.papigen_get_event_info(event_at);
@@ -592,6 +641,7 @@ public final class Papi {
      * @param event the event, by name
      */
     public static void queryEvent(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "query_event", "event");
         Native.papigen_query_event(event_at);
@@ -624,6 +674,7 @@ public final class Papi {
      * @param event the event, by name
      */
     public static void queryNamedEvent(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "query_named_event", "event");
         Native.papigen_query_named_event(event_at);
@@ -656,6 +707,7 @@ public final class Papi {
      * @return the counts
      */
     public static boolean countsHere(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "counts_here", "event");
         boolean result = Native.papigen_counts_here(event_at);
@@ -692,6 +744,7 @@ public final class Papi {
      * @return the events (as event codes)
      */
     public static List<Integer> enumEvent(String event, Set<EventModifier> modifier) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "enum_event", "event");
         byte[] result = Native.papigen_enum_event(event_at,
@@ -775,6 +828,7 @@ public final class Papi {
      */
     public static List<Integer> enumCmpEvent(String event, Set<EventModifier> modifier,
             int component) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "enum_cmp_event", "event");
         byte[] result = Native.papigen_enum_cmp_event(event_at,
@@ -851,6 +905,7 @@ public final class Papi {
      * @return the set
      */
     public static EventSet createEventset() {
+        NativeLibrary.require();
         long result = Native.papigen_create_eventset();
         return new EventSet(result);
     }
@@ -862,6 +917,7 @@ public final class Papi {
      * @return the set
      */
     static EventSet newEventset(String... events) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "new_eventset", "events");
         long result = Native.papigen_new_eventset(events_at, events.length);
@@ -877,6 +933,7 @@ public final class Papi {
      */
     public static IpcResult ipc() {
         VirtualThreads.refuse("ipc");
+        NativeLibrary.require();
         byte[] result = Native.papigen_ipc();
         return new IpcResult(new Unpacker(result));
     }
@@ -892,6 +949,7 @@ public final class Papi {
      */
     public static EpcResult epc(String event) {
         VirtualThreads.refuse("epc");
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "epc", "event");
         byte[] result = Native.papigen_epc(event_at);
@@ -934,6 +992,7 @@ public final class Papi {
      */
     public static FlipsRateResult flipsRate(String event) {
         VirtualThreads.refuse("flips_rate");
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "flips_rate", "event");
         byte[] result = Native.papigen_flips_rate(event_at);
@@ -974,6 +1033,7 @@ public final class Papi {
      */
     public static FlopsRateResult flopsRate(String event) {
         VirtualThreads.refuse("flops_rate");
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "flops_rate", "event");
         byte[] result = Native.papigen_flops_rate(event_at);
@@ -1006,6 +1066,7 @@ public final class Papi {
 
     /** Stops the counting that a rate call started on this thread. In C, {@code PAPI_rate_stop}. */
     public static void rateStop() {
+        NativeLibrary.require();
         Native.papigen_rate_stop();
     }
 
@@ -1018,6 +1079,7 @@ public final class Papi {
      */
     public static void hlRegionBegin(String region) {
         VirtualThreads.refuse("hl_region_begin");
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long region_at = scratch.text(region, "hl_region_begin", "region");
         Native.papigen_hl_region_begin(region_at);
@@ -1029,6 +1091,7 @@ public final class Papi {
      * @param region the region
      */
     public static void hlRead(String region) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long region_at = scratch.text(region, "hl_read", "region");
         Native.papigen_hl_read(region_at);
@@ -1041,6 +1104,7 @@ public final class Papi {
      * @param region the region
      */
     public static void hlRegionEnd(String region) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long region_at = scratch.text(region, "hl_region_end", "region");
         Native.papigen_hl_region_end(region_at);
@@ -1051,6 +1115,7 @@ public final class Papi {
      * {@code PAPI_hl_stop}.
      */
     public static void hlStop() {
+        NativeLibrary.require();
         Native.papigen_hl_stop();
     }
 
@@ -1059,6 +1124,7 @@ public final class Papi {
      * them from an exit handler, which a Go program never runs.
      */
     public static void hlFinish() {
+        NativeLibrary.require();
         Native.papigen_hl_finish();
     }
 
@@ -1070,6 +1136,7 @@ public final class Papi {
      * @return the types
      */
     public static List<DeviceType> enumDevType(Set<DeviceFilter> filter) {
+        NativeLibrary.require();
         byte[] result = Native.papigen_enum_dev_type(
                 Arguments.union(filter, "enum_dev_type", "filter"));
         Unpacker in = new Unpacker(result);
@@ -1095,6 +1162,7 @@ public final class Papi {
      * @return the value
      */
     public static DeviceValue getDevTypeAttr(DeviceType type, DeviceTypeAttribute attribute) {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_dev_type_attr(
                 Arguments.value(type, "get_dev_type_attr", "type"),
                 Arguments.value(attribute, "get_dev_type_attr", "attribute"));
@@ -1112,6 +1180,7 @@ public final class Papi {
      * @return the value
      */
     public static DeviceValue getDevAttr(DeviceType type, int index, DeviceAttribute attribute) {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_dev_attr(Arguments.value(type, "get_dev_attr", "type"),
                 index, Arguments.value(attribute, "get_dev_attr", "attribute"));
         Unpacker in = new Unpacker(result);
@@ -1125,6 +1194,7 @@ public final class Papi {
      * @return the flag
      */
     public static Set<ProfileFlag> profileFlagNamed(String name) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long name_at = scratch.text(name, "profile_flag_named", "name");
         int result = Native.papigen_profile_flag_named(name_at);
@@ -1139,14 +1209,16 @@ public final class Papi {
      * @return the profiler
      */
     static Profiler profilerCreate(int bucketBytes) {
+        NativeLibrary.require();
         long result = Native.papigen_profiler_create(bucketBytes);
         return new Profiler(result);
     }
 
     /**
      * Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
-     * events. One that cannot be counted is an error, unless skip_unavailable is set. With
-     * multiplex it takes more events than there are counters, and its counts are estimates.
+     * events. One that cannot be counted is an error, unless skip_unavailable is set, which also
+     * does without PAPI itself. With multiplex it takes more events than there are counters, and
+     * its counts are estimates.
      *
      * @param events the events, by name
      * @param skipUnavailable the skip unavailable
@@ -1154,6 +1226,7 @@ public final class Papi {
      * @return the recorder
      */
     static Recorder recorderNew(String[] events, boolean skipUnavailable, boolean multiplex) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "recorder_new", "events");
         long result = Native.papigen_recorder_new(events_at, events.length, skipUnavailable,
@@ -1172,6 +1245,7 @@ public final class Papi {
      */
     static Recorder recorderNewProcess(String[] events, boolean skipUnavailable,
             boolean multiplex) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "recorder_new_process", "events");
         long result = Native.papigen_recorder_new_process(events_at, events.length, skipUnavailable,
@@ -1186,6 +1260,7 @@ public final class Papi {
      * @return the report
      */
     static Report reportNew(String... events) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "report_new", "events");
         long result = Native.papigen_report_new(events_at, events.length);
@@ -1198,6 +1273,7 @@ public final class Papi {
      * @return the result
      */
     public static ProgramInfo getExecutableInfo() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_executable_info();
         Unpacker in = new Unpacker(result);
         return new ProgramInfo(in);
@@ -1209,6 +1285,7 @@ public final class Papi {
      * @return the result
      */
     public static HardwareInfo getHardwareInfo() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_hardware_info();
         Unpacker in = new Unpacker(result);
         return new HardwareInfo(in);
@@ -1221,6 +1298,7 @@ public final class Papi {
      * @return the result
      */
     public static ComponentInfo getComponentInfo(int component) {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_component_info(component);
         Unpacker in = new Unpacker(result);
         return new ComponentInfo(in);
@@ -1232,6 +1310,7 @@ public final class Papi {
      * @return the result
      */
     public static long getRealCyc() {
+        NativeLibrary.require();
         long result = Native.papigen_get_real_cyc();
         return result;
     }
@@ -1242,6 +1321,7 @@ public final class Papi {
      * @return the result
      */
     public static long getRealNsec() {
+        NativeLibrary.require();
         long result = Native.papigen_get_real_nsec();
         return result;
     }
@@ -1252,6 +1332,7 @@ public final class Papi {
      * @return the result
      */
     public static long getRealUsec() {
+        NativeLibrary.require();
         long result = Native.papigen_get_real_usec();
         return result;
     }
@@ -1263,6 +1344,7 @@ public final class Papi {
      * @return the result
      */
     public static SharedLibInfo getSharedLibInfo() {
+        NativeLibrary.require();
         byte[] result = Native.papigen_get_shared_lib_info();
         Unpacker in = new Unpacker(result);
         return new SharedLibInfo(in);
@@ -1274,6 +1356,7 @@ public final class Papi {
      * @return the result
      */
     public static long getVirtCyc() {
+        NativeLibrary.require();
         long result = Native.papigen_get_virt_cyc();
         return result;
     }
@@ -1285,6 +1368,7 @@ public final class Papi {
      * @return the result
      */
     public static long getVirtNsec() {
+        NativeLibrary.require();
         long result = Native.papigen_get_virt_nsec();
         return result;
     }
@@ -1296,6 +1380,7 @@ public final class Papi {
      * @return the result
      */
     public static long getVirtUsec() {
+        NativeLibrary.require();
         long result = Native.papigen_get_virt_usec();
         return result;
     }
@@ -1305,6 +1390,7 @@ public final class Papi {
      * {@code PAPI_multiplex_init}.
      */
     public static void multiplexInit() {
+        NativeLibrary.require();
         Native.papigen_multiplex_init();
     }
 
@@ -1315,6 +1401,7 @@ public final class Papi {
      * @return the result
      */
     public static int numCmpHwctrs(int component) {
+        NativeLibrary.require();
         int result = Native.papigen_num_cmp_hwctrs(component);
         return result;
     }
@@ -1326,6 +1413,7 @@ public final class Papi {
      * @param text the text
      */
     public static void perror(String text) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long text_at = scratch.text(text, "perror", "text");
         Native.papigen_perror(text_at);
@@ -1337,6 +1425,7 @@ public final class Papi {
      * @return the result (unsigned)
      */
     public static long threadId() {
+        NativeLibrary.require();
         long result = Native.papigen_thread_id();
         return result;
     }
@@ -1349,6 +1438,7 @@ public final class Papi {
      * @return the result
      */
     public static int getEventComponent(String event) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long event_at = scratch.text(event, "get_event_component", "event");
         int result = Native.papigen_get_event_component(event_at);
@@ -1384,6 +1474,7 @@ public final class Papi {
      * @return the result
      */
     public static int getComponentIndex(String name) {
+        NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long name_at = scratch.text(name, "get_component_index", "name");
         int result = Native.papigen_get_component_index(name_at);
@@ -1397,6 +1488,7 @@ public final class Papi {
      * @return the result
      */
     public static int numComponents() {
+        NativeLibrary.require();
         int result = Native.papigen_num_components();
         return result;
     }
@@ -1408,6 +1500,7 @@ public final class Papi {
      * @return the result
      */
     public static int numHwctrs() {
+        NativeLibrary.require();
         int result = Native.papigen_num_hwctrs();
         return result;
     }

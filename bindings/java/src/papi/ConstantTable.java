@@ -27,31 +27,38 @@ final class ConstantTable {
     private static final Map<String, Entry> ENTRIES = new HashMap<>();
 
     static {
-        Unpacker in = new Unpacker(Native.constants());
-        for (int left = in.nextInt(); left > 0; left--) {
-            ENTRIES.put(in.nextText(), new Entry(in));
+        if (NativeLibrary.isLoaded()) {
+            Unpacker in = new Unpacker(Native.constants());
+            for (int left = in.nextInt(); left > 0; left--) {
+                ENTRIES.put(in.nextText(), new Entry(in));
+            }
         }
     }
 
     private ConstantTable() {}
 
+    private static Entry entry(String symbol) {
+        NativeLibrary.require();
+        return ENTRIES.get(symbol);
+    }
+
     static boolean isDefined(String symbol) {
-        Entry entry = ENTRIES.get(symbol);
+        Entry entry = entry(symbol);
         return entry != null && entry.isDefined;
     }
 
     static String description(String symbol) {
-        Entry entry = ENTRIES.get(symbol);
+        Entry entry = entry(symbol);
         return entry == null ? "" : entry.description;
     }
 
     /** For a constant that this PAPI lacks, gives a stand-in that the core refuses. */
     static long valueOrStandIn(String symbol) {
-        return ENTRIES.get(symbol).value;
+        return entry(symbol).value;
     }
 
     static int value(PapiConstant constant, String call) {
-        Entry entry = ENTRIES.get(constant.symbol());
+        Entry entry = entry(constant.symbol());
         if (entry == null || !entry.isDefined) {
             throw Failure.of(Errno.ENOSUPP, call, "",
                     "the PAPI that papi.jar was built for has no " + constant.symbol(),

@@ -10,6 +10,7 @@ IDIOMS = {
     "Recorder": "_recorder",
     "Region": "_recorder",
     "Report": "_report",
+    "available": "_availability",
     "events": "_events",
     "measure": "_measure",
 }
