@@ -16,6 +16,9 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
 
+if sys.platform != "linux":
+    sys.exit(f"error: papi counts through Linux's perf events, so it cannot run on {sys.platform}.")
+
 HERE = Path(__file__).resolve().parent
 # An sdist carries its own copy of what otherwise lies at the root of the tree.
 ROOT = HERE if (HERE / "c_core").is_dir() else HERE.parent.parent

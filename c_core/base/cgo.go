@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 package base
 
 // #cgo CFLAGS: -std=c11 -fvisibility=hidden -DPAPIGEN_API= -I${SRCDIR}/.. -I${SRCDIR}/../include

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #define MAJOR PAPI_VERSION_MAJOR(PAPI_VERSION)
 #define MINOR PAPI_VERSION_MINOR(PAPI_VERSION)
@@ -128,11 +129,26 @@ static void stay_loaded(void) {
     dlerror();
 }
 
+/* A static program's dlopen brings in a second C library, in which libpapi crashes. */
+static bool is_program_static(void) {
+    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+    for (size_t i = 0; segments && i < getauxval(AT_PHNUM); i++) {
+        if (segments[i].p_type == PT_INTERP) {
+            return false;
+        }
+    }
+    return segments != NULL;
+}
+
 int pg_load(const char *call, papigen_error *error) {
     static const char *const prefix_folders[] = {"/lib", "/lib64", "/lib/*-linux-*"};
     static const char *const same_folder[] = {""};
     if (library) {
         return PAPI_OK;
+    }
+    if (is_program_static()) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Link it dynamically, without -static.",
+                       "this program is linked statically, so it cannot load libpapi");
     }
     const char *prefix = secure_getenv("PAPI_DIR");
     const char *place = "on the loader's path";

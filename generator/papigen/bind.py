@@ -132,6 +132,7 @@ class _Functions:
             binds_thread=entry.text("binds_thread"),
             frees_thread=entry.text("frees_thread"),
             for_caller=entry.text("for_caller"),
+            without_core=entry.text("without_core"),
         )
         if not self._claim(operation):
             raise entry.error(f"the name {name} is taken", 'Give it another: name = "...".')

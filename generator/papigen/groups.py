@@ -36,6 +36,7 @@ def group_constants(model: Model, overlay: Overlay) -> tuple[tuple[Group, ...], 
                 is_optional=bool(constant.guard),
                 guard=constant.guard,
                 fixed_value=constant.value if is_fixed and not constant.guard else None,
+                newest_value=constant.value,
             )
         )
     groups = tuple(

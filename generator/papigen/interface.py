@@ -105,6 +105,8 @@ class Member:
     # The value of PAPI_OK, a preset or an error code that every release has, for languages whose
     # users need literals. No release has changed one, and glue that relies on that must assert it.
     fixed_value: int | None
+    # Its value in the newest release that has it, for a build that has no C compiler to ask.
+    newest_value: int
 
 
 @dataclass(frozen=True)
@@ -237,6 +239,9 @@ class Operation:
     # A method that does the same for a receiver that counts a process. It ties no thread, and takes
     # the ID of the calling goroutine or virtual thread before this one's arguments.
     for_caller: str = ""
+    # Where a binding is built without the core, it fails, unless this is "idle" (it succeeds and
+    # gives zeros) or "by_hand" (the binding defines it).
+    without_core: str = ""
 
     @cached_property
     def receiver(self) -> str:

@@ -48,6 +48,7 @@ _CORE_SECTIONS: Mapping[str, _Keys] = {
         "binds_thread": str,
         "frees_thread": str,
         "for_caller": str,
+        "without_core": str,
     },
 }
 

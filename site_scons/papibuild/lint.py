@@ -156,6 +156,9 @@ def _gofmt(layout: Layout) -> None:
 def _go_vet(layout: Layout) -> None:
     env = layout.build_environment()
     run(["go", "vet", "./c_core/...", "./bindings/go/..."], env, layout.tree)
+    for system in "linux", "darwin", "windows":
+        without_core = {**env, "GOOS": system, "CGO_ENABLED": "0"}
+        run(["go", "vet", "./bindings/go/..."], without_core, layout.tree)
     modules = [file.parent for file in _files(ROOT, _BESIDE_TREE, (".mod",))]
     for module in modules:
         run(["go", "vet", go_modfile(layout, module), "./..."], env, module)

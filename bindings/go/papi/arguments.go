@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 package papi
 
 // #include <stdlib.h>
@@ -25,9 +27,8 @@ func (args *arguments) refuse(cause, cure string) {
 }
 
 func (args *arguments) integer(name string, value int) C.int {
-	if int(C.int(value)) != value {
-		args.refuse(fmt.Sprintf("%s is %d, which does not fit in 32 bits", name, value),
-			"Pass a smaller number.")
+	if err := checkInt32(args.call, name, value); err != nil {
+		args.refuse(err.Cause, err.Cure)
 	}
 	return C.int(value)
 }
@@ -76,26 +77,4 @@ func (args *arguments) events(name string, events any) []*C.char {
 	return convertList(flattenEvents(events), func(event any) *C.char {
 		return C.CString(args.event(name, event))
 	})
-}
-
-// maxNesting stops at a slice that holds itself, which is then refused as not being an event.
-const maxNesting = 4
-
-// flattenEvents replaces each slice or array by its elements. A nil is an empty list.
-func flattenEvents(events any) []any {
-	var flat []any
-	var add func(item any, depth int)
-	add = func(item any, depth int) {
-		value := reflect.ValueOf(item)
-		isList := value.Kind() == reflect.Slice || value.Kind() == reflect.Array
-		if _, isBytes := item.([]byte); isList && !isBytes && depth < maxNesting {
-			for i := 0; i < value.Len(); i++ {
-				add(value.Index(i).Interface(), depth+1)
-			}
-		} else if item != nil {
-			flat = append(flat, item)
-		}
-	}
-	add(events, 0)
-	return flat
 }

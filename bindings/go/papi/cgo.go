@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 package papi
 
 // #cgo CFLAGS: -std=gnu11 -I${SRCDIR}/../../../c_core -I${SRCDIR}/../../../c_core/include
@@ -7,6 +9,7 @@ import "C"
 
 import (
 	"runtime"
+	"strings"
 	"unsafe"
 )
 
@@ -89,4 +92,41 @@ func copyBool(from *C.bool) bool {
 
 func copyText(from **C.char) string {
 	return C.GoString(*from)
+}
+
+// takeError converts and frees an error that a wrapper gave.
+func takeError(from *C.papigen_error) error {
+	if from != &C.go_out_of_memory {
+		defer C.free(unsafe.Pointer(from))
+	}
+	err := &Error{
+		Code:    Errno(from.code),
+		Name:    C.GoString(&from.name[0]),
+		Call:    C.GoString(&from.call[0]),
+		Event:   C.GoString(&from.event[0]),
+		Cause:   C.GoString(&from.cause[0]),
+		Cure:    C.GoString(&from.cure[0]),
+		message: C.GoString(&from.message[0]),
+	}
+	if importNote != "" && strings.HasPrefix(err.Call, "disable_component") {
+		err.Cure, err.message = importNote, ""
+	}
+	return err
+}
+
+// loadMembers gives the constants by group, as the C compiler saw them.
+func loadMembers() map[string][]member {
+	var count C.size_t
+	constants := C.papigen_constants(&count)
+	members := map[string][]member{}
+	for _, constant := range unsafe.Slice(constants, count) {
+		group := C.GoString(constant.group)
+		members[group] = append(members[group], member{
+			name:     C.GoString(constant.name),
+			doc:      C.GoString(constant.doc),
+			value:    int32(constant.value),
+			isAbsent: !bool(constant.defined),
+		})
+	}
+	return members
 }

@@ -37,4 +37,9 @@
 //
 // Functions with no error result, such as the timers, panic with an *Error if PAPI cannot be
 // loaded. Call [Init] first to get that error as a value.
+//
+// # Where nothing counts
+//
+// The package also builds without cgo and for systems other than Linux. There [Available] is false,
+// regions do nothing, and the other calls fail with [ENOSUPP].
 package papi

@@ -1,12 +1,8 @@
 package papi
 
-// #include "glue.h"
-import "C"
-
 import (
 	"fmt"
 	"strings"
-	"unsafe"
 )
 
 // Error says why a call failed and what to do about it. It wraps its code, so
@@ -58,22 +54,11 @@ func newError(code Errno, call, cause, cure string) *Error {
 // initialised PAPI.
 var importNote string
 
-// takeError converts and frees an error that a wrapper gave.
-func takeError(from *C.papigen_error) error {
-	if from != &C.go_out_of_memory {
-		defer C.free(unsafe.Pointer(from))
+// checkInt32 refuses a number that a C int cannot hold.
+func checkInt32(call, name string, value int) *Error {
+	if int(int32(value)) == value {
+		return nil
 	}
-	err := &Error{
-		Code:    Errno(from.code),
-		Name:    C.GoString(&from.name[0]),
-		Call:    C.GoString(&from.call[0]),
-		Event:   C.GoString(&from.event[0]),
-		Cause:   C.GoString(&from.cause[0]),
-		Cure:    C.GoString(&from.cure[0]),
-		message: C.GoString(&from.message[0]),
-	}
-	if importNote != "" && strings.HasPrefix(err.Call, "disable_component") {
-		err.Cure, err.message = importNote, ""
-	}
-	return err
+	return newError(EINVAL, call, fmt.Sprintf("%s is %d, which does not fit in 32 bits", name, value),
+		"Pass a smaller number.")
 }

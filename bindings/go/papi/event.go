@@ -1,6 +1,9 @@
 package papi
 
-import "fmt"
+import (
+	"fmt"
+	"reflect"
+)
 
 // EventMask is the type of PRESET_MASK and NATIVE_MASK, which choose the events to enumerate.
 type EventMask int32
@@ -56,4 +59,26 @@ func (event Event) Description() string {
 func (event Event) CountsHere() bool {
 	counts, err := CountsHere(event)
 	return err == nil && counts
+}
+
+// maxNesting stops at a slice that holds itself, which is then refused as not being an event.
+const maxNesting = 4
+
+// flattenEvents replaces each slice or array by its elements. A nil is an empty list.
+func flattenEvents(events any) []any {
+	var flat []any
+	var add func(item any, depth int)
+	add = func(item any, depth int) {
+		value := reflect.ValueOf(item)
+		isList := value.Kind() == reflect.Slice || value.Kind() == reflect.Array
+		if _, isBytes := item.([]byte); isList && !isBytes && depth < maxNesting {
+			for i := 0; i < value.Len(); i++ {
+				add(value.Index(i).Interface(), depth+1)
+			}
+		} else if item != nil {
+			flat = append(flat, item)
+		}
+	}
+	add(events, 0)
+	return flat
 }

@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 #include "glue.h"
 
 papigen_error go_out_of_memory = {

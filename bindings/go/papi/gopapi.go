@@ -10,6 +10,8 @@ import (
 )
 
 // VERB_ECOND is go-papi's spelling of VERB_ECONT.
+//
+// Deprecated: Use [VERB_ECONT].
 const VERB_ECOND = VERB_ECONT
 
 // FullyAssociative is the associativity of a fully associative cache or TLB.
@@ -29,43 +31,62 @@ func init() {
 }
 
 // GetDynMemInfo is go-papi's name for [GetDmemInfo].
+//
+// Deprecated: Use [GetDmemInfo].
 func GetDynMemInfo() (DynMemInfo, error) { return GetDmemInfo() }
 
 // GetNumComponents is go-papi's name for [NumComponents].
+//
+// Deprecated: Use [NumComponents].
 func GetNumComponents() int { return NumComponents() }
 
 // GetNumCounters is go-papi's form of [NumCmpHwctrs], which gives 0 in place of an error.
+//
+// Deprecated: Use [NumCmpHwctrs].
 func GetNumCounters(idx int) int {
 	counters, _ := NumCmpHwctrs(idx)
 	return counters
 }
 
 // CreateEventSet is go-papi's name for [CreateEventset].
+//
+// Deprecated: Use [NewEventSet].
 func CreateEventSet() (EventSet, error) { return CreateEventset() }
 
 // StringToEvent is go-papi's name for [EventNameToCode].
+//
+// Deprecated: Use [EventNameToCode].
 func StringToEvent(name string) (Event, error) { return EventNameToCode(name) }
 
 // InitMultiplex is go-papi's form of [MultiplexInit]. It has no error result, so a failure shows
 // in [EventSet.SetMultiplex].
+//
+// Deprecated: Use [MultiplexInit].
 func InitMultiplex() { _ = MultiplexInit() }
 
 // SetDebugLevel is go-papi's form of [SetDebug].
+//
+// Deprecated: Use [SetDebug].
 func SetDebugLevel(level int) error {
-	args := arguments{call: "set_debug"}
-	if args.integer("level", level); args.refusal != nil {
-		return args.refusal
+	if err := checkInt32("set_debug", "level", level); err != nil {
+		return err
 	}
 	return SetDebug(Verbosity(level))
 }
 
 // CleanupEventSet is go-papi's name for [EventSet.CleanupEventset].
+//
+// Deprecated: Use [EventSet.CleanupEventset].
 func (set EventSet) CleanupEventSet() error { return set.CleanupEventset() }
 
 // DestroyEventSet is go-papi's name for [EventSet.Close].
+//
+// Deprecated: Use [EventSet.Close].
 func (set EventSet) DestroyEventSet() error { return set.DestroyEventset() }
 
 // AssignComponent is go-papi's name for [EventSet.AssignEventsetComponent].
+//
+// Deprecated: Use [EventSet.AssignEventsetComponent].
 func (set EventSet) AssignComponent(idx int) error { return set.AssignEventsetComponent(idx) }
 
 // An EventMask holds a component's index in these bits.
@@ -81,6 +102,8 @@ func ComponentMask(cid int) EventMask {
 
 // EnumEvents is go-papi's form of [EnumCmpEvent]. The mask is PRESET_MASK or
 // NATIVE_MASK|ComponentMask(cid).
+//
+// Deprecated: Use [EnumCmpEvent].
 func EnumEvents(mask EventMask, modifier EventModifier) ([]Event, error) {
 	return EnumCmpEvent(mask&^componentBits, modifier, int(mask&componentBits))
 }
@@ -212,11 +235,15 @@ func StopCounters(values []int64) error {
 }
 
 // Flips is go-papi's form of [FlipsRate], for FP_INS.
+//
+// Deprecated: Use [FlipsRate].
 func Flips() (rtime, ptime float32, count int64, rate float32, err error) {
 	return FlipsRate(FP_INS)
 }
 
 // Flops is go-papi's form of [FlopsRate], for FP_OPS.
+//
+// Deprecated: Use [FlopsRate].
 func Flops() (rtime, ptime float32, count int64, rate float32, err error) {
 	return FlopsRate(FP_OPS)
 }

@@ -1,8 +1,5 @@
 package papi
 
-// #include "papigen.h"
-import "C"
-
 import (
 	"fmt"
 	"math/bits"
@@ -10,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unsafe"
 )
 
 // member is a constant that the built-for PAPI has, or, if it is absent, only another release.
@@ -28,20 +24,7 @@ var (
 
 // members lists a group's constants in the header's order. It does not load PAPI.
 func members(group string) []member {
-	membersOnce.Do(func() {
-		var count C.size_t
-		constants := C.papigen_constants(&count)
-		membersByGroup = map[string][]member{}
-		for _, constant := range unsafe.Slice(constants, count) {
-			name := C.GoString(constant.group)
-			membersByGroup[name] = append(membersByGroup[name], member{
-				name:     C.GoString(constant.name),
-				doc:      C.GoString(constant.doc),
-				value:    int32(constant.value),
-				isAbsent: !bool(constant.defined),
-			})
-		}
-	})
+	membersOnce.Do(func() { membersByGroup = loadMembers() })
 	return membersByGroup[group]
 }
 

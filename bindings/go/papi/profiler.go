@@ -1,16 +1,5 @@
 package papi
 
-// #include <stdlib.h>
-// #include "profile/names.h"
-//
-// extern void papigenNameGoCode(uintptr_t address, pg_bucket *bucket);
-import "C"
-
-import (
-	"runtime"
-	"unsafe"
-)
-
 // NewProfiler creates a profiler that samples an event once in every period, or with a period of 0
 // at one that suits the event. The caller closes it. Each goroutine to be sampled calls
 // [Profiler.Start] and [Profiler.Stop], and is held on its thread in between.
@@ -29,7 +18,7 @@ func NewProfiler(event any, period int64) (Profiler, error) {
 // A histogram bucket covers bucketBytes of code: a power of two up to 65536, or 0 for the default
 // of 1. The caller closes it.
 func CreateProfiler(bucketBytes int) (Profiler, error) {
-	C.pg_set_code_namer(C.pg_code_namer(C.papigenNameGoCode))
+	nameGoCode()
 	return profilerCreate(bucketBytes)
 }
 
@@ -45,20 +34,4 @@ func (profiler Profiler) Run(work func()) (err error) {
 	defer func() { err = profiler.Stop() }()
 	work()
 	return nil
-}
-
-// papigenNameGoCode answers from the runtime's own tables, because go run and go test strip the
-// ones that a symboliser reads.
-//
-//export papigenNameGoCode
-func papigenNameGoCode(address C.uintptr_t, bucket *C.pg_bucket) {
-	function := runtime.FuncForPC(uintptr(address))
-	if function == nil {
-		return
-	}
-	file, line := function.FileLine(uintptr(address))
-	cName, cFile := C.CString(function.Name()), C.CString(file)
-	defer C.free(unsafe.Pointer(cName))
-	defer C.free(unsafe.Pointer(cFile))
-	C.pg_bucket_name(bucket, cName, cFile, C.int(line))
 }

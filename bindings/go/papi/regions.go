@@ -9,6 +9,7 @@ func NewRecorder(events ...any) (Recorder, error) {
 // RecorderOptions is how [NewRecorderWith] differs from [NewRecorder].
 type RecorderOptions struct {
 	// SkipUnavailable leaves out events that cannot be counted, and names them in the report.
+	// Where PAPI is missing or counters are forbidden, regions then keep calls and wall time.
 	SkipUnavailable bool
 	// Multiplex allows more events than there are counters. The counts are then estimates.
 	Multiplex bool

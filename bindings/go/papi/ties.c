@@ -1,3 +1,5 @@
+// go:build linux && cgo
+
 #include "ties.h"
 
 #include <pthread.h>

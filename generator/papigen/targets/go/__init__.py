@@ -14,22 +14,20 @@ PACKAGE = "bindings/go/papi"
 def render(interface: Interface, options: Options) -> dict[str, str]:
     """The generated Go files, by their path in the tree."""
     types = GoTypes(interface)
-    return {
-        "go.mod": render_template("go/go.mod.j2", module=options.go_module),
-        f"{PACKAGE}/constants_gen.go": render_template(
-            "go/constants.go.j2",
-            groups=view_groups(interface, types),
-            plain_constants=view_plain_constants(interface),
-        ),
-        f"{PACKAGE}/records_gen.go": render_template(
-            "go/records.go.j2",
-            handles=view_handles(interface, types),
-            records=view_records(interface, types),
-        ),
-        f"{PACKAGE}/calls_gen.go": render_template(
-            "go/calls.go.j2", calls=view_calls(interface, types)
-        ),
+    constants = {
+        "groups": view_groups(interface, types),
+        "plain_constants": view_plain_constants(interface),
     }
+    records = {"handles": view_handles(interface, types), "records": view_records(interface, types)}
+    calls = view_calls(interface, types)
+    files = {"go.mod": render_template("go/go.mod.j2", module=options.go_module)}
+    for name, context in ("constants", constants), ("records", records):
+        for suffix, has_core in ("gen", True), ("stub_gen", False):
+            text = render_template(f"go/{name}.go.j2", has_core=has_core, **context)
+            files[f"{PACKAGE}/{name}_{suffix}.go"] = text
+    files[f"{PACKAGE}/calls_gen.go"] = render_template("go/calls.go.j2", calls=calls)
+    files[f"{PACKAGE}/calls_stub_gen.go"] = render_template("go/calls_stub.go.j2", calls=calls)
+    return files
 
 
 def public_name(operation: Operation) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from papigen.interface import Argument, Interface, Kind, Operation, Passing
+from papigen.targets.go.gopapi import DEPRECATED
 from papigen.targets.go.names import comment, describe_function, function_name, local_name
 from papigen.targets.go.types import GoTypes, cgo_type
 from papigen.targets.go.wrappers import Wrapper, view_wrapper
@@ -41,6 +42,7 @@ class CallView:
     returned: list[str]
     # The receiver, and the call that takes this one's place if that counts a process.
     detour: tuple[str, str] | None
+    is_idle_without_core: bool
 
 
 def view_calls(interface: Interface, types: GoTypes) -> list[CallView]:
@@ -59,13 +61,15 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
     name = function_name(operation)
     return CallView(
         operation=operation,
-        comment=comment(_doc(interface, operation, name)),
+        comment=comment(_doc(interface, operation, name)) + _deprecation(operation),
         signature=f"{receiver}{name}({', '.join(parameters)}){_results(types, operation)}",
         inputs=inputs,
         wrapper=view_wrapper(interface, operation),
         zeros=[types.zero(output.type) for output in operation.outputs],
         returned=[_output(types, output) for output in operation.outputs],
         detour=_detour(interface, operation),
+        is_idle_without_core=operation.without_core == "idle"
+        or operation is interface.closer_of(operation.receiver),
     )
 
 
@@ -77,13 +81,20 @@ def _detour(interface: Interface, operation: Operation) -> tuple[str, str] | Non
     return None
 
 
+def _deprecation(operation: Operation) -> list[str]:
+    successor = DEPRECATED.get(operation.papi_name)
+    return ["//", f"// Deprecated: Use [{successor}]."] if successor else []
+
+
 def _doc(interface: Interface, operation: Operation, name: str) -> str:
     parts = [describe_function(name, operation.doc)]
     if operation.binds_thread:
         endings = [
             function_name(other)
             for other in interface.operations
-            if other.frees_thread == operation.binds_thread and not other.is_private
+            if other.frees_thread == operation.binds_thread
+            and not other.is_private
+            and other.papi_name not in DEPRECATED
         ]
         until = f" until {' or '.join(endings)}" if endings else ""
         parts.append(f"It holds the goroutine on its OS thread{until}.")

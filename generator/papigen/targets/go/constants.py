@@ -1,5 +1,6 @@
-"""The constants as the Go template prints them. cgo supplies every value."""
+"""The constants as the Go template prints them. cgo supplies every value, where there is cgo."""
 
+import json
 from dataclasses import dataclass
 
 from papigen.interface import Group, Interface, Member
@@ -17,7 +18,21 @@ class ConstantView:
     """One line of a const block, and its comment."""
 
     comment: list[str]
+    member: Member
+    # Its name with any type, and its value with cgo and without.
     declaration: str
+    value: str
+    literal: int
+
+    @property
+    def quoted_doc(self) -> str:
+        """The member's description as a string literal."""
+        return json.dumps(self.member.doc, ensure_ascii=False)
+
+    @property
+    def bits(self) -> int:
+        """The value without cgo, as an int32."""
+        return _int32(self.literal)
 
 
 @dataclass(frozen=True)
@@ -57,7 +72,13 @@ def _view_constant(member: Member, group_type: str) -> ConstantView:
     name = constant_name(member)
     go_type = CONSTANT_TYPES.get(member.c_name, group_type)
     value = f"C.PAPIGEN_K_{member.c_name.removeprefix('PAPI_')}"
+    literal = member.newest_value
     if go_type and member.is_wide:
+        literal = _int32(literal)
         value = f"(({value} + 0x80000000) & 0xffffffff) - 0x80000000"
     doc = sentence(member.doc) if member.doc else f"It is {member.c_name} in C."
-    return ConstantView(comment(doc), f"{name} {go_type}".rstrip() + f" = {value}")
+    return ConstantView(comment(doc), member, f"{name} {go_type}".rstrip(), value, literal)
+
+
+def _int32(value: int) -> int:
+    return (value + 2**31) % 2**32 - 2**31

@@ -65,3 +65,12 @@ CONSTANT_TYPES = {
     "PAPI_VERB_ECONT": "",
     "PAPI_VERB_ESTOP": "",
 }
+
+# Functions of papi.h that another name does as well, so that `go doc` shows one way to do a thing.
+DEPRECATED = {
+    "PAPI_create_eventset": "NewEventSet",
+    "PAPI_destroy_eventset": "EventSet.Close",
+    "PAPI_add_named_event": "EventSet.AddEvent",
+    "PAPI_remove_named_event": "EventSet.RemoveEvent",
+    "PAPI_query_named_event": "QueryEvent",
+}
