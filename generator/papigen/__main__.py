@@ -1,7 +1,10 @@
 """Runs the papigen command as `python -m papigen`."""
 
+import gc
 import sys
 
 from papigen.cli import main
 
-sys.exit(main())
+status = main()
+gc.freeze()  # Spares the interpreter a last collection.
+sys.exit(status)

@@ -1,6 +1,8 @@
 """Sorts the header's constants into the overlay's groups."""
 
-from fnmatch import fnmatchcase
+import fnmatch
+import re
+from collections.abc import Callable
 
 from papigen.interface import Group, Member
 from papigen.model import Constant, Model
@@ -13,8 +15,9 @@ _INT32 = range(-(2**31), 2**31)
 def group_constants(model: Model, overlay: Overlay) -> tuple[tuple[Group, ...], tuple[Member, ...]]:
     """The groups, and the constants that belong to none."""
     entries = list(overlay.sections["groups"].values())
+    matchers = [(entry, _matcher(entry)) for entry in entries]
     homes = {
-        constant.name: next((entry for entry in entries if _matches(entry, constant)), None)
+        constant.name: next((entry for entry, matches in matchers if matches(constant)), None)
         for constant in model.constants
     }
     members: dict[str, list[Member]] = {"": []} | {entry.name: [] for entry in entries}
@@ -51,12 +54,16 @@ def group_constants(model: Model, overlay: Overlay) -> tuple[tuple[Group, ...], 
     return groups, tuple(members[""])
 
 
-def _matches(entry: Entry, constant: Constant) -> bool:
-    # A group's values travel as a C int.
-    if constant.name in entry.texts("without") or not -(2**31) <= constant.value < 2**32:
-        return False
-    return (
-        constant.kind == entry.text("kind")
-        or (entry.has("prefix") and constant.name.startswith(entry.text("prefix")))
-        or any(fnmatchcase(constant.name, pattern) for pattern in entry.texts("names"))
-    )
+def _matcher(entry: Entry) -> Callable[[Constant], bool]:
+    patterns = [fnmatch.translate(pattern) for pattern in entry.texts("names")]
+    if entry.has("prefix"):
+        patterns.append(re.escape(entry.text("prefix")))
+    names = re.compile("|".join(patterns) or "(?!)")
+    kind, without = entry.text("kind"), entry.texts("without")
+
+    def matches(constant: Constant) -> bool:
+        # A group's values travel as a C int.
+        fits = constant.name not in without and -(2**31) <= constant.value < 2**32
+        return fits and (constant.kind == kind or bool(names.match(constant.name)))
+
+    return matches

@@ -1,13 +1,14 @@
 """Spelling of names and docs, shared by every target."""
 
 import re
-import textwrap
+from functools import cache
 
 from papigen.model import Declaration
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
+@cache
 def snake_case(name: str) -> str:
     """`CmpIdx` and `TLBInfo` become `cmp_idx` and `tlb_info`."""
     return _WORD_START.sub("_", name).lower()
@@ -32,7 +33,9 @@ def without_prefix(name: str, prefix: str = "PAPI_") -> str:
 
 def one_line(text: str) -> str:
     """The text with its white space collapsed and nothing unprintable."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else " " for c in text)
+    return " ".join(text.split())
 
 
 def sentence(doc: str) -> str:
@@ -47,7 +50,13 @@ def sentence(doc: str) -> str:
 
 def wrap(text: str, width: int) -> list[str]:
     """The text as lines, broken at spaces only."""
-    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    lines: list[str] = []  # textwrap takes ten times as long
+    for word in text.split():
+        if lines and len(lines[-1]) + 1 + len(word) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 def describe(doc: str, declaration: Declaration, releases: tuple[str, ...]) -> str:
