@@ -1,7 +1,7 @@
 # Shared by the build and by the installed package.
 
-# Sets papigen_PAPI_FOUND to whether the papi.h that papigen_location.h names can be compiled.
-function(papigen_find_papi include_dir)
+# Sets `result` to whether the header that papigen_location.h names is there, and the condition holds.
+function(papigen_probe result include_dir condition)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   set(probe "${CMAKE_CURRENT_BINARY_DIR}/papigen-probe/probe.c")
   if(NOT "C" IN_LIST languages)
@@ -9,10 +9,10 @@ function(papigen_find_papi include_dir)
   endif()
   file(WRITE "${probe}"
     "#include \"${include_dir}/papigen_location.h\"\n"
-    "#include PAPIGEN_PAPI_HEADER\n"
-    "int main(void) { return PAPI_OK; }\n")
+    "#if !(${condition})\n#error\n#elif PAPIGEN_USE_PAPI_H\n#include PAPIGEN_PAPI_HEADER\n#endif\n"
+    "int main(void) { return 0; }\n")
   try_compile(papigen_probe_compiled "${CMAKE_CURRENT_BINARY_DIR}/papigen-probe" "${probe}")
-  set(papigen_PAPI_FOUND ${papigen_probe_compiled} PARENT_SCOPE)
+  set(${result} ${papigen_probe_compiled} PARENT_SCOPE)
 endfunction()
 
 # Defines papigen::papiw, for papiwrapper.h. Without PAPI, or with -DNOPAPIW=ON, its calls do nothing.

@@ -57,11 +57,7 @@ if [ -n "${PAPI_DIR:-}" ]; then
         fail "$PAPI_DIR/include/papi.h is missing. Set PAPI_DIR to a PAPI's prefix, or unset it."
     prefix=$(absolute "$PAPI_DIR")
     case $prefix in *[\"\\]*) fail "C cannot include from $prefix. Link to it from a plainer path." ;; esac
-    libraries=$prefix/lib
-    for library in "$prefix"/lib/libpapi.so* "$prefix"/lib64/libpapi.so* "$prefix"/lib/*/libpapi.so*; do
-        [ -e "$library" ] && libraries=$(dirname "$library") && break
-    done
-    set -- "-DPAPIGEN_PAPI_HEADER=\"$prefix/include/papi.h\"" "-DPAPIGEN_PAPI_LIBDIR=\"$libraries\""
+    set -- "-DPAPIGEN_PAPI_HEADER=\"$prefix/include/papi.h\"" "-DPAPIGEN_PAPI_PREFIX=\"$prefix\""
 fi
 
 mkdir -p -- "${out:=$here/build}"

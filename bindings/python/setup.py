@@ -42,19 +42,14 @@ def papi_location() -> list[tuple[str, str]]:
         return []
     prefix = Path(os.environ["PAPI_DIR"]).resolve()
     header = prefix / "include" / "papi.h"
-    folders = ["lib", "lib64", f"lib/{sysconfig.get_config_var('MULTIARCH') or ''}"]
-    libdir = next(
-        (prefix / folder for folder in folders if any((prefix / folder).glob("libpapi.so*"))), None
-    )
-    if not header.is_file() or libdir is None:
-        missing = "lib/libpapi.so" if header.is_file() else "include/papi.h"
+    if not header.is_file():
         sys.exit(
-            f"error: PAPI_DIR is {prefix}, which has no {missing}. Set it to the prefix that PAPI "
-            "was installed to, or unset it to use the system's PAPI."
+            f"error: PAPI_DIR is {prefix}, which has no include/papi.h. Set it to the prefix that "
+            "PAPI was installed to, or unset it to use the system's PAPI."
         )
     return [
         ("PAPIGEN_PAPI_HEADER", f'"{header}"'),
-        ("PAPIGEN_PAPI_LIBDIR", json.dumps(str(libdir), ensure_ascii=False)),
+        ("PAPIGEN_PAPI_PREFIX", json.dumps(str(prefix), ensure_ascii=False)),
     ]
 
 

@@ -134,6 +134,21 @@ int pg_fail_null(papigen_error *error, const char *call, const char *parameter) 
     return pg_fail(error, PAPI_EINVAL, call, "Pass a valid pointer.", "%s is NULL", parameter);
 }
 
+static _Atomic int loaded_version = PG_BUILT_VERSION;
+
+int pg_loaded_version(void) {
+    return loaded_version;
+}
+
+void pg_note_loaded_version(int version) {
+    loaded_version = version;
+}
+
+/* A name can be used only if both the build's header and the loaded library have it. */
+static int older_version(void) {
+    return loaded_version < PG_BUILT_VERSION ? loaded_version : PG_BUILT_VERSION;
+}
+
 static const char *withheld_function = "", *withheld_cause;
 
 void pg_explain_missing(const char *papi_function, const char *cause) {
@@ -146,13 +161,13 @@ int pg_fail_missing(papigen_error *error, const char *call, const char *papi_fun
         return pg_fail(error, PAPI_ENOSUPP, call, "Use an ordinary shared build of PAPI.", "%s",
                        withheld_cause);
     }
-    return pg_fail(error, PAPI_ENOSUPP, call, "Rebuild against a PAPI release that has it.",
-                   "PAPI %d.%d has no %s", PAPI_VERSION_MAJOR(PAPI_VERSION),
-                   PAPI_VERSION_MINOR(PAPI_VERSION), papi_function);
+    return pg_fail(error, PAPI_ENOSUPP, call, "Build and run with a PAPI release that has it.",
+                   "PAPI %d.%d has no %s", PAPI_VERSION_MAJOR(older_version()),
+                   PAPI_VERSION_MINOR(older_version()), papi_function);
 }
 
 int pg_fail_range(papigen_error *error, const char *call, const char *parameter) {
     return pg_fail(error, PAPI_EINVAL, call, "Pass a value that this PAPI release defines.",
                    "%s is out of range, or is a constant that PAPI %d.%d lacks", parameter,
-                   PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
+                   PAPI_VERSION_MAJOR(older_version()), PAPI_VERSION_MINOR(older_version()));
 }

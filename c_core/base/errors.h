@@ -36,6 +36,11 @@ static inline int pg_check_status(int status, const char *call, papigen_error *e
     return status == PAPI_OK ? PAPI_OK : pg_fail_status(error, status, call);
 }
 
+#define PG_BUILT_VERSION ((int)PAPI_VER_CURRENT)
+/* The PAPI_VER_CURRENT of the loaded libpapi, for messages. Until it is known, the build's. */
+int pg_loaded_version(void);
+void pg_note_loaded_version(int version);
+
 /* What the code means, in PAPI's words. */
 void pg_describe_code(char *text, size_t size, int code);
 

@@ -228,7 +228,8 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
         return pg_fail_event(error, PAPI_ENOEVNT, call, PAPIGEN_CODE(code),
                              "Give its name: a native event's code holds in one process only.",
                              "no event has that code in PAPI %d.%d here",
-                             PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
+                             PAPI_VERSION_MAJOR(pg_loaded_version()),
+                             PAPI_VERSION_MINOR(pg_loaded_version()));
     }
     char name[PG_NAME_SIZE];
     /* libpapi leaves out the name of the PMU that it takes for the CPU's. */

@@ -31,7 +31,7 @@ typedef struct papigen_error {
     char message[1280]; /* all of the above, for people */
 } papigen_error;
 
-/* A constant of papi.h, with the value that it has in the PAPI that the core was built for. */
+/* A constant of papi.h, with its value in the build. It means the same on every release. */
 typedef struct papigen_constant {
     const char *name;  /* "PAPI_DOM_USER" */
     const char *group; /* "Domain", or empty */

@@ -9,6 +9,12 @@
 
 #include PAPIGEN_PAPI_HEADER
 
+#if PAPI_VERSION < 0x06000000
+#error "This papi.h is older than PAPI 6.0. Run `papigen generate` to make a tree for it."
+/* Not a file: a compiler stops here, before hundreds of errors bury the one above. */
+#include <run papigen generate>
+#endif
+
 #define PAPIGEN_ABSENT (-1000000000)
 #define PAPIGEN_IS_ABSENT(value) ((value) <= PAPIGEN_ABSENT && (value) > PAPIGEN_ABSENT - 1000000)
 

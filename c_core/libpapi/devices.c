@@ -32,6 +32,9 @@ static const char *name_in(const char *group, int value) {
 /* Fills in a handle for each type, or NULL. It walks to the end, which resets libpapi's cursor. */
 static int find_types(void *handles[PAPI_DEV_TYPE_ID__MAX_NUM], const char *call,
                       papigen_error *error) {
+    if (!pg_papi.PAPI_enum_dev_type) {
+        return pg_fail_missing(error, call, "PAPI_enum_dev_type");
+    }
     int component = pg_papi.PAPI_get_component_index("sysdetect");
     if (component < 0) {
         return pg_fail(error, PAPI_ENOSUPP, call, "Use a PAPI that was configured with it.",

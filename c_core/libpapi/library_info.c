@@ -69,7 +69,7 @@ static int list_threads(uint64_t **threads, size_t *threads_count, const char *c
                         papigen_error *error) {
     int count = 0;
     pg_papi.PAPI_list_threads(NULL, &count);
-    PAPI_thread_id_t *identifiers = calloc((size_t)count + 1, sizeof *identifiers);
+    unsigned long *identifiers = calloc((size_t)count + 1, sizeof *identifiers);
     uint64_t *list = identifiers ? pg_result_new((size_t)count, sizeof *list) : NULL;
     if (list) {
         pg_papi.PAPI_list_threads(identifiers, &count);

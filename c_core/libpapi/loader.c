@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include "libpapi/loader.h"
 
-#include "libpapi/generated/shim.h"
+#include "libpapi/adapter.h"
 #include "papigen_location.h"
 
 #include <dlfcn.h>
@@ -20,7 +20,8 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const char rebuild[] =
-    "Install that release, or set PAPI_DIR to its prefix, or rebuild the bindings against the PAPI "
+    "Install such a release, or set PAPI_DIR to its prefix, or rebuild the bindings against the "
+    "PAPI "
     "that you have: run `papigen generate` and build again (for Go, with `go build -a`).";
 
 static void *library;
@@ -34,6 +35,56 @@ void *pg_library(void) {
 
 const char *pg_library_path(void) {
     return library_path;
+}
+
+bool pg_serves(int version) {
+    bool serves = PAPIGEN_USE_PAPI_H && version == PG_BUILT_VERSION;
+    for (const pg_adapter *each = pg_adapters; each->version; each++) {
+        serves |= each->version == version;
+    }
+    return serves;
+}
+
+/* The oldest release after `version` that is served, or 0. */
+static int next_served(int version) {
+    int next = PAPIGEN_USE_PAPI_H && PG_BUILT_VERSION > version ? PG_BUILT_VERSION : 0;
+    for (const pg_adapter *each = pg_adapters; each->version; each++) {
+        if (each->version > version && (!next || each->version < next)) {
+            next = each->version;
+        }
+    }
+    return next;
+}
+
+const char *pg_served_releases(void) {
+    static char text[256];
+    size_t length = 0;
+    for (int version = 0; length < sizeof text && (version = next_served(version));) {
+        const char *link = length == 0 ? "" : next_served(version) ? ", " : " or ";
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%d.%d", link,
+                                   PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version));
+    }
+    return text;
+}
+
+static void find_path(void *opened, char path[PATH_MAX]) {
+    struct link_map *map = NULL;
+    path[0] = '\0';
+    if (dlinfo(opened, RTLD_DI_LINKMAP, &map) == 0 && !realpath(map->l_name, path)) {
+        snprintf(path, PATH_MAX, "%s", map->l_name);
+    }
+}
+
+static int version_in(const char *path) {
+    const char *suffix = strstr(basename(path), "libpapi.so.");
+    char *end = NULL;
+    long major = suffix ? strtol(suffix + strlen("libpapi.so."), &end, 10) : 0;
+    long minor = major > 0 && major < 128 && *end == '.' ? strtol(end + 1, NULL, 10) : -1;
+    return minor >= 0 && minor < 256 ? PAPI_VERSION_NUMBER((int)major, (int)minor, 0, 0) : 0;
+}
+
+int pg_library_named_version(void) {
+    return version_in(library_path);
 }
 
 pg_function pg_find_function(void *from, const char *name) {
@@ -101,23 +152,43 @@ static void *open_under(const char *root, const char *const *folders, size_t fol
     return opened;
 }
 
-static void *open_release(int major, int minor) {
+static void *open_release(int version) {
     char name[48];
-    snprintf(name, sizeof name, "libpapi.so.%d.%d", major, minor);
+    snprintf(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(version),
+             PAPI_VERSION_MINOR(version));
     return open_library(name);
 }
 
+static void *open_newest(bool only_served) {
+    void *opened = NULL;
+    for (int release = (MAJOR + 3) * 10; release >= 50 && !opened; release--) {
+        int version = PAPI_VERSION_NUMBER(release / 10, release % 10, 0, 0);
+        opened = only_served && !pg_serves(version) ? NULL : open_release(version);
+    }
+    return opened;
+}
+
+/* After the header's own release comes the one that a linker would choose, if it can be used. */
 static void *open_on_loader_path(void) {
-    void *opened = open_release(MAJOR, MINOR);
+    void *opened = PAPIGEN_USE_PAPI_H ? open_release(PG_BUILT_VERSION) : NULL;
     if (opened) {
         return opened;
     }
-    snprintf(complaint, sizeof complaint, "%s", dlerror());
-    opened = open_library("libpapi.so");
-    for (int release = (MAJOR + 3) * 10; release >= 50 && !opened; release--) {
-        opened = open_release(release / 10, release % 10);
+    void *usual = open_library("libpapi.so");
+    char path[PATH_MAX] = "";
+    if (usual) {
+        find_path(usual, path);
+    } else {
+        snprintf(complaint, sizeof complaint, "%s", dlerror());
     }
-    return opened;
+    if (usual && (!version_in(path) || pg_serves(version_in(path)))) {
+        return usual;
+    }
+    opened = open_newest(true);
+    if (opened && usual) {
+        dlclose(usual);
+    }
+    return opened ? opened : usual ? usual : open_newest(false);
 }
 
 /* Thread destructors, fork handlers and libpapi will all point into this module. */
@@ -155,14 +226,17 @@ int pg_load(const char *call, papigen_error *error) {
     const char *folder = "";
     void *opened = NULL;
     complaint[0] = '\0';
-    if (prefix && prefix[0]) {
-        place = "under PAPI_DIR=";
-        folder = prefix;
+    if ((prefix && prefix[0]) || PAPIGEN_PAPI_PREFIX[0]) {
+        place = prefix && prefix[0] ? "under PAPI_DIR=" : "under the build's PAPI_DIR, ";
+        folder = prefix && prefix[0] ? prefix : PAPIGEN_PAPI_PREFIX;
         opened = open_under(folder, prefix_folders, COUNT(prefix_folders));
     } else if (PAPIGEN_PAPI_LIBDIR[0]) {
-        place = "in ";
         folder = PAPIGEN_PAPI_LIBDIR;
         opened = open_under(folder, same_folder, 1);
+        /* One that is there and does not load is a fault to report, and not a PAPI that has gone.
+         */
+        place = complaint[0] ? "in " : "on the loader's path or in ";
+        opened = opened || complaint[0] ? opened : open_on_loader_path();
     } else {
         opened = open_on_loader_path();
     }
@@ -173,31 +247,26 @@ int pg_load(const char *call, papigen_error *error) {
     }
     if (!opened) {
         return pg_fail(error, PAPI_ENOINIT, call, rebuild,
-                       "these bindings need PAPI %d.%d, and found no PAPI %s%s%s%s%s", MAJOR, MINOR,
-                       place, folder, complaint[0] ? " (" : "", complaint, complaint[0] ? ")" : "");
+                       "these bindings need PAPI %s, and found no PAPI %s%s%s%s%s",
+                       pg_served_releases(), place, folder, complaint[0] ? " (" : "", complaint,
+                       complaint[0] ? ")" : "");
     }
     library = opened;
-    struct link_map *map = NULL;
-    if (dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 && !realpath(map->l_name, library_path)) {
-        snprintf(library_path, sizeof library_path, "%s", map->l_name);
-    }
+    find_path(library, library_path);
     pg_papi_bind(find_symbol);
     stay_loaded();
     return PAPI_OK;
 }
 
-/* libpapi tells its version only after initialising, but its file's name has it. */
-int pg_fail_release(papigen_error *error, const char *call) {
+int pg_fail_release(papigen_error *error, const char *call, const char *misfit) {
     char found[48] = "another release";
-    const char *suffix = strstr(library_path, "libpapi.so.");
-    if (suffix) {
-        char *end = NULL;
-        long major = strtol(suffix + strlen("libpapi.so."), &end, 10);
-        if (*end == '.') {
-            snprintf(found, sizeof found, "PAPI %ld.%ld", major, strtol(end + 1, NULL, 10));
-        }
+    int version = misfit ? pg_loaded_version() : pg_library_named_version();
+    if (version) {
+        snprintf(found, sizeof found, "PAPI %d.%d", PAPI_VERSION_MAJOR(version),
+                 PAPI_VERSION_MINOR(version));
     }
     return pg_fail(error, PAPI_ENOINIT, call, rebuild,
-                   "these bindings need PAPI %d.%d, and found %s at %s", MAJOR, MINOR, found,
-                   library_path);
+                   "these bindings need PAPI %s, and found %s at %s%s%s%s", pg_served_releases(),
+                   found, library_path, misfit ? ", whose " : "", misfit ? misfit : "",
+                   misfit ? " is not as they know it" : "");
 }

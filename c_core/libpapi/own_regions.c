@@ -3,14 +3,16 @@
 #include "libpapi/generated/shim.h"
 
 #ifdef PG_HAS_PAPI_hl_region_begin
-#define IF_THEY_EXIST(value) (value)
+#define THEY_ARE_DECLARED true
+#define IF_THEY_EXIST(value) (pg_papi.PAPI_hl_region_begin ? (value) : PAPI_ENOSUPP)
 #else
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#define THEY_ARE_DECLARED false
 #define IF_THEY_EXIST(value) 0
 #endif
 
 bool pg_own_regions_exist(void) {
-    return IF_THEY_EXIST(true);
+    return THEY_ARE_DECLARED;
 }
 
 int pg_own_region_begin(const char *region) {

@@ -33,7 +33,7 @@ static int count_threads(void) {
 
 /* libpapi keeps the process ID just before the hardware record. */
 static pid_t *recorded_process(void) {
-    return (pid_t *)pg_papi.PAPI_get_hardware_info() - 1;
+    return (pid_t *)pg_unadapted.PAPI_get_hardware_info() - 1;
 }
 
 int pg_registration_start(bool host_initialised) {

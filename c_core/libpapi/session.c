@@ -10,7 +10,10 @@
 #include "libpapi/loader.h"
 #include "libpapi/openings.h"
 #include "libpapi/registration.h"
+#include "libpapi/release.h"
 #include "libpapi/sde.h"
+
+#include <limits.h>
 
 static bool is_initialised;
 static _Thread_local bool is_ready;
@@ -43,7 +46,9 @@ static int initialise(const char *call, papigen_error *error) {
                        "the process is out of file descriptors, so PAPI cannot be initialised");
     }
     int status = pg_load(call, error);
-    status = status == PAPI_OK ? pg_event_files_prepare(PAPI_VER_CURRENT, call, error) : status;
+    /* A file whose name has no version may be of the newest release. */
+    int version = pg_library_named_version() ? pg_library_named_version() : INT_MAX;
+    status = status == PAPI_OK ? pg_event_files_prepare(version, call, error) : status;
     if (status != PAPI_OK) {
         return status;
     }
@@ -52,12 +57,9 @@ static int initialise(const char *call, papigen_error *error) {
     pg_openings_watch();
     pg_generic_pmu_prepare();
     pg_sde_prepare();
-    status = pg_papi.PAPI_library_init(PAPI_VER_CURRENT);
-    if (status == PAPI_EINVAL || (status >= 0 && status != PAPI_VER_CURRENT)) {
-        return pg_fail_release(error, call);
-    }
-    if (status < 0) {
-        return pg_fail_status(error, status, call);
+    status = pg_release_initialise(call, error);
+    if (status != PAPI_OK) {
+        return status;
     }
     status = pg_registration_start(host_initialised);
     if (status != PAPI_OK) {
@@ -82,8 +84,9 @@ static int prepare_thread(const char *call, papigen_error *error) {
     if (status != PAPI_OK) {
         return pg_fail_status(error, status, call);
     }
-    is_ready = true;
-    return PAPI_OK;
+    status = pg_release_check(call, error);
+    is_ready = status == PAPI_OK;
+    return status;
 }
 
 int pg_enter(const char *call, papigen_error *error) {

@@ -6,6 +6,7 @@
 #include "events/enumeration.h"
 #include "events/user_events.h"
 #include "libpapi/generic_pmu.h"
+#include "libpapi/loader.h"
 #include "libpapi/lookups.h"
 #include "libpapi/patches.h"
 #include "libpapi/session.h"
@@ -172,7 +173,10 @@ static void report_all(FILE *out) {
     papigen_error why;
     fputs("PAPI\n", out);
     print_version(out, "generated for", PAPI_VERSION);
-    fputc('\n', out);
+    pg_lock();
+    fprintf(out, "%s\n  %-15sPAPI %s\n", PAPIGEN_USE_PAPI_H ? "" : ", and built with no papi.h",
+            "runs on", pg_served_releases());
+    pg_leave();
     if (pg_enter(call, &why) != PAPI_OK) {
         fprintf(out, "  %-15snone: %s\n", "loaded", why.cause);
         report_permissions(out);

@@ -1,6 +1,7 @@
 """The papigen command. Each subcommand imports what it needs, to keep start-up short."""
 
 import argparse
+import gc
 import os
 import re
 import signal
@@ -27,6 +28,7 @@ _GO_PATH_ELEMENT = re.compile(r"[A-Za-z0-9_](?:[A-Za-z0-9._~-]*[A-Za-z0-9_~-])?"
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command, and returns its exit status."""
     options = _parser().parse_args(arguments)
+    gc.disable()  # A run makes many objects and hardly any garbage.
     try:
         status: int = options.run(options)
         sys.stdout.flush()
@@ -43,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    finally:
+        gc.enable()
     return status
 
 
@@ -153,6 +157,7 @@ def _generate(options: argparse.Namespace) -> int:
     tree = build_tree(
         resolved.model,
         resolved.location,
+        known=resolved.known,
         languages=languages,
         overlays=options.overlay,
         go_module=options.go_module,

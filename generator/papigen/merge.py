@@ -98,7 +98,7 @@ class _Merger:
 
     def _field(self, struct: str, struct_releases: int, versions: Mapping[str, Field]) -> Field:
         merged = self._newest(versions)
-        _require_same(f"{struct}.{merged.name}", versions, _field_shape)
+        _require_same(f"{struct}.{merged.name}", versions, field_shape)
         if len(versions) == struct_releases:
             merged = replace(merged, releases=(), guard="")  # the struct's own guard covers it
         # A copy of the field must have room for the longest form of an array.
@@ -107,7 +107,7 @@ class _Merger:
 
     def _function(self, versions: Mapping[str, Function]) -> Function:
         merged = self._newest(versions)
-        _require_same(merged.name, versions, _function_shape)
+        _require_same(merged.name, versions, function_shape)
         return merged
 
 
@@ -140,13 +140,15 @@ def _version_number(release: str) -> str:
     return f"PAPI_VERSION_NUMBER({major}, {minor}, 0, 0)"
 
 
-def _field_shape(field: Field) -> str:
+def field_shape(field: Field) -> str:
+    """What must stay the same for one release's field to be copied into another's."""
     plain = replace(field.type, const=False, dimensions=())
     bits = "" if not field.bits else " (a flag)" if field.bits == 1 else " (a bitfield)"
     return f"{plain}{'[]' * len(field.type.dimensions)}{bits}"
 
 
-def _function_shape(function: Function) -> str:
+def function_shape(function: Function) -> str:
+    """What must stay the same for one release's function to be called as another's."""
     types = [str(replace(each.type, const=False)) for each in function.parameters]
     listed = ", ".join([*types, "..."] if function.variadic else types)
     return f"{replace(function.returns, const=False)} ({listed})"

@@ -40,6 +40,7 @@ _USER_SECTIONS: Mapping[str, _Keys] = {
 # These describe hand-written code, so only papigen's own files may have them.
 _CORE_SECTIONS: Mapping[str, _Keys] = {
     "handles": {"doc": str, "c_name": str, "close": str, "sizer": str, "parameter": str},
+    "translations": {"parameters": list, "bits": str, "fields": list},
     "records": {"doc": str, "fields": list, "private": bool},
     "core": {
         **_CALL_KEYS,

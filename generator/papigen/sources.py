@@ -29,6 +29,8 @@ class Resolved:
     model: Model
     location: Location
     notes: tuple[str, ...]
+    # Each release that the tree is to run on, oldest first.
+    known: tuple[Model, ...]
 
 
 def load(argument: str) -> Source:
@@ -60,7 +62,16 @@ def resolve(arguments: Sequence[str]) -> Resolved:
     if len(sources) == 1 and sources[0].is_header:
         location, warnings = locate.location_of(sources[0].path)
         notes += warnings
-    return Resolved(merge([source.model for source in sources]), location, tuple(notes))
+    models = [source.model for source in sources]
+    return Resolved(merge(models), location, tuple(notes), _with_bundled(models))
+
+
+def _with_bundled(models: Sequence[Model]) -> tuple[Model, ...]:
+    by_release = {model.releases[0]: model for model in models}
+    for release, path in snapshot.bundled().items():
+        if release not in by_release:
+            by_release[release] = _read(path).model
+    return tuple(by_release[release] for release in sorted(by_release, key=snapshot.release_key))
 
 
 def _no_papi(releases: Sequence[str]) -> str:

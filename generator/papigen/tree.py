@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from papigen import __version__
+from papigen.adapters import plan_adapters
 from papigen.bind import bind
 from papigen.interface import Interface, Operation
 from papigen.model import Location, Model
@@ -46,19 +47,22 @@ def build_tree(
     model: Model,
     location: Location,
     *,
+    known: Sequence[Model],
     languages: Sequence[str],
     overlays: Sequence[Path],
     go_module: str,
 ) -> Tree:
-    """The core, and the bindings for these languages."""
-    binding = bind(model, load_overlay(overlays))
+    """The core, which runs on the known releases, and the bindings for these languages."""
+    overlay = load_overlay(overlays)
+    binding = bind(model, overlay)
+    adapters = plan_adapters(binding, overlay, known)
     options = Options(go_module, __version__)
     targets = {
         language: cast("Target", importlib.import_module(f"papigen.targets.{language}"))
         for language in _TARGETS
         if language in languages
     }
-    rendered = c.render(binding, location, options)
+    rendered = c.render(binding, adapters, location, options)
     if "cpp" in languages:
         rendered |= cpp.render(binding.interface)
     for target in targets.values():
@@ -67,7 +71,7 @@ def build_tree(
     rendered |= reference.render(binding.interface, namers)
     generated = {path: text.encode(errors="surrogateescape") for path, text in rendered.items()}
     copied = dict(_hand_written(languages, go_module))
-    return Tree(generated, copied, list(binding.notes))
+    return Tree(generated, copied, [*binding.notes, *adapters.notes])
 
 
 def _hand_written(languages: Sequence[str], go_module: str) -> Iterator[tuple[str, bytes]]:

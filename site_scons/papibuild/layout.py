@@ -77,7 +77,7 @@ class Layout:
             return []
         return [
             f'-DPAPIGEN_PAPI_HEADER="{self.papi}/include/papi.h"',
-            f'-DPAPIGEN_PAPI_LIBDIR="{self.papi}/lib"',
+            f'-DPAPIGEN_PAPI_PREFIX="{self.papi}"',
         ]
 
     @property
@@ -112,6 +112,7 @@ class Layout:
         env = self.build_environment()
         if self.papi:
             env["PAPI_DIR"] = str(self.papi)
+            env["PAPIGEN_TEST_HEADERS"] = str(self.papi / "include")
         env["PAPIGEN_TEST_TREE"] = str(self.tree)
         env["PAPIGEN_TEST_BUILD"] = str(self.build)
         env["PYTHONPATH"] = os.pathsep.join([str(self.build / "python"), env["PYTHONPATH"]])

@@ -22,7 +22,7 @@ def library_with(layout: Layout, folder: Path, flags: Sequence[str]) -> None:
     work = folder / "cmake"
     (work / "CMakeCache.txt").unlink(missing_ok=True)  # it would keep the last run's settings
     into = f"-DCMAKE_LIBRARY_OUTPUT_DIRECTORY={folder}/lib"
-    output(["cmake", "-S", layout.tree / "c_core", "-B", work, into, "-DPAPIGEN_NEED_PAPI=ON"], env)
+    output(["cmake", "-S", layout.tree / "c_core", "-B", work, into], env)
     output(["cmake", "--build", work, "--parallel", str(os.cpu_count() or 1)], env)
 
 

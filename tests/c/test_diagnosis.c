@@ -114,12 +114,11 @@ static void stopped_sets_give_up_their_descriptors(void) {
 }
 
 static void a_missing_papi_is_explained(void) {
-    char needed[64];
+    const char *needed = ", and found no PAPI";
     char *text = NULL;
     int level = -1;
-    snprintf(needed, sizeof needed, "need PAPI %d.%d, and found no PAPI",
-             PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
     FAILS(papigen_init(&error), PAPI_ENOINIT, needed);
+    CONTAINS(error.cause, "need PAPI 6.0, 7.0, 7.1");
     CONTAINS(error.cause, "/no/such/[prefix]");
     CONTAINS(error.cure, "go build -a");
     OK(papigen_is_initialized(&level, &error));

@@ -16,8 +16,8 @@ import (
 func compileC(t *testing.T, directory, body string, flags ...string) string {
 	source := "#include <papi.h>\n#include <stdio.h>\n" + body
 	ok(t, os.WriteFile(filepath.Join(directory, "oracle.c"), []byte(source), 0o644))
-	if prefix := os.Getenv("PAPI_DIR"); prefix != "" {
-		flags = append(flags, "-I", filepath.Join(prefix, "include"))
+	if headers := os.Getenv("PAPIGEN_TEST_HEADERS"); headers != "" {
+		flags = append(flags, "-I", headers)
 	}
 	return run(t, directory, append([]string{"cc", "oracle.c"}, flags...)...)
 }

@@ -17,6 +17,7 @@ func TestInitAndVersion(t *testing.T) {
 	expect(t, papi.IsInitialized()&papi.LOW_LEVEL_INITED != 0)
 	version := must(papi.GetLibVersion())
 	equal(t, version&^0xffff, papi.VER_CURRENT)
+	equal(t, papi.Available(), true)
 	contains(t, papi.Doctor(), fmt.Sprintf("%d.%d", version>>24, version>>16&0xff))
 }
 

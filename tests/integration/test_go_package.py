@@ -1,5 +1,6 @@
 """Uses the Go binding outside the checkout in each documented way."""
 
+import re
 import shutil
 import sys
 import zipfile
@@ -52,6 +53,43 @@ def test_the_oldest_go_counts_without_allocating(tree, tmp_path):
     run("go", "mod", "edit", f"-replace=papigen={tree}", modfile)
     command = [DEBIAN_GO, "test", f"-modfile={modfile}", "-v", "-run=Counting|NoAllocations"]
     assert "--- PASS: TestNoAllocations" in run(*command, cwd=ROOT / "tests/go", GOROOT=None)
+
+
+@pytest.fixture
+def shipped(tree, tmp_path):
+    module = new_module(tmp_path / "user")
+    shutil.copy(PROGRAM.with_name("shipped.go"), module / "main.go")
+    replace_with(tree, module)
+    return module
+
+
+@pytest.mark.parametrize(
+    ("flags", "cgo", "reason"),
+    [
+        ([], 0, "built without it"),
+        (["-ldflags=-linkmode external -extldflags -static"], 1, "linked statically"),
+    ],
+)
+def test_a_program_that_cannot_count_runs_and_says_why(shipped, flags, cgo, reason):
+    run("go", "build", *flags, "-o", "program", cwd=shipped, CGO_ENABLED=cgo)
+    regions, measure = run(shipped / "program").splitlines()
+    assert regions == "false <nil> <nil> <nil> PAPI_TOT_CYC"
+    assert measure.startswith("true ")
+    assert reason in measure
+
+
+def test_a_mac_with_cgo_compiles_no_c(shipped):
+    listing = ["go", "list", "-deps", "-f={{if not .Standard}}{{.CgoFiles}}{{.CFiles}}{{end}}"]
+    assert set(run(*listing, cwd=shipped, GOOS="darwin", CGO_ENABLED=1).split()) == {"[][]"}
+
+
+def test_the_stubs_have_the_whole_api(tree):
+    def declarations(cgo):
+        manual = run("go", "doc", "-all", "./bindings/go/papi", cwd=tree, CGO_ENABLED=cgo)
+        return re.findall(r"^(?:func|type|var|\t[A-Z])[^=\n]*", manual, re.MULTILINE)
+
+    assert len(declarations(1)) > 600
+    assert declarations(0) == declarations(1)
 
 
 def test_go_mod_vendor(tree, tmp_path):

@@ -1,5 +1,7 @@
 """Builds papi.jar as a user does, installs it into a local Maven repository, and counts from it."""
 
+import platform
+import re
 import shutil
 import sys
 import zipfile
@@ -70,6 +72,33 @@ def test_counting_on_the_module_path(installed, tmp_path):
     java = ["java", "--enable-native-access=papi", "-p", f"{jar}:app"]
     assert_counts_1000_faults(run(*java, "-m", "app/app.Faults", cwd=tmp_path))
     assert "libpapi.so" in run(*java, "-m", "papi", "doctor", cwd=tmp_path)
+
+
+def test_a_relocated_jar_counts_or_says_what_it_lacks(package, tmp_path):
+    def relocate(source):
+        return re.sub(r"\b(package|import|import static) papi\b", r"\1 shaded.papi", source)
+
+    with zipfile.ZipFile(package / "papi-sources.jar") as sources:
+        for name in (name for name in sources.namelist() if name.startswith("papi/")):
+            if name.endswith(".java"):
+                (tmp_path / Path(name).name).write_text(relocate(sources.read(name).decode()))
+    (tmp_path / PROGRAM.name).write_text(relocate(PROGRAM.read_text()))
+    run("javac", "-encoding", "UTF-8", "-d", "classes", *tmp_path.glob("*.java"), cwd=tmp_path)
+    java = ["java", "--enable-native-access=ALL-UNNAMED", "-cp", tmp_path / "classes", "Faults"]
+    assert "move its .so files with them" in run(*java, status=1)
+    zipfile.ZipFile(package / "papi.jar").extract("papi/libpapijni.so", tmp_path / "classes/shaded")
+    assert_counts_1000_faults(run(*java))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the cross-compiler is for x86-64 hosts")
+def test_one_jar_holds_two_processors(script, tmp_path):
+    # This machine's library comes second, so that the jar has to choose.
+    run("sh", script, "--also-cc=cc", tmp_path, CC="aarch64-linux-gnu-gcc", PAPI_DIR=None)
+    with zipfile.ZipFile(tmp_path / "papi.jar") as jar:
+        machines = [jar.read(name)[18] for name in jar.namelist() if name.endswith(".so")]
+    assert sorted(machines) == [62, 183]
+    java = ["java", "--enable-native-access=ALL-UNNAMED", "-cp", tmp_path / "papi.jar"]
+    assert_counts_1000_faults(run(*java, PROGRAM))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from outside import ROOT, copy_papi, run
+from outside import ROOT, copy_papi, edit, run
+
+from papibuild.headerless import compiler_without_papi_h
 
 PROJECT = Path(__file__).with_name("packages")
 
@@ -166,13 +168,31 @@ def test_cmake_package_remembers_papi_dir_and_outlives_that_papi(tree, tmp_path)
     assert_wrapper_does_nothing(cmake(PROJECT, tmp_path / "without", search, PAPI_DIR=None))
 
 
-def test_cmake_tree_without_papi_builds_the_wrapper_as_a_no_op(tmp_path):
+def test_a_tree_builds_and_counts_after_its_papi_has_moved(tmp_path):
     papi = copy_papi(tmp_path / "papi")
     generate = [sys.executable, "-m", "papigen", "generate", "--lang=c,cpp", f"--papi={papi}"]
     run(*generate, "--out", tmp_path / "tree", PYTHONPATH=ROOT / "generator")
     shutil.rmtree(papi)
     cmake(PROJECT, tmp_path / "user", f"-DTREE={tmp_path}/tree", PAPI_DIR=None)
     assert_wrapper_does_nothing(tmp_path / "user")
+    assert_counts_1000_faults(tmp_path / "user/faults")
+
+
+def test_a_library_built_without_papi_h_keeps_its_constants_where_there_is_one(tree, tmp_path):
+    hidden = compiler_without_papi_h(tmp_path / "compiler")
+    cmake(tree / "c_core", tmp_path / "library", CC=hidden, PAPI_DIR=None)
+    run("cmake", "--install", tmp_path / "library", "--prefix", tmp_path / "prefix")
+    assert "PAPIGEN_STANDIN_H" in run("cc", "-E", "-dM", tmp_path / "prefix/include/papigen.h")
+    user = cmake(PROJECT, tmp_path / "user", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    assert_counts_1000_faults(user / "faults")
+
+
+def test_a_header_too_old_for_the_committed_tree_says_what_to_do(tmp_path):
+    header = copy_papi(tmp_path / "papi") / "include/papi.h"
+    edit(header, r"PAPI_VERSION_NUMBER\(\d+,\s*\d+", "PAPI_VERSION_NUMBER(5,7")
+    includes = [f"-I{folder}" for folder in (header.parent, ROOT / "c_core/include")]
+    printed = run("cc", "-fsyntax-only", *includes, PROJECT / "faults.c", status=1)
+    assert "older than PAPI 6.0. Run `papigen generate`" in printed
 
 
 def test_cmake_refuses_a_papi_dir_without_papi(tree, tmp_path):

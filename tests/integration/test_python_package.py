@@ -1,5 +1,6 @@
 """Installs the Python binding outside the checkout in each documented way, and counts with it."""
 
+import json
 import shutil
 import sys
 import tarfile
@@ -93,6 +94,21 @@ def test_from_a_wheel(python, distributions):
     install(python, wheel)
     assert_counts(python)
     assert "perf::PAGE-FAULTS" in run(python, "-m", "papi", "events", cwd=python.parent)
+
+
+def test_the_wheel_is_manylinux(distributions):
+    [wheel] = distributions.glob("papi-*.whl")
+    audit = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", wheel))
+    assert audit["overall_tag"].startswith("manylinux_")
+    assert not audit["external_libs"]
+
+
+def test_another_system_gets_one_sentence(tree):
+    as_a_mac = "import runpy, setuptools, sys; sys.platform = 'darwin'; runpy.run_path('setup.py')"
+    printed = run(sys.executable, "-c", as_a_mac, cwd=tree / "bindings/python", status=1)
+    assert (
+        printed == "error: papi counts through Linux's perf events, so it cannot run on darwin.\n"
+    )
 
 
 def test_papi_dir_chooses_the_header_and_the_library(python, tree, tmp_path):

@@ -13,7 +13,8 @@ from papi._constant_names import CONSTANTS, GROUPS
 
 
 def compile_c(source, *options):
-    include = [f"-I{os.environ['PAPI_DIR']}/include"] if os.environ.get("PAPI_DIR") else []
+    headers = os.environ.get("PAPIGEN_TEST_HEADERS")
+    include = [f"-I{headers}"] if headers else []
     command = [*shlex.split(os.environ.get("CC", "cc")), *include, *options, "-x", "c", "-"]
     source = f"#include <stdio.h>\n#include <papi.h>\n{source}"
     return subprocess.run(command, input=source, text=True, stdout=subprocess.PIPE, check=True)

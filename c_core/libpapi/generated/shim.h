@@ -6,6 +6,10 @@
 
 #include "papigen.h"
 
+#if !PAPIGEN_USE_PAPI_H
+#include "libpapi/generated/standin.h"
+#endif
+
 /* PG_HAS_<function> is defined where the header declares the function. Its pointer is still NULL
  * if the loaded library lacks it. */
 struct pg_libpapi {
@@ -195,9 +199,10 @@ struct pg_libpapi {
     __typeof__(PAPI_num_hwctrs) *PAPI_num_hwctrs;
 };
 
-extern struct pg_libpapi pg_papi;
+/* The first speaks in the build's structs and constants. The second is libpapi's own functions. */
+extern struct pg_libpapi pg_papi, pg_unadapted;
 
-/* Fills pg_papi with what `find` gives for each function's name. */
+/* Fills both with what `find` gives for each function's name. */
 void pg_papi_bind(void *(*find)(const char *name));
 
 /* Each fills a zeroed record. What it allocates becomes a part of the result `root`. */

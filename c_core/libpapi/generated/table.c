@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct pg_libpapi pg_papi;
+struct pg_libpapi pg_papi, pg_unadapted;
 
 /* ISO C has no cast from a data pointer to a function pointer. */
 static void store(void *function_pointer, void *address) {
@@ -110,4 +110,5 @@ void pg_papi_bind(void *(*find)(const char *name)) {
     BIND(PAPI_hl_region_end);
     BIND(PAPI_hl_stop);
     BIND(PAPI_num_hwctrs);
+    pg_unadapted = pg_papi;
 }

@@ -1,7 +1,8 @@
-"""The generated part of c_core: the public header, the constants and the shim."""
+"""The generated part of c_core: the public header, the constants, the shim and the adapters."""
 
 from pathlib import PurePath
 
+from papigen.adapters import Adapters
 from papigen.bind import Binding
 from papigen.calls import Call
 from papigen.errors import InputError
@@ -10,11 +11,22 @@ from papigen.model import Location
 from papigen.naming import sentence, snake_case
 from papigen.records import StructCopy
 from papigen.render import Options, render_template
+from papigen.targets import c_adapters, c_standin
 from papigen.targets.c_calls import view_slots
-from papigen.targets.c_syntax import c_members, c_parameters, comment, declare, signature, string
+from papigen.targets.c_syntax import (
+    c_members,
+    c_parameters,
+    comment,
+    declare,
+    signature,
+    string,
+    version_number,
+)
 
 
-def render(binding: Binding, location: Location, options: Options) -> dict[str, str]:
+def render(
+    binding: Binding, adapters: Adapters, location: Location, options: Options
+) -> dict[str, str]:
     """The files, by their path in the tree."""
     interface = binding.interface
     copies = [_copy(copy) for copy in binding.copies]
@@ -22,7 +34,17 @@ def render(binding: Binding, location: Location, options: Options) -> dict[str, 
     contexts: dict[str, dict[str, object]] = {
         "include/papigen_base.h": {},
         "include/papigen_location.h": _location(location),
-        "include/papigen_constants.h": {"constants": interface.constants},
+        "include/papigen_constants.h": {
+            "constants": interface.constants,
+            "oldest": adapters.oldest_header,
+            "oldest_version": version_number(adapters.oldest_header),
+        },
+        "include/papigen_standin.h": c_standin.constants(binding.model),
+        "libpapi/generated/standin.h": c_standin.declarations(binding.model),
+        **{
+            f"libpapi/generated/{name}": context
+            for name, context in c_adapters.contexts(adapters, binding.model).items()
+        },
         "include/papigen.h": _public_header(interface, options),
         "libpapi/generated/shim.h": {"functions": binding.model.functions, "copies": copies},
         "libpapi/generated/table.c": {"functions": binding.model.functions},

@@ -1,16 +1,42 @@
 """How the interface's types, parameters and text are written in C."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from papigen.interface import Argument, Passing, RecordField, Type
+from papigen.model import CType
 from papigen.naming import wrap
+from papigen.snapshot import release_key
 
 _WIDTH = 100
+_ESCAPES = {
+    byte: f"\\{byte:03o}" for byte in range(256) if not " " <= chr(byte) <= "~" or byte in b'"\\?'
+}
 
 
 def declare(type_name: str, declarator: str) -> str:
     """A declaration, with no space after a star."""
     return f"{type_name}{'' if type_name.endswith('*') else ' '}{declarator}"
+
+
+def declaration(c_type: CType, name: str, bits: int = 0) -> str:
+    """A declaration of one of the header's types, which may be an array or a bitfield."""
+    brackets = "".join(f"[{length}]" for length in c_type.dimensions)
+    width = f" : {bits}" if bits else ""
+    return declare(str(replace(c_type, dimensions=())), name + brackets + width)
+
+
+def literal(value: int) -> str:
+    """The number, as an int if one can hold it."""
+    if value in (-(2**31), -(2**63)):
+        return f"({value + 1} - 1)"
+    return f"({value})" if value < 0 else f"{value:#x}" if value >= 2**16 else str(value)
+
+
+def version_number(release: str) -> str:
+    """The release as PAPI_VER_CURRENT has it."""
+    major, minor = release_key(release)
+    return f"{major << 24 | minor << 16:#010x}"
 
 
 def c_parameters(argument: Argument) -> list[str]:
@@ -62,5 +88,4 @@ def comment(text: str, indent: int = 0) -> str:
 def string(text: str) -> str:
     """The text as a string literal of its UTF-8 bytes."""
     data = text.encode(errors="surrogateescape")
-    plain = set(range(ord(" "), ord("~") + 1)) - set(b'"\\?')
-    return '"' + "".join(chr(byte) if byte in plain else f"\\{byte:03o}" for byte in data) + '"'
+    return f'"{data.decode("latin-1").translate(_ESCAPES)}"'

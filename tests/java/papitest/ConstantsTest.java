@@ -39,10 +39,11 @@ import papi.Vendor;
 
 /** The C compiler, given the real papi.h, is the oracle for every constant. */
 class ConstantsTest {
-    private static final List<String> INCLUDE = System.getenv("PAPI_DIR") == null
+    private static final String HEADERS = System.getenv("PAPIGEN_TEST_HEADERS");
+    private static final List<String> INCLUDE = HEADERS == null
             ? List.of("-I" + Places.TREE + "/c_core/include")
             : List.of("-I" + Places.TREE + "/c_core/include",
-                    "-DPAPIGEN_PAPI_HEADER=\"" + System.getenv("PAPI_DIR") + "/include/papi.h\"");
+                    "-DPAPIGEN_PAPI_HEADER=\"" + HEADERS + "/papi.h\"");
     private static final String HEADER =
             "#include \"papigen_location.h\"\n#include PAPIGEN_PAPI_HEADER\n";
 

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import papi.EventSet;
 import papi.Lock;
@@ -135,6 +136,27 @@ class JarTest {
             Files.write(library, bytes);
         }
         assertFailsWith(java("-jar", copy, "doctor"), "built for 64-bit RISC-V", "build.sh");
+    }
+
+    @Forked
+    void aFailedLoadIsExplainedOnEveryCall() throws Exception {
+        assertTrue(Papi.isAvailable());
+        System.setProperty("papi.tmpdir", "/no/such/folder");
+        ClassLoader loader = newLoader();
+        Class<?> papi = loader.loadClass("papi.Papi");
+        Class<?> lock = loader.loadClass("papi.Lock");
+        Object member = lock.getField("USR1_LOCK").get(null);
+        for (int round = 0; round < 2; round++) {
+            for (Executable call : List.<Executable>of(
+                    () -> papi.getMethod("getRealCyc").invoke(null),
+                    () -> papi.getMethod("countsHere", String.class).invoke(null, FAULTS),
+                    () -> lock.getMethod("value").invoke(member))) {
+                Throwable failure = assertThrows(ReflectiveOperationException.class, call).getCause();
+                assertSame(UnsatisfiedLinkError.class, failure.getClass());
+                assertTrue(failure.getMessage().contains("/no/such/folder"), failure.getMessage());
+            }
+            assertEquals(false, papi.getMethod("isAvailable").invoke(null));
+        }
     }
 
     @Forked

@@ -21,8 +21,8 @@ _KEYWORDS = _words(
 )
 # What every object has, and what Resource and Papi add by hand.
 _TAKEN_METHODS = _words(
-    """bufferLength clone closed equals finalize getClass hashCode isAvailable isInit measure mostCounts
-    notify notifyAll toString wait"""
+    """bufferLength clone closed equals finalize getClass hashCode isAvailable isInit measure
+    mostCounts notify notifyAll toString wait"""
 )
 # What generated bodies declare or use.
 _TAKEN_VARIABLES = _words("in other result scratch")
