@@ -18,7 +18,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   test-install            the slow tests, which build and install packages in each documented way
   lint, format            check the source, or lay it out
-  matrix [releases=A,B]   build and count with each real PAPI release
+  matrix [releases=A,B]   build once with no papi.h, and test on each real PAPI release
   compat                  compare the interfaces and file formats with the release's
   bench [rows=A,B]        measure each binding against raw libpapi
   install prefix=DIR      install the C library, papi.jar and the papi command

@@ -1,62 +1,108 @@
-"""The matrix's checks that take two releases: built with one, run with another."""
+"""The matrix's checks that are built with one PAPI and run with another."""
 
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from difflib import unified_diff
+from functools import cache, partial
+from pathlib import Path
 
+from papibuild import products, tree
 from papibuild.checks import Check, SkippedError
-from papibuild.commands import BuildError, attempt, output
+from papibuild.commands import BuildError, attempt, compiler, output
 from papibuild.demo import compile_examples
-from papibuild.layout import ROOT, Layout
-from papibuild.toolchains import java, jdk_tool
+from papibuild.layout import ROOT, Layout, tool_environment
+from papibuild.releases import Release
 
-Builds = Mapping[str, Layout]
-
-_UNIT_MASKS = ROOT / "tests/matrix/UnitMasks.java"
-_UMASKS_MODIFIER = {"7.0": "15", "7.2": "18"}
-
-
-def checks(builds: Builds) -> Iterator[Check]:
-    yield "one Java class, jars for 7.0 and 7.2", partial(_unit_masks, builds)
-    yield "run with another PAPI", partial(_another_papi, builds)
-    yield "run with no PAPI", partial(_no_papi, builds)
+_SOURCES = ROOT / "tests/matrix"
+# A real release, one that it claims to be, and what must give it away.
+_IMPOSTORS = [
+    ("7.0", "99.1", "found PAPI 99.1"),
+    ("7.0", "6.0", "PAPI_component_info_t"),
+    ("7.2", "7.1", "_info_t"),
+]
 
 
-def _unit_masks(builds: Builds) -> None:
-    if missing := sorted(_UMASKS_MODIFIER.keys() - builds.keys()):
-        raise SkippedError(f"needs {' and '.join(missing)}")
-    with tempfile.TemporaryDirectory() as classes:
-        output([jdk_tool("javac"), "-cp", builds["7.0"].jar, "-d", classes, _UNIT_MASKS])
-        for version, modifier in _UMASKS_MODIFIER.items():
-            command = [*java(builds[version].jar, classes), "UnitMasks", modifier]
-            printed = output(command, builds[version].test_environment())
-            print(f"{version}: {printed.strip()}")
+def checks(built: Layout, releases: Sequence[Release]) -> Iterator[Check]:
+    yield "each header, on each release", partial(_every_pair, built, releases)
+    yield "a tree from each header compiles", partial(_generated_trees, releases)
+    runnable = {release.version: release for release in releases if not release.cannot_run}
+    for real, claimed, clue in _IMPOSTORS:
+        check = partial(_impostor, built, runnable.get(real), claimed, clue)
+        yield f"{real} passed off as {claimed}", check
+    yield "run with no PAPI", partial(_no_papi, built)
 
 
-def _another_papi(builds: Builds) -> None:
-    if len(builds) < 2:
-        raise SkippedError("needs two releases")
-    needed, *_, found = builds
-    _expect_refusal(builds[needed], str(builds[found].papi), [needed, found])
+_examples = cache(compile_examples)
 
 
-def _no_papi(builds: Builds) -> None:
-    if not builds:
-        raise SkippedError("needs a release")
-    needed = next(iter(builds))
+def _describer(build: Layout) -> Path:
+    program = build.build / "describe"
+    source = [_SOURCES / "describe.c", "-o", program]
+    output([*compiler(), *build.c_flags, *map(str, source), *products.link_flags(build.build)])
+    return program
+
+
+def _every_pair(built: Layout, releases: Sequence[Release]) -> None:
+    """Through an adapter, a release must look as it does to a build with its own header."""
+    programs = {"no": _describer(built)}
+    for release in releases:
+        build = Layout(built.build / release.version, release.prefix, built.tree, is_hasty=True)
+        products.library_with(build, build.build, ["-Werror"])
+        programs[release.version] = _describer(build)
+    for release in (each for each in releases if not each.cannot_run):
+        env = {**tool_environment(), "PAPI_DIR": str(release.prefix)}
+        seen = {name: output([program], env).splitlines() for name, program in programs.items()}
+        for name, lines in seen.items():
+            if difference := list(unified_diff(seen[release.version], lines, n=0, lineterm="")):
+                shown = "\n".join(difference[:20])
+                raise BuildError(f"with {name} header, {release.version} differs:\n{shown}")
+        print(f"{release.version}: {len(seen)} builds agree on {len(seen['no'])} lines")
+
+
+def _generated_trees(releases: Sequence[Release]) -> None:
+    def compile_one(release: Release) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            generate = ["generate", "--lang=c", f"--papi={release.prefix}", f"--out={folder}"]
+            output([*tree.PAPIGEN, *generate], tool_environment())
+            core = Path(folder, "c_core")
+            flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{core}", f"-I{core}/include"]
+            output([*compiler(), *flags, "-fsyntax-only", *core.rglob("*.c")])
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(compile_one, releases))
+
+
+def _impostor(built: Layout, real: Release | None, claimed: str, clue: str) -> None:
+    if real is None:
+        raise SkippedError("needs that release")
+    with tempfile.TemporaryDirectory() as prefix:
+        library, libraries = Path(prefix, f"lib/libpapi.so.{claimed}"), real.prefix / "lib"
+        library.parent.mkdir()
+        major, minor = claimed.split(".")
+        flags = [f"-DMAJOR={major}", f"-DMINOR={minor}", f"-I{real.prefix}/include"]
+        link = ["-Wl,--no-as-needed", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lpapi", "-ldl"]
+        source = _SOURCES / "impostor.c"
+        output([*compiler(), "-shared", "-fPIC", *flags, source, "-o", library, *link])
+        _expect_refusal(built, prefix, [f"found PAPI {claimed}", clue])
+
+
+def _no_papi(built: Layout) -> None:
     with tempfile.TemporaryDirectory() as empty:
-        _expect_refusal(builds[needed], empty, [needed])
+        _expect_refusal(built, empty, ["found no PAPI"])
 
 
-def _expect_refusal(build: Layout, papi_dir: str, versions: list[str]) -> None:
+def _expect_refusal(build: Layout, papi_dir: str, clues: list[str]) -> None:
     """Each language's example must fail, naming the releases, the place and the cure."""
     env = {**build.test_environment(), "PAPI_DIR": papi_dir}
-    for language, command in compile_examples(build).items():
+    for language, command in _examples(build).items():
         done = attempt(command, env)
         # The paths hold version numbers too, which must not pass for the message's own.
-        words = re.sub(r"\S*/\S*", "", done.stdout).lower()
-        explained = papi_dir in done.stdout and all(w in words for w in [*versions, "rebuild"])
+        words = re.sub(r"\S*/\S*", "", done.stdout)
+        explained = papi_dir in done.stdout and all(
+            w in words for w in [*clues, "need PAPI 6.0", "rebuild"]
+        )
         if done.returncode <= 0 or not explained:
             raise BuildError(f"{language} ended with status {done.returncode}:\n{done.stdout}")
         print(f"{language}: {next(line for line in done.stdout.splitlines() if papi_dir in line)}")

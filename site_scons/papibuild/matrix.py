@@ -1,17 +1,31 @@
-"""Builds and tests against each real PAPI release."""
+"""Builds each package once, with no papi.h in sight, and tests it on each real PAPI release."""
 
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from papibuild import crossings, releases
+from papibuild import adapter_layouts, crossings, releases
 from papibuild.checks import conclude, outcome
 from papibuild.commands import BuildError, Command, Environment, last_line, output
+from papibuild.headerless import papi_h_hidden
 from papibuild.layout import PYTHON, ROOT, Layout
+from papibuild.releases import Release
 from papibuild.suites import BINDINGS, ESSENTIALS, Suites
+from papigen import snapshot
 
 LANGUAGES = ["c", *BINDINGS]
+_SUBJECTS = (
+    *ESSENTIALS,
+    "enum",
+    "_events",
+    "info",
+    "listings",
+    "components",
+    "devices",
+    "hardware",
+)
 _CLOSING_LINE = re.compile(r"^ok\s.*|^\[ +PASSED.*|^.*tests (?:successful|failed).*", re.MULTILINE)
 
 
@@ -19,54 +33,72 @@ def check(layout: Layout, chosen: str | None) -> None:
     versions = chosen.split(",") if chosen else list(releases.SOURCES)
     for unknown in set(versions) - releases.SOURCES.keys():
         raise BuildError(f"cannot fetch PAPI {unknown}; choose from {', '.join(releases.SOURCES)}")
-    rows = [["PAPI and tree", "build", *LANGUAGES]]
-    notes = []
-    runnable = {}
-    for version in versions:
-        print(f"==== PAPI {version}")
-        try:
-            release = releases.fetch(version, layout.build / "releases")
-        except BuildError as error:
-            print(error)
-            notes.append(f"{version} was NOT CHECKED: {last_line(str(error))}")
-            continue
-        notes += _caveats(release)
-        for name, tree in {"committed": ROOT, "generated": None}.items():
-            folder = layout.build / f"matrix/{version}-{name}"
-            cell = Layout(folder, release.prefix, tree, is_hasty=True)
-            print(f"---- {version}, {name} tree")
-            results = list(_results(cell, release))
-            rows.append([f"{version} {name}", *results])
-            if tree and results[0] == "ok" and not release.cannot_run:
-                runnable[version] = cell
-    if len(rows) == 1:
+    notes: list[str] = []
+    fetched = list(_fetch(versions, layout.build / "releases", notes))
+    if not fetched:
         raise BuildError("no release could be fetched")
-    for name, crossing in crossings.checks(runnable):
-        print(f"==== {name}")
-        rows.append([name, outcome(crossing)])
+    built = Layout(layout.build / "matrix", given_tree=ROOT, is_hasty=True)
+    rows = [["PAPI", "layouts", *LANGUAGES]]
+    with papi_h_hidden(built.build / "compiler"):
+        print("==== building with no papi.h")
+        _build(built)
+        headers = _headers_for_constants(built, fetched)
+        for release in fetched:
+            print(f"==== PAPI {release.version}")
+            rows.append([release.version, *_results(built, release, headers)])
+        for name, crossing in crossings.checks(built, fetched):
+            print(f"==== {name}")
+            rows.append([name, outcome(crossing)])
     conclude(rows, notes)
 
 
-def _caveats(release: releases.Release) -> Iterator[str]:
+def _fetch(versions: Sequence[str], folder: Path, notes: list[str]) -> Iterator[Release]:
+    for version in versions:
+        try:
+            release = releases.fetch(version, folder)
+        except BuildError as error:
+            print(error)
+            notes.append(f"{version} was NOT CHECKED: {last_line(str(error))}")
+        else:
+            notes += _caveats(release)
+            yield release
+
+
+def _caveats(release: Release) -> Iterator[str]:
     if release.cannot_run:
         yield f"{release.version} was compiled against but NOT RUN: {release.cannot_run}"
     elif release.rebound:
         yield f"{release.version} ran with its glibc 2.38 imports rebound to this machine's glibc."
 
 
-def _results(cell: Layout, release: releases.Release) -> Iterator[str]:
-    built = outcome(partial(_build, cell))
-    yield built
-    suites = Suites(cell, ESSENTIALS, execute=_run_briefly)
+def _headers_for_constants(built: Layout, fetched: Sequence[Release]) -> Path:
+    """The build has the newest release's values on every release, so that header is the oracle."""
+    for release in fetched:
+        if release.version == list(snapshot.bundled())[-1]:
+            return release.prefix / "include"
+    folder = built.build / "standin"
+    folder.mkdir(exist_ok=True)
+    shutil.copy(built.tree / "c_core/include/papigen_standin.h", folder / "papi.h")
+    return folder
+
+
+def _results(built: Layout, release: Release, headers: Path) -> Iterator[str]:
+    yield outcome(partial(adapter_layouts.check, built.tree, release))
+    variables = {
+        "PAPI_DIR": str(release.prefix),
+        "PAPIGEN_TEST_HEADERS": str(headers),
+        "PAPIGEN_TEST_RELEASE": release.version,
+    }
+    suites = Suites(built, _SUBJECTS, variables, execute=_run_briefly)
     for language in LANGUAGES:
         [(_, test)] = suites.checks(language)
-        yield outcome(test) if built == "ok" and not release.cannot_run else "not run"
+        yield "not run" if release.cannot_run else outcome(test)
 
 
-def _build(cell: Layout) -> None:
-    settings = [f"build={cell.build}", f"papi={cell.papi}", f"tree={cell.given_tree or ''}"]
-    env = cell.tool_environment()
-    env["CFLAGS"] = f"{env['CFLAGS']} -Werror"  # lint sees only one release's header
+def _build(built: Layout) -> None:
+    env = built.tool_environment()
+    env["CFLAGS"] = f"{env['CFLAGS']} -Werror"  # lint never sees the core without a header
+    settings = [f"build={built.build}", f"tree={built.tree}"]
     targets = [*LANGUAGES, "support", "c-tests-plain"]
     output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], env, ROOT)
 

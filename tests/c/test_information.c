@@ -8,7 +8,12 @@ static void the_library_describes_itself(void) {
     OK(papigen_is_initialized(&number, &error));
     EQUAL(number, PAPI_NOT_INITED);
     OK(papigen_get_lib_version(&number, &error));
-    EQUAL(number >> 16, PAPI_VERSION >> 16);
+    const char *other_release = getenv("PAPIGEN_TEST_RELEASE");
+    char release[16];
+    snprintf(release, sizeof release, "%d.%d", PAPI_VERSION_MAJOR(number),
+             PAPI_VERSION_MINOR(number));
+    EQUAL(other_release ? strcmp(release, other_release) == 0 : number >> 16 == PAPI_VERSION >> 16,
+          true);
     OK(papigen_is_initialized(&number, &error));
     EQUAL(number, PAPI_LOW_LEVEL_INITED | PAPI_THREAD_LEVEL_INITED);
     OK(papigen_get_max_cpus(&number, &error));
