@@ -1,5 +1,3 @@
-// go:build linux && cgo
-
 #include "ties.h"
 
 #include <pthread.h>

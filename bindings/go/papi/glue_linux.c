@@ -1,5 +1,3 @@
-// go:build linux && cgo
-
 #include "glue.h"
 
 papigen_error go_out_of_memory = {
