@@ -162,7 +162,7 @@ static void a_typo_asks_nothing_of_a_sleeping_component(void) {
         skip_because(error.message);
     }
     FAILS(papigen_query_event("COUNTT", &error), PAPI_ENOEVNT, "sde:::papigen::COUNT");
-#ifdef PAPI_EDELAY_INIT
+#if defined(PAPI_EDELAY_INIT) && PAPIGEN_USE_PAPI_H
     PAPI_component_info_t *(*component)(int) = NULL;
     find_function(raw_libpapi(), "PAPI_get_component_info", (void *)&component);
     OK(papigen_get_component_index("sde", &index, &error));

@@ -7,6 +7,7 @@
 #include <link.h>
 #include <sys/mman.h>
 
+#if PAPIGEN_USE_PAPI_H
 enum { GPU_PRESET = PAPI_PRESET_MASK | 200 };
 
 static int (*real_component)(int), (*real_index)(const char *);
@@ -94,5 +95,10 @@ static void each_qualified_preset_counts_its_own_device(void) {
     EQUAL(counts[0], 42);
     EQUAL(counts[1], 0);
 }
+#else
+static void each_qualified_preset_counts_its_own_device(void) {
+    skip_because("the simulation fills libpapi's own struct, and this build has no papi.h");
+}
+#endif
 
 MAIN(TEST(each_qualified_preset_counts_its_own_device, PLAIN))

@@ -98,13 +98,17 @@ def test_from_a_wheel(python, distributions):
 
 def test_the_wheel_is_manylinux(distributions):
     [wheel] = distributions.glob("papi-*.whl")
-    audit = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", wheel))
+    printed = run(sys.executable, "-m", "auditwheel", "show", "--json", wheel)
+    audit = json.loads(printed[printed.index("{") : printed.rindex("}") + 1])  # less its log
     assert audit["overall_tag"].startswith("manylinux_")
     assert not audit["external_libs"]
 
 
 def test_another_system_gets_one_sentence(tree):
-    as_a_mac = "import runpy, setuptools, sys; sys.platform = 'darwin'; runpy.run_path('setup.py')"
+    as_a_mac = (
+        "import runpy, setuptools.command.build_ext, setuptools.command.sdist, sys; "
+        "sys.platform = 'darwin'; runpy.run_path('setup.py')"
+    )
     printed = run(sys.executable, "-c", as_a_mac, cwd=tree / "bindings/python", status=1)
     assert (
         printed == "error: papi counts through Linux's perf events, so it cannot run on darwin.\n"
