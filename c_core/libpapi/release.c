@@ -5,8 +5,8 @@
 #include "libpapi/loader.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static size_t event_info_size = sizeof(PAPI_event_info_t);
 
@@ -81,14 +81,16 @@ int pg_release_check(const char *call, papigen_error *error) {
     static bool is_checked;
     static const char *misfit;
     if (!is_checked) {
-        unsigned char *room = malloc(MORE_THAN_ANY_RECORD);
-        if (!room) {
+        /* Freeing so much would change how malloc serves the program, and so its page faults. */
+        unsigned char *room = mmap(NULL, MORE_THAN_ANY_RECORD, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (room == MAP_FAILED) {
             return pg_fail_memory(error, call);
         }
         misfit = !is_component_sound()        ? "PAPI_component_info_t"
                  : !is_event_info_sound(room) ? "PAPI_event_info_t"
                                               : NULL;
-        free(room);
+        munmap(room, MORE_THAN_ANY_RECORD);
         is_checked = true;
     }
     return misfit ? pg_fail_release(error, call, misfit) : PAPI_OK;
