@@ -30,7 +30,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test-install            the slow tests, which build and install packages in each documented way
   test-components         build a libpapi with io, net, powercap and appio, and test against it
   lint, format            check the source, or lay it out
-  matrix [releases=A,B]   build and count with each real PAPI release
+  matrix [releases=A,B]   build once with no papi.h, and test on each real PAPI release
   compat                  compare the interfaces and file formats with the release's
   bench [rows=A,B]        measure each binding against raw libpapi
   install prefix=DIR      install the C library, papi.jar and the papi command

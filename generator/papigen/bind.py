@@ -38,15 +38,17 @@ def bind(model: Model, overlay: Overlay) -> Binding:
         groups=groups,
         plain_constants=plain_constants,
         records=tuple(records.records.values()),
-        handles=tuple(
-            Handle(name, entry.text("c_name"), one_line(entry.text("doc")), entry.text("close"))
-            for name, entry in overlay.sections["handles"].items()
-        ),
+        handles=tuple(map(_handle, overlay.sections["handles"].values())),
         operations=tuple(functions.operations),
         unbound=tuple(functions.unbound),
     )
     notes = (*functions.notes, *records.notes)
     return Binding(model, interface, tuple(functions.calls), tuple(records.copies), notes)
+
+
+def _handle(entry: Entry) -> Handle:
+    doc = one_line(entry.text("doc"))
+    return Handle(entry.name, entry.text("c_name"), doc, entry.text("close"), entry.text("sizer"))
 
 
 class _Functions:
@@ -130,6 +132,7 @@ class _Functions:
             binds_thread=entry.text("binds_thread"),
             frees_thread=entry.text("frees_thread"),
             for_caller=entry.text("for_caller"),
+            without_core=entry.text("without_core"),
         )
         if not self._claim(operation):
             raise entry.error(f"the name {name} is taken", 'Give it another: name = "...".')

@@ -39,7 +39,8 @@ _USER_SECTIONS: Mapping[str, _Keys] = {
 }
 # These describe hand-written code, so only papigen's own files may have them.
 _CORE_SECTIONS: Mapping[str, _Keys] = {
-    "handles": {"doc": str, "c_name": str, "close": str},
+    "handles": {"doc": str, "c_name": str, "close": str, "sizer": str, "parameter": str},
+    "translations": {"parameters": list, "bits": str, "fields": list},
     "records": {"doc": str, "fields": list, "private": bool},
     "core": {
         **_CALL_KEYS,
@@ -48,6 +49,7 @@ _CORE_SECTIONS: Mapping[str, _Keys] = {
         "binds_thread": str,
         "frees_thread": str,
         "for_caller": str,
+        "without_core": str,
     },
 }
 
