@@ -23,16 +23,6 @@ size_t pg_descriptors_allowance(void) {
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (size_t)(limit.rlim_cur / 4) : 0;
 }
 
-/* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
-int pg_descriptors_open_spare(struct perf_event_attr request) {
-    int opened = pg_descriptors_open(request);
-    if (opened >= 0 && (size_t)opened >= pg_descriptors_allowance()) {
-        close(opened);
-        return -1;
-    }
-    return opened;
-}
-
 bool pg_descriptors_are_left(void) {
     enum { NEEDED = 3 };
     int opened[NEEDED];

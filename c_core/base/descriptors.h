@@ -11,8 +11,6 @@ int pg_descriptors_open_for(struct perf_event_attr request, int thread, int cpu,
 /* Opens a disabled counter on this thread, for the core's own use and for the caller to close.
  * Gives -1, with errno, if the kernel refuses it. */
 int pg_descriptors_open(struct perf_event_attr request);
-/* The same, but it also gives -1 if the program may need the descriptor more. */
-int pg_descriptors_open_spare(struct perf_event_attr request);
 /* How many descriptors may stay open with nothing to count: a quarter of the limit. */
 size_t pg_descriptors_allowance(void);
 /* Whether the process can open a few more files. */

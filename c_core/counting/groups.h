@@ -44,6 +44,14 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
                    const char *call, papigen_error *error);
 void pg_groups_close(pg_counters *counters, bool is_inherited);
 
+/* The sampler opens counters too. */
+/* PAPI's rule: the domain holds, unless the name has that qualifier. */
+struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain);
+/* As pg_descriptors_open_for, but it does without what libpfm adds and the PMU lacks. */
+int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader);
+/* Whether this kernel can be told on which kind of core a generic event is to count. */
+bool pg_can_choose_kind(const pg_core_kind *kind);
+
 /* Each gives what the kernel does: minus an errno on failure. */
 PG_QUICK long pg_group_switch(const pg_group *group, bool is_on) {
     return pg_system_call(SYS_ioctl, group->leader,

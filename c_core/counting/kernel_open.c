@@ -81,15 +81,19 @@ static pg_group *add_group(pg_counters *counters, size_t room) {
     return group;
 }
 
-/* PAPI's rule: the set's domain holds, unless the name has that qualifier. */
-static struct perf_event_attr request_for(const opening *work, const pg_event *term) {
+struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain) {
     struct perf_event_attr request = term->encoding.request;
     if (!strstr(term->counted_name, ":u=")) {
-        request.exclude_user = !(work->domain & PAPI_DOM_USER);
+        request.exclude_user = !(domain & PAPI_DOM_USER);
     }
     if (!strstr(term->counted_name, ":k=")) {
-        request.exclude_kernel = !(work->domain & PAPI_DOM_KERNEL);
+        request.exclude_kernel = !(domain & PAPI_DOM_KERNEL);
     }
+    return request;
+}
+
+static struct perf_event_attr request_for(const opening *work, const pg_event *term) {
+    struct perf_event_attr request = pg_request_in_domain(term, work->domain);
     request.inherit = work->inherits;
     request.read_format =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -97,7 +101,7 @@ static struct perf_event_attr request_for(const opening *work, const pg_event *t
 }
 
 /* libpfm leaves out guests and the hypervisor unasked, and some PMUs cannot. */
-static int open_request(struct perf_event_attr request, int thread, int cpu, int leader) {
+int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader) {
     int descriptor = pg_descriptors_open_for(request, thread, cpu, leader);
     if (descriptor < 0 && (errno == EINVAL || errno == EOPNOTSUPP) && request.exclude_guest) {
         request.exclude_guest = false;
@@ -199,7 +203,7 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
         if (is_own && in_core == size) {
             pg_user_reads_request(&request);
         }
-        int descriptor = open_request(request, work->thread, cpu, group->leader);
+        int descriptor = pg_open_request(request, work->thread, cpu, group->leader);
         if (descriptor < 0) {
             return refuse(work->refusal, counters->terms[term].wanted_for);
         }
@@ -214,7 +218,7 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
 }
 
 /* Older kernels cannot be told the kind. They choose one, and the group's times tell. */
-static bool can_choose_kind(const pg_core_kind *kind) {
+bool pg_can_choose_kind(const pg_core_kind *kind) {
     int descriptor = pg_descriptors_open((struct perf_event_attr){
         .config = (uint64_t)kind->type << 32 | PERF_COUNT_HW_CPU_CYCLES, .exclude_kernel = true});
     if (descriptor >= 0) {
@@ -227,7 +231,7 @@ static int open_on_each_kind(const opening *work, size_t first) {
     size_t count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&count);
     home its = home_of(work, first);
-    if (its.pmu != EVERY_KIND || !can_choose_kind(kinds)) {
+    if (its.pmu != EVERY_KIND || !pg_can_choose_kind(kinds)) {
         return open_group(work, first, NULL, true);
     }
     for (size_t i = 0; its.cpu != ANY; i++) {

@@ -80,7 +80,6 @@ static int open_set(pg_counters *counters, const pg_plan *plan, pg_refusal *refu
     int status = PAPI_OK;
     if (opens_descriptors) {
         status = pg_patch_require(PG_PATCH_SYSCALL, NULL, call, error);
-        status = status ? status : pg_patch_require(PG_PATCH_CLOSE, NULL, call, error);
     }
     status = status ? status : pg_own_set_create(&counters->number, call, error);
     if (status != PAPI_OK) {
@@ -112,10 +111,10 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
                        "because the program identifies threads by their kernel IDs");
     }
     if (status == PAPI_EISRUN) {
-        return pg_fail(
-            error, status, call, "Stop that first, or count all of the events in one set.",
-            "this thread is already counting events of the same component through "
-            "libpapi, in a set, a region, a profiler, a rate call or PAPI's own regions");
+        return pg_fail(error, status, call,
+                       "Stop that first, or count all of the events in one set.",
+                       "this thread is already counting events of the same component through "
+                       "libpapi, in a set, a region, a rate call or PAPI's own regions");
     }
     /* libpapi may have closed the descriptors and failed to reopen them. */
     counters->needs_new_descriptors |= status != PAPI_OK;

@@ -14,7 +14,7 @@ enum { PG_MAX_TERMS = 12 };
 typedef struct pg_event {
     const char *name; /* as PAPI spells it */
     int code;         /* the code that users see */
-    /* What libpapi is given, as to PAPI_sprofil. It differs for a preset that a generic event
+    /* What libpapi is given. It differs for a preset that a generic event
      * stands for, and for an event that happens only in the kernel. */
     int counted_code;
     const char *counted_name;

@@ -16,7 +16,7 @@ extern "C" {
 /* Events that are counted together, on the thread that starts them or for a whole process. */
 typedef uint64_t papigen_set;
 
-/* Samples where events happen, on each thread that starts it, and adds up the results. */
+/* Samples where events happen, with call stacks, on each thread that starts it or in a process. */
 typedef uint64_t papigen_profiler;
 
 /* Adds up calls, wall time and events for named regions, on any number of threads. */
@@ -149,7 +149,7 @@ typedef struct papigen_profile_entry {
     const char *event;
     /* How many events one sample stands for. */
     int64_t period;
-    /* The executable's or library's path, or empty for the unattributed samples. */
+    /* The executable's, library's or script's path, or empty for the unattributed samples. */
     const char *module;
     /* The function's name, or empty if it is unknown or was not asked for. */
     const char *function;
@@ -162,6 +162,22 @@ typedef struct papigen_profile_entry {
     /* Their part of all the event's samples, from 0 to 1. */
     double share;
 } papigen_profile_entry;
+
+/* A function under one chain of callers. */
+typedef struct papigen_profile_call {
+    /* The event's name. */
+    const char *event;
+    /* How many events one sample stands for. */
+    int64_t period;
+    /* Its caller's place in the list, which is an earlier one, or -1. */
+    int caller;
+    /* The module's path, or empty. */
+    const char *module;
+    /* The function's name, or in brackets what is known of it. */
+    const char *function;
+    /* The samples in the function itself. */
+    int64_t samples;
+} papigen_profile_call;
 
 /* An event that a recorder was asked for and left out. */
 typedef struct papigen_skipped_event {
@@ -790,14 +806,23 @@ PAPIGEN_API int papigen_profiler_close(papigen_profiler profiler, papigen_error 
 PAPIGEN_API int papigen_profiler_add_event(papigen_profiler profiler, const char *event,
                                            int64_t period, int flags, papigen_error *error);
 
-/* Starts sampling the calling thread. */
+/* Makes start and stop apply to a whole process, with its descendants and all their threads,
+ * from any thread. A pid of 0 is this process. */
+PAPIGEN_API int papigen_profiler_attach_process(papigen_profiler profiler, int64_t pid,
+                                                papigen_error *error);
+
+/* The same for a child that is held before its exec, which is sampled from that on. */
+PAPIGEN_API int papigen_profiler_attach_command(papigen_profiler profiler, int64_t pid,
+                                                papigen_error *error);
+
+/* Starts sampling the calling thread, or the attached process. */
 PAPIGEN_API int papigen_profiler_start(papigen_profiler profiler, papigen_error *error);
 
-/* Stops sampling the calling thread, and adds its samples to the results. */
+/* Stops sampling the calling thread or the attached process, and keeps the samples. */
 PAPIGEN_API int papigen_profiler_stop(papigen_profiler profiler, papigen_error *error);
 
-/* Describes the set-up: each event's period, flags and scale, and each module's range and
- * buffer. Release *text with papigen_free. */
+/* Describes the set-up: each event's period, flags, scale and buffers, and each module's range.
+ * Release *text with papigen_free. */
 PAPIGEN_API int papigen_profiler_describe(papigen_profiler profiler, char **text,
                                           papigen_error *error);
 
@@ -815,19 +840,31 @@ PAPIGEN_API int papigen_profiler_functions(papigen_profiler profiler,
 PAPIGEN_API int papigen_profiler_lines(papigen_profiler profiler, papigen_profile_entry **entries,
                                        size_t *entries_count, papigen_error *error);
 
-/* Explains why names or lines are missing from the results, where that can be cured. Release
- * *warnings with papigen_free. */
+/* Gives the samples by event and chain of functions. Release *calls with papigen_free. */
+PAPIGEN_API int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call **calls,
+                                           size_t *calls_count, papigen_error *error);
+
+/* Explains why samples, callers, names or lines are missing from the results, where that can be
+ * cured. Release *warnings with papigen_free. */
 PAPIGEN_API int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
                                           size_t *warnings_count, papigen_error *error);
 
-/* Gives a table of each event's top functions, for a terminal. A limit of 0 lists them all.
- * Release *table with papigen_free. */
+/* Gives a table of each event's top functions by their own samples, and of half as many more by
+ * their cumulative share. A limit of 0 lists them all. Release *table with papigen_free. */
 PAPIGEN_API int papigen_profiler_top(papigen_profiler profiler, int limit, char **table,
                                      papigen_error *error);
 
 /* Writes the results for go tool pprof, whole or not at all. */
 PAPIGEN_API int papigen_profiler_write_pprof(papigen_profiler profiler, const char *path,
                                              papigen_error *error);
+
+/* Writes a line for each stack, as flame graph tools read them, whole or not at all. */
+PAPIGEN_API int papigen_profiler_write_collapsed(papigen_profiler profiler, const char *path,
+                                                 papigen_error *error);
+
+/* Writes a page as a profile's own forms are written. */
+PAPIGEN_API int papigen_profile_write_page(const char *path, const char *page,
+                                           papigen_error *error);
 
 /* Writes the results, whole or not at all, to a file that a later run can merge. */
 PAPIGEN_API int papigen_profiler_save(papigen_profiler profiler, const char *path,

@@ -50,8 +50,6 @@ const pg_component_facts *pg_component(int index) {
         .counter_count = info->num_cntrs,
         .default_domain = info->default_domain,
         .default_granularity = info->default_granularity,
-        .sampling_signal =
-            info->hardware_intr && info->kernel_profile ? info->hardware_intr_sig : 0,
     };
     return &facts[index];
 }

@@ -13,7 +13,6 @@ typedef struct pg_component_facts {
     bool multiplexes;    /* with no signal handler */
     int counter_count;
     int default_domain, default_granularity;
-    int sampling_signal; /* 0 if it cannot sample */
 } pg_component_facts;
 
 /* The component as it is now, or NULL if there is none. */

@@ -7,6 +7,7 @@
 #include "libpapi/patches.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,34 +16,34 @@
 #include <unistd.h>
 
 static pg_function real_syscall;
-static pg_function real_close;
-static bool sees_closing;
-static uint64_t *openers; /* for each descriptor, the serial of its thread, or 0 */
+/* libpapi closes counters unseen, and the kernel's ID tells whether one is still the same. */
+typedef struct opened {
+    uint64_t thread; /* its opener's serial, or 0 */
+    uint64_t id;
+} opened;
+
+static opened *openings; /* by descriptor */
 static size_t capacity;
 static int refusal;
-static struct perf_event_attr last_request;
+
+/* Gives 0 for a descriptor that is no counter. */
+static uint64_t id_of(size_t descriptor) {
+    uint64_t id = 0;
+    return ioctl((int)descriptor, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+}
 
 static void remember(size_t descriptor) {
     if (descriptor >= capacity) {
         size_t larger = 2 * descriptor + 1024;
-        uint64_t *grown = realloc(openers, larger * sizeof *grown);
+        opened *grown = realloc(openings, larger * sizeof *grown);
         if (!grown) {
             return;
         }
         memset(grown + capacity, 0, (larger - capacity) * sizeof *grown);
-        openers = grown;
+        openings = grown;
         capacity = larger;
     }
-    openers[descriptor] = pg_thread_serial();
-}
-
-/* libpapi asks the kernel to wake whoever polls a sampled event, at every sample. Nobody does, and
- * signals come regardless. For a paced clock the wake-up would cost as much as the sample. */
-static void drop_wake_ups(struct perf_event_attr *request) {
-    if (request->type == PERF_TYPE_SOFTWARE && (request->config == PERF_COUNT_SW_TASK_CLOCK ||
-                                                request->config == PERF_COUNT_SW_CPU_CLOCK)) {
-        request->wakeup_events = 0;
-    }
+    openings[descriptor] = (opened){pg_thread_serial(), id_of(descriptor)};
 }
 
 /* Like syscall() itself, it reads six arguments however many there are. */
@@ -55,9 +56,7 @@ __attribute__((no_sanitize_address)) static long watch_syscall(long number, ...)
     }
     va_end(list);
     bool is_ours = number == SYS_perf_event_open && pg_holds_lock();
-    struct perf_event_attr *request = (void *)arguments[0];
     if (is_ours) {
-        drop_wake_ups(request);
         arguments[4] |= (long)PERF_FLAG_FD_CLOEXEC;
     }
     long result = ((long (*)(long, ...))real_syscall)(
@@ -65,23 +64,12 @@ __attribute__((no_sanitize_address)) static long watch_syscall(long number, ...)
     if (is_ours && result < 0) {
         refusal = errno;
     } else if (is_ours) {
-        memcpy(&last_request, request, PERF_ATTR_SIZE_VER0);
-        if (sees_closing) {
-            remember((size_t)result);
-        }
+        remember((size_t)result);
     }
     return result;
 }
 
-static int watch_close(int descriptor) {
-    if (pg_holds_lock() && (size_t)descriptor < capacity) {
-        openers[descriptor] = 0;
-    }
-    return ((int (*)(int))real_close)(descriptor);
-}
-
 void pg_openings_watch(void) {
-    sees_closing = pg_patch_apply(PG_PATCH_CLOSE, (pg_function)watch_close, &real_close);
     pg_patch_apply(PG_PATCH_SYSCALL, (pg_function)watch_syscall, &real_syscall);
 }
 
@@ -91,21 +79,15 @@ int pg_openings_take_refusal(void) {
     return taken;
 }
 
-const struct perf_event_attr *pg_openings_last_request(void) {
-    return &last_request;
-}
-
-/* The host may have had libpapi close one and reused its number, as by unregistering a thread. */
-static bool is_counter(int descriptor) {
-    uint64_t id = 0;
-    return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0;
+static bool is_still_open(size_t descriptor) {
+    return openings[descriptor].id && openings[descriptor].id == id_of(descriptor);
 }
 
 /* One that has lost its counter reads as an empty file does. */
 void pg_openings_revive(void) {
     for (size_t descriptor = 0; descriptor < capacity; descriptor++) {
         char byte = 0;
-        if (openers[descriptor] == pg_thread_serial() && is_counter((int)descriptor) &&
+        if (openings[descriptor].thread == pg_thread_serial() && is_still_open(descriptor) &&
             read((int)descriptor, &byte, 1) == 0) {
             ioctl((int)descriptor, PERF_EVENT_IOC_ENABLE, 0);
         }
@@ -114,9 +96,9 @@ void pg_openings_revive(void) {
 
 void pg_openings_close_all(void) {
     for (size_t descriptor = 0; descriptor < capacity; descriptor++) {
-        if (openers[descriptor] && is_counter((int)descriptor)) {
+        if (is_still_open(descriptor)) {
             close((int)descriptor);
         }
-        openers[descriptor] = 0;
+        openings[descriptor] = (opened){0};
     }
 }

@@ -2,14 +2,10 @@
 #ifndef PG_LIBPAPI_OPENINGS_H
 #define PG_LIBPAPI_OPENINGS_H
 
-#include <linux/perf_event.h>
-
 /* Once, after loading. From then on they close on exec. */
 void pg_openings_watch(void);
 /* The errno with which the kernel last refused one, or 0. Asking clears it. */
 int pg_openings_take_refusal(void);
-/* What the latest one was opened with: the fields that every kernel has, and zeros. */
-const struct perf_event_attr *pg_openings_last_request(void);
 /* Asks the kernel for the counters that this thread's descriptors have lost. */
 void pg_openings_revive(void);
 /* In a forked child: closes those of the parent. */

@@ -5,31 +5,22 @@
 typedef enum patch_state { UNTRIED, FOUND, NOT_FOUND } patch_state;
 
 static const struct {
-    const char *name, *other_name;
+    const char *name;
     const char *feature; /* what depends on it */
 } patches[PG_PATCH_COUNT] = {
-    [PG_PATCH_PMU_INFO] = {"pfm_get_pmu_info", NULL, "counting on a CPU that libpfm does not know"},
-    [PG_PATCH_REALLOC] = {"realloc", NULL, "having over 32 of libpapi's own sets at once"},
-    [PG_PATCH_SYSCALL] = {"syscall", NULL, "closing libpapi's CPU counters on exec"},
-    [PG_PATCH_CLOSE] = {"close", NULL, "closing libpapi's CPU counters in a forked child"},
-    [PG_PATCH_GETENV] = {"getenv", NULL, "correcting PAPI_EVENTS or PAPI_USER_EVENTS_FILE"},
-    [PG_PATCH_ATEXIT] = {"__cxa_atexit", NULL, "writing PAPI's own regions before the exit"},
-    [PG_PATCH_FCLOSE] = {"fclose", NULL, "noticing that PAPI's own regions were not written"},
-    [PG_PATCH_IOCTL] = {"ioctl", NULL, "sampling"},
-    [PG_PATCH_MMAP] = {"mmap", "mmap64", "sampling"},
-    [PG_PATCH_THREAD_LOCALS] = {"__tls_get_addr", NULL, "sampling, only if libpapi calls it"},
-    [PG_LAYOUT_PROCESS_ID] = {"process ID", NULL, "listing a forked child's libraries"},
-    [PG_LAYOUT_SDE_COUNTER] = {"sde counter", NULL, "knowing a software-defined event's type"},
+    [PG_PATCH_PMU_INFO] = {"pfm_get_pmu_info", "counting on a CPU that libpfm does not know"},
+    [PG_PATCH_REALLOC] = {"realloc", "having over 32 of libpapi's own sets at once"},
+    [PG_PATCH_SYSCALL] = {"syscall", "closing libpapi's CPU counters on fork and exec"},
+    [PG_PATCH_GETENV] = {"getenv", "correcting PAPI_EVENTS or PAPI_USER_EVENTS_FILE"},
+    [PG_PATCH_ATEXIT] = {"__cxa_atexit", "writing PAPI's own regions before the exit"},
+    [PG_PATCH_FCLOSE] = {"fclose", "noticing that PAPI's own regions were not written"},
+    [PG_LAYOUT_PROCESS_ID] = {"process ID", "listing a forked child's libraries"},
+    [PG_LAYOUT_SDE_COUNTER] = {"sde counter", "knowing a software-defined event's type"},
 };
 static patch_state states[PG_PATCH_COUNT];
 
 static bool is_import(pg_patch patch) {
     return patch < PG_LAYOUT_PROCESS_ID;
-}
-
-static const char *name_here(pg_patch patch) {
-    const char *other = patches[patch].other_name;
-    return other && pg_imports(other) ? other : patches[patch].name;
 }
 
 void pg_patch_note(pg_patch layout, bool is_found) {
@@ -38,7 +29,7 @@ void pg_patch_note(pg_patch layout, bool is_found) {
 
 bool pg_patch_apply(pg_patch patch, pg_function replacement, pg_function *original) {
     if (states[patch] == UNTRIED) {
-        pg_patch_note(patch, pg_redirect(name_here(patch), replacement, original));
+        pg_patch_note(patch, pg_redirect(patches[patch].name, replacement, original));
     }
     return states[patch] == FOUND;
 }
@@ -55,10 +46,10 @@ int pg_patch_require(pg_patch patch, const char *event, const char *call, papige
 }
 
 pg_patch_facts pg_patch_describe(pg_patch patch) {
-    const char *state = states[patch] == FOUND         ? "in use"
-                        : states[patch] == NOT_FOUND   ? "not found"
-                        : !is_import(patch)            ? "not needed yet"
-                        : pg_imports(name_here(patch)) ? "ready"
-                                                       : "not found";
+    const char *state = states[patch] == FOUND            ? "in use"
+                        : states[patch] == NOT_FOUND      ? "not found"
+                        : !is_import(patch)               ? "not needed yet"
+                        : pg_imports(patches[patch].name) ? "ready"
+                                                          : "not found";
     return (pg_patch_facts){patches[patch].name, patches[patch].feature, state};
 }

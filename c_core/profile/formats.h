@@ -8,6 +8,9 @@
 /* A gzipped profile.proto message. */
 void pg_profile_to_pprof(const pg_profile *profile, pg_text *output);
 
+/* Collapsed stacks, as flame graph tools read them. */
+void pg_profile_to_collapsed(const pg_profile *profile, pg_text *output);
+
 /* The saved form, which docs/profiling.md describes. */
 void pg_profile_to_saved(const pg_profile *profile, pg_text *output);
 /* Fills an empty profile from a saved file. Free it even on failure. */

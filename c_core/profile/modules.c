@@ -23,7 +23,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *data) {
     (void)size;
     pg_modules *modules = data;
     const ElfW(Phdr) *first = object->dlpi_phdr, *end = first + object->dlpi_phnum;
-    pg_module module = {.bias = object->dlpi_addr};
+    pg_module module = {0};
     for (const ElfW(Phdr) *segment = first; segment < end; segment++) {
         if (segment->p_type == PT_NOTE) {
             pg_elf_build_id((const void *)(object->dlpi_addr + segment->p_vaddr), segment->p_filesz,
@@ -34,7 +34,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *data) {
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) || segment->p_memsz == 0) {
             continue;
         }
-        pg_module *grown = pg_profile_grow(modules->items, modules->count, sizeof *grown);
+        pg_loaded *grown = pg_grow(modules->items, modules->count, sizeof *grown);
         if (!grown) {
             return 1;
         }
@@ -46,32 +46,32 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *data) {
         module.start = segment->p_vaddr;
         module.size = segment->p_memsz;
         module.file_offset = segment->p_offset;
-        grown[modules->count++] = module;
+        grown[modules->count++] = (pg_loaded){module, object->dlpi_addr};
     }
     return 0;
 }
 
-int pg_modules_list(pg_modules *modules, const char *call, papigen_error *error) {
+bool pg_modules_list(pg_modules *modules) {
     *modules = (pg_modules){0};
-    return dl_iterate_phdr(add_object, modules) == 0 ? PAPI_OK : pg_fail_memory(error, call);
+    return dl_iterate_phdr(add_object, modules) == 0;
+}
+
+static int read_changes(struct dl_phdr_info *object, size_t size, void *changes) {
+    (void)size;
+    *(uint64_t *)changes = object->dlpi_adds + object->dlpi_subs;
+    return 1;
+}
+
+uint64_t pg_modules_changes(void) {
+    uint64_t changes = 0;
+    dl_iterate_phdr(read_changes, &changes);
+    return changes;
 }
 
 void pg_modules_free(pg_modules *modules) {
     for (size_t i = 0; i < modules->count; i++) {
-        free(modules->items[i].path);
+        free((void *)modules->items[i].module.path);
     }
     free(modules->items);
     *modules = (pg_modules){0};
-}
-
-/* Paths are left out, because a file can be renamed or deleted while it stays loaded. */
-bool pg_modules_have(const pg_modules *modules, const pg_module *module) {
-    for (size_t i = 0; i < modules->count; i++) {
-        const pg_module *other = &modules->items[i];
-        if (other->bias == module->bias && other->start == module->start &&
-            other->size == module->size && strcmp(other->build_id, module->build_id) == 0) {
-            return true;
-        }
-    }
-    return false;
 }

@@ -4,16 +4,23 @@
 
 #include "profile/profile.h"
 
+typedef struct pg_loaded {
+    pg_module module;
+    uint64_t bias; /* what the process adds to the module's addresses */
+} pg_loaded;
+
 typedef struct pg_modules {
-    pg_module *items;
+    pg_loaded *items;
     size_t count;
 } pg_modules;
 
-/* Under the lock, which keeps a fork away from the loader's own. Free the list even on failure. */
-int pg_modules_list(pg_modules *modules, const char *call, papigen_error *error);
-void pg_modules_free(pg_modules *modules);
+/* These two need a lock that keeps a fork away from the loader's own. */
 
-/* Whether the list has that module at the same place. */
-bool pg_modules_have(const pg_modules *modules, const pg_module *module);
+/* Gives false when out of memory. Free the list either way. */
+bool pg_modules_list(pg_modules *modules);
+/* A number that grows whenever a library is loaded or unloaded. */
+uint64_t pg_modules_changes(void);
+
+void pg_modules_free(pg_modules *modules);
 
 #endif

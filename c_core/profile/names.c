@@ -1,25 +1,38 @@
 /* Names come from the language's run time, else from addr2line, else from the symbol table. */
-#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
-#endif
-
 #include "profile/names.h"
 
-#include "profile/elf_file.h"
+#include "base/lock.h"
+#include "profile/addr2line.h"
+#include "profile/leaves.h"
+#include "profile/modules.h"
+#include "profile/rewriting.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
+
+typedef struct source_line {
+    char *function, *file;
+    int line, first_line;
+} source_line;
+
+struct pg_place {
+    const pg_frame *frame;
+    source_line *lines; /* the innermost first */
+    size_t line_count;
+    uint64_t entry;     /* where its function begins, or 0 */
+    const char *symbol; /* that function's, while the module's file is open */
+    bool is_innermost;  /* in some sample */
+    bool may_lack_frame, ends_call, is_out_of_memory;
+};
+
+/* The places of one module that are still to be named. */
+typedef struct place_list {
+    pg_place **places;
+    size_t count;
+} place_list;
 
 static _Atomic pg_code_namer code_namer;
 
@@ -27,146 +40,95 @@ void pg_set_code_namer(pg_code_namer namer) {
     atomic_store(&code_namer, namer);
 }
 
-void pg_bucket_name(pg_bucket *bucket, const char *function, const char *file, int line) {
-    char *function_copy = function ? strdup(function) : NULL;
-    free(bucket->function);
-    free(bucket->file);
-    bucket->function = function_copy;
-    bucket->file = file ? strdup(file) : NULL;
-    bucket->line = bucket->file ? line : 0;
+void pg_place_add(pg_place *place, const char *function, const char *file, int line,
+                  int first_line) {
+    source_line *grown = pg_grow(place->lines, place->line_count, sizeof *grown);
+    place->is_out_of_memory |= !grown;
+    if (grown) {
+        place->lines = grown;
+        grown[place->line_count++] = (source_line){function ? strdup(function) : NULL,
+                                                   file ? strdup(file) : NULL, line, first_line};
+    }
 }
 
-/* Files in memory, where pipes could deadlock or raise SIGPIPE. It is never a standard descriptor,
- * which the child's redirections would overwrite. */
-static FILE *scratch_file(void) {
-    int low = memfd_create("papigen", MFD_CLOEXEC);
-    if (low < 0) {
-        return NULL;
-    }
-    int high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(low);
-    FILE *file = high < 0 ? NULL : fdopen(high, "w+");
-    if (!file && high >= 0) {
-        close(high);
-    }
-    return file;
-}
-
-/* posix_spawn needs no shell, copies no heap and runs no fork handlers. Gives 0 or an errno. */
-static int run_addr2line(char *path, FILE *input, FILE *output) {
-    char *arguments[] = {"addr2line", "-a", "-f", "-C", "-e", path, NULL};
-    posix_spawn_file_actions_t actions;
-    int problem = posix_spawn_file_actions_init(&actions);
-    if (problem) {
-        return problem;
-    }
-    pid_t child = 0;
-    if (posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO) ||
-        posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO) ||
-        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0)) {
-        problem = ENOMEM;
-    } else {
-        problem = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    /* The program may reap the child first, so its answers count, and not its exit status. */
-    while (!problem && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
-    }
-    return problem;
-}
-
-typedef struct text_line {
-    char *text;
-    size_t capacity;
-} text_line;
-
-static bool read_line(text_line *line, FILE *file) {
-    ssize_t length = getline(&line->text, &line->capacity, file);
-    if (length <= 0 || line->text[length - 1] != '\n') {
-        return false;
-    }
-    line->text[length - 1] = '\0';
-    return true;
-}
-
-/* Without debug information addr2line gives the nearest symbol, however far away, and in a stripped
+/* The questions are each place's address, and after them each one's entry, for its first line.
+ *
+ * Without debug information addr2line gives the nearest symbol, however far away, and in a stripped
  * library that is another function's. So its name needs a line, or a symbol that holds the address.
  */
-static void take_answer(pg_bucket *bucket, const char *function, char *place, const char *symbol) {
-    char *colon = strrchr(place, ':');
-    long line = colon ? strtol(colon + 1, NULL, 10) : 0;
-    bool has_line = line > 0 && line <= INT_MAX;
-    if (has_line) {
-        *colon = '\0';
+static void take_answer(void *context, size_t number, const char *function, const char *file,
+                        int line) {
+    const place_list *list = context;
+    pg_place *place = list->places[number % list->count];
+    bool is_demangled = place->symbol && strncmp(place->symbol, "_Z", 2) == 0;
+    if (number < list->count) {
+        bool is_trusted = function && (file || is_demangled || place->line_count > 0);
+        pg_place_add(place, is_trusted ? function : place->symbol, file, line, 0);
+    } else if (place->entry && place->line_count > 0) {
+        place->lines[place->line_count - 1].first_line = line;
     }
-    bool is_demangled = symbol && strncmp(symbol, "_Z", 2) == 0;
-    bool is_trusted = strcmp(function, "??") != 0 && (has_line || is_demangled);
-    pg_bucket_name(bucket, is_trusted ? function : symbol, has_line ? place : NULL, (int)line);
 }
 
-/* Each answer is three lines: the address, the function and file:line. */
-static bool read_answers(FILE *output, const pg_elf *elf, pg_bucket *buckets, size_t count) {
-    text_line address = {0}, function = {0}, place = {0};
-    bool is_whole = fseek(output, 0, SEEK_SET) == 0;
-    for (pg_bucket *bucket = buckets; is_whole && bucket < buckets + count; bucket++) {
-        if (bucket->function) {
-            continue;
-        }
-        is_whole = read_line(&address, output) && read_line(&function, output) &&
-                   read_line(&place, output) && strtoull(address.text, NULL, 16) == bucket->address;
-        if (is_whole) {
-            take_answer(bucket, function.text, place.text,
-                        pg_elf_function_at(elf, bucket->address));
-        }
+static void ask_addr2line(pg_profile *to, const char *path, place_list *list) {
+    uint64_t *addresses = calloc(2 * list->count, sizeof *addresses);
+    for (size_t i = 0; addresses && i < list->count; i++) {
+        addresses[i] = list->places[i]->frame->address;
+        addresses[list->count + i] = list->places[i]->entry;
     }
-    free(address.text);
-    free(function.text);
-    free(place.text);
-    return is_whole;
-}
-
-static bool write_questions(FILE *input, const pg_bucket *buckets, size_t count) {
-    for (const pg_bucket *bucket = buckets; bucket < buckets + count; bucket++) {
-        if (!bucket->function) {
-            fprintf(input, "%" PRIx64 "\n", bucket->address);
-        }
-    }
-    return fflush(input) == 0 && fseek(input, 0, SEEK_SET) == 0;
-}
-
-static void ask_addr2line(pg_profile *profile, const pg_module *module, const pg_elf *elf,
-                          pg_bucket *buckets, size_t count) {
-    FILE *input = scratch_file(), *output = scratch_file();
-    int problem = input && output && write_questions(input, buckets, count)
-                      ? run_addr2line(module->path, input, output)
-                      : EIO;
+    int problem =
+        addresses ? pg_addr2line(path, addresses, 2 * list->count, take_answer, list) : ENOMEM;
+    free(addresses);
     if (problem == ENOENT) {
-        pg_profile_warn(profile, "Native code has no source lines, because addr2line is not on the "
-                                 "PATH. Install binutils.");
-    } else if (problem || !read_answers(output, elf, buckets, count)) {
-        pg_profile_warn(profile, "%s has no source lines, because addr2line failed on it.",
-                        module->path);
-    }
-    if (input) {
-        fclose(input);
-    }
-    if (output) {
-        fclose(output);
+        pg_profile_warn(to, "Native code has no source lines, because addr2line is not on the "
+                            "PATH. Install binutils.");
+    } else if (problem) {
+        pg_profile_warn(to, "%s has no source lines, because addr2line failed on it.", path);
     }
 }
 
-static void name_from_file(pg_profile *profile, const pg_module *module, pg_bucket *buckets,
-                           size_t count) {
-    pg_elf elf;
-    if (pg_elf_open(&elf, module->path) && strcmp(elf.build_id, module->build_id) == 0) {
-        ask_addr2line(profile, module, &elf, buckets, count);
-        for (pg_bucket *bucket = buckets; bucket < buckets + count; bucket++) {
-            if (!bucket->function && !bucket->file) {
-                pg_bucket_name(bucket, pg_elf_function_at(&elf, bucket->address), NULL, 0);
-            }
+/* Leaves in the list those that have no name yet. */
+static void examine_code(const pg_elf *elf, place_list *list) {
+    size_t nameless = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        pg_place *place = list->places[i];
+        uint64_t address = place->frame->address;
+        const pg_elf_function *function = pg_elf_function_at(elf, address);
+        if (function && !place->entry) {
+            place->entry = function->start;
+            place->symbol = function->name;
         }
-    } else {
-        pg_profile_warn(profile,
+        /* The cold part of a function has a symbol of its own, and the frame of the rest. */
+        bool is_part = function && strstr(function->name, ".cold");
+        place->may_lack_frame =
+            place->entry && !is_part && pg_may_lack_frame(elf, place->entry, address);
+        place->ends_call = pg_ends_call(elf, address);
+        if (place->line_count == 0) {
+            list->places[nameless++] = place;
+        }
+    }
+    list->count = nameless;
+}
+
+static void name_from_file(pg_profile *to, const pg_module *module, place_list *list) {
+    pg_elf elf;
+    bool is_readable = pg_elf_open(&elf, module->path) &&
+                       strcmp(elf.build_id, module->build_id) == 0 && pg_elf_read_functions(&elf);
+    if (is_readable) {
+        examine_code(&elf, list);
+    }
+    if (is_readable && list->count > 0) {
+        ask_addr2line(to, module->path, list);
+    }
+    bool is_missed = false;
+    for (size_t i = 0; i < list->count; i++) {
+        pg_place *place = list->places[i];
+        if (place->line_count == 0) {
+            pg_place_add(place, place->symbol, NULL, 0, 0);
+            is_missed |= !is_readable && place->is_innermost;
+        }
+    }
+    if (is_missed) {
+        pg_profile_warn(to,
                         "%s has no names, because its file is gone, unreadable or has changed "
                         "since it was loaded. Keep it until the results are taken.",
                         module->path);
@@ -174,31 +136,99 @@ static void name_from_file(pg_profile *profile, const pg_module *module, pg_buck
     pg_elf_close(&elf);
 }
 
-static void name_module(pg_profile *profile, pg_bucket *buckets, size_t count) {
-    const pg_module *module = &profile->modules[buckets->module];
+/* The samples may be another process's, so the run time is asked only about code that it has. */
+static void ask_run_time(const pg_module *module, const pg_modules *own, const place_list *list) {
     pg_code_namer namer = atomic_load(&code_namer);
-    bool is_done = true;
-    for (pg_bucket *bucket = buckets; bucket < buckets + count; bucket++) {
-        if (namer) {
-            namer((uintptr_t)(module->bias + bucket->address), bucket);
+    for (size_t at = 0; namer && at < own->count; at++) {
+        const pg_loaded *loaded = &own->items[at];
+        if (!pg_same_code(&loaded->module, module) ||
+            (!module->build_id[0] && strcmp(loaded->module.path, module->path) != 0)) {
+            continue;
         }
-        is_done = is_done && bucket->function;
-    }
-    bool has_file = module->path[0] == '/'; /* the vDSO has none */
-    if (!is_done && has_file) {
-        name_from_file(profile, module, buckets, count);
+        for (size_t i = 0; i < list->count; i++) {
+            pg_place *place = list->places[i];
+            uintptr_t entry = namer((uintptr_t)(loaded->bias + place->frame->address), place);
+            place->entry = entry ? entry - loaded->bias : 0;
+        }
+        return;
     }
 }
 
-void pg_profile_name(pg_profile *profile) {
-    for (size_t first = 0, end = 0; first < profile->bucket_count; first = end) {
-        pg_bucket *run = &profile->buckets[first];
-        while (end < profile->bucket_count && profile->buckets[end].module == run->module &&
-               profile->buckets[end].is_stored == run->is_stored) {
-            end++;
+static void name_places(pg_profile *to, const pg_profile *sampled, pg_place *places,
+                        pg_place **room) {
+    pg_modules own;
+    pg_lock();
+    to->has_failed |= !pg_modules_list(&own);
+    pg_leave();
+    for (pg_id id = 0; id < sampled->module_count; id++) {
+        const pg_module *module = &sampled->modules[id];
+        place_list list = {room, 0};
+        for (size_t i = 0; module->size > 0 && i < sampled->frame_count; i++) {
+            if (sampled->frames[i].module == id) {
+                room[list.count++] = &places[i];
+            }
         }
-        if (!run->is_stored) {
-            name_module(profile, run, end - first);
+        ask_run_time(module, &own, &list);
+        bool has_file = module->path[0] == '/'; /* the vDSO has none */
+        if (list.count > 0 && has_file) {
+            name_from_file(to, module, &list);
         }
     }
+    pg_modules_free(&own);
+}
+
+static void push_names(const void *places, const pg_profile *from, pg_id id, pg_stack *stack) {
+    const pg_place *place = (const pg_place *)places + id;
+    pg_frame frame = from->frames[id];
+    stack->profile->has_failed |= place->is_out_of_memory;
+    if (place->line_count == 0) {
+        pg_stack_push_from(stack, from, frame);
+    }
+    for (size_t i = 0; i < place->line_count; i++) {
+        frame.function = place->lines[i].function;
+        frame.file = place->lines[i].file;
+        frame.line = place->lines[i].line;
+        frame.first_line = place->lines[i].first_line;
+        frame.is_inlined = i + 1 < place->line_count;
+        pg_stack_push_from(stack, from, frame);
+    }
+}
+
+static bool is_caller(const void *places, pg_id innermost, pg_id guess) {
+    const pg_place *callee = (const pg_place *)places + innermost;
+    const pg_place *caller = (const pg_place *)places + guess;
+    bool is_generated = caller->frame->function != NULL;
+    bool is_itself =
+        caller->frame->module == callee->frame->module && caller->entry == callee->entry;
+    return callee->may_lack_frame && (is_generated || caller->ends_call) && !is_itself;
+}
+
+int pg_profile_name(pg_profile *to, const pg_profile *sampled, const char *call,
+                    papigen_error *error) {
+    pg_place *places = calloc(sampled->frame_count + 1, sizeof *places);
+    pg_place **room = (pg_place **)calloc(sampled->frame_count + 1, sizeof(void *));
+    if (!places || !room) {
+        free(places);
+        free((void *)room);
+        return pg_fail_memory(error, call);
+    }
+    for (size_t i = 0; i < sampled->frame_count; i++) {
+        places[i].frame = &sampled->frames[i];
+    }
+    for (size_t i = 0; i < sampled->call_count; i++) {
+        places[sampled->calls[i].frame].is_innermost |= sampled->calls[i].samples > 0;
+    }
+    name_places(to, sampled, places, room);
+    pg_rewriter rewriter = {push_names, is_caller, places};
+    int status = pg_profile_rewrite(to, sampled, &rewriter, call, error);
+    for (pg_place *place = places; place < places + sampled->frame_count; place++) {
+        for (size_t i = 0; i < place->line_count; i++) {
+            free(place->lines[i].function);
+            free(place->lines[i].file);
+        }
+        free(place->lines);
+    }
+    free(places);
+    free((void *)room);
+    return status;
 }

@@ -3,7 +3,7 @@
 #include "profile/entries.h"
 #include "profile/formats.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 /* The field numbers of each message. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING_TABLE };
@@ -14,11 +14,17 @@ enum { MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FIL
 enum { MAPPING_BUILD_ID = 6, MAPPING_HAS_FUNCTIONS, MAPPING_HAS_FILES, MAPPING_HAS_LINES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_FIRST_LINE };
 
 typedef struct writer {
     pg_text message;
-    uint64_t strings, functions, locations;
+    uint64_t strings;
+    const pg_profile *profile;
+    /* These serve only to number what is written once. Each frame is a function, and each call a
+     * location, whose callers are the frames that its own is inlined into. */
+    pg_profile functions, locations;
+    pg_id *function_of, *location_of; /* by the profile's frames, and by its calls */
+    pg_id clock;                      /* the first series that is one */
 } writer;
 
 static void put_varint(pg_text *to, uint64_t value) {
@@ -54,14 +60,31 @@ static uint64_t add_string(writer *to, const char *string) {
     return to->strings++;
 }
 
-static uint64_t add_type(writer *to, unsigned field, const pg_series *series) {
+static uint64_t add_type(writer *to, unsigned field, const char *name, bool is_time) {
     pg_text type = {0};
-    uint64_t name = add_string(to, series->event);
-    put_number(&type, TYPE_NAME, name);
-    const char *unit = pg_is_software_clock(series->event) ? "nanoseconds" : "count";
-    put_number(&type, TYPE_UNIT, add_string(to, unit));
+    uint64_t string = add_string(to, name);
+    put_number(&type, TYPE_NAME, string);
+    put_number(&type, TYPE_UNIT, add_string(to, is_time ? "nanoseconds" : "count"));
     put_part(&to->message, field, &type);
-    return name;
+    return string;
+}
+
+static void add_types(writer *to) {
+    const pg_series *series = to->profile->series;
+    for (pg_id i = 0; i < to->profile->series_count; i++) {
+        bool is_clock = pg_is_software_clock(series[i].event);
+        add_type(to, SAMPLE_TYPE, series[i].event, is_clock);
+        to->clock = is_clock && to->clock == PG_NONE ? i : to->clock;
+    }
+    /* `go build -pgo` knows a clock only by this name. */
+    if (to->clock != PG_NONE) {
+        add_type(to, SAMPLE_TYPE, "cpu", true);
+    }
+    if (to->profile->series_count > 0) {
+        uint64_t first = add_type(to, PERIOD_TYPE, series->event, to->clock == 0);
+        put_number(&to->message, PERIOD, (uint64_t)series->period);
+        put_number(&to->message, DEFAULT_SAMPLE_TYPE, first);
+    }
 }
 
 /* The names are final, so pprof is told not to look for better ones. */
@@ -79,60 +102,94 @@ static void add_mapping(writer *to, const pg_module *module, uint64_t id) {
     put_part(&to->message, MAPPING, &mapping);
 }
 
-static void add_function(writer *to, const char *name, const char *file) {
-    pg_text function = {0};
-    put_number(&function, FUNCTION_ID, ++to->functions);
-    put_number(&function, FUNCTION_NAME, add_string(to, name));
-    put_number(&function, FUNCTION_FILE, add_string(to, file));
-    put_part(&to->message, FUNCTION, &function);
+static pg_id add_function(writer *to, const pg_frame *frame) {
+    pg_text name = {0}, function = {0};
+    pg_add_frame_name(&name, to->profile, frame);
+    size_t known = to->functions.frame_count;
+    pg_id id = pg_profile_frame(&to->functions, (pg_frame){.function = pg_text_string(&name),
+                                                           .file = frame->file,
+                                                           .first_line = frame->first_line});
+    if (id == known) {
+        put_number(&function, FUNCTION_ID, id + 1);
+        put_number(&function, FUNCTION_NAME, add_string(to, pg_text_string(&name)));
+        put_number(&function, FUNCTION_FILE, add_string(to, pg_or_empty(frame->file)));
+        put_number(&function, FUNCTION_FIRST_LINE, (uint64_t)frame->first_line);
+        put_part(&to->message, FUNCTION, &function);
+    }
+    to->message.failed |= name.failed || id == PG_NONE;
+    pg_text_free(&name);
+    return id;
 }
 
-/* The bucket is in the function that was added last. A mapping of 0 is none. */
-static void add_sample(writer *to, const pg_profile *profile, const pg_bucket *bucket,
-                       uint64_t mapping) {
-    pg_text line = {0}, location = {0}, sample = {0};
-    put_number(&line, LINE_FUNCTION, to->functions);
-    put_number(&line, LINE_NUMBER, (uint64_t)bucket->line);
-    put_number(&location, LOCATION_ID, ++to->locations);
-    put_number(&location, LOCATION_MAPPING, mapping);
-    put_number(&location, LOCATION_ADDRESS, bucket->address);
-    put_part(&location, LOCATION_LINE, &line);
+/* A mapping of 0 is none. */
+static pg_id add_location(writer *to, const pg_call *call) {
+    const pg_frame *frames = to->profile->frames, *frame = &frames[call->frame];
+    bool is_inlined = frame->is_inlined && call->caller != PG_NONE;
+    size_t known = to->locations.call_count;
+    pg_id id = pg_profile_call(&to->locations, 0,
+                               is_inlined ? to->location_of[call->caller] : PG_NONE, call->frame);
+    to->message.failed |= id == PG_NONE;
+    if (id != known) {
+        return id;
+    }
+    pg_text location = {0};
+    put_number(&location, LOCATION_ID, id + 1);
+    put_number(&location, LOCATION_MAPPING, frame->module == PG_NONE ? 0 : frame->module + 1);
+    put_number(&location, LOCATION_ADDRESS, frame->address);
+    for (pg_id part = id; part != PG_NONE; part = to->locations.calls[part].caller) {
+        pg_id inner = to->locations.calls[part].frame;
+        pg_text line = {0};
+        put_number(&line, LINE_FUNCTION, to->function_of[inner] + 1);
+        put_number(&line, LINE_NUMBER, (uint64_t)frames[inner].line);
+        put_part(&location, LOCATION_LINE, &line);
+    }
     put_part(&to->message, LOCATION, &location);
+    return id;
+}
 
-    put_number(&sample, SAMPLE_LOCATION, to->locations);
-    for (size_t i = 0; i < profile->series_count; i++) {
-        int64_t count = i == bucket->series ? bucket->samples * profile->series[i].period : 0;
-        put_number(&sample, SAMPLE_VALUE, (uint64_t)count);
+static void add_sample(writer *to, pg_id innermost) {
+    const pg_profile *profile = to->profile;
+    pg_text sample = {0}, locations = {0};
+    bool is_covered = false;
+    for (pg_id id = innermost; id != PG_NONE; id = profile->calls[id].caller) {
+        if (!is_covered) {
+            put_varint(&locations, to->location_of[id] + 1);
+        }
+        is_covered = profile->frames[profile->calls[id].frame].is_inlined;
+    }
+    put_part(&sample, SAMPLE_LOCATION, &locations);
+    const pg_call *call = &profile->calls[innermost];
+    uint64_t count = (uint64_t)(call->samples * profile->series[call->series].period);
+    for (pg_id i = 0; i < profile->series_count; i++) {
+        put_number(&sample, SAMPLE_VALUE, i == call->series ? count : 0);
+    }
+    if (to->clock != PG_NONE) {
+        put_number(&sample, SAMPLE_VALUE, to->clock == call->series ? count : 0);
     }
     put_part(&to->message, SAMPLE, &sample);
 }
 
-static bool share_function(const pg_bucket *a, const pg_bucket *b) {
-    return a->module == b->module &&
-           strcmp(pg_or_empty(a->function), pg_or_empty(b->function)) == 0 &&
-           strcmp(pg_or_empty(a->file), pg_or_empty(b->file)) == 0;
-}
-
-static void add_samples(writer *to, const pg_profile *profile) {
-    for (size_t i = 0; i < profile->bucket_count; i++) {
-        const pg_bucket *bucket = &profile->buckets[i];
-        if (i == 0 || !share_function(bucket - 1, bucket)) {
-            pg_text unknown = {0};
-            pg_text_printf(&unknown, "[%s]", pg_module_name(profile->modules[bucket->module].path));
-            add_function(to, bucket->function ? bucket->function : pg_text_string(&unknown),
-                         pg_or_empty(bucket->file));
-            to->message.failed |= unknown.failed;
-            pg_text_free(&unknown);
-        }
-        add_sample(to, profile, bucket, bucket->module + 1);
+static void add_samples(writer *to) {
+    const pg_profile *profile = to->profile;
+    pg_id *ids = calloc(profile->frame_count + profile->call_count + 1, sizeof *ids);
+    if (!ids) {
+        to->message.failed = true;
+        return;
     }
-    add_function(to, PG_UNATTRIBUTED, "");
-    for (size_t i = 0; i < profile->series_count; i++) {
-        pg_bucket rest = {.series = i, .samples = profile->series[i].unattributed};
-        if (rest.samples > 0) {
-            add_sample(to, profile, &rest, 0);
+    to->function_of = ids;
+    to->location_of = ids + profile->frame_count;
+    for (size_t i = 0; i < profile->frame_count; i++) {
+        to->function_of[i] = add_function(to, &profile->frames[i]);
+    }
+    for (pg_id i = 0; !to->message.failed && i < profile->call_count; i++) {
+        to->location_of[i] = add_location(to, &profile->calls[i]);
+        if (profile->calls[i].samples > 0) {
+            add_sample(to, i);
         }
     }
+    free(ids);
+    pg_profile_free(&to->functions);
+    pg_profile_free(&to->locations);
 }
 
 static void put_little_endian(pg_text *to, uint32_t value, size_t size) {
@@ -169,20 +226,13 @@ static void put_gzip(pg_text *to, const char *bytes, size_t size) {
 }
 
 void pg_profile_to_pprof(const pg_profile *profile, pg_text *output) {
-    writer to = {0};
+    writer to = {.profile = profile, .clock = PG_NONE};
     add_string(&to, "");
-    for (size_t i = 0; i < profile->series_count; i++) {
-        add_type(&to, SAMPLE_TYPE, &profile->series[i]);
-    }
-    if (profile->series_count > 0) {
-        uint64_t first = add_type(&to, PERIOD_TYPE, profile->series);
-        put_number(&to.message, PERIOD, (uint64_t)profile->series->period);
-        put_number(&to.message, DEFAULT_SAMPLE_TYPE, first);
-    }
+    add_types(&to);
     for (size_t i = 0; i < profile->module_count; i++) {
         add_mapping(&to, &profile->modules[i], i + 1);
     }
-    add_samples(&to, profile);
+    add_samples(&to);
     for (size_t i = 0; i < profile->warning_count; i++) {
         uint64_t warning = add_string(&to, profile->warnings[i]);
         put_number(&to.message, COMMENT, warning);

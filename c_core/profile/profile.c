@@ -1,8 +1,5 @@
-/* Building and merging profiles. */
-#ifndef _GNU_SOURCE
+/* Building profiles. */
 #define _GNU_SOURCE
-#endif
-
 #include "profile/profile.h"
 
 #include <inttypes.h>
@@ -11,40 +8,67 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The capacity is the next power of two, so it need not be kept. */
-void *pg_profile_grow(void *array, size_t count, size_t size) {
-    bool is_full = (count & (count - 1)) == 0;
-    return is_full ? realloc(array, (count ? 2 * count : 1) * size) : array;
+/* Makes room for one more element. `array` points to the array, and `index` may be NULL. */
+static bool make_room(pg_profile *profile, void *array, size_t count, size_t size, pg_index *index,
+                      uint32_t hash) {
+    void *elements = NULL;
+    memcpy((void *)&elements, array, sizeof elements);
+    elements = profile->is_full || profile->has_failed ? NULL : pg_grow(elements, count, size);
+    if (elements) {
+        memcpy(array, (const void *)&elements, sizeof elements);
+    }
+    profile->has_failed |= !elements || (index && !pg_index_add(index, hash));
+    return !profile->has_failed;
 }
 
-int pg_profile_series(pg_profile *profile, const char *event, int64_t period, size_t *index,
+static bool is_text(const void *texts, pg_id id, const void *text) {
+    return strcmp(((char *const *)texts)[id], text) == 0;
+}
+
+/* Gives the profile's one copy, so that texts compare as pointers. It is NULL for an empty one. */
+static const char *keep_text(pg_profile *profile, const char *text) {
+    if (!text || !text[0]) {
+        return NULL;
+    }
+    uint32_t hash = pg_hash(text, strlen(text));
+    pg_id id = pg_index_find(&profile->text_index, hash, is_text, (void *)profile->texts, text);
+    if (id != PG_NONE) {
+        return profile->texts[id];
+    }
+    char *copy = strdup(text);
+    profile->has_failed |= !copy;
+    if (!make_room(profile, (void *)&profile->texts, profile->text_count, sizeof copy,
+                   &profile->text_index, hash)) {
+        free(copy);
+        return NULL;
+    }
+    return profile->texts[profile->text_count++] = copy;
+}
+
+int pg_profile_series(pg_profile *profile, const char *event, int64_t period, pg_id *series,
                       const char *call, papigen_error *error) {
-    for (*index = 0; *index < profile->series_count; ++*index) {
-        const pg_series *series = &profile->series[*index];
-        if (strcmp(series->event, event) != 0) {
+    for (*series = 0; *series < profile->series_count; ++*series) {
+        const pg_series *known = &profile->series[*series];
+        if (strcmp(known->event, event) != 0) {
             continue;
         }
-        if (series->period == period) {
+        if (known->period == period) {
             return PAPI_OK;
         }
         return pg_fail(error, PAPI_ECNFLCT, call, "Use the same period in every run.",
                        "samples of %s at the periods %" PRId64 " and %" PRId64 " cannot be added",
-                       event, series->period, period);
+                       event, known->period, period);
     }
-    pg_series *grown = pg_profile_grow(profile->series, profile->series_count, sizeof *grown);
-    profile->series = grown ? grown : profile->series;
-    char *name = grown ? strdup(event) : NULL;
-    if (!name) {
-        pg_fail_memory(error, call);
-        return PAPI_ENOMEM;
+    pg_series added = {.event = pg_or_empty(keep_text(profile, event)), .period = period};
+    if (!make_room(profile, (void *)&profile->series, *series, sizeof added, NULL, 0)) {
+        return pg_fail_memory(error, call);
     }
-    grown[profile->series_count++] = (pg_series){.event = name, .period = period};
+    profile->series[profile->series_count++] = added;
     return PAPI_OK;
 }
 
-bool pg_module_equals(const pg_module *a, const pg_module *b) {
-    return a->start == b->start && a->size == b->size && strcmp(a->build_id, b->build_id) == 0 &&
-           strcmp(a->path, b->path) == 0;
+bool pg_same_code(const pg_module *a, const pg_module *b) {
+    return a->start == b->start && a->size == b->size && strcmp(a->build_id, b->build_id) == 0;
 }
 
 const char *pg_module_name(const char *path) {
@@ -52,81 +76,118 @@ const char *pg_module_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-int pg_profile_module(pg_profile *profile, const pg_module *module, size_t *index, const char *call,
-                      papigen_error *error) {
-    for (*index = 0; *index < profile->module_count; ++*index) {
-        pg_module *known = &profile->modules[*index];
-        if (pg_module_equals(known, module)) {
-            known->bias = module->bias ? module->bias : known->bias; /* a stored one has none */
-            return PAPI_OK;
+pg_id pg_profile_module(pg_profile *profile, const pg_module *module) {
+    const char *path = keep_text(profile, module->path);
+    for (pg_id id = 0; id < profile->module_count; id++) {
+        if (profile->modules[id].path == path && pg_same_code(&profile->modules[id], module)) {
+            return id;
         }
     }
-    pg_module *grown = pg_profile_grow(profile->modules, profile->module_count, sizeof *grown);
-    if (!grown) {
-        return pg_fail_memory(error, call);
+    if (!path || !make_room(profile, (void *)&profile->modules, profile->module_count,
+                            sizeof *module, NULL, 0)) {
+        return PG_NONE;
     }
-    profile->modules = grown;
-    grown[*index] = *module;
-    grown[*index].path = strdup(module->path);
-    if (!grown[*index].path) {
-        return pg_fail_memory(error, call);
+    profile->modules[profile->module_count] = *module;
+    profile->modules[profile->module_count].path = path;
+    return (pg_id)profile->module_count++;
+}
+
+typedef struct frame_key {
+    uint64_t words[5];
+} frame_key;
+
+static frame_key key_of(const pg_frame *frame) {
+    return (frame_key){{(uintptr_t)frame->function, (uintptr_t)frame->file, frame->address,
+                        (uint64_t)frame->module << 2 | frame->is_inlined << 1 | frame->is_guess,
+                        (uint64_t)frame->line << 32 | (uint32_t)frame->first_line}};
+}
+
+static bool is_frame(const void *frames, pg_id id, const void *key) {
+    frame_key known = key_of((const pg_frame *)frames + id);
+    return memcmp(&known, key, sizeof known) == 0;
+}
+
+pg_id pg_profile_frame(pg_profile *profile, pg_frame frame) {
+    frame.function = keep_text(profile, frame.function);
+    frame.file = keep_text(profile, frame.file);
+    frame_key key = key_of(&frame);
+    uint32_t hash = pg_hash(&key, sizeof key);
+    pg_id id = pg_index_find(&profile->frame_index, hash, is_frame, profile->frames, &key);
+    if (id == PG_NONE && make_room(profile, (void *)&profile->frames, profile->frame_count,
+                                   sizeof frame, &profile->frame_index, hash)) {
+        id = (pg_id)profile->frame_count++;
+        profile->frames[id] = frame;
     }
-    profile->module_count++;
-    return PAPI_OK;
+    return id;
+}
+
+static bool is_call(const void *calls, pg_id id, const void *key) {
+    const pg_call *known = (const pg_call *)calls + id;
+    const pg_id *ids = key;
+    return known->series == ids[0] && known->caller == ids[1] && known->frame == ids[2];
+}
+
+pg_id pg_profile_call(pg_profile *profile, pg_id series, pg_id caller, pg_id frame) {
+    const pg_id key[] = {series, caller, frame, 0};
+    uint32_t hash = pg_hash(key, sizeof key);
+    pg_id id = pg_index_find(&profile->call_index, hash, is_call, profile->calls, key);
+    if (id == PG_NONE && make_room(profile, (void *)&profile->calls, profile->call_count,
+                                   sizeof(pg_call), &profile->call_index, hash)) {
+        uint32_t depth = caller == PG_NONE ? 1 : profile->calls[caller].depth + 1;
+        id = (pg_id)profile->call_count++;
+        profile->calls[id] = (pg_call){series, caller, frame, depth, 0};
+    }
+    return id;
+}
+
+void pg_stack_push(pg_stack *stack, pg_frame frame) {
+    if (stack->depth < PG_DEEPEST) {
+        frame.is_guess = stack->is_guessing;
+        stack->frames[stack->depth++] = pg_profile_frame(stack->profile, frame);
+    }
+}
+
+void pg_stack_push_label(pg_stack *stack, const char *label) {
+    pg_stack_push(stack, (pg_frame){.module = PG_NONE, .function = label});
+}
+
+void pg_stack_of(pg_stack *stack, const pg_profile *profile, const pg_call *innermost) {
+    stack->depth = 0;
+    for (const pg_call *each = innermost;; each = &profile->calls[each->caller]) {
+        stack->frames[stack->depth++] = each->frame;
+        if (each->caller == PG_NONE) {
+            return;
+        }
+    }
 }
 
 /* Keeps samples times period within int64, so that no sum of a part of them can overflow. */
-static int count_samples(pg_series *series, int64_t samples, const char *call,
-                         papigen_error *error) {
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every bucket has a series */
+void pg_profile_count(pg_profile *profile, pg_id call, int64_t samples) {
+    if (profile->has_failed) {
+        return;
+    }
+    pg_series *series = &profile->series[profile->calls[call].series];
     if (samples > INT64_MAX / series->period - series->samples) {
-        return pg_fail(error, PAPI_EINVAL, call, "Merge fewer profiles.",
-                       "the count of %s would exceed 63 bits", series->event);
+        profile->overflowed = series->event;
+        return;
     }
     series->samples += samples;
-    return PAPI_OK;
+    profile->calls[call].samples += samples;
 }
 
-int pg_profile_add_unattributed(pg_profile *profile, size_t series, int64_t samples,
-                                const char *call, papigen_error *error) {
-    int status = count_samples(&profile->series[series], samples, call, error);
-    if (status == PAPI_OK) {
-        profile->series[series].unattributed += samples;
+void pg_profile_add(const pg_stack *stack, pg_id series, int64_t samples) {
+    pg_id call = PG_NONE;
+    for (size_t i = stack->depth; i > 0; i--) {
+        call = pg_profile_call(stack->profile, series, call, stack->frames[i - 1]);
     }
-    return status;
+    pg_profile_count(stack->profile, call, samples);
 }
 
-static bool copy_name(char **name) {
-    bool is_known = *name && **name;
-    *name = is_known ? strdup(*name) : NULL;
-    return !is_known || *name;
-}
-
-static void free_names(pg_bucket *bucket) {
-    free(bucket->function);
-    free(bucket->file);
-}
-
-int pg_profile_add(pg_profile *profile, const pg_bucket *bucket, const char *call,
-                   papigen_error *error) {
-    pg_bucket *grown = pg_profile_grow(profile->buckets, profile->bucket_count, sizeof *grown);
-    if (!grown) {
-        return pg_fail_memory(error, call);
+void pg_profile_add_label(pg_profile *profile, pg_id series, const char *label, int64_t samples) {
+    if (samples > 0) {
+        pg_id frame = pg_profile_frame(profile, (pg_frame){.module = PG_NONE, .function = label});
+        pg_profile_count(profile, pg_profile_call(profile, series, PG_NONE, frame), samples);
     }
-    profile->buckets = grown;
-    pg_bucket *copy = &grown[profile->bucket_count];
-    *copy = *bucket;
-    bool has_function = copy_name(&copy->function);
-    bool has_file = copy_name(&copy->file);
-    int status = has_function && has_file
-                     ? count_samples(&profile->series[copy->series], copy->samples, call, error)
-                     : pg_fail_memory(error, call);
-    if (status != PAPI_OK) {
-        free_names(copy);
-        return status;
-    }
-    profile->bucket_count++;
-    return PAPI_OK;
 }
 
 void pg_profile_warn(pg_profile *profile, const char *format, ...) {
@@ -144,7 +205,7 @@ void pg_profile_warn(pg_profile *profile, const char *format, ...) {
             return;
         }
     }
-    char **grown = pg_profile_grow(profile->warnings, profile->warning_count, sizeof *grown);
+    char **grown = pg_grow((void *)profile->warnings, profile->warning_count, sizeof *grown);
     if (!grown) {
         free(warning);
         return;
@@ -153,101 +214,30 @@ void pg_profile_warn(pg_profile *profile, const char *format, ...) {
     grown[profile->warning_count++] = warning;
 }
 
-static int compare_buckets(const void *left, const void *right) {
-    const pg_bucket *a = left, *b = right;
-    int order = PG_COMPARE(a->module, b->module);
-    order = order ? order : PG_COMPARE(a->is_stored, b->is_stored);
-    order = order ? order : PG_COMPARE(a->address, b->address);
-    order = order ? order : PG_COMPARE(a->series, b->series);
-    order = order ? order : PG_COMPARE(a->line, b->line);
-    order = order ? order : strcmp(pg_or_empty(a->function), pg_or_empty(b->function));
-    return order ? order : strcmp(pg_or_empty(a->file), pg_or_empty(b->file));
+int pg_profile_check(const pg_profile *profile, const char *call, papigen_error *error) {
+    if (profile->overflowed) {
+        return pg_fail(error, PAPI_EINVAL, call, "Merge fewer profiles.",
+                       "the count of %s would exceed 63 bits", profile->overflowed);
+    }
+    return profile->has_failed ? pg_fail_memory(error, call) : PAPI_OK;
 }
 
-/* Joins equal buckets, so that memory grows with the code that ran, and not with time. */
-static void compact(pg_profile *profile) {
-    if (profile->bucket_count == 0) {
-        return;
+static void free_texts(char **texts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        free(texts[i]);
     }
-    pg_bucket *buckets = profile->buckets;
-    qsort(buckets, profile->bucket_count, sizeof *buckets, compare_buckets);
-    size_t last = 0;
-    for (size_t i = 1; i < profile->bucket_count; i++) {
-        if (compare_buckets(&buckets[last], &buckets[i]) == 0) {
-            buckets[last].samples += buckets[i].samples;
-            free_names(&buckets[i]);
-        } else {
-            buckets[++last] = buckets[i];
-        }
-    }
-    profile->bucket_count = last + 1;
-}
-
-static int append(pg_profile *profile, const pg_profile *from, const char *call,
-                  papigen_error *error) {
-    size_t *series = calloc(from->series_count + from->module_count + 1, sizeof *series);
-    if (!series) {
-        return pg_fail_memory(error, call);
-    }
-    size_t *modules = series + from->series_count;
-    int status = PAPI_OK;
-    for (size_t i = 0; status == PAPI_OK && i < from->series_count; i++) {
-        const pg_series *old = &from->series[i];
-        status = pg_profile_series(profile, old->event, old->period, &series[i], call, error);
-        if (status == PAPI_OK) {
-            status =
-                pg_profile_add_unattributed(profile, series[i], old->unattributed, call, error);
-        }
-    }
-    for (size_t i = 0; status == PAPI_OK && i < from->module_count; i++) {
-        status = pg_profile_module(profile, &from->modules[i], &modules[i], call, error);
-    }
-    for (size_t i = 0; status == PAPI_OK && i < from->bucket_count; i++) {
-        pg_bucket bucket = from->buckets[i];
-        bucket.series = series[bucket.series];
-        bucket.module = modules[bucket.module];
-        status = pg_profile_add(profile, &bucket, call, error);
-    }
-    for (size_t i = 0; i < from->warning_count; i++) {
-        pg_profile_warn(profile, "%s", from->warnings[i]);
-    }
-    free(series);
-    return status;
-}
-
-int pg_profile_merge(pg_profile *profile, const pg_profile *from, const char *call,
-                     papigen_error *error) {
-    pg_profile sum = {0};
-    int status = append(&sum, profile, call, error);
-    if (status == PAPI_OK) {
-        status = append(&sum, from, call, error);
-    }
-    if (status != PAPI_OK) {
-        pg_profile_free(&sum);
-        return status;
-    }
-    compact(&sum);
-    pg_profile_free(profile);
-    *profile = sum;
-    return PAPI_OK;
+    free((void *)texts);
 }
 
 void pg_profile_free(pg_profile *profile) {
-    for (size_t i = 0; i < profile->series_count; i++) {
-        free(profile->series[i].event);
-    }
-    for (size_t i = 0; i < profile->module_count; i++) {
-        free(profile->modules[i].path);
-    }
-    for (size_t i = 0; i < profile->bucket_count; i++) {
-        free_names(&profile->buckets[i]);
-    }
-    for (size_t i = 0; i < profile->warning_count; i++) {
-        free(profile->warnings[i]);
-    }
     free(profile->series);
     free(profile->modules);
-    free(profile->buckets);
-    free(profile->warnings);
+    free(profile->frames);
+    free(profile->calls);
+    free_texts(profile->texts, profile->text_count);
+    free_texts(profile->warnings, profile->warning_count);
+    pg_index_free(&profile->text_index);
+    pg_index_free(&profile->frame_index);
+    pg_index_free(&profile->call_index);
     *profile = (pg_profile){0};
 }

@@ -1,73 +1,101 @@
-/* A profile: the samples that have been collected, apart from how they were taken. */
+/* A profile: a tree of calls with their samples, apart from how those were taken. */
 #ifndef PG_PROFILE_PROFILE_H
 #define PG_PROFILE_PROFILE_H
 
 #include "base/result.h"
+#include "profile/index.h"
 
 /* Two hexadecimal digits a byte. Linkers write at most 32 bytes unless told otherwise. */
-enum { PG_BUILD_ID_SIZE = 129 };
+enum { PG_BUILD_ID_SIZE = 129, PG_DEEPEST = 1024 };
 
 /* One event's samples. */
 typedef struct pg_series {
-    char *event;
+    const char *event;
     int64_t period;
-    int64_t samples; /* all of them, the unattributed too */
-    int64_t unattributed;
+    int64_t samples;
 } pg_series;
 
 /* One stretch of code of an executable or a library. Addresses are as its file has them, so they
- * are the same in every run. */
+ * are the same in every run. Code that a run time names, such as a script, has only a path. */
 typedef struct pg_module {
-    char *path;
+    const char *path;
     char build_id[PG_BUILD_ID_SIZE];
     uint64_t start, size, file_offset;
-    uint64_t bias; /* what this process adds to those addresses */
 } pg_module;
 
-/* The samples of one event in one bucket. A name that is not known is NULL. */
-typedef struct pg_bucket {
-    size_t series, module;
-    uint64_t address;
-    int64_t samples;
-    bool is_stored; /* read from a file, so that its names are final */
-    char *function, *file;
-    int line;
-} pg_bucket;
+/* A place in the code. A name that is not known is NULL. With no module the frame is a label such
+ * as [lost], or with no name either, unattributed. */
+typedef struct pg_frame {
+    const char *function, *file;
+    uint64_t address; /* a caller's lies within its call */
+    pg_id module;
+    int line, first_line;
+    bool is_inlined; /* into its caller */
+    bool is_guess;   /* it is the caller only if the innermost function has no frame of its own */
+} pg_frame;
 
-/* Zero is an empty profile. It owns all of its text. */
+/* A frame under one chain of callers, with the samples that were taken in the frame itself. */
+typedef struct pg_call {
+    pg_id series, caller, frame; /* a caller comes before its callees */
+    uint32_t depth;
+    int64_t samples;
+} pg_call;
+
+/* Zero is an empty profile. It keeps one copy of each text, module, frame and call, so memory grows
+ * with the code that ran, and not with time. */
 typedef struct pg_profile {
     pg_series *series;
     pg_module *modules;
-    pg_bucket *buckets;
-    char **warnings;
-    size_t series_count, module_count, bucket_count, warning_count;
+    pg_frame *frames;
+    pg_call *calls;
+    char **texts, **warnings;
+    size_t series_count, module_count, frame_count, call_count, text_count, warning_count;
+    pg_index text_index, frame_index, call_index;
+    bool is_full;           /* its owner wants nothing new in it */
+    bool has_failed;        /* something new did not fit, and no sample is added from then on */
+    const char *overflowed; /* the event whose count did not fit */
 } pg_profile;
 
-/* Makes room for one more element in an array that only this function has ever grown. Gives the
- * array, or NULL when out of memory, and the old one is then still good. */
-void *pg_profile_grow(void *array, size_t count, size_t size);
+/* Frames of a profile, the innermost first. Set the depth to 0 to begin. */
+typedef struct pg_stack {
+    pg_profile *profile;
+    size_t depth;
+    bool is_guessing; /* marks the frames that are pushed */
+    pg_id frames[PG_DEEPEST];
+} pg_stack;
 
-/* These copy what they are given. The first two find an entry, or else add it. */
-int pg_profile_series(pg_profile *profile, const char *event, int64_t period, size_t *index,
+/* These find an entry, or else add a copy. Those that give an ID give PG_NONE on failure. */
+int pg_profile_series(pg_profile *profile, const char *event, int64_t period, pg_id *series,
                       const char *call, papigen_error *error);
-int pg_profile_module(pg_profile *profile, const pg_module *module, size_t *index, const char *call,
-                      papigen_error *error);
-int pg_profile_add(pg_profile *profile, const pg_bucket *bucket, const char *call,
-                   papigen_error *error);
-int pg_profile_add_unattributed(pg_profile *profile, size_t series, int64_t samples,
-                                const char *call, papigen_error *error);
+pg_id pg_profile_module(pg_profile *profile, const pg_module *module);
+pg_id pg_profile_frame(pg_profile *profile, pg_frame frame);
+pg_id pg_profile_call(pg_profile *profile, pg_id series, pg_id caller, pg_id frame);
+
+/* Adds a caller, unless the stack is as deep as it can be. */
+void pg_stack_push(pg_stack *stack, pg_frame frame);
+void pg_stack_push_label(pg_stack *stack, const char *label);
+/* Gives a call's frame and those of its callers. */
+void pg_stack_of(pg_stack *stack, const pg_profile *profile, const pg_call *innermost);
+
+void pg_profile_count(pg_profile *profile, pg_id call, int64_t samples);
+void pg_profile_add(const pg_stack *stack, pg_id series, int64_t samples);
+/* Adds any number of samples with no stack. A NULL label leaves them unattributed. */
+void pg_profile_add_label(pg_profile *profile, pg_id series, const char *label, int64_t samples);
 /* Adds a warning, unless it is there already or memory has run out. */
 void pg_profile_warn(pg_profile *profile, const char *format, ...) PG_PRINTF(2);
 
-/* Adds all of `from`, or changes nothing. The buckets end up sorted by module and address. */
-int pg_profile_merge(pg_profile *profile, const pg_profile *from, const char *call,
-                     papigen_error *error);
+/* Fails if anything could not be added. */
+int pg_profile_check(const pg_profile *profile, const char *call, papigen_error *error);
 void pg_profile_free(pg_profile *profile);
 
-/* Whether two modules are the same code, wherever each was loaded. */
-bool pg_module_equals(const pg_module *a, const pg_module *b);
-/* The last part of its path. */
+/* Whether two modules are the same code, whatever their paths. */
+bool pg_same_code(const pg_module *a, const pg_module *b);
+/* The last part of a path. */
 const char *pg_module_name(const char *path);
+
+static inline const char *pg_module_path(const pg_profile *profile, const pg_frame *frame) {
+    return frame->module == PG_NONE ? "" : profile->modules[frame->module].path;
+}
 
 static inline const char *pg_or_empty(const char *text) {
     return text ? text : "";

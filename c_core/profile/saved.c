@@ -14,7 +14,7 @@
 #include <string.h>
 
 #define MAGIC "papigen-profile"
-enum { FORMAT = 1, LONGEST_FIELD = 1 << 16, LONGEST_LINE = 8 * LONGEST_FIELD };
+enum { FLAT_FORMAT = 1, FORMAT = 2, LONGEST_FIELD = 1 << 16, LONGEST_LINE = 8 * LONGEST_FIELD };
 
 static void put_field(pg_text *output, const char *text) {
     pg_text_add(output, "\t");
@@ -28,14 +28,83 @@ static void put_field(pg_text *output, const char *text) {
     }
 }
 
+/* Whether format 1 holds all of it, which more releases can read. */
+static bool is_flat(const pg_profile *profile) {
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const pg_frame *frame = &profile->frames[profile->calls[i].frame];
+        if (profile->calls[i].caller != PG_NONE || frame->first_line || frame->is_inlined ||
+            (frame->module == PG_NONE && frame->function)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int64_t unattributed_in(const pg_profile *flat, pg_id series) {
+    int64_t samples = 0;
+    for (size_t i = 0; i < flat->call_count; i++) {
+        const pg_call *call = &flat->calls[i];
+        if (call->series == series && flat->frames[call->frame].module == PG_NONE) {
+            samples += call->samples;
+        }
+    }
+    return samples;
+}
+
+static void put_names(pg_text *output, const pg_frame *frame) {
+    put_field(output, frame->function);
+    put_field(output, frame->file);
+    pg_text_printf(output, "\t%d", frame->line);
+}
+
+static void put_samples(pg_text *output, const pg_profile *flat) {
+    for (size_t i = 0; i < flat->call_count; i++) {
+        const pg_call *call = &flat->calls[i];
+        const pg_frame *frame = &flat->frames[call->frame];
+        if (frame->module != PG_NONE) {
+            pg_text_printf(output, "sample\t%" PRIu32 "\t%" PRIu32 "\t%" PRIu64 "\t%" PRId64,
+                           call->series, frame->module, frame->address, call->samples);
+            put_names(output, frame);
+            pg_text_add(output, "\n");
+        }
+    }
+}
+
+/* An empty field is none. */
+static void put_id(pg_text *output, pg_id id) {
+    pg_text_add(output, "\t");
+    if (id != PG_NONE) {
+        pg_text_printf(output, "%" PRIu32, id);
+    }
+}
+
+static void put_calls(pg_text *output, const pg_profile *profile) {
+    for (size_t i = 0; i < profile->frame_count; i++) {
+        const pg_frame *frame = &profile->frames[i];
+        pg_text_add(output, "frame");
+        put_id(output, frame->module);
+        pg_text_printf(output, "\t%" PRIu64, frame->address);
+        put_names(output, frame);
+        pg_text_printf(output, "\t%d\t%d\n", frame->first_line, frame->is_inlined);
+    }
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const pg_call *call = &profile->calls[i];
+        pg_text_add(output, "call");
+        put_id(output, call->series);
+        put_id(output, call->caller);
+        put_id(output, call->frame);
+        pg_text_printf(output, "\t%" PRId64 "\n", call->samples);
+    }
+}
+
 void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
-    pg_text_printf(output, MAGIC "\t%d\n", FORMAT);
-    for (size_t i = 0; i < profile->series_count; i++) {
-        const pg_series *series = &profile->series[i];
+    bool has_calls = !is_flat(profile);
+    pg_text_printf(output, MAGIC "\t%d\n", has_calls ? FORMAT : FLAT_FORMAT);
+    for (pg_id i = 0; i < profile->series_count; i++) {
         pg_text_add(output, "event");
-        put_field(output, series->event);
-        pg_text_printf(output, "\t%" PRId64 "\t%" PRId64 "\n", series->period,
-                       series->unattributed);
+        put_field(output, profile->series[i].event);
+        pg_text_printf(output, "\t%" PRId64 "\t%" PRId64 "\n", profile->series[i].period,
+                       has_calls ? 0 : unattributed_in(profile, i));
     }
     for (size_t i = 0; i < profile->module_count; i++) {
         const pg_module *module = &profile->modules[i];
@@ -45,14 +114,7 @@ void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
         pg_text_printf(output, "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", module->start,
                        module->size, module->file_offset);
     }
-    for (size_t i = 0; i < profile->bucket_count; i++) {
-        const pg_bucket *bucket = &profile->buckets[i];
-        pg_text_printf(output, "sample\t%zu\t%zu\t%" PRIu64 "\t%" PRId64, bucket->series,
-                       bucket->module, bucket->address, bucket->samples);
-        put_field(output, bucket->function);
-        put_field(output, bucket->file);
-        pg_text_printf(output, "\t%d\n", bucket->line);
-    }
+    (has_calls ? put_calls : put_samples)(output, profile);
     for (size_t i = 0; i < profile->warning_count; i++) {
         pg_text_add(output, "warning");
         put_field(output, profile->warnings[i]);
@@ -61,8 +123,16 @@ void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
     pg_text_add(output, "end\n");
 }
 
+/* The profile's IDs of the records of one kind, in the file's order. */
+typedef struct id_list {
+    pg_id *ids;
+    size_t count;
+} id_list;
+
 typedef struct reader {
     pg_profile *profile;
+    int64_t format;
+    id_list frames, calls;
     char *rest; /* of the line, or NULL after its last field */
     bool is_damaged, has_ended;
     const char *call;
@@ -102,6 +172,34 @@ static int64_t take_number(reader *from, int64_t least, int64_t most) {
     return number;
 }
 
+/* The number of one of `count` earlier records. */
+static pg_id take_id(reader *from, size_t count) {
+    return (pg_id)take_number(from, 0, (int64_t)count - 1);
+}
+
+static pg_id take_id_or_none(reader *from, size_t count) {
+    if (from->rest && from->rest[0] == '\t') {
+        from->rest++;
+        return PG_NONE;
+    }
+    return take_id(from, count);
+}
+
+static void take_names(reader *from, pg_frame *frame) {
+    frame->function = take_text(from);
+    frame->file = take_text(from);
+    frame->line = (int)take_number(from, 0, INT_MAX);
+}
+
+static void remember(reader *from, id_list *list, pg_id id) {
+    pg_id *grown = pg_grow(list->ids, list->count, sizeof *grown);
+    from->profile->has_failed |= !grown;
+    if (grown) {
+        list->ids = grown;
+        grown[list->count++] = id;
+    }
+}
+
 /* Whether the line had exactly the fields that were taken, all of them sound. */
 static bool is_whole(reader *from) {
     from->is_damaged |= from->rest != NULL;
@@ -115,63 +213,95 @@ static int read_event(reader *from) {
     if (!is_whole(from)) {
         return PAPI_OK;
     }
-    size_t index = 0, expected = from->profile->series_count;
-    int status = pg_profile_series(from->profile, event, period, &index, from->call, from->error);
-    from->is_damaged |= index != expected;
-    return status ? status
-                  : pg_profile_add_unattributed(from->profile, index, unattributed, from->call,
-                                                from->error);
+    pg_id series = 0, expected = (pg_id)from->profile->series_count;
+    int status = pg_profile_series(from->profile, event, period, &series, from->call, from->error);
+    from->is_damaged |= series != expected;
+    if (status == PAPI_OK) {
+        pg_profile_add_label(from->profile, series, NULL, unattributed);
+    }
+    return status;
 }
 
-static int read_module(reader *from) {
+static void read_module(reader *from) {
     pg_module module = {.path = take_text(from)};
     int length = snprintf(module.build_id, sizeof module.build_id, "%s", take_text(from));
     module.start = (uint64_t)take_number(from, 0, INT64_MAX);
     module.size = (uint64_t)take_number(from, 0, INT64_MAX);
     module.file_offset = (uint64_t)take_number(from, 0, INT64_MAX);
     from->is_damaged |= !module.path[0] || length >= PG_BUILD_ID_SIZE;
-    if (!is_whole(from)) {
-        return PAPI_OK;
+    if (is_whole(from)) {
+        size_t expected = from->profile->module_count;
+        from->is_damaged |= pg_profile_module(from->profile, &module) < expected;
     }
-    size_t index = 0, expected = from->profile->module_count;
-    int status = pg_profile_module(from->profile, &module, &index, from->call, from->error);
-    from->is_damaged |= index != expected;
-    return status;
 }
 
-static int read_sample(reader *from) {
-    pg_bucket bucket = {.is_stored = true};
-    bucket.series = (size_t)take_number(from, 0, (int64_t)from->profile->series_count - 1);
-    bucket.module = (size_t)take_number(from, 0, (int64_t)from->profile->module_count - 1);
-    bucket.address = (uint64_t)take_number(from, 0, INT64_MAX);
-    bucket.samples = take_number(from, 1, INT64_MAX);
-    bucket.function = take_text(from);
-    bucket.file = take_text(from);
-    bucket.line = (int)take_number(from, 0, INT_MAX);
-    return is_whole(from) ? pg_profile_add(from->profile, &bucket, from->call, from->error)
-                          : PAPI_OK;
+static void read_sample(reader *from) {
+    pg_profile *profile = from->profile;
+    pg_id series = take_id(from, profile->series_count);
+    pg_frame frame = {.module = take_id(from, profile->module_count)};
+    frame.address = (uint64_t)take_number(from, 0, INT64_MAX);
+    int64_t samples = take_number(from, 1, INT64_MAX);
+    take_names(from, &frame);
+    if (is_whole(from)) {
+        pg_id call = pg_profile_call(profile, series, PG_NONE, pg_profile_frame(profile, frame));
+        pg_profile_count(profile, call, samples);
+    }
+}
+
+static void read_frame(reader *from) {
+    pg_frame frame = {.module = take_id_or_none(from, from->profile->module_count)};
+    frame.address = (uint64_t)take_number(from, 0, INT64_MAX);
+    take_names(from, &frame);
+    frame.first_line = (int)take_number(from, 0, INT_MAX);
+    frame.is_inlined = take_number(from, 0, 1);
+    if (is_whole(from)) {
+        remember(from, &from->frames, pg_profile_frame(from->profile, frame));
+    }
+}
+
+static void read_call(reader *from) {
+    pg_profile *profile = from->profile;
+    pg_id series = take_id(from, profile->series_count);
+    pg_id caller = take_id_or_none(from, from->calls.count);
+    pg_id frame = take_id(from, from->frames.count);
+    int64_t samples = take_number(from, 0, INT64_MAX);
+    if (is_whole(from) && caller != PG_NONE) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): take_id has checked the number */
+        caller = from->calls.ids[caller];
+        from->is_damaged |=
+            profile->calls[caller].series != series || profile->calls[caller].depth == PG_DEEPEST;
+    }
+    if (is_whole(from)) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): likewise */
+        pg_id call = pg_profile_call(profile, series, caller, from->frames.ids[frame]);
+        pg_profile_count(profile, call, samples);
+        remember(from, &from->calls, call);
+    }
 }
 
 /* A damaged line sets is_damaged. The status is for other failures. */
 static int read_record(reader *from) {
     const char *kind = take_text(from);
-    if (strcmp(kind, "event") == 0) {
-        return read_event(from);
-    }
-    if (strcmp(kind, "module") == 0) {
-        return read_module(from);
-    }
-    if (strcmp(kind, "sample") == 0) {
-        return read_sample(from);
-    }
-    if (strcmp(kind, "warning") == 0) {
+    int status = PAPI_OK;
+    if (from->has_ended) {
+        from->is_damaged |= kind[0] != '\0'; /* editors add blank lines */
+    } else if (strcmp(kind, "event") == 0) {
+        status = read_event(from);
+    } else if (strcmp(kind, "module") == 0) {
+        read_module(from);
+    } else if (strcmp(kind, "sample") == 0) {
+        read_sample(from);
+    } else if (strcmp(kind, "frame") == 0 && from->format > FLAT_FORMAT) {
+        read_frame(from);
+    } else if (strcmp(kind, "call") == 0 && from->format > FLAT_FORMAT) {
+        read_call(from);
+    } else if (strcmp(kind, "warning") == 0) {
         pg_profile_warn(from->profile, "%s", take_text(from));
     } else {
         from->has_ended = strcmp(kind, "end") == 0;
-        from->is_damaged |= !from->has_ended;
+        from->is_damaged |= !from->has_ended && kind[0] != '\0';
     }
-    is_whole(from);
-    return PAPI_OK;
+    return status ? status : pg_profile_check(from->profile, from->call, from->error);
 }
 
 /* Gives false at the end of the file. A line that is cut short or holds a NUL is damaged. */
@@ -180,26 +310,28 @@ static bool next_line(reader *from, FILE *file, char *line) {
         return false;
     }
     char *end = strchr(line, '\n');
-    from->is_damaged |= !end || from->has_ended;
     if (end) {
-        *end = '\0';
+        end[end > line && end[-1] == '\r' ? -1 : 0] = '\0';
+    } else {
+        from->is_damaged |= !feof(file) || strcmp(line, "end") != 0;
     }
-    from->rest = line;
+    bool has_byte_order_mark = !from->format && strncmp(line, "\xef\xbb\xbf", 3) == 0;
+    from->rest = has_byte_order_mark ? line + 3 : line;
     return true;
 }
 
 static int read_file(reader *from, FILE *file, char *line, const char *path) {
     const char *cure = "Give a file that a profiler's save call wrote.";
     bool has_magic = next_line(from, file, line) && strcmp(take_text(from), MAGIC) == 0;
-    int64_t format = has_magic ? take_number(from, 1, INT_MAX) : 0;
+    from->format = has_magic ? take_number(from, 1, INT_MAX) : 0;
     if (!has_magic || from->is_damaged) {
         return pg_fail(from->error, PAPI_EINVAL, from->call, cure, "%s is not a saved profile",
                        path);
     }
-    if (format > FORMAT) {
+    if (from->format > FORMAT) {
         return pg_fail(from->error, PAPI_ENOSUPP, from->call, "Upgrade papigen.",
-                       "%s has format %" PRId64 ", and this papigen reads format %d", path, format,
-                       FORMAT);
+                       "%s has format %" PRId64 ", and this papigen reads up to format %d", path,
+                       from->format, FORMAT);
     }
     int status = PAPI_OK;
     size_t number = 1;
@@ -232,5 +364,7 @@ int pg_profile_load(pg_profile *profile, const char *path, const char *call, pap
         fclose(file);
     }
     free(line);
+    free(from.frames.ids);
+    free(from.calls.ids);
     return status;
 }

@@ -4,70 +4,103 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { FUNCTION_WIDTH = 40 };
 
-static void add_row(pg_text *output, const pg_series *series, int64_t samples, const char *function,
-                    const char *module) {
-    /* In whole numbers, so that the locale cannot change the point. */
+/* In whole numbers, so that the locale cannot change the point. */
+static void add_share(pg_text *output, const pg_series *series, int64_t samples) {
     int permille = (int)(1000.0 * (double)samples / (double)series->samples + 0.5);
-    pg_text_printf(output, "%9" PRId64 "  %3d.%d%%  ", samples, permille / 10, permille % 10);
+    pg_text_printf(output, "%3d.%d%%", permille / 10, permille % 10);
+}
+
+static void add_row(pg_text *output, const pg_series *series, const pg_share *share,
+                    const char *function) {
+    pg_text_add(output, share->frame ? "    " : "          ");
+    if (share->frame) {
+        add_share(output, series, share->cumulative);
+    }
+    pg_text_printf(output, "%9" PRId64 "  ", share->own);
+    add_share(output, series, share->own);
+    pg_text_add(output, "  ");
     size_t start = output->size;
     pg_text_printable(output, function);
-    if (module[0]) {
+    if (share->module[0]) {
         size_t width = output->size - start;
         pg_text_printf(output, "%*s  ", width < FUNCTION_WIDTH ? (int)(FUNCTION_WIDTH - width) : 0,
                        "");
-        pg_text_printable(output, pg_module_name(module));
+        pg_text_printable(output, pg_module_name(share->module));
     }
     pg_text_add(output, "\n");
 }
 
-static void add_series(pg_text *output, const pg_series *series,
-                       const papigen_profile_entry *entries, size_t count, size_t limit) {
+static int compare_cumulative(const void *left, const void *right) {
+    const pg_share *a = left, *b = right;
+    int order = PG_COMPARE(b->cumulative, a->cumulative);
+    return order ? order : PG_COMPARE(a->frame, b->frame);
+}
+
+/* Shows up to `most` functions, and gives where the rest begin. */
+static pg_share *add_functions(pg_text *output, const pg_series *series, pg_share *share,
+                               const pg_share *end, size_t most) {
+    for (; share < end && most > 0; share++) {
+        if (share->module[0]) {
+            const char *function = share->frame->function;
+            add_row(output, series, share, function ? function : "[unknown]");
+            most--;
+        }
+    }
+    return share;
+}
+
+static void add_series(pg_text *output, const pg_series *series, pg_share *shares, size_t count,
+                       size_t limit) {
     pg_text_printable(output, series->event);
     pg_text_printf(output, ": %" PRId64 " samples, one in every %" PRId64 "\n", series->samples,
                    series->period);
-    pg_text_printf(output, "  samples   share  %-*s  module\n", FUNCTION_WIDTH, "function");
+    pg_text_printf(output, "cumulative  samples     own  %-*s  module\n", FUNCTION_WIDTH,
+                   "function");
+    const pg_share *end = shares + count;
+    pg_share *rest = add_functions(output, series, shares, end, limit);
+    /* A caller may have few samples of its own, as a script that only calls libraries has. */
+    qsort(rest, (size_t)(end - rest), sizeof *rest, compare_cumulative);
+    rest = add_functions(output, series, rest, end, limit / 2);
+    pg_share left_out = {.module = ""};
     size_t functions = 0;
-    int64_t left_out = 0;
-    for (const papigen_profile_entry *entry = entries; entry < entries + count; entry++) {
-        if (!entry->module[0] || strcmp(entry->event, series->event) != 0) {
-            continue;
-        }
-        if (++functions > limit) {
-            left_out += entry->samples;
-        } else {
-            add_row(output, series, entry->samples,
-                    entry->function[0] ? entry->function : "[unknown]", entry->module);
-        }
+    for (; rest < end; rest++) {
+        functions += rest->module[0] != '\0';
+        left_out.own += rest->module[0] ? rest->own : 0;
     }
-    if (functions > limit) {
+    if (functions > 0) {
         char label[40];
-        snprintf(label, sizeof label, "[%zu more]", functions - limit);
-        add_row(output, series, left_out, label, "");
+        snprintf(label, sizeof label, "[%zu more]", functions);
+        add_row(output, series, &left_out, label);
     }
-    if (series->unattributed > 0) {
-        add_row(output, series, series->unattributed, PG_UNATTRIBUTED, "");
+    for (const pg_share *share = shares; share < end; share++) {
+        if (!share->module[0]) {
+            const char *label = share->frame->function;
+            add_row(output, series, share, label ? label : PG_UNATTRIBUTED);
+        }
     }
 }
 
 void pg_profile_to_table(const pg_profile *profile, size_t limit, pg_text *output) {
-    papigen_profile_entry *entries = NULL;
-    size_t count = 0;
-    if (pg_profile_entries(profile, PG_BY_FUNCTION, &entries, &count, "", NULL) != PAPI_OK) {
-        output->failed = true;
-        return;
-    }
-    for (size_t i = 0; i < profile->series_count; i++) {
+    pg_profile summary;
+    output->failed |= !pg_profile_summarise(&summary, profile, PG_BY_FUNCTION);
+    for (pg_id i = 0; !output->failed && i < summary.series_count; i++) {
+        size_t count = 0;
+        pg_share *shares = pg_profile_shares(&summary, i, &count);
+        output->failed |= !shares;
         pg_text_add(output, i ? "\n" : "");
-        add_series(output, &profile->series[i], entries, count, limit ? limit : SIZE_MAX);
+        if (shares) {
+            add_series(output, &summary.series[i], shares, count, limit ? limit : SIZE_MAX);
+        }
+        free(shares);
     }
     for (size_t i = 0; i < profile->warning_count; i++) {
         pg_text_add(output, "warning: ");
         pg_text_printable(output, profile->warnings[i]);
         pg_text_add(output, "\n");
     }
-    papigen_free(entries);
+    pg_profile_free(&summary);
 }

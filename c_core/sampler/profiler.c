@@ -1,33 +1,26 @@
-/* Profilers, and the threads that they sample. Everything here happens under the lock. */
-#ifndef _GNU_SOURCE
+/* Profilers, and the threads or the process that each samples. All of it is under the lock. */
 #define _GNU_SOURCE
-#endif
-
 #include "sampler/profiler.h"
 
 #include "base/handles.h"
-#include "counting/counters.h"
 #include "libpapi/session.h"
-#include "sampler/overflow.h"
-#include "sampler/ring.h"
-#include "sampler/standby.h"
+#include "profile/rewriting.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct profiler_state {
     pg_sampling_setup setup;
-    pg_profile results;
-    size_t sampled_threads;
+    pg_samples samples;
+    pg_profile merged; /* it has the set-up's events too, so that no other period gets in */
 } profiler_state;
 
-/* One thread, from its start to its stop. */
+/* A profiler's stream for one thread or for its process, from the first start on. */
 typedef struct sampler {
     profiler_state *profiler;
-    uint64_t thread;
-    pg_counters counters;
-    pg_histograms histograms;
-    pg_signal_gate *gate;
-    pg_pacer pacer;
+    uint64_t thread; /* or 0 for the process */
+    pg_stream stream;
     struct sampler *next;
 } sampler;
 
@@ -49,86 +42,88 @@ static int find(papigen_profiler handle, profiler_state **profiler, const char *
 static int find_idle(papigen_profiler handle, profiler_state **profiler, const char *call,
                      papigen_error *error) {
     int status = find(handle, profiler, call, error);
-    if (status == PAPI_OK && (*profiler)->sampled_threads > 0) {
-        size_t count = (*profiler)->sampled_threads;
-        return pg_fail(error, PAPI_EISRUN, call, "Stop it on each thread that started it.",
-                       "the profiler is still sampling %zu thread%s", count, count > 1 ? "s" : "");
+    size_t count = 0;
+    for (const sampler *each = samplers; each; each = each->next) {
+        count += each->profiler == *profiler && each->stream.is_running;
     }
-    return status;
+    if (status != PAPI_OK || count == 0) {
+        return status;
+    }
+    if ((*profiler)->setup.has_process) {
+        return pg_fail(error, PAPI_EISRUN, call, "Stop it first.",
+                       "the profiler is still sampling its process");
+    }
+    return pg_fail(error, PAPI_EISRUN, call, "Stop it on each thread that started it.",
+                   "the profiler is still sampling %zu thread%s", count, count > 1 ? "s" : "");
 }
 
-static sampler *own_sampler(void) {
+static uint64_t thread_for(const profiler_state *profiler) {
+    return profiler->setup.has_process ? 0 : pg_thread_serial();
+}
+
+static sampler *sampler_for(const profiler_state *profiler) {
     sampler *found = samplers;
-    while (found && found->thread != pg_thread_serial()) {
+    while (found && (found->profiler != profiler || found->thread != thread_for(profiler))) {
         found = found->next;
     }
     return found;
 }
 
-static void forget(sampler *old) {
-    sampler **link = &samplers;
-    while (*link != old) {
-        link = &(*link)->next;
-    }
-    *link = old->next;
-    old->profiler->sampled_threads--;
-    pg_histograms_free(&old->histograms);
-    free(old);
+static const char *subject_of(const profiler_state *profiler) {
+    return profiler->setup.has_process ? "its process" : "this thread";
 }
 
-/* Ends sampling from any thread, and keeps nothing. */
-static void discard(sampler *old) {
-    if (old->gate) {
-        pg_signal_close(old->gate);
+typedef bool sampler_test(const sampler *each, const void *context);
+
+/* Stops and closes those that pass the test, and gives whether there were any. */
+static bool drop_samplers(sampler_test *test, const void *context) {
+    bool has_dropped = false;
+    for (sampler **link = &samplers; *link;) {
+        sampler *each = *link;
+        if (test(each, context)) {
+            *link = each->next;
+            pg_stream_close(&each->stream, false);
+            free(each);
+            has_dropped = true;
+        } else {
+            link = &each->next;
+        }
     }
-    pg_pacer_stop(&old->pacer);
-    pg_counters_release(&old->counters);
-    pg_signal_release();
-    forget(old);
+    return has_dropped;
 }
 
-/* Ends sampling on its own thread, and keeps the samples. */
-static int finish(sampler *own, const char *call, papigen_error *error) {
-    int64_t counts[PG_MAX_SAMPLED_EVENTS];
-    pg_signal_close(own->gate);
-    own->gate = NULL;
-    if (pg_signal_was_held_up()) {
-        pg_profile_warn(&own->profiler->results,
-                        "Samples may be missing, because a thread blocked the profiler's signal or "
-                        "got it late. Leave SIGRTMIN+2 unblocked while sampling.");
-    }
-    int status = pg_counters_stop(&own->counters, counts);
-    status = status ? pg_counters_fail(&own->counters, status, call, error)
-                    : pg_histograms_collect(&own->histograms, &own->profiler->setup, counts,
-                                            &own->profiler->results, call, error);
-    if (status != PAPI_OK) {
-        pg_profile_warn(&own->profiler->results,
-                        "A thread's samples are missing, because stopping it failed.");
-    }
-    discard(own);
-    return status;
+static bool is_of_profiler(const sampler *each, const void *profiler) {
+    return each->profiler == profiler;
+}
+
+static bool is_of_this_thread(const sampler *each, const void *unused) {
+    (void)unused;
+    return each->thread == pg_thread_serial();
+}
+
+static bool is_idle_besides(const sampler *each, const void *spared) {
+    return !each->stream.is_running && each != spared;
+}
+
+static bool is_this_one(const sampler *each, const void *wanted) {
+    return each == wanted;
 }
 
 static void free_profiler(profiler_state *profiler) {
-    if (profiler->setup.count > 0) {
-        pg_standby_release();
-    }
-    pg_profile_free(&profiler->results);
+    drop_samplers(is_of_profiler, profiler);
+    pg_samples_free(&profiler->samples);
+    pg_profile_free(&profiler->merged);
     free(profiler);
 }
 
 static void on_thread_exit(void) {
-    sampler *own = own_sampler();
-    if (own) {
-        finish(own, "profiler_stop", NULL);
-    }
+    drop_samplers(is_of_this_thread, NULL);
 }
 
 static void after_fork(void) {
-    pg_signal_after_fork();
-    while (samplers) {
-        pg_pacer_close(&samplers->pacer);
-        forget(samplers);
+    pg_collector_after_fork();
+    for (sampler *each = samplers; each; each = each->next) {
+        pg_stream_close(&each->stream, true);
     }
     for (uint64_t handle = 0; (handle = pg_handle_next(&profilers, handle));) {
         free_profiler(pg_handle_peek(&profilers, handle));
@@ -146,6 +141,8 @@ int papigen_profiler_create(int bucket_bytes, papigen_profiler *profiler, papige
     if (!state) {
         return pg_fail_memory(error, call);
     }
+    state->samples.setup = &state->setup;
+    state->samples.spaces.profile = &state->samples.profile;
     int status = pg_sampling_init(&state->setup, bucket_bytes, call, error);
     if (status == PAPI_OK) {
         pg_lock(); /* and not pg_enter: merging saved profiles needs no PAPI */
@@ -165,32 +162,32 @@ int papigen_profiler_close(papigen_profiler profiler, papigen_error *error) {
     pg_lock();
     profiler_state *state = pg_handle_remove(&profilers, profiler);
     if (state) {
-        for (sampler *each = samplers, *next; each; each = next) {
-            next = each->next;
-            if (each->profiler == state) {
-                discard(each);
-            }
-        }
         free_profiler(state);
     }
     pg_leave();
     return PAPI_OK;
 }
 
-static int add_event(profiler_state *profiler, const char *event, int64_t period, int flags,
+static int add_event(papigen_profiler handle, const char *event, int64_t period, int flags,
                      const char *call, papigen_error *error) {
+    profiler_state *profiler = NULL;
+    int status = find_idle(handle, &profiler, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
     pg_sampling_setup setup = profiler->setup;
-    size_t last = setup.count, series = 0;
-    int status = pg_sampling_add(&setup, event, period, flags, call, error);
-    if (status == PAPI_OK) {
-        status = pg_profile_series(&profiler->results, setup.events[last]->name,
-                                   setup.periods[last], &series, call, error);
+    const pg_sampled_event *added = &setup.events[setup.count];
+    pg_profile *profiles[] = {&profiler->merged, &profiler->samples.profile};
+    status = pg_sampling_add(&setup, event, period, flags, call, error);
+    for (size_t i = 0; status == PAPI_OK && i < 2; i++) {
+        pg_id series = 0;
+        profiles[i]->is_full = profiles[i]->has_failed = false;
+        status =
+            pg_profile_series(profiles[i], added->event->name, added->period, &series, call, error);
     }
     if (status == PAPI_OK) {
+        drop_samplers(is_of_profiler, profiler);
         profiler->setup = setup;
-        if (setup.count == 1) {
-            pg_standby_hold();
-        }
     }
     return status;
 }
@@ -198,34 +195,36 @@ static int add_event(profiler_state *profiler, const char *event, int64_t period
 int papigen_profiler_add_event(papigen_profiler profiler, const char *event, int64_t period,
                                int flags, papigen_error *error) {
     const char *call = "profiler_add_event";
-    int status = event ? pg_enter(call, error) : pg_fail_null(error, call, "event");
-    if (status != PAPI_OK) {
-        return status;
+    PG_REQUIRE(event);
+    PG_RETURN_ENTERED(add_event(profiler, event, period, flags, call, error));
+}
+
+static int attach(papigen_profiler handle, int64_t process, bool waits_for_exec,
+                  papigen_error *error) {
+    const char *call = "profiler_attach_process";
+    if (process < 0 || process > INT_MAX) {
+        return pg_fail(error, PAPI_EINVAL, call, "Give a process ID, or 0 for this process.",
+                       "%" PRId64 " is not a process ID", process);
     }
-    profiler_state *state = NULL;
-    status = find_idle(profiler, &state, call, error);
-    status = status ? status : add_event(state, event, period, flags, call, error);
+    profiler_state *profiler = NULL;
+    pg_lock();
+    int status = find_idle(handle, &profiler, call, error);
+    if (status == PAPI_OK) {
+        drop_samplers(is_of_profiler, profiler);
+        profiler->setup.has_process = true;
+        profiler->setup.process = (int)process;
+        profiler->setup.waits_for_exec = waits_for_exec;
+    }
     pg_leave();
     return status;
 }
 
-static int arm(sampler *own, const char *call, papigen_error *error) {
-    const pg_sampling_setup *setup = &own->profiler->setup;
-    pg_plan plan = {.events = setup->events, .count = setup->count, .engine = PG_LIBPAPI_AS_IT_IS};
-    int status = pg_histograms_create(&own->histograms, setup, call, error);
-    status = status ? status : pg_counters_build(&own->counters, &plan, call, error);
-    for (size_t i = 0; status == PAPI_OK && i < setup->count; i++) {
-        status = pg_sample_into(pg_histograms_of(&own->histograms, i),
-                                own->histograms.modules.count, own->counters.number,
-                                setup->events[i]->counted_code, setup->periods[i], setup->flags[i]);
-        if (status != PAPI_OK) {
-            pg_fail(error, status, call,
-                    "Sample perf::TASK-CLOCK, which needs no hardware support.",
-                    "the kernel or libpapi refuses to sample %s", setup->events[i]->name);
-            pg_error_set_event(error, setup->events[i]->name);
-        }
-    }
-    return status ? status : pg_signal_install(call, error);
+int papigen_profiler_attach_process(papigen_profiler profiler, int64_t pid, papigen_error *error) {
+    return attach(profiler, pid, false, error);
+}
+
+int papigen_profiler_attach_command(papigen_profiler profiler, int64_t pid, papigen_error *error) {
+    return attach(profiler, pid, true, error);
 }
 
 static int start(profiler_state *profiler, const char *call, papigen_error *error) {
@@ -233,43 +232,45 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
         return pg_fail(error, PAPI_EINVAL, call, "Add an event first.",
                        "the profiler has no events");
     }
-    if (own_sampler()) {
-        return pg_fail(error, PAPI_EISRUN, call, "Stop that first.",
-                       "a profiler is sampling this thread already");
+    sampler *own = sampler_for(profiler);
+    if (own && own->stream.is_running) {
+        return pg_fail(error, PAPI_EISRUN, call, "Stop it first.",
+                       "the profiler is sampling %s already", subject_of(profiler));
     }
-    sampler *own = calloc(1, sizeof *own);
     if (!own) {
-        return pg_fail_memory(error, call);
+        own = calloc(1, sizeof *own);
+        if (!own) {
+            return pg_fail_memory(error, call);
+        }
+        *own = (sampler){profiler, thread_for(profiler), .next = samplers};
+        own->stream.source.samples = &profiler->samples;
+        samplers = own;
     }
-    own->profiler = profiler;
-    own->thread = pg_thread_serial();
-    own->next = samplers;
-    samplers = own;
-    profiler->sampled_threads++;
-
-    pg_yield_counters();
-    int component = profiler->setup.events[0]->component;
-    pg_signal_hold(pg_component(component)->sampling_signal);
-    pg_ring_watch();
-    int status = arm(own, call, error);
-    status = status ? status : pg_counters_start(&own->counters, call, error);
-    int ring_status = pg_ring_check(call, error);
-    status = ring_status ? ring_status : status;
-    if (status != PAPI_OK) {
-        discard(own);
-        return status;
+    int problem = pg_stream_start(&own->stream);
+    /* Stopped streams keep descriptors and locked memory. */
+    if (problem && drop_samplers(is_idle_besides, own)) {
+        problem = pg_stream_start(&own->stream);
     }
-    own->gate = pg_signal_open(&profiler->setup, &own->pacer);
-    return PAPI_OK;
+    int status = problem ? pg_stream_fail(&own->stream, problem, call, error) : PAPI_OK;
+    if (problem) {
+        drop_samplers(is_this_one, own);
+    }
+    return status;
 }
 
 static int stop(profiler_state *profiler, const char *call, papigen_error *error) {
-    sampler *own = own_sampler();
-    if (!own || own->profiler != profiler) {
-        return pg_fail(error, PAPI_ENOTRUN, call, "Stop it on the thread that started it.",
-                       "the profiler is not sampling this thread");
+    sampler *own = sampler_for(profiler);
+    if (!own || !own->stream.is_running) {
+        return pg_fail(error, PAPI_ENOTRUN, call,
+                       profiler->setup.has_process ? "Start it first."
+                                                   : "Stop it on the thread that started it.",
+                       "the profiler is not sampling %s", subject_of(profiler));
     }
-    return finish(own, call, error);
+    pg_stream_stop(&own->stream);
+    if (!pg_stream_may_stay_open(&own->stream)) {
+        drop_samplers(is_this_one, own);
+    }
+    return PAPI_OK;
 }
 
 static int run(int (*action)(profiler_state *, const char *, papigen_error *),
@@ -293,13 +294,14 @@ int papigen_profiler_stop(papigen_profiler profiler, papigen_error *error) {
     return run(stop, profiler, "profiler_stop", error);
 }
 
-int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call,
-                     papigen_error *error) {
-    *copy = (pg_profile){0};
+int pg_profiler_copy(papigen_profiler handle, pg_profile *merged, pg_profile *sampled,
+                     const char *call, papigen_error *error) {
+    *merged = *sampled = (pg_profile){0};
     profiler_state *profiler = NULL;
     pg_lock();
     int status = find_idle(handle, &profiler, call, error);
-    status = status ? status : pg_profile_merge(copy, &profiler->results, call, error);
+    status = status ? status : pg_profile_append(merged, &profiler->merged, call, error);
+    status = status ? status : pg_samples_copy(&profiler->samples, sampled, call, error);
     pg_leave();
     return status;
 }
@@ -309,19 +311,27 @@ int pg_profiler_merge(papigen_profiler handle, const pg_profile *from, const cha
     profiler_state *profiler = NULL;
     pg_lock();
     int status = find(handle, &profiler, call, error);
-    status = status ? status : pg_profile_merge(&profiler->results, from, call, error);
+    status = status ? status : pg_profile_merge(&profiler->merged, from, call, error);
     pg_leave();
     return status;
 }
 
+bool pg_profiler_has_process(papigen_profiler handle) {
+    pg_lock();
+    const profiler_state *profiler = pg_handle_peek(&profilers, handle);
+    bool has_process = profiler && profiler->setup.has_process;
+    pg_leave();
+    return has_process;
+}
+
 int pg_profiler_setup(papigen_profiler handle, const pg_sampling_setup **setup,
-                      const pg_histograms **histograms, const char *call, papigen_error *error) {
+                      const pg_stream **stream, const char *call, papigen_error *error) {
     profiler_state *profiler = NULL;
     int status = find(handle, &profiler, call, error);
     if (status == PAPI_OK) {
-        const sampler *own = own_sampler();
+        const sampler *own = sampler_for(profiler);
         *setup = &profiler->setup;
-        *histograms = own && own->profiler == profiler ? &own->histograms : NULL;
+        *stream = own && own->stream.is_running ? &own->stream : NULL;
     }
     return status;
 }

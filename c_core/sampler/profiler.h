@@ -2,18 +2,23 @@
 #ifndef PG_SAMPLER_PROFILER_H
 #define PG_SAMPLER_PROFILER_H
 
-#include "sampler/histograms.h"
+#include "sampler/stream.h"
 
-/* Gives a copy of the results, which is the caller's to work on with no lock, and to free even on
- * failure. It fails while any thread is being sampled, because they would be incomplete. */
-int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call,
-                     papigen_error *error);
+/* Gives copies of what was merged and of what was sampled, which are the caller's to work on with
+ * no lock, and to free even on failure. It fails while anything is being sampled, because they
+ * would be incomplete. */
+int pg_profiler_copy(papigen_profiler handle, pg_profile *merged, pg_profile *sampled,
+                     const char *call, papigen_error *error);
 
 int pg_profiler_merge(papigen_profiler handle, const pg_profile *from, const char *call,
                       papigen_error *error);
 
-/* Under the lock. `histograms` are the calling thread's, or NULL if it is not being sampled. */
+/* Whether it is attached to a process, and so cares for no thread in particular. */
+bool pg_profiler_has_process(papigen_profiler handle);
+
+/* Under the lock. `stream` is the one that this thread would stop, or NULL if that is not running.
+ */
 int pg_profiler_setup(papigen_profiler handle, const pg_sampling_setup **setup,
-                      const pg_histograms **histograms, const char *call, papigen_error *error);
+                      const pg_stream **stream, const char *call, papigen_error *error);
 
 #endif

@@ -5,13 +5,19 @@
 #include "profile/entries.h"
 #include "profile/formats.h"
 #include "profile/names.h"
+#include "profile/rewriting.h"
 
-static int copy_named(papigen_profiler profiler, pg_profile *profile, const char *call,
-                      papigen_error *error) {
-    int status = pg_profiler_copy(profiler, profile, call, error);
+#include <string.h>
+
+static int copy_results(papigen_profiler profiler, bool needs_names, pg_profile *profile,
+                        const char *call, papigen_error *error) {
+    pg_profile sampled;
+    int status = pg_profiler_copy(profiler, profile, &sampled, call, error);
     if (status == PAPI_OK) {
-        pg_profile_name(profile);
+        status =
+            (needs_names ? pg_profile_name : pg_profile_append)(profile, &sampled, call, error);
     }
+    pg_profile_free(&sampled);
     return status;
 }
 
@@ -22,8 +28,7 @@ static int give_entries(papigen_profiler profiler, pg_detail detail,
         return pg_fail_null(error, call, entries ? "entries_count" : "entries");
     }
     pg_profile profile;
-    int status = detail == PG_BY_MODULE ? pg_profiler_copy(profiler, &profile, call, error)
-                                        : copy_named(profiler, &profile, call, error);
+    int status = copy_results(profiler, detail != PG_BY_MODULE, &profile, call, error);
     status = status ? status : pg_profile_entries(&profile, detail, entries, count, call, error);
     pg_profile_free(&profile);
     return status;
@@ -45,6 +50,18 @@ int papigen_profiler_lines(papigen_profiler profiler, papigen_profile_entry **en
     return give_entries(profiler, PG_BY_LINE, entries, entries_count, "profiler_lines", error);
 }
 
+int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call **calls,
+                               size_t *calls_count, papigen_error *error) {
+    const char *call = "profiler_call_tree";
+    PG_REQUIRE(calls);
+    PG_REQUIRE(calls_count);
+    pg_profile profile;
+    int status = copy_results(profiler, true, &profile, call, error);
+    status = status ? status : pg_profile_call_tree(&profile, calls, calls_count, call, error);
+    pg_profile_free(&profile);
+    return status;
+}
+
 int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
                               size_t *warnings_count, papigen_error *error) {
     const char *call = "profiler_warnings";
@@ -52,7 +69,7 @@ int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
         return pg_fail_null(error, call, warnings ? "warnings_count" : "warnings");
     }
     pg_profile profile;
-    int status = copy_named(profiler, &profile, call, error);
+    int status = copy_results(profiler, true, &profile, call, error);
     if (status == PAPI_OK) {
         const char **list = pg_result_new(profile.warning_count, sizeof *list);
         for (size_t i = 0; list && i < profile.warning_count; i++) {
@@ -76,7 +93,7 @@ int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, pap
                        "the limit is %d", limit);
     }
     pg_profile profile;
-    int status = copy_named(profiler, &profile, call, error);
+    int status = copy_results(profiler, true, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
         pg_profile_to_table(&profile, (size_t)limit, &text);
@@ -92,12 +109,12 @@ static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profi
         return pg_fail_null(error, call, "path");
     }
     pg_profile profile;
-    int status = copy_named(profiler, &profile, call, error);
+    int status = copy_results(profiler, true, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
         format(&profile, &text);
         status = text.failed ? pg_fail_memory(error, call)
-                             : pg_write_file(path, text.bytes, text.size, call, error);
+                             : pg_write_file(path, pg_text_string(&text), text.size, call, error);
         pg_text_free(&text);
     }
     pg_profile_free(&profile);
@@ -107,6 +124,18 @@ static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profi
 int papigen_profiler_write_pprof(papigen_profiler profiler, const char *path,
                                  papigen_error *error) {
     return write_as(pg_profile_to_pprof, profiler, path, "profiler_write_pprof", error);
+}
+
+int papigen_profiler_write_collapsed(papigen_profiler profiler, const char *path,
+                                     papigen_error *error) {
+    return write_as(pg_profile_to_collapsed, profiler, path, "profiler_write_collapsed", error);
+}
+
+int papigen_profile_write_page(const char *path, const char *page, papigen_error *error) {
+    const char *call = "profiler_write_flame_graph";
+    PG_REQUIRE(path);
+    PG_REQUIRE(page);
+    return pg_write_file(path, page, strlen(page), call, error);
 }
 
 int papigen_profiler_save(papigen_profiler profiler, const char *path, papigen_error *error) {

@@ -8,37 +8,35 @@
 #include "counting/counters.h"
 #include "events/names.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { MOST_BUCKET_BYTES = PG_SCALE_OF_ONE_BYTE / 2 };
 
 /* A sample costs several microseconds. The shortest periods keep that a small part of the time. */
 typedef struct event_kind {
-    const char *words[8]; /* one of them is in the name of the event's native form */
-    bool is_software;
     int shortest_period, usual_period;
 } event_kind;
 
-static const event_kind software_clock = {{NULL}, true, 100000, 1000000};
-static const event_kind other_software = {{"FAULTS", "_SW_", "DUMMY", "BPF-OUTPUT"}, true, 1, 100};
+static const event_kind software_clock = {100000, 1000000}, other_software = {1, 100};
 /* Prime periods, so that the samples do not fall in step with a loop. */
-static const event_kind every_cycle = {
-    {"CYC", "CLK", "INSTRUCTIONS", "INST_RETIRED", "UOPS", "SLOTS"}, false, 100000, 3000017};
-static const event_kind other_hardware = {{NULL}, false, 1000, 100003};
+static const event_kind every_cycle = {100000, 3000017}, other_hardware = {1000, 100003};
 
 static const struct {
     int flag;
     const char *name, *reason;
 } refused_flags[] = {
-    {PAPI_PROFIL_FORCE_SW, "FORCE_SW", "samples from SIGPROF, misses most samples and crashes Go"},
-    {PAPI_PROFIL_BUCKET_16, "BUCKET_16", "gives buckets that wrap around unnoticed"},
-    {PAPI_PROFIL_BUCKET_32, "BUCKET_32", "gives buckets that wrap around unnoticed"},
+    {PAPI_PROFIL_FORCE_SW, "FORCE_SW",
+     "asks for SIGPROF, which misses most samples and crashes Go"},
+    {PAPI_PROFIL_BUCKET_16, "BUCKET_16", "asks for buckets that wrap around unnoticed"},
+    {PAPI_PROFIL_BUCKET_32, "BUCKET_32", "asks for buckets that wrap around unnoticed"},
     {PAPI_PROFIL_COMPRESS, "COMPRESS", "drops samples where the code is hottest"},
-    {PAPI_PROFIL_RANDOM, "RANDOM", "is not implemented by libpapi on Linux"},
+    {PAPI_PROFIL_RANDOM, "RANDOM", "is not implemented on Linux"},
     {PAPI_PROFIL_DATA_EAR, "DATA_EAR", "needs Itanium's address registers"},
     {PAPI_PROFIL_INST_EAR, "INST_EAR", "needs Itanium's address registers"},
 };
@@ -106,38 +104,19 @@ static int check_flags(int flags, const char *call, papigen_error *error) {
     return PAPI_OK;
 }
 
-static bool is_of_kind(const char *name, const event_kind *kind) {
-    if (kind->is_software && strncmp(name, "perf::", strlen("perf::")) != 0) {
-        return false;
+static const event_kind *kind_of(const pg_event *term) {
+    static const char *const words[] = {"CYC",          "CLK",  "INSTRUCTIONS",
+                                        "INST_RETIRED", "UOPS", "SLOTS"};
+    const struct perf_event_attr *request = &term->encoding.request;
+    if (request->type == PERF_TYPE_SOFTWARE || request->type == PERF_TYPE_TRACEPOINT) {
+        return pg_is_software_clock(term->counted_name) ? &software_clock : &other_software;
     }
-    for (const char *const *word = kind->words; *word; word++) {
-        if (strcasestr(name, *word)) {
-            return true;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strcasestr(term->counted_name, words[i])) {
+            return &every_cycle;
         }
     }
-    return false;
-}
-
-static const event_kind *kind_of_native(const char *name) {
-    if (pg_is_software_clock(name)) {
-        return &software_clock;
-    }
-    if (is_of_kind(name, &other_software)) {
-        return &other_software;
-    }
-    return is_of_kind(name, &every_cycle) ? &every_cycle : &other_hardware;
-}
-
-/* A preset is of the kind of the native event behind it. `is_derived` may be NULL. */
-static const event_kind *kind_of(const pg_event *event, bool *is_derived) {
-    papigen_event_info *info = IS_PRESET(event->counted_code) ? pg_event_info(event) : NULL;
-    size_t terms = info ? info->name_count : 0;
-    if (is_derived) {
-        *is_derived = terms > 1;
-    }
-    const event_kind *kind = kind_of_native(terms ? info->name[0] : event->counted_name);
-    papigen_free(info);
-    return kind;
+    return &other_hardware;
 }
 
 static int refuse(const pg_event *event, int code, const char *cure, const char *reason,
@@ -147,20 +126,28 @@ static int refuse(const pg_event *event, int code, const char *cure, const char 
     return code;
 }
 
-static int check_event(const pg_event *event, bool is_derived, const char *call,
-                       papigen_error *error) {
+int pg_fail_to_sample(const char *event, int why, const char *call, papigen_error *error) {
+    pg_fail(error, PAPI_ENOSUPP, call, "Sample perf::TASK-CLOCK, which needs no hardware support.",
+            "%s cannot be sampled, because the kernel refuses that (%s)", event, strerror(why));
+    pg_error_set_event(error, event);
+    return PAPI_ENOSUPP;
+}
+
+static int check_event(const pg_event *event, const char *call, papigen_error *error) {
     const char *cure = "Count it with an event set, or sample an event such as perf::TASK-CLOCK.";
     const char *reason = NULL;
-    pg_plan alone = {.events = &event, .count = 1, .engine = PG_LIBPAPI_AS_IT_IS};
-    if (!pg_component(event->component)->sampling_signal) {
+    if (!pg_component(event->component)->is_cpu) {
         reason = "its component raises no interrupts";
     } else if (event->is_kernel_only) {
         reason = "it happens in the kernel, so no sample would fall in the program";
-    } else if (is_derived) {
+    } else if (event->term_count > 1 || event->formula) {
         reason = "it is computed from several counters";
     }
-    return reason ? refuse(event, PAPI_ENOSUPP, cure, reason, call, error)
-                  : pg_plan_try(&alone, call, error);
+    int status = reason ? PAPI_OK : pg_event_try(event, call, error);
+    if (!reason && status == PAPI_OK && !event->terms[0]->is_encoded) {
+        reason = "this libpapi does not tell how the kernel knows it";
+    }
+    return reason ? refuse(event, PAPI_ENOSUPP, cure, reason, call, error) : status;
 }
 
 static int check_period(const pg_event *event, const event_kind *kind, int64_t period,
@@ -174,32 +161,35 @@ static int check_period(const pg_event *event, const event_kind *kind, int64_t p
              kind->usual_period);
     snprintf(reason, sizeof reason, "a period of %" PRId64 " %s", period,
              period < 0         ? "is negative"
-             : period > INT_MAX ? "is more than libpapi takes"
-                                : "would starve the program with signals");
+             : period > INT_MAX ? "is too long"
+                                : "would starve the program with interrupts");
     return refuse(event, PAPI_EINVAL, cure, reason, call, error);
 }
 
-/* A hardware event must pause, or its handler could cause the next sample for ever. */
-static int check_company(const pg_sampling_setup *setup, const pg_event *event,
-                         const event_kind *kind, const char *call, papigen_error *error) {
-    const char *cure = "Sample each in a run of its own, and merge the saved profiles.";
+static int check_company(const pg_sampling_setup *setup, const pg_event *event, const char *call,
+                         papigen_error *error) {
     for (size_t i = 0; i < setup->count; i++) {
-        if (setup->events[i] == event) {
+        if (setup->events[i].event == event) {
             return refuse(event, PAPI_ECNFLCT, "Add each event once.", "it is sampled already",
                           call, error);
         }
     }
     if (setup->count == PG_MAX_SAMPLED_EVENTS) {
-        return refuse(event, PAPI_ECNFLCT, cure, "the profiler has all the events that it can hold",
-                      call, error);
+        return refuse(event, PAPI_ECNFLCT, "Sample it with a second profiler.",
+                      "the profiler has all the events that it can hold", call, error);
     }
-    if (setup->count > 0 && kind->is_software != kind_of(setup->events[0], NULL)->is_software) {
-        char reason[400];
-        snprintf(reason, sizeof reason,
-                 "%.200s is sampled too, and libpapi loses samples when software and hardware "
-                 "events are sampled together",
-                 setup->events[0]->name);
-        return refuse(event, PAPI_ECNFLCT, cure, reason, call, error);
+    return PAPI_OK;
+}
+
+/* Some PMUs count but cannot interrupt. Any other refusal is left for the start to explain. */
+static int try_sampling(const pg_sampled_event *sampled, const char *call, papigen_error *error) {
+    struct perf_event_attr request = sampled->request;
+    request.disabled = true;
+    int descriptor = pg_open_request(request, 0, -1, -1);
+    if (descriptor >= 0) {
+        close(descriptor);
+    } else if (errno == EOPNOTSUPP) {
+        return pg_fail_to_sample(sampled->event->name, errno, call, error);
     }
     return PAPI_OK;
 }
@@ -209,28 +199,23 @@ int pg_sampling_add(pg_sampling_setup *setup, const char *name, int64_t period, 
     const pg_event *event = NULL;
     int status = check_flags(flags, call, error);
     status = status ? status : pg_event_find(name, &event, call, error);
+    status = status ? status : check_event(event, call, error);
     if (status != PAPI_OK) {
         return status;
     }
-    bool is_derived = false;
-    const event_kind *kind = kind_of(event, &is_derived);
+    const event_kind *kind = kind_of(event->terms[0]);
     period = period ? period : kind->usual_period;
-    status = check_event(event, is_derived, call, error);
-    status = status ? status : check_period(event, kind, period, call, error);
-    status = status ? status : check_company(setup, event, kind, call, error);
-    if (status != PAPI_OK) {
-        return status;
-    }
-    setup->events[setup->count] = event;
-    setup->periods[setup->count] = (int)period;
-    setup->flags[setup->count] = flags | PAPI_PROFIL_BUCKET_64;
-    pg_plan plan = {
-        .events = setup->events, .count = setup->count + 1, .engine = PG_LIBPAPI_AS_IT_IS};
-    status = pg_plan_try(&plan, call, error);
+    int domain = pg_plan_domain(&(pg_plan){.events = &event, .count = 1});
+    pg_sampled_event added = {event, (int)period, flags | PAPI_PROFIL_BUCKET_64,
+                              kind == &software_clock,
+                              pg_request_in_domain(event->terms[0], domain)};
+    added.request.sample_period = (uint64_t)period;
+    status = check_period(event, kind, period, call, error);
+    status = status ? status : check_company(setup, event, call, error);
+    status = status ? status : try_sampling(&added, call, error);
     if (status == PAPI_OK) {
-        setup->pauses = !kind->is_software || (setup->count == 0 && kind != &software_clock);
-        setup->is_paced = setup->count == 0 && kind == &software_clock;
-        setup->count++;
+        setup->events[setup->count++] = added;
+        setup->uses_pmu |= pg_is_core_event(&added.request);
     }
     return status;
 }

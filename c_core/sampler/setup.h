@@ -6,18 +6,21 @@
 
 enum { PG_MAX_SAMPLED_EVENTS = 8, PG_SCALE_OF_ONE_BYTE = 131072 };
 
+typedef struct pg_sampled_event {
+    const pg_event *event;
+    int period, flags;
+    bool is_clock;
+    struct perf_event_attr request; /* what is counted, in which domain, and the period */
+} pg_sampled_event;
+
 typedef struct pg_sampling_setup {
     size_t count;
-    const pg_event *events[PG_MAX_SAMPLED_EVENTS];
-    int periods[PG_MAX_SAMPLED_EVENTS];
-    int flags[PG_MAX_SAMPLED_EVENTS]; /* as PAPI_sprofil takes them */
+    pg_sampled_event events[PG_MAX_SAMPLED_EVENTS];
+    bool uses_pmu;
     unsigned bucket_bytes;
-    /* Whether an event pauses while its sample is handled, as libpapi has it. That keeps the
-     * handler's own events out, but makes a set's other software events lose samples. For a clock
-     * it costs more time than it keeps out. */
-    bool pauses;
-    /* Whether a signal collects a batch of samples, as it does for a clock on its own. */
-    bool is_paced;
+    bool has_process; /* and not each thread that starts it */
+    int process;      /* or 0 for this one */
+    bool waits_for_exec;
 } pg_sampling_setup;
 
 /* Gives a set-up with no events. */
@@ -28,9 +31,8 @@ int pg_sampling_init(pg_sampling_setup *setup, int bucket_bytes, const char *cal
 int pg_sampling_add(pg_sampling_setup *setup, const char *event, int64_t period, int flags,
                     const char *call, papigen_error *error);
 
-static inline unsigned pg_sampling_scale(const pg_sampling_setup *setup) {
-    return PG_SCALE_OF_ONE_BYTE / setup->bucket_bytes;
-}
+/* For an event that the kernel counts, and refuses to sample with this errno. */
+int pg_fail_to_sample(const char *event, int why, const char *call, papigen_error *error);
 
 /* Whether the constant is one of the PAPI_PROFIL_ flags. */
 bool pg_is_profile_flag(const papigen_constant *constant);

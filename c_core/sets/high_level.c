@@ -174,8 +174,8 @@ static int prepare_to_count(const char *call, papigen_error *error) {
     pg_yield_counters();
     if (pg_libpapi_counts_here()) {
         return pg_fail(error, PAPI_EISRUN, call, "Stop that first.",
-                       "this thread is already counting through libpapi, in a set, a region, a "
-                       "profiler or a rate call");
+                       "this thread is already counting through libpapi, in a set, a region or "
+                       "a rate call");
     }
     int status = check_events(call, error);
     if (status == PAPI_OK && !has_begun) {

@@ -4,24 +4,7 @@
 
 #include "harness.h"
 
-#include <signal.h>
 #include <time.h>
-
-#define OVERFLOW_SIGNAL (SIGRTMIN + 2)
-
-/* For tests that need more samples than the kernel's buffer holds. */
-static inline void need_every_signal(void) {
-    if (is_sanitized) {
-        skip_because("a sanitizer may delay signals and merge them");
-    }
-}
-
-static inline void mask_signal(int how) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, OVERFLOW_SIGNAL);
-    pthread_sigmask(how, &only, NULL);
-}
 
 static inline int64_t cpu_nanoseconds(void) {
     struct timespec now;
@@ -56,14 +39,28 @@ static inline int64_t samples_in(papigen_profiler profiler, const char *event,
     return samples;
 }
 
-/* Whether it warns of a late signal. Any other warning fails the test. */
-static inline bool warns_of_signal(papigen_profiler profiler) {
+static inline int64_t all_samples(papigen_profiler profiler) {
+    papigen_profile_entry *entries = NULL;
+    size_t count = 0;
+    OK(papigen_profiler_modules(profiler, &entries, &count, &error));
+    int64_t samples = 0;
+    while (count > 0) {
+        samples += entries[--count].samples;
+    }
+    papigen_free(entries);
+    return samples;
+}
+
+static inline bool warns_of(papigen_profiler profiler, const char *words) {
     const char **warnings = NULL;
     size_t count = 0;
+    bool is_found = false;
     OK(papigen_profiler_warnings(profiler, &warnings, &count, &error));
-    CHECK(count == 0 || (count == 1 && strstr(warnings[0], "blocked the profiler's signal")));
+    for (size_t i = 0; i < count; i++) {
+        is_found |= strstr(warnings[i], words) != NULL;
+    }
     papigen_free((void *)warnings);
-    return count == 1;
+    return is_found;
 }
 
 #endif

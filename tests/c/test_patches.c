@@ -35,18 +35,8 @@ static void hide(const char *name) {
 
 static void the_doctor_lists_the_patches(void) {
     CONTAINS(doctor(), "  syscall           in use ");
-    CONTAINS(doctor(), "  ioctl             ready ");
+    CONTAINS(doctor(), "  __cxa_atexit      ready ");
     CONTAINS(doctor(), "  process ID        in use ");
-}
-
-static void sampling_is_refused_without_its_patch(void) {
-    papigen_profiler profiler = 0;
-    hide("ioctl");
-    CONTAINS(doctor(), "  ioctl             not found ");
-    OK(papigen_profiler_create(0, &profiler, &error));
-    OK(papigen_profiler_add_event(profiler, FAULTS, 0, 0, &error));
-    FAILS(papigen_profiler_start(profiler, &error), PAPI_ENOSUPP, "calls to ioctl");
-    ABOUT(count_touching(SET(FAULTS), 1000), 1000);
 }
 
 static void libpapis_counters_are_refused_if_they_would_leak(void) {
@@ -56,6 +46,7 @@ static void libpapis_counters_are_refused_if_they_would_leak(void) {
 
 static void libpapis_table_of_sets_never_grows_unguarded(void) {
     hide("realloc");
+    CONTAINS(doctor(), "  realloc           not found ");
     for (int i = 0; i < 32; i++) {
         SET(FAULTS);
     }
@@ -90,7 +81,7 @@ static void a_child_never_lists_its_parents_libraries(void) {
     in_child(list_libraries, NULL);
 }
 
-MAIN(TEST(the_doctor_lists_the_patches, PLAIN), TEST(sampling_is_refused_without_its_patch, PLAIN),
+MAIN(TEST(the_doctor_lists_the_patches, PLAIN),
      TEST(libpapis_counters_are_refused_if_they_would_leak, LIBPAPI_ENGINE),
      TEST(libpapis_table_of_sets_never_grows_unguarded, LIBPAPI_ENGINE),
      TEST(regions_are_refused_if_their_events_cannot_be_respelled, "PAPI_EVENTS=page-faults"),

@@ -3,6 +3,8 @@
 #include "profiler_checks.h"
 
 #include <limits.h>
+#include <sched.h>
+#include <sys/resource.h>
 
 static void sample_pages(papigen_profiler profiler, long pages) {
     OK(papigen_profiler_start(profiler, &error));
@@ -31,7 +33,6 @@ static void faults_land_in_the_function_that_took_them(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
-/* The faults on the histogram's own fresh pages must not show. */
 static void every_fault_can_be_sampled(void) {
     papigen_profiler profiler = new_profiler(FAULTS, 1);
     touch(1);
@@ -111,7 +112,7 @@ static void unsafe_flags_and_periods_are_refused(void) {
         {0, 1 << 20, PAPI_EINVAL, "not a profiling flag"},
         {99999, 0, PAPI_EINVAL, "starve"},
         {-1, 0, PAPI_EINVAL, "negative"},
-        {(int64_t)INT_MAX + 1, 0, PAPI_EINVAL, "more than libpapi takes"},
+        {(int64_t)INT_MAX + 1, 0, PAPI_EINVAL, "too long"},
     };
     papigen_profiler profiler = new_profiler(NULL, 0);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -127,14 +128,17 @@ static void unsafe_flags_and_periods_are_refused(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
+/* Asking for its frame gives a function one, whatever the compiler's flags. */
+static void *volatile last_frame;
+
 static __attribute__((noinline)) void spin(void) {
+    last_frame = __builtin_frame_address(0);
     for (volatile long step = 0; step < 5000000; step++) {
     }
+    last_frame = NULL;
 }
 
-/* libpapi alone loses most samples of whichever comes second. */
 static void a_clock_and_faults_are_both_right(void) {
-    need_every_signal();
     const char *events[] = {CLOCK, FAULTS, "perf::MINOR-FAULTS"};
     const int64_t periods[] = {500000, 100, 10};
     for (size_t first = 0; first < COUNT(events); first++) {
@@ -160,12 +164,69 @@ static void a_clock_and_faults_are_both_right(void) {
     }
 }
 
-static void software_and_hardware_events_are_sampled_apart(void) {
-    papigen_profiler profiler = new_profiler(FAULTS, 10);
-    FAILS(papigen_profiler_add_event(profiler, "perf::CYCLES", 0, 0, &error), PAPI_ECNFLCT,
-          "loses samples");
-    sample_pages(profiler, 1000);
-    IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 98, 102);
+static void runs_shorter_than_the_period_carry_their_remainder(void) {
+    for (int is_process = 0; is_process <= 1; is_process++) {
+        papigen_profiler profiler = new_profiler(FAULTS, 100);
+        move_to(sched_getcpu()); /* a process has a period under way on each CPU */
+        OK(is_process ? papigen_profiler_attach_process(profiler, 0, &error) : PAPI_OK);
+        for (int run = 0; run < 100; run++) {
+            sample_pages(profiler, 41);
+        }
+        IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), is_sanitized ? 30 : 39, 50);
+        OK(papigen_profiler_close(profiler, &error));
+    }
+}
+
+static void cycles_and_faults_are_sampled_together_beside_a_set(void) {
+    enum { PERIOD = 200003, INSTRUCTIONS = 40000000, MOST_IN_A_CYCLE = 8 };
+    need_pmu();
+    for (int is_process = 0; is_process <= 1; is_process++) {
+        papigen_profiler profiler = new_profiler(FAULTS, 10);
+        OK(papigen_profiler_add_event(profiler, "perf::CYCLES", PERIOD, 0, &error));
+        OK(is_process ? papigen_profiler_attach_process(profiler, 0, &error) : PAPI_OK);
+        papigen_set set = SET("perf::INSTRUCTIONS");
+        OK(papigen_profiler_start(profiler, &error));
+        touch(1000);
+        OK(papigen_start(set, &error));
+        run_instructions(INSTRUCTIONS);
+        IN_RANGE(stop_one(set), INSTRUCTIONS, INSTRUCTIONS + INSTRUCTIONS / 100);
+        OK(papigen_profiler_stop(profiler, &error));
+        int64_t samples = samples_in(profiler, "perf::CYCLES", "run_instructions");
+        CHECK(samples >= INSTRUCTIONS / MOST_IN_A_CYCLE / PERIOD);
+        IN_RANGE(samples_in(profiler, "perf::CYCLES", NULL), 0, 2 + samples / 10);
+        IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 97, 102);
+        CHECK(!warns_of(profiler, "a part of the time"));
+        OK(papigen_close(set, &error));
+        OK(papigen_profiler_close(profiler, &error));
+    }
+}
+
+static __attribute__((noinline)) void inner_call(void) {
+    last_frame = __builtin_frame_address(0);
+    spin();
+    last_frame = NULL;
+}
+
+static __attribute__((noinline)) void outer_call(void) {
+    last_frame = __builtin_frame_address(0);
+    inner_call();
+    last_frame = NULL;
+}
+
+static void samples_have_their_callers(void) {
+    papigen_profiler profiler = new_profiler(CLOCK, 0);
+    OK(papigen_profiler_start(profiler, &error));
+    for (int64_t end = cpu_nanoseconds() + 50000000; cpu_nanoseconds() < end;) {
+        outer_call();
+    }
+    OK(papigen_profiler_stop(profiler, &error));
+    char path[] = "/tmp/papigen-stacks-XXXXXX", stacks[16384] = "";
+    CHECK(close(mkstemp(path)) == 0);
+    OK(papigen_profiler_write_collapsed(profiler, path, &error));
+    FILE *file = fopen(path, "r");
+    CHECK(file && fread(stacks, 1, sizeof stacks - 1, file) > 0);
+    CHECK(file && fclose(file) == 0 && unlink(path) == 0);
+    CONTAINS(stacks, "outer_call;inner_call;spin ");
     OK(papigen_profiler_close(profiler, &error));
 }
 
@@ -176,7 +237,6 @@ static void calls_out_of_order_are_errors(void) {
     FAILS(papigen_profiler_stop(profiler, &error), PAPI_ENOTRUN, "not sampling this thread");
     OK(papigen_profiler_start(profiler, &error));
     FAILS(papigen_profiler_start(profiler, &error), PAPI_EISRUN, "already");
-    FAILS(papigen_profiler_start(other, &error), PAPI_EISRUN, "already");
     FAILS(papigen_profiler_stop(other, &error), PAPI_ENOTRUN, "not sampling this thread");
     FAILS(papigen_profiler_top(profiler, 0, &table, &error), PAPI_EISRUN, "1 thread.");
     FAILS(papigen_profiler_add_event(profiler, CLOCK, 0, 0, &error), PAPI_EISRUN, "still sampling");
@@ -191,6 +251,18 @@ static void calls_out_of_order_are_errors(void) {
     FAILS(papigen_profiler_start(profiler, &error), PAPI_ENOEVST, "closed");
     FAILS(papigen_profiler_top(0, 0, &table, &error), PAPI_ENOEVST, "never created");
     OK(papigen_profiler_close(other, &error));
+}
+
+static void two_profilers_sample_one_thread(void) {
+    papigen_profiler first = new_profiler(FAULTS, 1), second = new_profiler(FAULTS, 10);
+    touch(1);
+    OK(papigen_profiler_start(first, &error));
+    sample_pages(second, 1000);
+    OK(papigen_profiler_stop(first, &error));
+    IN_RANGE(samples_in(first, FAULTS, "touch_pages"), 1000, 1001);
+    IN_RANGE(samples_in(second, FAULTS, "touch_pages"), 99, 101);
+    OK(papigen_profiler_close(first, &error));
+    OK(papigen_profiler_close(second, &error));
 }
 
 static void a_running_set_is_left_alone(void) {
@@ -209,27 +281,25 @@ static void a_running_set_is_left_alone(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
-static void idle_profilers_share_one_counter(void) {
-    OK(papigen_profiler_close(new_profiler(FAULTS, 10), &error));
+static void a_stopped_profiler_leaves_scarce_descriptors_to_the_program(void) {
+    papigen_profiler profiler = new_profiler(FAULTS, 10);
     size_t before = open_descriptors();
-    papigen_profiler empty = new_profiler(NULL, 0);
-    FAILS(papigen_profiler_add_event(empty, CLOCK, 1, 0, &error), PAPI_EINVAL, "starve");
-    EQUAL(open_descriptors(), before);
-    papigen_profiler first = new_profiler(FAULTS, 10), second = new_profiler(FAULTS, 10);
-    OK(papigen_profiler_add_event(second, CLOCK, 0, 0, &error));
-    EQUAL(open_descriptors(), before + 1);
-    OK(papigen_profiler_close(empty, &error));
-    OK(papigen_profiler_close(first, &error));
-    EQUAL(open_descriptors(), before + 1);
-    OK(papigen_profiler_close(second, &error));
-    EQUAL(open_descriptors(), before);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){before + 8, before + 8}) == 0);
+    for (int run = 0; run < 10; run++) {
+        sample_pages(profiler, 15);
+        EQUAL(open_descriptors(), before);
+    }
+    CHECK(all_samples(profiler) >= 15);
+    OK(papigen_profiler_close(profiler, &error));
 }
 
-MAIN(TEST(idle_profilers_share_one_counter, PLAIN),
+MAIN(TEST(a_stopped_profiler_leaves_scarce_descriptors_to_the_program, PLAIN),
      TEST(faults_land_in_the_function_that_took_them, PLAIN),
      TEST(every_fault_can_be_sampled, PLAIN), TEST(every_bucket_size_keeps_every_sample, PLAIN),
      TEST(the_set_up_is_described, PLAIN), TEST(flags_are_found_by_name, PLAIN),
      TEST(unsafe_flags_and_periods_are_refused, PLAIN),
      TEST(a_clock_and_faults_are_both_right, PLAIN),
-     TEST(software_and_hardware_events_are_sampled_apart, STAND_IN_PMU),
+     TEST(runs_shorter_than_the_period_carry_their_remainder, PLAIN),
+     TEST(cycles_and_faults_are_sampled_together_beside_a_set, PLAIN),
+     TEST(samples_have_their_callers, PLAIN), TEST(two_profilers_sample_one_thread, PLAIN),
      TEST(calls_out_of_order_are_errors, PLAIN), TEST(a_running_set_is_left_alone, PLAIN))

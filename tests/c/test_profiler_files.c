@@ -2,13 +2,24 @@
 #define _GNU_SOURCE
 #include "profiler_checks.h"
 
-#define HEAD "papigen-profile\t1\nevent\tE\t10\t1\nmodule\t/a b/libx.so\tab12\t4096\t100\t4096\n"
+#define MODULE "module\t/a b/libx.so\tab12\t4096\t100\t4096\n"
+#define HEAD "papigen-profile\t1\nevent\tE\t10\t1\n" MODULE
+#define HEAD_2 "papigen-profile\t2\nevent\tE\t10\t0\n" MODULE "frame\t0\t4100\tf\tx.c\t7\t5\t0\n"
 
 /* Format 1, which every later release must read. */
 static const char stored[] = HEAD "sample\t0\t0\t4100\t6\tf%09%1B[31m%25%0A\tx.c\t7\n"
                                   "sample\t0\t0\t4110\t3\t\t\t0\n"
                                   "warning\tMind this.\n"
                                   "end\n";
+
+/* Format 2: f, which has g inlined, and calls itself. */
+static const char with_calls[] = HEAD_2 "frame\t0\t4100\tg\tx.c\t2\t1\t1\n"
+                                        "frame\t\t0\t[lost]\t\t0\t0\t0\n"
+                                        "call\t0\t\t0\t1\n"
+                                        "call\t0\t0\t1\t2\n"
+                                        "call\t0\t0\t0\t4\n"
+                                        "call\t0\t\t2\t3\n"
+                                        "end\n";
 
 static char path[] = "/tmp/papigen-profile-XXXXXX";
 
@@ -26,22 +37,54 @@ static const char *file_of(const char *bytes, size_t size) {
     return path;
 }
 
-static papigen_profiler load_stored(void) {
+static papigen_profiler load(const char *text) {
     papigen_profiler profiler = new_profiler(NULL, 0);
-    OK(papigen_profiler_merge(profiler, file_of(stored, strlen(stored)), &error));
+    OK(papigen_profiler_merge(profiler, file_of(text, strlen(text)), &error));
     return profiler;
 }
 
+static void check_saves_as(papigen_profiler profiler, const char *expected) {
+    OK(papigen_profiler_save(profiler, file_of("old", 3), &error));
+    char saved[1024] = "";
+    FILE *file = fopen(path, "r");
+    CHECK(file && fread(saved, 1, sizeof saved - 1, file) > 0);
+    CHECK(file && fclose(file) == 0);
+    SAME_TEXT(saved, expected);
+}
+
+static void stacks_survive_saving_and_recursion_counts_once(void) {
+    papigen_profiler profiler = load(with_calls);
+    check_saves_as(profiler, with_calls);
+    char *table = NULL;
+    OK(papigen_profiler_top(profiler, 0, &table, &error));
+    CONTAINS(table, " 70.0%        5   50.0%  f ");
+    CONTAINS(table, " 20.0%        2   20.0%  g ");
+    CONTAINS(table, " 30.0%        3   30.0%  [lost]\n");
+    papigen_free(table);
+    OK(papigen_profiler_merge(profiler, file_of(stored, strlen(stored)), &error));
+    EQUAL(samples_in(profiler, "E", NULL), 3 + 1);
+    OK(papigen_profiler_close(profiler, &error));
+}
+
+static void a_file_that_an_editor_has_saved_is_the_same(void) {
+    char edited[2 * sizeof stored + 8] = "\xef\xbb\xbf", *end = edited + strlen(edited);
+    for (const char *next = stored; *next; next++) {
+        end += sprintf(end, *next == '\n' ? "\r%c" : "%c", *next);
+    }
+    memcpy(end, "\r\n", sizeof "\r\n");
+    for (int has_last_line_end = 1; has_last_line_end >= 0; has_last_line_end--) {
+        papigen_profiler profiler = load(edited);
+        check_saves_as(profiler, stored);
+        OK(papigen_profiler_close(profiler, &error));
+        end[-2] = '\0';
+    }
+}
+
 static void a_profile_survives_saving_byte_for_byte(void) {
-    papigen_profiler profiler = load_stored();
+    papigen_profiler profiler = load(stored);
     EQUAL(samples_in(profiler, "E", "f\t\033[31m%\n"), 6);
     EQUAL(samples_in(profiler, "E", NULL), 1);
-    OK(papigen_profiler_save(profiler, file_of("old", 3), &error));
-    char saved[sizeof stored + 1] = "";
-    FILE *file = fopen(path, "r");
-    CHECK(file && fread(saved, 1, sizeof stored, file) > 0);
-    CHECK(file && fclose(file) == 0);
-    SAME_TEXT(saved, stored);
+    check_saves_as(profiler, stored);
 
     OK(papigen_profiler_merge(profiler, path, &error));
     EQUAL(samples_in(profiler, "E", "f\t\033[31m%\n"), 12);
@@ -50,7 +93,7 @@ static void a_profile_survives_saving_byte_for_byte(void) {
 }
 
 static void the_table_shows_every_sample_and_no_control_character(void) {
-    papigen_profiler profiler = load_stored();
+    papigen_profiler profiler = load(stored);
     char *table = NULL;
     OK(papigen_profiler_top(profiler, 0, &table, &error));
     CONTAINS(table, "E: 10 samples, one in every 10\n");
@@ -74,7 +117,11 @@ static void a_bad_file_is_named_and_changes_nothing(void) {
         const char *reason;
     } cases[] = {
         {"\x1f\x8b pprof\n", PAPI_EINVAL, "not a saved profile"},
-        {"papigen-profile\t2\nend\n", PAPI_ENOSUPP, "format 2"},
+        {"papigen-profile\t3\nend\n", PAPI_ENOSUPP, "format 3"},
+        {HEAD "frame\t0\t4100\tf\t\t0\t0\t0\nend\n", PAPI_EINVAL, "line 4"},
+        {HEAD_2 "call\t0\t0\t0\t1\nend\n", PAPI_EINVAL, "line 5"},
+        {HEAD_2 "call\t0\t\t1\t1\nend\n", PAPI_EINVAL, "line 5"},
+        {HEAD_2 "event\tF\t1\t0\ncall\t0\t\t0\t1\ncall\t1\t0\t0\t1\nend\n", PAPI_EINVAL, "line 7"},
         {HEAD "sample\t1\t0\t4100\t6\tf\t\t0\nend\n", PAPI_EINVAL, "line 4"},
         {HEAD "sample\t0\t1\t4100\t6\tf\t\t0\nend\n", PAPI_EINVAL, "line 4"},
         {HEAD "sample\t0\t0\t4100\t-6\tf\t\t0\nend\n", PAPI_EINVAL, "line 4"},
@@ -86,12 +133,12 @@ static void a_bad_file_is_named_and_changes_nothing(void) {
         {HEAD "sample\t0\t0\t4100\t922337203685477578\tf\t\t0\nend\n", PAPI_EINVAL, "63 bits"},
         {"papigen-profile\t1\nevent\tE\t20\t0\nend\n", PAPI_ECNFLCT, "periods 10 and 20"},
     };
-    papigen_profiler profiler = load_stored();
+    papigen_profiler profiler = load(stored);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         file_of(cases[i].text, strlen(cases[i].text));
         FAILS(papigen_profiler_merge(profiler, path, &error), cases[i].code, cases[i].reason);
     }
-    for (size_t size = 0; size < strlen(stored); size++) {
+    for (size_t size = 0; size < strlen(stored) - 1; size++) {
         FAILS(papigen_profiler_merge(profiler, file_of(stored, size), &error), PAPI_EINVAL, path);
     }
     FAILS(papigen_profiler_merge(profiler, "/no/such/file", &error), PAPI_ESYS, "/no/such/file");
@@ -103,24 +150,30 @@ static void a_bad_file_is_named_and_changes_nothing(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
-static void any_one_damaged_byte_is_survived(void) {
-    size_t refused = 0;
-    for (size_t at = 0; at < strlen(stored); at++) {
+static void damage_each_byte(const char *whole) {
+    size_t refused = 0, size = strlen(whole);
+    for (size_t at = 0; at < size; at++) {
         for (size_t kind = 0; kind < sizeof "\t\n%9"; kind++) {
-            char damaged[sizeof stored];
-            memcpy(damaged, stored, sizeof stored);
+            char damaged[1024];
+            memcpy(damaged, whole, size + 1);
             damaged[at] = "\t\n%9"[kind];
             papigen_profiler profiler = new_profiler(NULL, 0);
-            refused +=
-                papigen_profiler_merge(profiler, file_of(damaged, strlen(stored)), NULL) != 0;
+            refused += papigen_profiler_merge(profiler, file_of(damaged, size), NULL) != 0;
             OK(papigen_profiler_write_pprof(profiler, "/dev/null", &error));
             OK(papigen_profiler_close(profiler, &error));
         }
     }
-    CHECK(refused > 3 * strlen(stored));
+    CHECK(refused > 3 * size);
 }
 
-MAIN(TEST(a_profile_survives_saving_byte_for_byte, PLAIN),
+static void any_one_damaged_byte_is_survived(void) {
+    damage_each_byte(stored);
+    damage_each_byte(with_calls);
+}
+
+MAIN(TEST(stacks_survive_saving_and_recursion_counts_once, PLAIN),
+     TEST(a_file_that_an_editor_has_saved_is_the_same, PLAIN),
+     TEST(a_profile_survives_saving_byte_for_byte, PLAIN),
      TEST(the_table_shows_every_sample_and_no_control_character, PLAIN),
      TEST(a_bad_file_is_named_and_changes_nothing, PLAIN),
      TEST(any_one_damaged_byte_is_survived, PLAIN))

@@ -1,4 +1,4 @@
-/* Sampling beside threads, forks and other users of the signal. */
+/* Sampling beside threads, forks and the program's signals. */
 #define _GNU_SOURCE
 #include "profiler_checks.h"
 
@@ -51,23 +51,9 @@ static void *fault_until_told(void *argument) {
     return NULL;
 }
 
-/* The signal is left pending while the profiler closes, and by default it ends the process. */
-static void *keep_a_signal_pending(void *argument) {
-    job *own = argument;
-    OK(papigen_profiler_start(own->profiler, &error));
-    mask_signal(SIG_BLOCK);
-    touch(20);
-    own->has_started = true;
-    while (!own->should_end) {
-        usleep(100);
-    }
-    mask_signal(SIG_UNBLOCK);
-    return NULL;
-}
-
-static void close_under(void *(*work)(void *)) {
+static void close_under_another_thread(void) {
     job own = {.profiler = new_profiler(FAULTS, 1)};
-    pthread_t thread = spawn(work, &own);
+    pthread_t thread = spawn(fault_until_told, &own);
     while (!own.has_started) {
         usleep(100);
     }
@@ -77,81 +63,34 @@ static void close_under(void *(*work)(void *)) {
 }
 
 static void closing_is_safe_while_another_thread_samples(void) {
-    close_under(keep_a_signal_pending);
+    close_under_another_thread();
     size_t before = open_descriptors();
     for (int round = 0; round < 100; round++) {
-        close_under(fault_until_told);
+        close_under_another_thread();
     }
     EQUAL(open_descriptors(), before);
 }
 
-static volatile sig_atomic_t own_signals;
-
-static void count_signal(int signal) {
-    (void)signal;
-    own_signals++;
-}
-
-static void the_programs_own_handler_works_and_is_restored(void) {
-    struct sigaction own = {.sa_handler = count_signal}, usual, found;
-    sigaction(OVERFLOW_SIGNAL, &own, &usual);
-    papigen_profiler profiler = new_profiler(FAULTS, 10);
-    OK(papigen_profiler_start(profiler, &error));
-    sigaction(OVERFLOW_SIGNAL, NULL, &found);
-    CHECK(found.sa_flags & SA_ONSTACK);
-    raise(OVERFLOW_SIGNAL);
-    touch(1000);
-    OK(papigen_profiler_stop(profiler, &error));
-
-    sigaction(OVERFLOW_SIGNAL, &usual, &found);
-    CHECK(found.sa_handler == count_signal && !(found.sa_flags & SA_ONSTACK));
-    EQUAL(own_signals, 1);
-    IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 98, 102);
-    OK(papigen_profiler_close(profiler, &error));
-}
-
-static void a_thread_that_blocks_the_signal_is_sampled(void) {
-    need_every_signal();
+/* A signal that every thread of the program blocks must wait for it, and not go to the collector.
+ */
+static void signals_are_left_to_the_program(void) {
+    sigset_t all, pending;
     papigen_profiler profiler = new_profiler(FAULTS, 2);
-    mask_signal(SIG_BLOCK);
     OK(papigen_profiler_start(profiler, &error));
+    CHECK(sigfillset(&all) == 0 && pthread_sigmask(SIG_BLOCK, &all, NULL) == 0);
+    CHECK(kill(getpid(), SIGUSR1) == 0);
     touch(2000);
     OK(papigen_profiler_stop(profiler, &error));
-    sigset_t mask;
-    pthread_sigmask(SIG_BLOCK, NULL, &mask);
-    mask_signal(SIG_UNBLOCK);
-    CHECK(sigismember(&mask, OVERFLOW_SIGNAL));
+    CHECK(sigpending(&pending) == 0);
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        EQUAL(sigismember(&pending, number) == 1, number == SIGUSR1);
+    }
     IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 998, 1002);
     OK(papigen_profiler_close(profiler, &error));
 }
 
-static bool warns_after_blocking(long pages, int64_t *samples) {
-    papigen_profiler profiler = new_profiler(FAULTS, 1);
-    OK(papigen_profiler_start(profiler, &error));
-    touch(10);
-    mask_signal(SIG_BLOCK);
-    touch(pages);
-    mask_signal(SIG_UNBLOCK);
-    OK(papigen_profiler_stop(profiler, &error));
-    bool warns = warns_of_signal(profiler);
-    *samples = samples_in(profiler, FAULTS, "touch_pages");
-    OK(papigen_profiler_close(profiler, &error));
-    return warns;
-}
-
-static void blocking_the_signal_loses_nothing_unnoticed(void) {
-    need_every_signal();
-    int64_t samples = 0;
-    CHECK(!warns_after_blocking(300, &samples));
-    IN_RANGE(samples, 310, 312);
-    CHECK(warns_after_blocking(3000, &samples));
-}
-
 static void profile_in_child(void *argument) {
     papigen_profiler inherited = *(papigen_profiler *)argument;
-    struct sigaction found;
-    sigaction(OVERFLOW_SIGNAL, NULL, &found);
-    CHECK(found.sa_handler == SIG_DFL);
     FAILS(papigen_profiler_stop(inherited, &error), PAPI_ENOEVST, "parent");
     OK(papigen_profiler_close(inherited, &error));
     job own = {.profiler = new_profiler(FAULTS, 10)};
@@ -213,10 +152,8 @@ static void running_out_of_locked_memory_is_an_error(void) {
     sample_pages(&(job){.profiler = profiler});
 }
 
-MAIN(TEST(blocking_the_signal_loses_nothing_unnoticed, PLAIN),
+MAIN(TEST(signals_are_left_to_the_program, PLAIN),
      TEST(running_out_of_locked_memory_is_an_error, PLAIN),
      TEST(a_forked_child_profiles_without_disturbing_its_parent, PLAIN),
      TEST(threads_and_profilers_add_up_apart, PLAIN),
-     TEST(closing_is_safe_while_another_thread_samples, PLAIN),
-     TEST(the_programs_own_handler_works_and_is_restored, PLAIN),
-     TEST(a_thread_that_blocks_the_signal_is_sampled, PLAIN))
+     TEST(closing_is_safe_while_another_thread_samples, PLAIN))

@@ -1,6 +1,7 @@
 package papi_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -58,6 +59,20 @@ func TestProfilerAddsUpGoroutinesAndSavedRuns(t *testing.T) {
 	ok(t, profiler.Save(path))
 	ok(t, profiler.Merge(path))
 	expectTouchSamples(t, profiler, 1600, 32)
+}
+
+func TestProfilerOfTheProcessSeesEveryGoroutine(t *testing.T) {
+	profiler := newProfiler(t, 1)
+	ok(t, profiler.AttachProcess(0))
+	ok(t, profiler.Start())
+	expect(t, !isLocked())
+	ok(t, elsewhere(func() error { touch(1000); return nil }))
+	ok(t, elsewhere(profiler.Stop))
+	expectTouchSamples(t, profiler, 1000, 5)
+
+	path := filepath.Join(t.TempDir(), "run.folded")
+	ok(t, profiler.WriteCollapsed(path))
+	contains(t, string(must(os.ReadFile(path))), "SeesEveryGoroutine.func1;")
 }
 
 func TestProfilerStopsWhenWorkPanics(t *testing.T) {

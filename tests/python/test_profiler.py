@@ -5,11 +5,16 @@ import ctypes
 import gc
 import gzip
 import shutil
+import sys
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote
 
 import papi
 import pytest
+from papi._cli.launch import Command
 from workloads import (
     BUILD,
     CLOCK,
@@ -31,10 +36,6 @@ def load_touch_pages(path=PAGES):
 
 def samples_in(profiler, function):
     return sum(entry.samples for entry in profiler.functions() if entry.function == function)
-
-
-def unattributed(profiler):
-    return sum(entry.samples for entry in profiler.modules() if not entry.module)
 
 
 @pytest.mark.covers(
@@ -118,23 +119,101 @@ def test_each_of_several_events_gets_its_default_period():
     assert (top.function, top.samples) == ("touch_pages", pytest.approx(200, abs=2))
 
 
-def test_a_library_loaded_later_is_unattributed_until_the_next_start(tmp_path):
+def test_a_library_that_comes_and_goes_is_named(tmp_path):
+    """The second takes the addresses of the first."""
+    paths = [str(shutil.copy(PAGES, tmp_path / name)) for name in ("first.so", "second.so")]
     with papi.Profiler(FAULTS, period=100) as profile:
-        library = load_touch_pages(shutil.copy(PAGES, tmp_path))
-        library.touch_pages(5000)
-    assert 48 <= unattributed(profile) <= 52
-    assert samples_in(profile, "touch_pages") == 0
-    with profile:
-        library.touch_pages(5000)
+        for path, pages in zip(paths, (5000, 2000)):
+            library = load_touch_pages(path)
+            library.touch_pages(pages)
+            _ctypes.dlclose(library._handle)
+    found = {e.module: e.samples for e in profile.functions() if e.function == "touch_pages"}
+    assert found == pytest.approx(dict(zip(paths, (50, 20))), abs=2)
+
+
+def test_a_library_that_another_thread_loads_is_named(tmp_path):
+    with papi.Profiler(FAULTS, period=100) as profile, ThreadPoolExecutor(1) as pool:
+        pool.submit(load_touch_pages, shutil.copy(PAGES, tmp_path)).result().touch_pages(5000)
     assert 48 <= samples_in(profile, "touch_pages") <= 52
 
 
-def test_a_library_unloaded_meanwhile_is_unattributed(tmp_path):
-    library = load_touch_pages(shutil.copy(PAGES, tmp_path))
-    with papi.Profiler(FAULTS, period=100) as profile:
-        library.touch_pages(5000)
-        _ctypes.dlclose(library._handle)
-    assert 48 <= unattributed(profile) <= 52
+@pytest.mark.covers("Profiler.attach_process")
+def test_a_process_has_all_its_threads_sampled():
+    library = load_touch_pages()
+    with papi.Profiler(FAULTS, period=1, scope="process") as profile, ThreadPoolExecutor(4) as pool:
+        list(pool.map(library.touch_pages, [100] * 8))
+    assert 800 <= samples_in(profile, "touch_pages") <= 810
+    with pytest.raises(ValueError, match="'machine'"):
+        papi.Profiler(FAULTS, scope="machine")
+
+
+@pytest.mark.covers("Profiler._attach_command")
+def test_a_held_command_is_sampled_only_from_its_exec():
+    profiler = papi.Profiler(FAULTS, period=1)
+    with Command(["true"]) as command:
+        profiler._attach_command(command.pid)
+        with profiler:
+            command.release()
+            command.wait()
+    names = [Path(entry.module).name for entry in profiler.modules()]
+    assert any(name.startswith("ld-") for name in names)
+    assert not any("python" in name for name in names)
+
+
+def test_two_copies_of_the_core_sample_one_thread_with_no_loss(tmp_path):
+    library, core = load_touch_pages(), ctypes.CDLL(str(BUILD / "lib/libpapigen.so"))
+    other = ctypes.c_uint64()
+    library.touch_pages(1)
+    assert core.papigen_profiler_create(0, ctypes.byref(other), None) == 0
+    assert core.papigen_profiler_add_event(other, FAULTS.encode(), ctypes.c_int64(1), 0, None) == 0
+    with papi.Profiler(FAULTS, period=1) as profile:
+        assert core.papigen_profiler_start(other, None) == 0
+        library.touch_pages(2000)
+        assert core.papigen_profiler_stop(other, None) == 0
+    assert core.papigen_profiler_save(other, bytes(tmp_path / "other"), None) == 0
+    assert core.papigen_profiler_close(other, None) == 0
+    assert samples_in(profile, "touch_pages") == 2000
+    profile.merge(tmp_path / "other")
+    assert samples_in(profile, "touch_pages") == 4000
+
+
+def test_a_thread_that_is_busy_and_idle_in_turns_gets_a_sample_for_each_period():
+    """Its clock changes counters whenever it begins or ceases to keep the beat."""
+    data = bytes(1 << 20)
+    began = time.perf_counter(), time.thread_time()
+    with papi.Profiler(CLOCK, period=500_000) as profile:
+        for _ in range(10):
+            end = time.thread_time() + 0.02
+            while time.thread_time() < end:
+                zlib.crc32(data)
+            time.sleep(0.005)
+    most, least = time.perf_counter() - began[0] - 0.05, time.thread_time() - began[1]
+    sampled = sum(entry.samples * entry.period for entry in profile.modules() if entry.module) / 1e9
+    assert 0.8 * least < sampled < 1.05 * most
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="older Pythons are not named")
+@pytest.mark.parametrize("name", ["plain", "größe", "関数", "𠀀" * 100])
+def test_python_functions_have_their_names_lines_and_callers(tmp_path, name):
+    source = f"""
+def {name}(end):
+    while time.thread_time() < end:
+        zlib.crc32(data)
+def generator():
+    yield {name}(time.thread_time() + 0.1)
+class Holder:
+    def method(self):
+        return list(generator())
+"""
+    names = {"time": time, "zlib": zlib, "data": bytes(1 << 20)}
+    exec(compile(source, f"/{name}.py", "exec"), names)
+    with papi.Profiler(CLOCK) as profile:
+        names["Holder"]().method()
+    profile.write_collapsed(tmp_path / "run")
+    assert f";Holder.method;generator;{name};" in (tmp_path / "run").read_text(encoding="utf-8")
+    profile.save(tmp_path / "run")
+    path = quote(f"/{name}.py")
+    assert f"\tHolder.method\t{path}\t9\t8\t0\n" in (tmp_path / "run").read_text()
 
 
 def test_a_replaced_library_gets_a_warning_and_no_wrong_names(tmp_path):

@@ -1425,13 +1425,40 @@ static go_papigen_profiler_add_event_reply go_papigen_profiler_add_event(uint64_
 
 typedef struct {
     papigen_error *error;
+} go_papigen_profiler_attach_process_reply;
+
+static go_papigen_profiler_attach_process_reply go_papigen_profiler_attach_process(uint64_t in_profiler, int64_t in_pid) {
+    go_papigen_profiler_attach_process_reply reply = {0};
+    papigen_error error;
+    if (papigen_profiler_attach_process(in_profiler, in_pid, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_profiler_attach_command_reply;
+
+static go_papigen_profiler_attach_command_reply go_papigen_profiler_attach_command(uint64_t in_profiler, int64_t in_pid) {
+    go_papigen_profiler_attach_command_reply reply = {0};
+    papigen_error error;
+    if (papigen_profiler_attach_command(in_profiler, in_pid, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     int spare_locks;
 } go_papigen_profiler_start_reply;
 
 static go_papigen_profiler_start_reply go_papigen_profiler_start(uint64_t in_profiler) {
     go_papigen_profiler_start_reply reply = {0};
     papigen_error error;
-    if (!go_tie(4, in_profiler)) {
+    bool needs_thread = go_samples_thread(in_profiler);
+    if (needs_thread && !go_tie(4, in_profiler)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_profiler_start(in_profiler, &error) != 0) {
         reply.error = go_keep_error(&error);
@@ -1519,6 +1546,21 @@ static go_papigen_profiler_lines_reply go_papigen_profiler_lines(uint64_t in_pro
 
 typedef struct {
     papigen_error *error;
+    papigen_profile_call *out_calls;
+    size_t length_calls;
+} go_papigen_profiler_call_tree_reply;
+
+static go_papigen_profiler_call_tree_reply go_papigen_profiler_call_tree(uint64_t in_profiler) {
+    go_papigen_profiler_call_tree_reply reply = {0};
+    papigen_error error;
+    if (papigen_profiler_call_tree(in_profiler, &reply.out_calls, &reply.length_calls, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     const char **out_warnings;
     size_t length_warnings;
 } go_papigen_profiler_warnings_reply;
@@ -1555,6 +1597,35 @@ static go_papigen_profiler_write_pprof_reply go_papigen_profiler_write_pprof(uin
     papigen_error error;
     GO_TEXT(text_path, in_path);
     if (papigen_profiler_write_pprof(in_profiler, text_path.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_profiler_write_collapsed_reply;
+
+static go_papigen_profiler_write_collapsed_reply go_papigen_profiler_write_collapsed(uint64_t in_profiler, _GoString_ in_path) {
+    go_papigen_profiler_write_collapsed_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_path, in_path);
+    if (papigen_profiler_write_collapsed(in_profiler, text_path.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_profile_write_page_reply;
+
+static go_papigen_profile_write_page_reply go_papigen_profile_write_page(_GoString_ in_path, _GoString_ in_page) {
+    go_papigen_profile_write_page_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_path, in_path);
+    GO_TEXT(text_page, in_page);
+    if (papigen_profile_write_page(text_path.chars, text_page.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -3541,8 +3612,28 @@ func (profiler Profiler) AddEvent(event any, period int64, flags ProfileFlag) er
 	return nil
 }
 
-// Start starts sampling the calling thread. It holds the goroutine on its OS thread until
-// Close or Stop. With process scope it does not.
+// AttachProcess makes start and stop apply to a whole process, with its descendants and all
+// their threads, from any thread. A pid of 0 is this process.
+func (profiler Profiler) AttachProcess(pid int64) error {
+	reply := C.go_papigen_profiler_attach_process(profiler.handle, C.int64_t(pid))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// attachCommand: the same for a child that is held before its exec, which is sampled from that
+// on.
+func (profiler Profiler) attachCommand(pid int64) error {
+	reply := C.go_papigen_profiler_attach_command(profiler.handle, C.int64_t(pid))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// Start starts sampling the calling thread, or the attached process. It holds the goroutine on
+// its OS thread until Close or Stop. With process scope it does not.
 func (profiler Profiler) Start() error {
 	runtime.LockOSThread()
 	reply := C.go_papigen_profiler_start(profiler.handle)
@@ -3553,7 +3644,7 @@ func (profiler Profiler) Start() error {
 	return nil
 }
 
-// Stop stops sampling the calling thread, and adds its samples to the results.
+// Stop stops sampling the calling thread or the attached process, and keeps the samples.
 func (profiler Profiler) Stop() error {
 	reply := C.go_papigen_profiler_stop(profiler.handle)
 	unlockThread(reply.spare_locks)
@@ -3563,8 +3654,8 @@ func (profiler Profiler) Stop() error {
 	return nil
 }
 
-// Describe describes the set-up: each event's period, flags and scale, and each module's range
-// and buffer.
+// Describe describes the set-up: each event's period, flags, scale and buffers, and each
+// module's range.
 func (profiler Profiler) Describe() (string, error) {
 	reply := C.go_papigen_profiler_describe(profiler.handle)
 	if reply.error != nil {
@@ -3604,7 +3695,18 @@ func (profiler Profiler) Lines() ([]ProfileEntry, error) {
 	return copyList(reply.out_entries, reply.length_entries, copyProfileEntry), nil
 }
 
-// Warnings explains why names or lines are missing from the results, where that can be cured.
+// callTree gives the samples by event and chain of functions.
+func (profiler Profiler) callTree() ([]profileCall, error) {
+	reply := C.go_papigen_profiler_call_tree(profiler.handle)
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_calls)
+	return copyList(reply.out_calls, reply.length_calls, copyProfileCall), nil
+}
+
+// Warnings explains why samples, callers, names or lines are missing from the results, where
+// that can be cured.
 func (profiler Profiler) Warnings() ([]string, error) {
 	reply := C.go_papigen_profiler_warnings(profiler.handle)
 	if reply.error != nil {
@@ -3614,8 +3716,8 @@ func (profiler Profiler) Warnings() ([]string, error) {
 	return copyList(reply.out_warnings, reply.length_warnings, copyText), nil
 }
 
-// Top gives a table of each event's top functions, for a terminal. A limit of 0 lists them
-// all.
+// Top gives a table of each event's top functions by their own samples, and of half as many
+// more by their cumulative share. A limit of 0 lists them all.
 func (profiler Profiler) Top(limit int) (string, error) {
 	args := arguments{call: "top"}
 	c_limit := args.integer("limit", limit)
@@ -3638,6 +3740,36 @@ func (profiler Profiler) WritePprof(path string) error {
 		return args.refusal
 	}
 	reply := C.go_papigen_profiler_write_pprof(profiler.handle, c_path)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// WriteCollapsed writes a line for each stack, as flame graph tools read them, whole or not at
+// all.
+func (profiler Profiler) WriteCollapsed(path string) error {
+	args := arguments{call: "write_collapsed"}
+	c_path := args.text("path", path)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_profiler_write_collapsed(profiler.handle, c_path)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// profileWritePage writes a page as a profile's own forms are written.
+func profileWritePage(path string, page string) error {
+	args := arguments{call: "profile_write_page"}
+	c_path := args.text("path", path)
+	c_page := args.text("page", page)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_profile_write_page(c_path, c_page)
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

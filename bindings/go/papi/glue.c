@@ -1,5 +1,7 @@
 #include "glue.h"
 
+#include "sampler/profiler.h"
+
 papigen_error go_out_of_memory = {
     .code = PAPIGEN_K_ENOMEM,
     .name = "PAPI_ENOMEM",
@@ -19,6 +21,10 @@ papigen_error *go_keep_error(const papigen_error *error) {
 
 atomic_bool go_may_call_back;
 _Thread_local go_sized_set go_last_started;
+
+bool go_samples_thread(papigen_profiler profiler) {
+    return !pg_profiler_has_process(profiler);
+}
 
 bool go_before_start(papigen_set set) {
     int64_t process = 0;

@@ -48,6 +48,8 @@ extern char *_cgo_topofstack(void);
 extern atomic_bool go_may_call_back;
 /* Gives false if the set counts a process, and so can do without this thread. */
 bool go_before_start(papigen_set set);
+/* The same for a profiler. */
+bool go_samples_thread(papigen_profiler profiler);
 
 /* The set that this thread last started, which cannot change while the thread can read it. */
 typedef struct {

@@ -3,17 +3,19 @@ package papi
 // #include <stdlib.h>
 // #include "profile/names.h"
 //
-// extern void papigenNameGoCode(uintptr_t address, pg_bucket *bucket);
+// extern uintptr_t papigenNameGoCode(uintptr_t address, pg_place *place);
 import "C"
 
 import (
+	"reflect"
 	"runtime"
 	"unsafe"
 )
 
 // NewProfiler creates a profiler that samples an event once in every period, or with a period of 0
 // at one that suits the event. The caller closes it. Each goroutine to be sampled calls
-// [Profiler.Start] and [Profiler.Stop], and is held on its thread in between.
+// [Profiler.Start] and [Profiler.Stop], and is held on its thread in between. After
+// [Profiler.AttachProcess] with 0, one Start samples all goroutines.
 func NewProfiler(event any, period int64) (Profiler, error) {
 	profiler, err := CreateProfiler(0)
 	if err != nil {
@@ -33,8 +35,9 @@ func CreateProfiler(bucketBytes int) (Profiler, error) {
 	return profilerCreate(bucketBytes)
 }
 
-// Run samples the calling goroutine while it runs work. Goroutines that work starts are not
-// sampled. If sampling cannot start, work does not run. If work panics, sampling stops.
+// Run samples the calling goroutine while it runs work. Other goroutines are sampled only after
+// [Profiler.AttachProcess]. If sampling cannot start, work does not run. If work panics, sampling
+// stops.
 func (profiler Profiler) Run(work func()) (err error) {
 	if work == nil {
 		return newError(EINVAL, "run", "work is nil", "Pass the function to sample.")
@@ -51,14 +54,30 @@ func (profiler Profiler) Run(work func()) (err error) {
 // ones that a symboliser reads.
 //
 //export papigenNameGoCode
-func papigenNameGoCode(address C.uintptr_t, bucket *C.pg_bucket) {
+func papigenNameGoCode(address C.uintptr_t, place *C.pg_place) C.uintptr_t {
 	function := runtime.FuncForPC(uintptr(address))
 	if function == nil {
-		return
+		return 0
 	}
-	file, line := function.FileLine(uintptr(address))
-	cName, cFile := C.CString(function.Name()), C.CString(file)
-	defer C.free(unsafe.Pointer(cName))
-	defer C.free(unsafe.Pointer(cFile))
-	C.pg_bucket_name(bucket, cName, cFile, C.int(line))
+	// It takes return addresses, and gives inlined callers only if another address follows.
+	frames := runtime.CallersFrames([]uintptr{uintptr(address) + 1, 0})
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); frame.Function != "" {
+			addToPlace(place, frame)
+		}
+	}
+	return C.uintptr_t(function.Entry())
+}
+
+func addToPlace(place *C.pg_place, frame runtime.Frame) {
+	name, file := C.CString(frame.Function), C.CString(frame.File)
+	defer C.free(unsafe.Pointer(name))
+	defer C.free(unsafe.Pointer(file))
+	// go build -pgo needs the line on which a function begins, and the runtime does not export it.
+	var firstLine int64
+	if field := reflect.ValueOf(frame).FieldByName("startLine"); field.CanInt() {
+		firstLine = field.Int()
+	}
+	C.pg_place_add(place, name, file, C.int(frame.Line), C.int(firstLine))
 }

@@ -19,8 +19,8 @@ func (from EventSet) cHandle() C.uint64_t {
 	return from.handle
 }
 
-// Profiler: samples where events happen, on each thread that starts it, and adds up the
-// results. Copies of a value refer to the same object.
+// Profiler: samples where events happen, with call stacks, on each thread that starts it or in
+// a process. Copies of a value refer to the same object.
 type Profiler struct {
 	handle C.uint64_t
 }
@@ -248,7 +248,8 @@ type ProfileEntry struct {
 	Event string
 	// Period: how many events one sample stands for.
 	Period int64
-	// Module is the executable's or library's path, or empty for the unattributed samples.
+	// Module is the executable's, library's or script's path, or empty for the unattributed
+	// samples.
 	Module string
 	// Function is the function's name, or empty if it is unknown or was not asked for.
 	Function string
@@ -271,6 +272,32 @@ func copyProfileEntry(from *C.papigen_profile_entry) (to ProfileEntry) {
 	to.Line = int(from.line)
 	to.Samples = int64(from.samples)
 	to.Share = float64(from.share)
+	return to
+}
+
+// profileCall is a function under one chain of callers.
+type profileCall struct {
+	// Event is the event's name.
+	Event string
+	// Period: how many events one sample stands for.
+	Period int64
+	// Caller: its caller's place in the list, which is an earlier one, or -1.
+	Caller int
+	// Module is the module's path, or empty.
+	Module string
+	// Function is the function's name, or in brackets what is known of it.
+	Function string
+	// Samples is the samples in the function itself.
+	Samples int64
+}
+
+func copyProfileCall(from *C.papigen_profile_call) (to profileCall) {
+	to.Event = C.GoString(from.event)
+	to.Period = int64(from.period)
+	to.Caller = int(from.caller)
+	to.Module = C.GoString(from.module)
+	to.Function = C.GoString(from.function)
+	to.Samples = int64(from.samples)
 	return to
 }
 

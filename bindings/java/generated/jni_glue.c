@@ -226,6 +226,15 @@ static void pack_profile_entry(pj_pack *pack, const papigen_profile_entry *from)
     pj_pack_real(pack, from->share);
 }
 
+static void pack_profile_call(pj_pack *pack, const papigen_profile_call *from) {
+    pj_pack_text(pack, from->event);
+    pj_pack_integer(pack, from->period);
+    pj_pack_integer(pack, from->caller);
+    pj_pack_text(pack, from->module);
+    pj_pack_text(pack, from->function);
+    pj_pack_integer(pack, from->samples);
+}
+
 static void pack_skipped_event(pj_pack *pack, const papigen_skipped_event *from) {
     pj_pack_text(pack, from->event);
     pj_pack_text(pack, from->reason);
@@ -1444,6 +1453,24 @@ static void call_papigen_profiler_add_event(JNIEnv *env, jclass native, jobject 
     }
 }
 
+static void call_papigen_profiler_attach_process(JNIEnv *env, jclass native, jobject owner_profiler,
+                                                 jlong in_profiler, jlong in_pid) {
+    (void)owner_profiler;
+    papigen_error error;
+    if (papigen_profiler_attach_process(in_profiler, in_pid, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_profiler_attach_command(JNIEnv *env, jclass native, jobject owner_profiler,
+                                                 jlong in_profiler, jlong in_pid) {
+    (void)owner_profiler;
+    papigen_error error;
+    if (papigen_profiler_attach_command(in_profiler, in_pid, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
 static void call_papigen_profiler_start(JNIEnv *env, jclass native, jobject owner_profiler,
                                         jlong in_profiler) {
     (void)owner_profiler;
@@ -1534,6 +1561,25 @@ static jbyteArray call_papigen_profiler_lines(JNIEnv *env, jclass native, jobjec
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_profiler_call_tree(JNIEnv *env, jclass native,
+                                                  jobject owner_profiler, jlong in_profiler) {
+    (void)owner_profiler;
+    papigen_profile_call *out_calls = NULL;
+    size_t count_calls = 0;
+    papigen_error error;
+    if (papigen_profiler_call_tree(in_profiler, &out_calls, &count_calls, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_calls);
+    for (size_t i = 0; i < count_calls; i++) {
+        pack_profile_call(&pack, &out_calls[i]);
+    }
+    papigen_free((void *)out_calls);
+    return pj_finish(env, &pack);
+}
+
 static jbyteArray call_papigen_profiler_warnings(JNIEnv *env, jclass native, jobject owner_profiler,
                                                  jlong in_profiler) {
     (void)owner_profiler;
@@ -1573,6 +1619,24 @@ static void call_papigen_profiler_write_pprof(JNIEnv *env, jclass native, jobjec
     (void)owner_profiler;
     papigen_error error;
     if (papigen_profiler_write_pprof(in_profiler, PJ_POINTER(in_path), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_profiler_write_collapsed(JNIEnv *env, jclass native,
+                                                  jobject owner_profiler, jlong in_profiler,
+                                                  jlong in_path) {
+    (void)owner_profiler;
+    papigen_error error;
+    if (papigen_profiler_write_collapsed(in_profiler, PJ_POINTER(in_path), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_profile_write_page(JNIEnv *env, jclass native, jlong in_path,
+                                            jlong in_page) {
+    papigen_error error;
+    if (papigen_profile_write_page(PJ_POINTER(in_path), PJ_POINTER(in_page), &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2340,6 +2404,10 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_profiler_close", "(Ljava/lang/Object;J)V", call_papigen_profiler_close),
     PJ_METHOD("papigen_profiler_add_event", "(Ljava/lang/Object;JJJI)V",
               call_papigen_profiler_add_event),
+    PJ_METHOD("papigen_profiler_attach_process", "(Ljava/lang/Object;JJ)V",
+              call_papigen_profiler_attach_process),
+    PJ_METHOD("papigen_profiler_attach_command", "(Ljava/lang/Object;JJ)V",
+              call_papigen_profiler_attach_command),
     PJ_METHOD("papigen_profiler_start", "(Ljava/lang/Object;J)V", call_papigen_profiler_start),
     PJ_METHOD("papigen_profiler_stop", "(Ljava/lang/Object;J)V", call_papigen_profiler_stop),
     PJ_METHOD("papigen_profiler_describe", "(Ljava/lang/Object;J)[B",
@@ -2348,11 +2416,16 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_profiler_functions", "(Ljava/lang/Object;J)[B",
               call_papigen_profiler_functions),
     PJ_METHOD("papigen_profiler_lines", "(Ljava/lang/Object;J)[B", call_papigen_profiler_lines),
+    PJ_METHOD("papigen_profiler_call_tree", "(Ljava/lang/Object;J)[B",
+              call_papigen_profiler_call_tree),
     PJ_METHOD("papigen_profiler_warnings", "(Ljava/lang/Object;J)[B",
               call_papigen_profiler_warnings),
     PJ_METHOD("papigen_profiler_top", "(Ljava/lang/Object;JI)[B", call_papigen_profiler_top),
     PJ_METHOD("papigen_profiler_write_pprof", "(Ljava/lang/Object;JJ)V",
               call_papigen_profiler_write_pprof),
+    PJ_METHOD("papigen_profiler_write_collapsed", "(Ljava/lang/Object;JJ)V",
+              call_papigen_profiler_write_collapsed),
+    PJ_METHOD("papigen_profile_write_page", "(JJ)V", call_papigen_profile_write_page),
     PJ_METHOD("papigen_profiler_save", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_save),
     PJ_METHOD("papigen_profiler_merge", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_merge),
     PJ_METHOD("papigen_recorder_new", "(JIZZ)J", call_papigen_recorder_new),

@@ -1,6 +1,7 @@
 """The style sheet of a report's page."""
 
-STYLE = """
+# What every page of ours shares.
+BASE = """
 :root { color-scheme: light dark; --ink: #1c2430; --soft: #5b6675; --page: #fff; --panel: #f3f5f8;
   --line: #dde2e9; --bar: #3b76c4; --pale: #b9d0ee; --hot: #d1441c; }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6eaf0; --soft: #9aa5b4; --page: #14181e;
@@ -12,7 +13,11 @@ h1 { margin: 0; font-size: 22px; }
 h2 { margin: 20px 0 2px; font-size: 16px; }
 p { margin: 2px 0 8px; color: var(--soft); overflow-wrap: anywhere; }
 .note { padding: 4px 10px; border-left: 3px solid var(--hot); color: var(--ink); }
-.cards { display: flex; flex-wrap: wrap; gap: 12px; margin-top: 14px; }
+"""
+
+STYLE = (
+    BASE
+    + """.cards { display: flex; flex-wrap: wrap; gap: 12px; margin-top: 14px; }
 .cards div { flex: 1 1 240px; padding: 10px 14px; border-radius: 8px; background: var(--panel);
   color: var(--soft); overflow-wrap: anywhere; }
 .cards b { display: block; font-size: 17px; color: var(--ink); }
@@ -40,3 +45,4 @@ th, td { padding: 4px 8px; border-bottom: 1px solid var(--line); text-align: rig
 .strip i { flex: 1; max-width: 18px; background: var(--bar); }
 .strip .hot { background: var(--hot); }
 """
+)

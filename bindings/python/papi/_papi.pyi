@@ -226,7 +226,9 @@ class EventSet(Handle):
         """Tells what the set's counts cover."""
 
 class Profiler(Handle):
-    """Samples where events happen, on each thread that starts it, and adds up the results."""
+    """Samples where events happen, with call stacks, on each thread that starts it or in a
+    process.
+    """
 
     def close(self, /) -> None:
         """Stops sampling on every thread and discards the results. It is safe from any thread,
@@ -238,15 +240,23 @@ class Profiler(Handle):
         it.
         """
 
+    def attach_process(self, /, pid: int) -> None:
+        """Makes start and stop apply to a whole process, with its descendants and all their
+        threads, from any thread. A pid of 0 is this process.
+        """
+
+    def _attach_command(self, /, pid: int) -> None:
+        """The same for a child that is held before its exec, which is sampled from that on."""
+
     def start(self, /) -> None:
-        """Starts sampling the calling thread."""
+        """Starts sampling the calling thread, or the attached process."""
 
     def stop(self, /) -> None:
-        """Stops sampling the calling thread, and adds its samples to the results."""
+        """Stops sampling the calling thread or the attached process, and keeps the samples."""
 
     def describe(self, /) -> str:
-        """Describes the set-up: each event's period, flags and scale, and each module's range
-        and buffer.
+        """Describes the set-up: each event's period, flags, scale and buffers, and each module's
+        range.
         """
 
     def modules(self, /) -> tuple[_records.ProfileEntry, ...]:
@@ -258,16 +268,24 @@ class Profiler(Handle):
     def lines(self, /) -> tuple[_records.ProfileEntry, ...]:
         """Gives the samples by event and source line, the most first."""
 
+    def _call_tree(self, /) -> tuple[_records.ProfileCall, ...]:
+        """Gives the samples by event and chain of functions."""
+
     def warnings(self, /) -> tuple[str, ...]:
-        """Explains why names or lines are missing from the results, where that can be cured."""
+        """Explains why samples, callers, names or lines are missing from the results, where that
+        can be cured.
+        """
 
     def top(self, /, limit: int) -> str:
-        """Gives a table of each event's top functions, for a terminal. A limit of 0 lists them
-        all.
+        """Gives a table of each event's top functions by their own samples, and of half as many
+        more by their cumulative share. A limit of 0 lists them all.
         """
 
     def write_pprof(self, /, path: str) -> None:
         """Writes the results for go tool pprof, whole or not at all."""
+
+    def write_collapsed(self, /, path: str) -> None:
+        """Writes a line for each stack, as flame graph tools read them, whole or not at all."""
 
     def save(self, /, path: str) -> None:
         """Writes the results, whole or not at all, to a file that a later run can merge."""
@@ -625,6 +643,9 @@ def _profiler_create(bucket_bytes: int) -> papi.Profiler:
     """Creates a profiler with no events. A histogram bucket covers bucket_bytes of code: a power
     of two up to 65536, or 0 for the default of 1.
     """
+
+def _profile_write_page(path: str, page: str) -> None:
+    """Writes a page as a profile's own forms are written."""
 
 def _recorder_new(
     events: _abc.Iterable[str | int],

@@ -6,33 +6,44 @@ import os
 
 from papi import _papi
 from papi._errors import PapiError
+from papi._eventset import is_process_scope
+from papi._lookup import importing
 
 
 @_papi.idiom
 class Profiler(_papi.Profiler):
-    """Samples where events happen, on each thread that starts it, and adds up the results.
+    """Samples where events happen, with call stacks, and adds up the results.
 
         with papi.Profiler("perf::TASK-CLOCK", period=1_000_000) as profile:
             work()
         print(profile.top())
-        profile.write_pprof("run.pprof")
+        profile.write_flame_graph("run.html")
 
-    `with` samples the calling thread, and any number of threads may use it at once. The results
-    stay until the profiler is closed or dropped. It names native functions only: those of the
-    interpreter, of extension modules and of libraries.
+    `with` samples the calling thread, and any number of threads may use it at once. With
+    scope="process" it samples all threads and child processes. The results stay until the profiler
+    is closed or dropped. From Python 3.11 it names Python functions as well as native ones.
     """
 
     __slots__ = ("__weakref__",)
 
     def __init__(
-        self, *events: str | int, period: int = 0, flags: int | str = 0, bucket_bytes: int = 1
+        self,
+        *events: str | int,
+        period: int = 0,
+        flags: int | str = 0,
+        bucket_bytes: int = 1,
+        scope: str = "thread",
     ) -> None:
         """Creates a stopped profiler, or fails saying why an event cannot be sampled.
 
         The period and flags apply to each event, as in add_event. A histogram bucket covers
-        bucket_bytes of code, which is a power of two up to 65536.
+        bucket_bytes of code, which is a power of two up to 65536. The scope is "thread" or
+        "process".
         """
+        is_process = is_process_scope(scope)
         self._take_handle(_papi._profiler_create(bucket_bytes))
+        if is_process:
+            self.attach_process(0)
         for event in events:
             self.add_event(event, period, flags)
 
@@ -52,6 +63,17 @@ class Profiler(_papi.Profiler):
     def write_pprof(self, path: str | os.PathLike[str]) -> None:
         """Writes the results for go tool pprof, whole or not at all."""
         super().write_pprof(os.fspath(path))
+
+    def write_collapsed(self, path: str | os.PathLike[str]) -> None:
+        """Writes a line for each stack, as flame graph tools read them, whole or not at all."""
+        super().write_collapsed(os.fspath(path))
+
+    def write_flame_graph(self, path: str | os.PathLike[str]) -> None:
+        """Writes one self-contained HTML page with each event's flame graph."""
+        with importing:
+            from papi._flame_graph import render
+
+        _papi._profile_write_page(os.fspath(path), render(self._call_tree(), self.warnings()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the results, whole or not at all, to a file that a later run can merge."""

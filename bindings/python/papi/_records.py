@@ -156,7 +156,8 @@ class ProfileEntry:
     Attributes:
         event: the event's name
         period: how many events one sample stands for
-        module: the executable's or library's path, or empty for the unattributed samples
+        module: the executable's, library's or script's path, or empty for the unattributed
+            samples
         function: the function's name, or empty if it is unknown or was not asked for
         file: the source file, or empty if it is unknown or was not asked for
         line: the line in that file, or 0
@@ -172,6 +173,27 @@ class ProfileEntry:
     line: int
     samples: int
     share: float
+
+
+@dataclass(frozen=True)
+class ProfileCall:
+    """A function under one chain of callers.
+
+    Attributes:
+        event: the event's name
+        period: how many events one sample stands for
+        caller: its caller's place in the list, which is an earlier one, or -1
+        module: the module's path, or empty
+        function: the function's name, or in brackets what is known of it
+        samples: the samples in the function itself
+    """
+
+    event: str
+    period: int
+    caller: int
+    module: str
+    function: str
+    samples: int
 
 
 @dataclass(frozen=True)

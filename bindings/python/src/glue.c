@@ -148,6 +148,21 @@ py_type py_type_ProfileEntry = {
     },
 };
 
+py_type py_type_ProfileCall = {
+    .kind = PY_KIND_RECORD,
+    .size = sizeof(papigen_profile_call),
+    .name = "ProfileCall",
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_profile_call, event), false, 0},
+        {&py_int64, offsetof(papigen_profile_call, period), false, 0},
+        {&py_int, offsetof(papigen_profile_call, caller), false, 0},
+        {&py_text, offsetof(papigen_profile_call, module), false, 0},
+        {&py_text, offsetof(papigen_profile_call, function), false, 0},
+        {&py_int64, offsetof(papigen_profile_call, samples), false, 0},
+        {0},
+    },
+};
+
 py_type py_type_SkippedEvent = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_skipped_event),
@@ -1512,6 +1527,31 @@ static PyObject *module__profiler_create(PyObject *Py_UNUSED(module), PyObject *
     return result;
 }
 
+static PyObject *module__profile_write_page(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                            Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"path", "page"};
+    PyObject *given[2];
+    const char *in_path;
+    const char *in_page;
+    py_call call = {.name = "_profile_write_page"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "path", &py_text, given[0], &in_path) &&
+        py_to(&call, "page", &py_text, given[1], &in_page)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_profile_write_page(in_path, in_page, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module__recorder_new(PyObject *Py_UNUSED(module), PyObject *const *args,
                                       Py_ssize_t nargs, PyObject *keywords) {
     PyObject *result = NULL;
@@ -2841,6 +2881,52 @@ static PyObject *Profiler_add_event(PyObject *self, PyObject *const *args, Py_ss
     return result;
 }
 
+static PyObject *Profiler_attach_process(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                         PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"pid"};
+    PyObject *given[1];
+    int64_t in_pid;
+    py_call call = {.name = "attach_process"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "pid", &py_int64, given[0], &in_pid)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_profiler_attach_process(py_handle(self), in_pid, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Profiler__attach_command(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                          PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"pid"};
+    PyObject *given[1];
+    int64_t in_pid;
+    py_call call = {.name = "_attach_command"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "pid", &py_int64, given[0], &in_pid)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_profiler_attach_command(py_handle(self), in_pid, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *Profiler_start(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     papigen_error error;
@@ -2936,6 +3022,23 @@ static PyObject *Profiler_lines(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     return result;
 }
 
+static PyObject *Profiler__call_tree(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    papigen_profile_call *out_calls = NULL;
+    size_t count_calls = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_profiler_call_tree(py_handle(self), &out_calls, &count_calls, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_type_ProfileCall, out_calls, count_calls);
+        papigen_free(out_calls);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *Profiler_warnings(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     const char **out_warnings = NULL;
@@ -2990,6 +3093,29 @@ static PyObject *Profiler_write_pprof(PyObject *self, PyObject *const *args, Py_
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_profiler_write_pprof(py_handle(self), in_path, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Profiler_write_collapsed(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                          PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"path"};
+    PyObject *given[1];
+    const char *in_path;
+    py_call call = {.name = "write_collapsed"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "path", &py_text, given[0], &in_path)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_profiler_write_collapsed(py_handle(self), in_path, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -3899,16 +4025,25 @@ static PyMethodDef methods_of_Profiler[] = {
      "add_event($self, /, event, period, flags)\n--\n\n"
      "Adds an event, to be sampled once in every period. A period of 0 picks one that\n"
      "suits it.\n"},
+    {"attach_process", PY_METHOD(Profiler_attach_process), METH_FASTCALL | METH_KEYWORDS,
+     "attach_process($self, /, pid)\n--\n\n"
+     "Makes start and stop apply to a whole process, with its descendants and all\n"
+     "their threads, from any thread. A pid of 0 is this process.\n"},
+    {"_attach_command", PY_METHOD(Profiler__attach_command), METH_FASTCALL | METH_KEYWORDS,
+     "_attach_command($self, /, pid)\n--\n\n"
+     "The same for a child that is held before its exec, which is sampled from that\n"
+     "on.\n"},
     {"start", PY_METHOD(Profiler_start), METH_NOARGS,
      "start($self, /)\n--\n\n"
-     "Starts sampling the calling thread.\n"},
+     "Starts sampling the calling thread, or the attached process.\n"},
     {"stop", PY_METHOD(Profiler_stop), METH_NOARGS,
      "stop($self, /)\n--\n\n"
-     "Stops sampling the calling thread, and adds its samples to the results.\n"},
+     "Stops sampling the calling thread or the attached process, and keeps the\n"
+     "samples.\n"},
     {"describe", PY_METHOD(Profiler_describe), METH_NOARGS,
      "describe($self, /)\n--\n\n"
-     "Describes the set-up: each event's period, flags and scale, and each module's\n"
-     "range and buffer.\n"},
+     "Describes the set-up: each event's period, flags, scale and buffers, and each\n"
+     "module's range.\n"},
     {"modules", PY_METHOD(Profiler_modules), METH_NOARGS,
      "modules($self, /)\n--\n\n"
      "Gives the samples by event and module, the most first.\n"},
@@ -3918,17 +4053,24 @@ static PyMethodDef methods_of_Profiler[] = {
     {"lines", PY_METHOD(Profiler_lines), METH_NOARGS,
      "lines($self, /)\n--\n\n"
      "Gives the samples by event and source line, the most first.\n"},
+    {"_call_tree", PY_METHOD(Profiler__call_tree), METH_NOARGS,
+     "_call_tree($self, /)\n--\n\n"
+     "Gives the samples by event and chain of functions.\n"},
     {"warnings", PY_METHOD(Profiler_warnings), METH_NOARGS,
      "warnings($self, /)\n--\n\n"
-     "Explains why names or lines are missing from the results, where that can be\n"
-     "cured.\n"},
+     "Explains why samples, callers, names or lines are missing from the results,\n"
+     "where that can be cured.\n"},
     {"top", PY_METHOD(Profiler_top), METH_FASTCALL | METH_KEYWORDS,
      "top($self, /, limit)\n--\n\n"
-     "Gives a table of each event's top functions, for a terminal. A limit of 0 lists\n"
-     "them all.\n"},
+     "Gives a table of each event's top functions by their own samples, and of half as\n"
+     "many more by their cumulative share. A limit of 0 lists them all.\n"},
     {"write_pprof", PY_METHOD(Profiler_write_pprof), METH_FASTCALL | METH_KEYWORDS,
      "write_pprof($self, /, path)\n--\n\n"
      "Writes the results for go tool pprof, whole or not at all.\n"},
+    {"write_collapsed", PY_METHOD(Profiler_write_collapsed), METH_FASTCALL | METH_KEYWORDS,
+     "write_collapsed($self, /, path)\n--\n\n"
+     "Writes a line for each stack, as flame graph tools read them, whole or not at\n"
+     "all.\n"},
     {"save", PY_METHOD(Profiler_save), METH_FASTCALL | METH_KEYWORDS,
      "save($self, /, path)\n--\n\n"
      "Writes the results, whole or not at all, to a file that a later run can merge.\n"},
@@ -3943,7 +4085,7 @@ py_type py_type_Profiler = {
     .size = sizeof(uint64_t),
     .name = "Profiler",
     .qualified_name = "papi._papi.Profiler",
-    .doc = "Samples where events happen, on each thread that starts it, and adds up the results.",
+    .doc = "Samples where events happen, with call stacks, on each thread that starts it or in a process.",
     .methods = methods_of_Profiler,
     .close = papigen_profiler_close,
 };
@@ -4287,6 +4429,9 @@ PyMethodDef py_functions[] = {
      "_profiler_create($module, /, bucket_bytes)\n--\n\n"
      "Creates a profiler with no events. A histogram bucket covers bucket_bytes of\n"
      "code: a power of two up to 65536, or 0 for the default of 1.\n"},
+    {"_profile_write_page", PY_METHOD(module__profile_write_page), METH_FASTCALL | METH_KEYWORDS,
+     "_profile_write_page($module, /, path, page)\n--\n\n"
+     "Writes a page as a profile's own forms are written.\n"},
     {"_recorder_new", PY_METHOD(module__recorder_new), METH_FASTCALL | METH_KEYWORDS,
      "_recorder_new($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder of these events, or with none those in PAPI_EVENTS, or else\n"

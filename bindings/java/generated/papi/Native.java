@@ -27,6 +27,8 @@ final class Native {
 
     static native void runPinned(Runnable work);
 
+    static native void watchCode();
+
     static native void papigen_init();
 
     static native int papigen_is_initialized();
@@ -228,6 +230,12 @@ final class Native {
     static native void papigen_profiler_add_event(Object owner_profiler, long in_profiler,
             long in_event, long in_period, int in_flags);
 
+    static native void papigen_profiler_attach_process(Object owner_profiler, long in_profiler,
+            long in_pid);
+
+    static native void papigen_profiler_attach_command(Object owner_profiler, long in_profiler,
+            long in_pid);
+
     static native void papigen_profiler_start(Object owner_profiler, long in_profiler);
 
     static native void papigen_profiler_stop(Object owner_profiler, long in_profiler);
@@ -240,6 +248,8 @@ final class Native {
 
     static native byte[] papigen_profiler_lines(Object owner_profiler, long in_profiler);
 
+    static native byte[] papigen_profiler_call_tree(Object owner_profiler, long in_profiler);
+
     static native byte[] papigen_profiler_warnings(Object owner_profiler, long in_profiler);
 
     static native byte[] papigen_profiler_top(Object owner_profiler, long in_profiler,
@@ -247,6 +257,11 @@ final class Native {
 
     static native void papigen_profiler_write_pprof(Object owner_profiler, long in_profiler,
             long in_path);
+
+    static native void papigen_profiler_write_collapsed(Object owner_profiler, long in_profiler,
+            long in_path);
+
+    static native void papigen_profile_write_page(long in_path, long in_page);
 
     static native void papigen_profiler_save(Object owner_profiler, long in_profiler, long in_path);
 

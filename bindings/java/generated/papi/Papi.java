@@ -1144,6 +1144,19 @@ public final class Papi {
     }
 
     /**
+     * Writes a page as a profile's own forms are written.
+     *
+     * @param path the path
+     * @param page the page
+     */
+    static void profileWritePage(String path, String page) {
+        Scratch scratch = Scratch.take();
+        long path_at = scratch.text(path, "profile_write_page", "path");
+        long page_at = scratch.text(page, "profile_write_page", "page");
+        Native.papigen_profile_write_page(path_at, page_at);
+    }
+
+    /**
      * Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
      * events. One that cannot be counted is an error, unless skip_unavailable is set. With
      * multiplex it takes more events than there are counters, and its counts are estimates.

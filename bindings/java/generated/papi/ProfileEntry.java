@@ -46,7 +46,7 @@ public final class ProfileEntry {
     }
 
     /**
-     * The executable's or library's path, or empty for the unattributed samples.
+     * The executable's, library's or script's path, or empty for the unattributed samples.
      *
      * @return the module
      */

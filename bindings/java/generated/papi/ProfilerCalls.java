@@ -90,7 +90,26 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Starts sampling the calling thread.
+     * Makes start and stop apply to a whole process, with its descendants and all their threads,
+     * from any thread. A pid of 0 is this process.
+     *
+     * @param pid the pid
+     */
+    public void attachProcess(long pid) {
+        Native.papigen_profiler_attach_process(this, this.handle, pid);
+    }
+
+    /**
+     * The same for a child that is held before its exec, which is sampled from that on.
+     *
+     * @param pid the pid
+     */
+    void attachCommand(long pid) {
+        Native.papigen_profiler_attach_command(this, this.handle, pid);
+    }
+
+    /**
+     * Starts sampling the calling thread, or the attached process.
      *
      * @throws EnosuppException on a virtual thread, where counts would be wrong
      */
@@ -104,14 +123,13 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
         Native.papigen_profiler_start(this, this.handle);
     }
 
-    /** Stops sampling the calling thread, and adds its samples to the results. */
+    /** Stops sampling the calling thread or the attached process, and keeps the samples. */
     public void stop() {
         Native.papigen_profiler_stop(this, this.handle);
     }
 
     /**
-     * Describes the set-up: each event's period, flags and scale, and each module's range and
-     * buffer.
+     * Describes the set-up: each event's period, flags, scale and buffers, and each module's range.
      *
      * @return the text
      */
@@ -155,7 +173,19 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Explains why names or lines are missing from the results, where that can be cured.
+     * Gives the samples by event and chain of functions.
+     *
+     * @return the calls
+     */
+    List<ProfileCall> callTree() {
+        byte[] result = Native.papigen_profiler_call_tree(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> new ProfileCall(in));
+    }
+
+    /**
+     * Explains why samples, callers, names or lines are missing from the results, where that can be
+     * cured.
      *
      * @return the warnings
      */
@@ -166,7 +196,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Gives a table of each event's top functions, for a terminal. A limit of 0 lists them all.
+     * Gives a table of each event's top functions by their own samples, and of half as many more by
+     * their cumulative share. A limit of 0 lists them all.
      *
      * @param limit the limit
      * @return the table
@@ -186,6 +217,17 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
         Scratch scratch = Scratch.take();
         long path_at = scratch.text(path, "write_pprof", "path");
         Native.papigen_profiler_write_pprof(this, this.handle, path_at);
+    }
+
+    /**
+     * Writes a line for each stack, as flame graph tools read them, whole or not at all.
+     *
+     * @param path the path
+     */
+    public void writeCollapsed(String path) {
+        Scratch scratch = Scratch.take();
+        long path_at = scratch.text(path, "write_collapsed", "path");
+        Native.papigen_profiler_write_collapsed(this, this.handle, path_at);
     }
 
     /**

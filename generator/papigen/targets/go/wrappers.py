@@ -26,7 +26,7 @@ class Wrapper:
     texts: list[str]
     counts: list[str]
     set: str
-    starts_set: bool
+    before_start: str  # a call that tells whether the thread must be tied
     arguments: list[str]
     results: list[str]
     tie: str
@@ -61,7 +61,7 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
         texts=texts,
         counts=counts,
         set=f"in_{operation.arguments[0].name}" if operation.receiver == "EventSet" else "",
-        starts_set=operation.receiver == "EventSet" and bool(operation.binds_thread),
+        before_start=_before_start(operation),
         arguments=arguments,
         results=results,
         tie=tie,
@@ -126,3 +126,9 @@ def _unties(interface: Interface, operation: Operation) -> list[str]:
         return []
     function = "go_untie" if operation.frees_thread in _FLAT_TIES else "go_untie_once"
     return [f"{function}({_tie(interface, operation, operation.frees_thread)})"]
+
+
+def _before_start(operation: Operation) -> str:
+    checks = {"EventSet": "go_before_start", "Profiler": "go_samples_thread"}
+    check = checks.get(operation.receiver) if operation.binds_thread else None
+    return f"{check}(in_{operation.arguments[0].name})" if check else ""

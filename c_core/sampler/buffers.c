@@ -1,0 +1,110 @@
+#define _GNU_SOURCE
+#include "sampler/buffers.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { KIB = 1024, SMALLEST = 16 * KIB, USUAL_FOR_EACH_CPU = 512 * KIB, MOST_IN_ALL = 8192 * KIB };
+
+static size_t mapped_bytes;
+
+static size_t page_size(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* The kernel allows a user some for each CPU, and each process its `ulimit -l` besides. */
+static size_t budget(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    if (limit.rlim_cur >= MOST_IN_ALL) {
+        return MOST_IN_ALL;
+    }
+    size_t allowed = limit.rlim_cur + USUAL_FOR_EACH_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    return allowed < MOST_IN_ALL ? allowed : MOST_IN_ALL;
+}
+
+size_t pg_buffer_size(size_t wanted, size_t count) {
+    size_t all = budget(), left = all > mapped_bytes ? all - mapped_bytes : 0;
+    size_t size = page_size() > 2 * SMALLEST ? page_size() : 2 * SMALLEST;
+    while (size < wanted && 2 * size <= left / (2 * count + 2)) {
+        size *= 2;
+    }
+    return size;
+}
+
+bool pg_buffers_are_scarce(void) {
+    return mapped_bytes > budget();
+}
+
+int pg_buffer_map(pg_buffer *buffer, int descriptor, size_t size) {
+    for (;; size /= 2) {
+        void *page =
+            mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        if (page != MAP_FAILED) {
+            *buffer = (pg_buffer){.page = page, .descriptor = descriptor, .size = size};
+            mapped_bytes += size;
+            return 0;
+        }
+        if (errno != EPERM && errno != ENOMEM) {
+            return errno;
+        }
+        if (size <= SMALLEST || size <= page_size()) {
+            return ENOBUFS;
+        }
+    }
+}
+
+void pg_buffer_unmap(pg_buffer *buffer, bool is_inherited) {
+    if (buffer->page && !is_inherited) {
+        munmap(buffer->page, page_size() + buffer->size);
+    }
+    mapped_bytes -= buffer->size;
+    *buffer = (pg_buffer){0};
+}
+
+void pg_buffer_catch_up(pg_buffer *buffer) {
+    if (buffer->page) {
+        buffer->head = __atomic_load_n(&buffer->page->data_head, __ATOMIC_ACQUIRE);
+    }
+}
+
+static const char *data_of(const pg_buffer *buffer) {
+    return (const char *)buffer->page + buffer->page->data_offset;
+}
+
+uint64_t pg_buffer_word(const pg_buffer *buffer, size_t number) {
+    uint64_t word;
+    memcpy(&word, data_of(buffer) + ((buffer->tail + number * sizeof word) & (buffer->size - 1)),
+           sizeof word);
+    return word;
+}
+
+struct perf_event_header pg_buffer_header(const pg_buffer *buffer) {
+    struct perf_event_header header;
+    uint64_t word = pg_buffer_word(buffer, 0);
+    memcpy(&header, &word, sizeof header);
+    return header;
+}
+
+static void move_tail(pg_buffer *buffer, uint64_t tail) {
+    buffer->tail = tail;
+    __atomic_store_n(&buffer->page->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+void pg_buffer_take(pg_buffer *buffer, uint64_t words[PG_LONGEST_RECORD_WORDS]) {
+    size_t size = pg_buffer_header(buffer).size, start = buffer->tail & (buffer->size - 1);
+    size_t before_end = size < buffer->size - start ? size : buffer->size - start;
+    memcpy(words, data_of(buffer) + start, before_end);
+    memcpy((char *)words + before_end, data_of(buffer), size - before_end);
+    move_tail(buffer, size ? buffer->tail + size : buffer->head);
+}
+
+void pg_buffer_discard(pg_buffer *buffer) {
+    if (buffer->page) {
+        pg_buffer_catch_up(buffer);
+        move_tail(buffer, buffer->head);
+    }
+}

@@ -1,0 +1,36 @@
+/* The Python functions that a thread is in. The kernel cannot record them, so they are read from
+ * the interpreter's memory just after each sample, while the thread runs on. That needs no GIL and
+ * nothing of ours in its process. All of it needs the collector's lock. */
+#ifndef PG_SAMPLER_PYTHON_H
+#define PG_SAMPLER_PYTHON_H
+
+#include "profile/modules.h"
+#include "sampler/python_layout.h"
+#include "sampler/sample.h"
+
+enum { PG_REMEMBERED_THREADS = 16 };
+
+/* A process's interpreter, by its addresses there. Zero is none. */
+typedef struct pg_python {
+    uint64_t runtime, version, code_type;
+    uint64_t code_start, code_size; /* of its module */
+    uint64_t loop_start, loop_size; /* of the function that runs bytecode */
+    pg_python_layout layout;        /* once it has been read */
+    uint64_t thread_states[PG_REMEMBERED_THREADS];
+} pg_python;
+
+/* Is shown each module that the process loads. The profile gets any warning. */
+void pg_python_notice(pg_python *python, const pg_loaded *loaded, pg_profile *profile);
+
+static inline bool pg_python_evaluates(const pg_python *python, uint64_t address) {
+    return address - python->loop_start < python->loop_size;
+}
+
+typedef enum pg_python_state { PG_NOT_IN_PYTHON, PG_IN_PYTHON, PG_PYTHON_MISSED } pg_python_state;
+
+/* Reads the stack of the sample's thread, unless it is too late to be the sample's. */
+pg_python_state pg_python_read(pg_python *python, const pg_sample *sample, pg_profile *profile);
+/* After PG_IN_PYTHON: pushes what was read. Gives false if the outermost frames are missing. */
+bool pg_python_push(pg_stack *stack);
+
+#endif

@@ -1,0 +1,154 @@
+#include "sampler/samples.h"
+
+#include "profile/rewriting.h"
+#include "sampler/stacks.h"
+
+#include <string.h>
+
+enum { MOST_CALLS = 1 << 20, MOST_FRAMES = 1 << 18 };
+
+/* The records besides samples, as far as they are read. */
+typedef union record {
+    uint64_t words[PG_LONGEST_RECORD_WORDS];
+    struct perf_event_header header;
+    struct {
+        struct perf_event_header header;
+        uint32_t process, thread;
+        uint64_t start, size, file_offset, device, inode, generation, access;
+        char path[8];
+    } map;
+    struct {
+        struct perf_event_header header;
+        uint32_t process, parent, thread;
+    } task;
+    struct {
+        struct perf_event_header header;
+        uint64_t id, count;
+    } lost;
+} record;
+
+static void add_sample(pg_samples *samples, pg_id event, const record *taken) {
+    pg_profile *profile = &samples->profile;
+    pg_sample sample;
+    pg_space *space = pg_sample_parse(&sample, taken->header, taken->words)
+                          ? pg_space_of(&samples->spaces, sample.process)
+                          : NULL;
+    if (!space) {
+        return;
+    }
+    pg_stack stack;
+    stack.profile = profile;
+    profile->has_failed = false;
+    pg_stack_from_sample(&stack, &sample, space, samples->setup->bucket_bytes);
+    pg_profile_add(&stack, event, 1);
+    samples->tallies[event].read++;
+    samples->tallies[event].unkept += profile->has_failed;
+    profile->is_full = profile->call_count + PG_DEEPEST > MOST_CALLS ||
+                       profile->frame_count + PG_DEEPEST > MOST_FRAMES;
+}
+
+static void follow_processes(pg_spaces *spaces, const record *taken) {
+    int process = (int)taken->task.process;
+    if (taken->header.type == PERF_RECORD_FORK && process != (int)taken->task.parent) {
+        pg_spaces_fork(spaces, (int)taken->task.parent, process);
+    } else if (taken->header.type == PERF_RECORD_EXIT && process == (int)taken->task.thread) {
+        pg_spaces_exit(spaces, process);
+    } else if (taken->header.type == PERF_RECORD_COMM &&
+               (taken->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
+        pg_spaces_exec(spaces, process);
+    }
+}
+
+static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
+    static record taken;
+    pg_buffer_take(buffer, taken.words);
+    switch (taken.header.type) {
+    case PERF_RECORD_SAMPLE:
+        buffer->latest_sample = (int64_t)taken.words[PG_SAMPLE_TIME_WORD];
+        add_sample(samples, event, &taken);
+        break;
+    case PERF_RECORD_MMAP2:
+        pg_spaces_map(&samples->spaces, (int)taken.map.process,
+                      &(pg_mapped){taken.map.start, taken.map.size, taken.map.file_offset,
+                                   taken.map.inode, (char *)&taken + offsetof(record, map.path)});
+        break;
+    case PERF_RECORD_LOST:
+        buffer->lost += taken.lost.count;
+        pg_spaces_look_again(&samples->spaces);
+        break;
+    case PERF_RECORD_THROTTLE:
+        pg_profile_warn(&samples->profile,
+                        "Samples of %s are missing, because the kernel found their rate too high. "
+                        "Choose a longer period.",
+                        samples->setup->events[event].event->name);
+        break;
+    default:
+        if (samples->setup->has_process) {
+            follow_processes(&samples->spaces, &taken);
+        }
+    }
+}
+
+static uint64_t time_of_next(const pg_buffer *buffer) {
+    struct perf_event_header header = pg_buffer_header(buffer);
+    size_t last = header.size / sizeof(uint64_t) - 1;
+    return pg_buffer_word(buffer, header.type == PERF_RECORD_SAMPLE ? PG_SAMPLE_TIME_WORD : last);
+}
+
+/* A library may be loaded on one CPU and run on another, so the order matters. */
+void pg_samples_read(pg_samples *samples, pg_buffer *buffers, size_t places) {
+    for (size_t count = samples->setup->count * places;;) {
+        size_t oldest = count;
+        uint64_t oldest_time = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (buffers[i].tail == buffers[i].head) {
+                continue;
+            }
+            uint64_t time = time_of_next(&buffers[i]);
+            if (oldest == count || time < oldest_time) {
+                oldest = i;
+                oldest_time = time;
+            }
+        }
+        if (oldest == count) {
+            return;
+        }
+        read_record(samples, &buffers[oldest], (pg_id)(oldest / places));
+    }
+}
+
+/* The event's count tells how many samples there should be, over all runs and threads. */
+static void add_missing(pg_profile *profile, pg_id event, const pg_tally *tally) {
+    const pg_series *series = &profile->series[event];
+    uint64_t due = tally->count / (uint64_t)series->period;
+    uint64_t missing = due > tally->read ? due - tally->read : 0;
+    uint64_t lost = tally->lost < missing ? tally->lost : missing; /* not all records are samples */
+    pg_profile_add_label(profile, event, NULL, (int64_t)(missing - lost));
+    pg_profile_add_label(profile, event, "[lost]", (int64_t)lost);
+    pg_profile_add_label(profile, event, "[over the limit]", (int64_t)tally->unkept);
+    if (lost > 0) {
+        pg_profile_warn(profile,
+                        "Some samples of %s are [lost], because they came faster than they could "
+                        "be read. Choose a longer period.",
+                        series->event);
+    }
+    if (tally->unkept > 0) {
+        pg_profile_warn(profile,
+                        "Some samples are [over the limit], because the profiler had no "
+                        "room for more stacks. Use a new profiler for each part of a run.");
+    }
+}
+
+int pg_samples_copy(const pg_samples *samples, pg_profile *copy, const char *call,
+                    papigen_error *error) {
+    int status = pg_profile_append(copy, &samples->profile, call, error);
+    for (pg_id event = 0; status == PAPI_OK && event < samples->setup->count; event++) {
+        add_missing(copy, event, &samples->tallies[event]);
+    }
+    return status ? status : pg_profile_check(copy, call, error);
+}
+
+void pg_samples_free(pg_samples *samples) {
+    pg_spaces_forget(&samples->spaces);
+    pg_profile_free(&samples->profile);
+}

@@ -1,0 +1,34 @@
+/* All that one profiler has sampled, and how the kernel's records become part of it. */
+#ifndef PG_SAMPLER_SAMPLES_H
+#define PG_SAMPLER_SAMPLES_H
+
+#include "sampler/buffers.h"
+#include "sampler/setup.h"
+#include "sampler/spaces.h"
+
+/* What became of one event's samples. */
+typedef struct pg_tally {
+    uint64_t count;  /* of the event itself */
+    uint64_t read;   /* from the buffers */
+    uint64_t unkept; /* of those, for want of room */
+    uint64_t lost;   /* because a buffer was full */
+} pg_tally;
+
+/* It is the collector's while any of its streams runs, and otherwise needs only the lock. */
+typedef struct pg_samples {
+    const pg_sampling_setup *setup;
+    pg_profile profile; /* with a series for each event, and no names for native code */
+    pg_spaces spaces;
+    pg_tally tallies[PG_MAX_SAMPLED_EVENTS];
+} pg_samples;
+
+/* Under the collector's lock. Reads the buffers as far as they have caught up, the oldest record
+ * first. They are by event, and each event has `places` of them. */
+void pg_samples_read(pg_samples *samples, pg_buffer *buffers, size_t places);
+
+/* Fills an empty profile with the samples, those that are missing included. */
+int pg_samples_copy(const pg_samples *samples, pg_profile *copy, const char *call,
+                    papigen_error *error);
+void pg_samples_free(pg_samples *samples);
+
+#endif

@@ -1,0 +1,362 @@
+#define _GNU_SOURCE
+#include "sampler/stream.h"
+
+#include "base/descriptors.h"
+#include "base/files.h"
+#include "base/lock.h"
+#include "base/permissions.h"
+#include "base/threads.h"
+#include "counting/groups.h"
+#include "sampler/stacks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { ANY_CPU = -1, THIS_THREAD = 0, FORMAT_LOST = 1 << 4 /* from Linux 6.0 */ };
+
+typedef struct opening {
+    pg_stream *stream;
+    const pg_sampling_setup *setup;
+    struct perf_event_attr requests[PG_MAX_SAMPLED_EVENTS];
+    size_t buffer_sizes[PG_MAX_SAMPLED_EVENTS];
+} opening;
+
+static int process_of(const pg_sampling_setup *setup) {
+    return setup->has_process && setup->process ? setup->process : getpid();
+}
+
+/* A clock's buffer lasts a quarter of a second. Other events come in bursts. */
+static size_t wanted_size(const pg_sampled_event *sampled, unsigned stack_bytes) {
+    enum { USUAL_RECORD = 256, BURST = 4096, QUARTER_SECOND_NS = 250000000 };
+    size_t records = sampled->is_clock ? (size_t)(QUARTER_SECOND_NS / sampled->period) : BURST;
+    return records * (USUAL_RECORD + stack_bytes);
+}
+
+/* Python's stack must be read at once, and another process may turn out to be Python. Otherwise the
+ * collector wakes when a buffer is half full, which spares each sample an interrupt. */
+static void plan(opening *work, bool is_python) {
+    const pg_sampling_setup *setup = work->setup;
+    bool is_own = process_of(setup) == getpid();
+    unsigned stack_bytes = is_own ? pg_runtime_stack_bytes() : 0;
+    for (size_t i = 0; i < setup->count; i++) {
+        struct perf_event_attr *request = &work->requests[i];
+        *request = setup->events[i].request;
+        pg_sample_request(request, stack_bytes);
+        request->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        request->wakeup_events = is_python || !is_own;
+        request->inherit = setup->has_process;
+        request->enable_on_exec = setup->waits_for_exec;
+        request->disabled = !setup->has_process || setup->waits_for_exec;
+        request->mmap = request->mmap2 = i == 0;
+        request->task = request->comm = request->comm_exec = i == 0 && setup->has_process;
+        work->buffer_sizes[i] = pg_buffer_size(wanted_size(&setup->events[i], stack_bytes),
+                                               setup->count * work->stream->source.places);
+    }
+}
+
+static int open_counter(pg_stream *stream, struct perf_event_attr request, int thread, int cpu) {
+    request.read_format |= stream->tells_losses ? FORMAT_LOST : 0;
+    int descriptor = pg_open_request(request, thread, cpu, -1);
+    if (descriptor < 0 && errno == EINVAL && stream->tells_losses && stream->tap_count == 0) {
+        stream->tells_losses = false;
+        request.read_format &= ~(uint64_t)FORMAT_LOST;
+        descriptor = pg_open_request(request, thread, cpu, -1);
+    }
+    return descriptor;
+}
+
+/* The first counter of an event in a place gets the buffer, and the others write to it. */
+static int open_tap(const opening *work, size_t event, struct perf_event_attr request, int thread,
+                    int cpu) {
+    pg_stream *stream = work->stream;
+    pg_tap *grown = pg_grow(stream->taps, stream->tap_count, sizeof *grown);
+    if (!grown) {
+        return ENOMEM;
+    }
+    stream->taps = grown;
+    int descriptor = open_counter(stream, request, thread, cpu);
+    if (descriptor < 0) {
+        return errno;
+    }
+    grown[stream->tap_count++] = (pg_tap){descriptor, event};
+    size_t place = cpu == ANY_CPU ? 0 : (size_t)cpu;
+    pg_buffer *buffer = &stream->source.buffers[event * stream->source.places + place];
+    if (buffer->page) {
+        return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, buffer->descriptor) == 0 ? 0 : errno;
+    }
+    int problem = pg_buffer_map(buffer, descriptor, work->buffer_sizes[event]);
+    return problem ? problem : pg_collector_watch(descriptor);
+}
+
+/* On a hybrid CPU a generic event needs a counter for each kind of core. */
+static int open_event(const opening *work, size_t event, int thread, int cpu) {
+    struct perf_event_attr request = work->requests[event];
+    const pg_core_kind *only = pg_only_kind(&request);
+    size_t kind_count = 0;
+    const pg_core_kind *kinds = pg_core_kinds(&kind_count);
+    work->stream->refused = event;
+    if (!pg_cpu_is_hybrid() || !pg_is_generic_event(&request) || !pg_can_choose_kind(kinds)) {
+        bool is_elsewhere = only && cpu != ANY_CPU && !pg_core_kind_has_cpu(only, cpu);
+        return is_elsewhere ? 0 : open_tap(work, event, request, thread, cpu);
+    }
+    int problem = 0;
+    for (size_t i = 0; i < kind_count && !problem; i++) {
+        if (cpu == ANY_CPU || pg_core_kind_has_cpu(&kinds[i], cpu)) {
+            request.config = work->requests[event].config | (uint64_t)kinds[i].type << 32;
+            problem = open_tap(work, event, request, thread, cpu);
+        }
+    }
+    return problem;
+}
+
+static bool is_offline(int cpu) {
+    char path[64], line[8];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/online", cpu);
+    return pg_read_line(AT_FDCWD, path, line, sizeof line) && line[0] == '0';
+}
+
+/* The kernel maps a counter that is inherited only if it is for one CPU. */
+static int open_thread(void *context, int thread) {
+    const opening *work = context;
+    size_t places = thread == pg_collector_thread() ? 0 : work->stream->source.places;
+    int problem = 0;
+    for (size_t i = 0; !problem && i < work->setup->count * places; i++) {
+        int cpu = work->setup->has_process ? (int)(i % places) : ANY_CPU;
+        problem = open_event(work, i / places, thread, cpu);
+        problem = problem && cpu != ANY_CPU && is_offline(cpu) ? 0 : problem;
+    }
+    return problem;
+}
+
+/* Without it, sampling is only slower. It is the last tap. */
+static void open_quiet_twin(const opening *work) {
+    pg_stream *stream = work->stream;
+    size_t count = stream->tap_count, tap = 0;
+    while (tap < count && !work->setup->events[stream->taps[tap].event].is_clock) {
+        tap++;
+    }
+    if (tap == count) {
+        return;
+    }
+    pg_tap loud = stream->taps[tap];
+    struct perf_event_attr request = work->requests[loud.event];
+    request.wakeup_events = 0;
+    if (open_tap(work, loud.event, request, THIS_THREAD, ANY_CPU) == 0) {
+        stream->source.cadence = (pg_cadence){.buffer = &stream->source.buffers[loud.event],
+                                              .loud = loud.descriptor,
+                                              .quiet = stream->taps[count].descriptor,
+                                              .period = work->setup->events[loud.event].period};
+    } else if (stream->tap_count > count) {
+        close(stream->taps[--stream->tap_count].descriptor);
+    }
+}
+
+static void switch_all(const pg_stream *stream, unsigned long request) {
+    /* A thread that is being created meanwhile can miss the first round. */
+    int rounds = stream->source.samples->setup->has_process ? 2 : 1;
+    bool spares_twin = stream->source.cadence.buffer && request == PERF_EVENT_IOC_ENABLE;
+    size_t count = stream->tap_count - spares_twin;
+    for (size_t i = 0; i < (size_t)rounds * count; i++) {
+        ioctl(stream->taps[i % count].descriptor, request, 0);
+    }
+}
+
+static size_t buffer_count(const pg_stream *stream) {
+    return stream->source.samples->setup->count * stream->source.places;
+}
+
+static void close_taps(pg_stream *stream, bool is_inherited) {
+    /* A child that is between fork and exec would keep them sampling. */
+    if (!is_inherited) {
+        switch_all(stream, PERF_EVENT_IOC_DISABLE);
+    }
+    for (size_t i = 0; i < buffer_count(stream); i++) {
+        pg_buffer_unmap(&stream->source.buffers[i], is_inherited);
+    }
+    while (stream->tap_count > 0) {
+        close(stream->taps[--stream->tap_count].descriptor);
+    }
+}
+
+static void begin_again(void *context) {
+    close_taps(((const opening *)context)->stream, false);
+}
+
+static int open_stream(pg_stream *stream, bool is_python) {
+    const pg_sampling_setup *setup = stream->source.samples->setup;
+    int problem = pg_collector_hold();
+    if (problem) {
+        return problem;
+    }
+    stream->source.places = setup->has_process ? (size_t)sysconf(_SC_NPROCESSORS_CONF) : 1;
+    stream->source.buffers = calloc(buffer_count(stream), sizeof(pg_buffer));
+    if (!stream->source.buffers) {
+        pg_collector_release();
+        return ENOMEM;
+    }
+    opening work = {.stream = stream, .setup = setup};
+    plan(&work, is_python);
+    stream->tells_losses = true;
+    memset(stream->earlier, 0, sizeof stream->earlier);
+    if (setup->has_process) {
+        return pg_cover_process(
+            process_of(setup),
+            &(pg_opener){.open = open_thread, .close_all = begin_again, .context = &work});
+    }
+    problem = open_thread(&work, THIS_THREAD);
+    if (!problem && is_python) {
+        open_quiet_twin(&work);
+    }
+    return problem;
+}
+
+static void read_taps(const pg_stream *stream, pg_tap_reading sums[PG_MAX_SAMPLED_EVENTS]) {
+    memset(sums, 0, PG_MAX_SAMPLED_EVENTS * sizeof *sums);
+    for (const pg_tap *tap = stream->taps; tap < stream->taps + stream->tap_count; tap++) {
+        pg_tap_reading reading = {0}, *sum = &sums[tap->event];
+        if (read(tap->descriptor, &reading, sizeof reading) > 0) {
+            sum->count += reading.count;
+            sum->enabled += reading.enabled;
+            sum->running += reading.running;
+            sum->lost += reading.lost;
+        }
+    }
+    for (size_t i = 0; !stream->tells_losses && i < buffer_count(stream); i++) {
+        sums[i / stream->source.places].lost += stream->source.buffers[i].lost;
+    }
+}
+
+/* No records came while a process was not sampled, so what was known of it may be out of date. */
+static bool look_at_process(pg_samples *samples) {
+    pg_collector_lock();
+    if (samples->setup->has_process) {
+        pg_spaces_forget(&samples->spaces);
+    }
+    const pg_space *space = pg_space_of(&samples->spaces, process_of(samples->setup));
+    bool is_python = space && space->python.runtime;
+    pg_collector_unlock();
+    return is_python;
+}
+
+int pg_stream_start(pg_stream *stream) {
+    const pg_sampling_setup *setup = stream->source.samples->setup;
+    bool was_open = stream->source.buffers != NULL;
+    bool is_python = look_at_process(stream->source.samples);
+    if (setup->uses_pmu) {
+        pg_yield_counters();
+    }
+    int problem = was_open ? 0 : open_stream(stream, is_python);
+    if (problem) {
+        pg_stream_close(stream, false);
+        return problem;
+    }
+    if (was_open && setup->has_process) {
+        for (size_t i = 0; i < buffer_count(stream); i++) {
+            pg_buffer_discard(&stream->source.buffers[i]);
+        }
+        read_taps(stream, stream->earlier);
+    }
+    pg_cadence_reset(&stream->source.cadence);
+    pg_collector_lock();
+    if (setup->process && !was_open) {
+        pg_spaces_look_again(&stream->source.samples->spaces); /* it ran on meanwhile */
+    }
+    pg_collector_add(&stream->source);
+    pg_collector_unlock();
+    stream->is_running = true;
+    if (was_open || !setup->has_process) {
+        switch_all(stream, PERF_EVENT_IOC_ENABLE);
+    }
+    return 0;
+}
+
+/* Each of a thread's counters for an event is enabled all the while, and one of them should run. */
+static bool had_to_share(const pg_stream *stream, size_t event, const pg_tap_reading *now) {
+    const pg_sampled_event *sampled = &stream->source.samples->setup->events[event];
+    size_t counters = stream->source.places, kinds = 0;
+    if (counters == 1 && pg_cpu_is_hybrid() && pg_is_generic_event(&sampled->request)) {
+        pg_core_kinds(&kinds);
+        counters = kinds;
+    }
+    uint64_t enabled = (now->enabled - stream->earlier[event].enabled) / counters;
+    uint64_t running = now->running - stream->earlier[event].running;
+    return pg_is_core_event(&sampled->request) && running < enabled - enabled / 20;
+}
+
+void pg_stream_stop(pg_stream *stream) {
+    pg_samples *samples = stream->source.samples;
+    pg_tap_reading now[PG_MAX_SAMPLED_EVENTS];
+    switch_all(stream, PERF_EVENT_IOC_DISABLE);
+    pg_collector_lock();
+    if (stream->source.cadence.buffer) {
+        switch_all(stream, PERF_EVENT_IOC_DISABLE); /* the collector may just have changed over */
+    }
+    pg_collector_remove(&stream->source);
+    read_taps(stream, now);
+    for (size_t i = 0; i < samples->setup->count; i++) {
+        samples->tallies[i].count += now[i].count - stream->earlier[i].count;
+        samples->tallies[i].lost += now[i].lost - stream->earlier[i].lost;
+        if (had_to_share(stream, i, &now[i])) {
+            pg_profile_warn(&samples->profile,
+                            "%s was sampled for only a part of the time, because it had no counter "
+                            "for the rest. Count and sample fewer hardware events at once.",
+                            samples->setup->events[i].event->name);
+        }
+        stream->earlier[i] = now[i];
+    }
+    pg_collector_unlock();
+    stream->is_running = false;
+}
+
+/* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
+bool pg_stream_may_stay_open(const pg_stream *stream) {
+    return stream->tap_count > 0 && !pg_buffers_are_scarce() &&
+           (size_t)stream->taps[stream->tap_count - 1].descriptor < pg_descriptors_allowance();
+}
+
+void pg_stream_close(pg_stream *stream, bool is_inherited) {
+    if (stream->is_running && !is_inherited) {
+        pg_stream_stop(stream);
+    }
+    if (stream->source.buffers) {
+        close_taps(stream, is_inherited);
+        pg_collector_release();
+    }
+    free(stream->source.buffers);
+    free(stream->taps);
+    *stream = (pg_stream){.source.samples = stream->source.samples, .refused = stream->refused};
+}
+
+int pg_stream_fail(const pg_stream *stream, int why, const char *call, papigen_error *error) {
+    const pg_sampling_setup *setup = stream->source.samples->setup;
+    const char *event = setup->events[stream->refused].event->name;
+    bool lacks_descriptors = why == EMFILE || why == ENFILE;
+    if (lacks_descriptors) {
+        return pg_fail(error, PAPI_ECOUNT, call, "Raise `ulimit -n`, or sample fewer events.",
+                       "there are too few file descriptors: each event needs one for each thread%s",
+                       setup->has_process ? " of the process on each CPU" : "");
+    }
+    int status = setup->has_process ? pg_fail_cover(process_of(setup), why, call, error) : PAPI_OK;
+    if (status != PAPI_OK) {
+        return status;
+    }
+    if (why == ENOBUFS) {
+        return pg_fail(error, PAPI_ENOMEM, call,
+                       "Sample fewer threads at once, or raise `ulimit -l` or "
+                       "kernel.perf_event_mlock_kb.",
+                       "this user has no locked memory left for the kernel's buffer of samples");
+    }
+    if (why == ENOMEM) {
+        return pg_fail_memory(error, call);
+    }
+    if (why == EACCES || why == EPERM) {
+        return pg_fail_permission(event, setup->process ? "that process" : "its own threads", 2,
+                                  call, error);
+    }
+    return pg_fail_to_sample(event, why, call, error);
+}
