@@ -1,20 +1,19 @@
 import java.util.Random;
-import java.util.zip.Deflater;
+import java.util.TreeMap;
 import papi.Profiler;
 
-/** Shows where a compression job spends its time, and writes the profile for go tool pprof. */
+/**
+ * Shows where a job spends its time, and writes the profile for go tool pprof. Run it with
+ * -XX:+PreserveFramePointer for whole stacks.
+ */
 public final class ProfilerDemo {
     private ProfilerDemo() {}
 
-    private static void compress(byte[] data) {
-        Deflater deflater = new Deflater();
-        deflater.setInput(data);
-        deflater.finish();
-        byte[] block = new byte[1 << 16];
-        while (!deflater.finished()) {
-            deflater.deflate(block);
+    private static void countWords(Random source) {
+        TreeMap<String, Integer> counts = new TreeMap<>();
+        for (int i = 0; i < 500_000; i++) {
+            counts.merge(Integer.toString(source.nextInt(100_000), 36), 1, Integer::sum);
         }
-        deflater.end();
     }
 
     /**
@@ -23,10 +22,8 @@ public final class ProfilerDemo {
      * @param arguments ignored
      */
     public static void main(String[] arguments) {
-        byte[] data = new byte[8 << 20];
-        new Random(1).nextBytes(data);
         try (Profiler profiler = Profiler.create("perf::TASK-CLOCK", 1_000_000)) {
-            profiler.run(() -> compress(data));
+            profiler.run(() -> countWords(new Random(1)));
             System.out.print(profiler.top(10));
             profiler.writePprof("run.pprof");
         }

@@ -6,32 +6,14 @@ PAPIGEN_TEST_LONG=1 repeats the busy programs 100 times in Go and 20 times in Ja
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-import papi
 import pytest
+from profiling import ROOT, TREE, build_java, c_flags, load, pprof, run
 
-ROOT = Path(__file__).resolve().parents[2]
 SOURCES = Path(__file__).with_name("profiled")
-BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", ROOT / "build"))
-TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
 IS_LONG = bool(os.environ.get("PAPIGEN_TEST_LONG"))
-
-
-def run(*command, cwd=None, **variables):
-    done = subprocess.run(
-        command,
-        cwd=cwd,
-        env={**os.environ, **variables},
-        capture_output=True,
-        timeout=900,
-        check=False,
-    )
-    printed = (done.stdout + done.stderr).decode(errors="replace")
-    assert done.returncode == 0, printed
-    return printed
 
 
 @pytest.fixture(scope="module")
@@ -42,29 +24,9 @@ def library(tmp_path_factory):
     return path
 
 
-def c_flags():
-    flags = [
-        f"-I{TREE}/c_core/include",
-        f"-L{BUILD}/lib",
-        f"-Wl,-rpath,{BUILD}/lib",
-        "-lpapigen",
-        "-ldl",
-    ]
-    prefix = os.environ.get("PAPI_DIR")
-    return [*flags, f"-I{prefix}/include"] if prefix else flags
-
-
 def build_c(folder, library, *flags, name="ratio"):
     run("cc", "-O2", "-g", *flags, SOURCES / f"{name}.c", library, *c_flags(), "-o", folder / name)
     return folder / name
-
-
-def build_java(folder, source):
-    """Gives the command that runs it."""
-    tools = f"{home}/bin/" if (home := os.environ.get("JAVA_HOME")) else ""
-    path = f"{BUILD}/java/papi.jar:{folder}"
-    run(f"{tools}javac", "-cp", path, "-d", folder, source)
-    return [f"{tools}java", "--enable-native-access=ALL-UNNAMED", "-cp", path, source.stem]
 
 
 @pytest.fixture(scope="module")
@@ -80,20 +42,9 @@ def go_module(tmp_path_factory, library):
     return folder
 
 
-def load(*folders):
-    profiler = papi.Profiler()
-    for folder in folders:
-        profiler.merge(folder / "run.profile")
-    return profiler
-
-
 def entry_of(folder, function):
     (entry,) = (entry for entry in load(folder).functions() if entry.function == function)
     return entry
-
-
-def pprof(folder, *options):
-    return run("go", "tool", "pprof", *options, "run.pprof", cwd=folder)
 
 
 def check_three_to_one(folder, function, library):
@@ -186,8 +137,8 @@ def test_the_examples_print_a_table_and_write_a_profile(tmp_path):
     for *command, expected in [
         ("./c", "fill_table"),
         ("./go", "rand."),
-        (*build_java(tmp_path, examples / "java/ProfilerDemo.java"), "perf::TASK-CLOCK"),
-        (sys.executable, examples / "python/profiler.py", "perf::TASK-CLOCK"),
+        (*build_java(tmp_path, examples / "java/ProfilerDemo.java"), "java.util.TreeMap."),
+        (sys.executable, examples / "python/profiler.py", "difflib.py"),
     ]:
         assert expected in run(*command, cwd=tmp_path)
         assert "Type: perf::" in pprof(tmp_path, "-top")
@@ -215,10 +166,10 @@ def test_busy_java_survives_and_finds_the_library(tmp_path, library):
     command = build_java(tmp_path, SOURCES / "Profiled.java")
     repeat(20 if IS_LONG else 2, tmp_path, *command, library)
     check_finds_library(tmp_path, library)
-    assert any(not entry.module for entry in load(tmp_path).modules())  # the Java methods
-    assert "[unattributed]" in pprof(tmp_path, "-top", "-nodefraction=0")
+    assert "java.util.TreeMap." in pprof(tmp_path, "-top", "-nodefraction=0")
 
 
 def test_busy_python_survives_and_finds_the_library(tmp_path, library):
     repeat(20 if IS_LONG else 2, tmp_path, sys.executable, SOURCES / "profiled.py", library)
+    assert "churn" in pprof(tmp_path, "-top")
     check_finds_library(tmp_path, library)

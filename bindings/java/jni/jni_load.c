@@ -1,7 +1,9 @@
 /* Connects papi.Native to this library, and holds the native methods that are not generated. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <pthread.h>
 
+#include "jni_code.h"
 #include "jni_support.h"
 
 /* build.sh gives each distinct build a soname of its own. */
@@ -40,11 +42,25 @@ static void run_pinned(JNIEnv *env, jclass native, jobject work) {
     pj_call(env, native, "run", "(Ljava/lang/Runnable;)V", work);
 }
 
+/* Each class loader asks, and they share this library. */
+static void watch_code(JNIEnv *env, jclass native) {
+    (void)native;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool was_asked;
+    pthread_mutex_lock(&lock);
+    if (!was_asked) {
+        was_asked = true;
+        pj_watch_code(env);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static const JNINativeMethod methods[] = {
     PJ_METHOD("constants", "()[B", constants),
     PJ_METHOD("addressOf", "(Ljava/nio/ByteBuffer;)J", address_of),
     PJ_METHOD("pointerSize", "()I", pointer_size),
     PJ_METHOD("runPinned", "(Ljava/lang/Runnable;)V", run_pinned),
+    PJ_METHOD("watchCode", "()V", watch_code),
 };
 
 typedef bool register_function(JNIEnv *env, jclass native);

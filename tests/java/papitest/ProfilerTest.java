@@ -32,9 +32,9 @@ import papi.ProfileEntry;
 import papi.ProfileFlag;
 import papi.Profiler;
 
-/** Sampling from Java finds native functions. */
+/** Sampling from Java. tests/integration checks the names of Java methods. */
 class ProfilerTest {
-    /** A library must be loaded before sampling starts. */
+    /** Loading it takes page faults of its own. */
     @BeforeAll
     static void loadLibrary() {
         touchPages(1);
@@ -57,7 +57,8 @@ class ProfilerTest {
             assertTrue(profiler.modules().get(0).module().endsWith("libpages.so"));
             assertTrue(profiler.lines().get(0).file().endsWith("pages.c"));
             assertTrue(profiler.top(1).contains("touch_pages"));
-            assertEquals(List.of(), profiler.warnings());
+            assertEquals(List.of(), profiler.warnings().stream()
+                    .filter(warning -> !warning.contains("-XX:+PreserveFramePointer")).toList());
 
             Path pprof = folder.resolve("run.pprof");
             profiler.writePprof(pprof);
@@ -69,6 +70,20 @@ class ProfilerTest {
             profiler.save(folder.resolve("run.profile"));
             profiler.merge(folder.resolve("run.profile"));
             assertSamples(profiler, 400, 4);
+        }
+    }
+
+    @Test
+    void aProcessHasAllItsThreadsSampled(@TempDir Path folder) throws Exception {
+        try (Profiler profiler = Profiler.create(FAULTS, 100)) {
+            profiler.attachProcess(0);
+            profiler.start();
+            onAnotherThread(Executors.callable(() -> touchPages(20_000)));
+            profiler.stop();
+            assertTrue(profiler.functions().stream().anyMatch(entry ->
+                    entry.function().equals("touch_pages") && entry.samples() > 150));
+            profiler.writeCollapsed(folder.resolve("run.folded"));
+            assertTrue(Files.readString(folder.resolve("run.folded")).contains("touch_pages "));
         }
     }
 

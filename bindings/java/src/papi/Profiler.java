@@ -3,7 +3,8 @@ package papi;
 import java.nio.file.Path;
 
 /**
- * Samples where events happen, on each thread that starts it, and adds up the results.
+ * Samples where events happen, with call stacks, on each thread that starts it, or after {@code
+ * attachProcess(0)} on all threads.
  *
  * <pre>{@code
  * try (Profiler profiler = Profiler.create("perf::TASK-CLOCK", 1_000_000)) {
@@ -13,8 +14,9 @@ import java.nio.file.Path;
  * }
  * }</pre>
  *
- * <p>It names native functions only: those of JNI libraries and of the JVM itself. Java methods,
- * whether interpreted or compiled, are among the unattributed samples.
+ * <p>It names Java methods, whether interpreted, compiled or inlined. The callers of compiled ones
+ * need {@code -XX:+PreserveFramePointer}. The JVM keeps exact records of inlining only from the
+ * first profiler on, so create that before the code gets hot.
  */
 public final class Profiler extends ProfilerCalls {
     Profiler(long handle) {
@@ -38,6 +40,7 @@ public final class Profiler extends ProfilerCalls {
      * @return the profiler
      */
     public static Profiler withBucketBytes(int bucketBytes) {
+        Native.watchCode();
         return Papi.profilerCreate(bucketBytes);
     }
 
@@ -114,6 +117,15 @@ public final class Profiler extends ProfilerCalls {
      */
     public void writePprof(Path path) {
         writePprof(Arguments.present(path, "write_pprof", "path").toString());
+    }
+
+    /**
+     * Writes a line for each stack, as flame graph tools read them, whole or not at all.
+     *
+     * @param path the file
+     */
+    public void writeCollapsed(Path path) {
+        writeCollapsed(Arguments.present(path, "write_collapsed", "path").toString());
     }
 
     /**

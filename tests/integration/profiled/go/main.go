@@ -56,8 +56,7 @@ func (tree *node) size(depth int) int {
 	return 1 + tree.left.size(depth-1) + tree.right.size(depth-1)
 }
 
-// churn works on a small stack that the collector keeps shrinking, where a signal handler that
-// did not have a stack of its own would overrun it.
+// churn works on a small stack that the collector keeps moving.
 func churn() {
 	for round := 0; round < 20; round++ {
 		if size := grow(10).size(10); size != 1023 {

@@ -1,0 +1,56 @@
+"""Building and running programs that profile themselves, and reading what they write."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import papi
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", ROOT / "build"))
+TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
+
+
+def run(*command, cwd=None, status=0, **variables):
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, **variables},
+        capture_output=True,
+        timeout=900,
+        check=False,
+    )
+    printed = (done.stdout + done.stderr).decode(errors="replace")
+    assert done.returncode == status, printed
+    return printed
+
+
+def c_flags():
+    flags = [
+        f"-I{TREE}/c_core/include",
+        f"-L{BUILD}/lib",
+        f"-Wl,-rpath,{BUILD}/lib",
+        "-lpapigen",
+        "-ldl",
+    ]
+    prefix = os.environ.get("PAPI_DIR")
+    return [*flags, f"-I{prefix}/include"] if prefix else flags
+
+
+def build_java(folder, source):
+    """Gives the command that runs it."""
+    tools = f"{home}/bin/" if (home := os.environ.get("JAVA_HOME")) else ""
+    path = f"{BUILD}/java/papi.jar:{folder}"
+    run(f"{tools}javac", "-cp", path, "-d", folder, source)
+    return [f"{tools}java", "--enable-native-access=ALL-UNNAMED", "-cp", path, source.stem]
+
+
+def load(*folders):
+    profiler = papi.Profiler()
+    for folder in folders:
+        profiler.merge(folder / "run.profile")
+    return profiler
+
+
+def pprof(folder, *options):
+    return run("go", "tool", "pprof", *options, "run.pprof", cwd=folder)
