@@ -12,7 +12,7 @@ from types import ModuleType
 
 import papi
 
-_COMMANDS = ("stat", "report", "events", "doctor")
+_COMMANDS = ("stat", "profile", "report", "events", "doctor")
 
 
 class _Formatter(argparse.HelpFormatter):

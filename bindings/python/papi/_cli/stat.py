@@ -5,27 +5,15 @@ from __future__ import annotations
 import argparse
 import os
 import time
-from stat import S_ISGID, S_ISUID
 
-from papi._cli import stat_events, stat_output
+from papi._cli import options, stat_events, stat_output
 from papi._cli.launch import Command, LaunchError, Process
-from papi._errors import PapiError, refusal
+from papi._errors import PapiError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from papi._cli.stat_events import Event
     from papi._eventset import EventSet
-
-
-def _at_least(least: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not (text.isdecimal() and least <= int(text) < 2**31):
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
-        return int(text)
-
-    return number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,16 +27,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="names with commas between them; :u counts only user code, and :k only the kernel",
     )
     parser.add_argument(
-        "-r", "--repeat", type=_at_least(1), default=1, metavar="RUNS", help="give mean and spread"
+        "-r",
+        "--repeat",
+        type=options.at_least(1),
+        default=1,
+        metavar="RUNS",
+        help="give mean and spread",
     )
     parser.add_argument(
-        "-I", "--interval", type=_at_least(1), metavar="MS", help="also print counts this often"
+        "-I",
+        "--interval",
+        type=options.at_least(1),
+        metavar="MS",
+        help="also print counts this often",
     )
     parser.add_argument(
         "-o", "--output", metavar="REPORT", help="also write a .json, .csv, .txt or .html report"
     )
     parser.add_argument(
-        "-p", "--pid", type=_at_least(1), help="count this process until it ends, or Ctrl-C"
+        "-p", "--pid", type=options.at_least(1), help="count this process until it ends, or Ctrl-C"
     )
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.set_defaults(refuse=parser.error)
@@ -128,18 +125,13 @@ class Run:
 
 def run(arguments: argparse.Namespace) -> int:
     """Counts, prints to standard error, and gives the command's status."""
-    words = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
-    if bool(words) == bool(arguments.pid):
-        arguments.refuse("give either a command, or -p and the ID of a process")
+    words = options.command_words(arguments)
     if arguments.pid and arguments.repeat > 1:
         arguments.refuse("-r repeats a command, and cannot repeat a running process")
-    if arguments.output is not None and (problem := _check_output(arguments.output)):
+    if arguments.output is not None and (problem := options.check_output(arguments.output)):
         arguments.refuse(problem)
-    if words and _changes_user(words[0]):
-        cause = f"{words[0]} runs as another user or group, and the kernel stops counting then"
-        raise refusal("EPERM", "counting", cause, "Run papi as that user.")
     if arguments.pid:
-        _allow_more_descriptors()
+        options.allow_more_descriptors()
     domain = stat_events.default_domain()
     events = stat_events.choose(arguments.events, domain)
     arrangement = stat_events.arrange(events)
@@ -171,33 +163,3 @@ def run(arguments: argparse.Namespace) -> int:
             stat_output.say(f"papi stat: {error}")
             return target.status or 1
     return target.status
-
-
-def _changes_user(command: str) -> bool:
-    for folder in [""] if "/" in command else os.get_exec_path():
-        path = os.path.join(folder, command)
-        if os.path.isfile(path) and os.access(path, os.X_OK):
-            file = os.stat(path)
-            return not os.statvfs(path).f_flag & os.ST_NOSUID and bool(
-                (file.st_mode & S_ISUID and file.st_uid != os.geteuid())
-                or (file.st_mode & S_ISGID and file.st_gid != os.getegid())
-            )
-    return False
-
-
-def _check_output(path: str) -> str:
-    """Finds the usual mistakes before a long run, and not after it."""
-    folder = os.path.dirname(path) or "."
-    if not path or os.path.isdir(path):
-        return f"-o needs the name of a file, and not {path!r}"
-    if "{" not in folder and not os.path.exists(path) and not os.access(folder, os.W_OK):
-        return f"cannot write {path!r}: its folder is missing, or closed to this user"
-    return ""
-
-
-def _allow_more_descriptors() -> None:
-    """Each event needs one for each thread. No command is run that would inherit the limit."""
-    import resource
-
-    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -6,6 +6,7 @@ import os
 import re
 
 from papi import _papi
+from papi._cli.options import split_events
 from papi._constants import value
 from papi._errors import PapiError, refusal
 from papi._eventset import EventSet
@@ -70,13 +71,7 @@ def describe_domain(events: list[Event], domain: int) -> list[str]:
 
 def choose(lists: list[str], domain: int) -> list[Event]:
     """The events of each -e, each once, or with none the defaults that count here."""
-    # A comma between slashes belongs to one of perf's names, as in cpu/event=60,umask=1/.
-    # The events are grouped anyway, so perf's braces change nothing.
-    typed = [
-        name.strip().strip("{}")
-        for each in lists
-        for name in re.findall(r"(?:/[^/]*/|[^,])+", each)
-    ]
+    typed = split_events(lists)
     if lists and not any(typed):
         raise refusal("EINVAL", "counting", "-e names no event", "`papi events` lists them.")
     if not lists:

@@ -1,0 +1,72 @@
+"""What the commands that watch a program have in common before it runs."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from stat import S_ISGID, S_ISUID
+
+from papi._errors import refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    """Gives the type of an argument that is a whole number."""
+
+    def number(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) < 2**31):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
+        return int(text)
+
+    return number
+
+
+def command_words(arguments: argparse.Namespace) -> list[str]:
+    """Gives the command, which is empty if -p names a process instead."""
+    words: list[str] = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
+    if bool(words) == bool(arguments.pid):
+        arguments.refuse("give either a command, or -p and the ID of a process")
+    if words and _changes_user(words[0]):
+        cause = f"{words[0]} runs as another user or group, and the kernel stops counting then"
+        raise refusal("EPERM", "counting", cause, "Run papi as that user.")
+    return words
+
+
+def _changes_user(command: str) -> bool:
+    for folder in [""] if "/" in command else os.get_exec_path():
+        path = os.path.join(folder, command)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            file = os.stat(path)
+            return not os.statvfs(path).f_flag & os.ST_NOSUID and bool(
+                (file.st_mode & S_ISUID and file.st_uid != os.geteuid())
+                or (file.st_mode & S_ISGID and file.st_gid != os.getegid())
+            )
+    return False
+
+
+def split_events(lists: list[str]) -> list[str]:
+    """Gives the names of each -e. A comma between slashes is a name's: cpu/event=60,umask=1/."""
+    names = (name for each in lists for name in re.findall(r"(?:/[^/]*/|[^,])+", each))
+    return [name.strip().strip("{}") for name in names]  # perf's groups change nothing here
+
+
+def check_output(path: str) -> str:
+    """Finds the usual mistakes before a long run, and not after it."""
+    folder = os.path.dirname(path) or "."
+    if not path or os.path.isdir(path):
+        return f"-o needs the name of a file, and not {path!r}"
+    if "{" not in folder and not os.path.exists(path) and not os.access(folder, os.W_OK):
+        return f"cannot write {path!r}: its folder is missing, or closed to this user"
+    return ""
+
+
+def allow_more_descriptors() -> None:
+    """Each event needs one for each thread. A command that is forked later inherits the limit."""
+    import resource
+
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
