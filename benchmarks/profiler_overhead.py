@@ -1,4 +1,4 @@
-"""What sampling the task clock at 1 kHz costs: time in each binding, and memory in a JVM.
+"""What sampling stacks at 1 kHz costs in time and memory, and how exact Python's stacks are.
 
 Each process alternates plain and sampled runs of the same work, starting and stopping included.
 The memory is the difference in peak resident size between JVMs that do and do not load papi.
@@ -11,7 +11,9 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+import timeit
+import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import papi
@@ -19,7 +21,9 @@ import papi
 SOURCES = Path(__file__).resolve().with_name("profiler")
 BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", SOURCES.parents[1] / "build"))
 TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
-MOST_SLOWDOWN = 1.03
+MOST_SLOWDOWN = {"Go": 1.02, "Java": 1.02, "Python": 1.03}
+PYTHON_DEPTH = 20
+MOST_GROWTH = 1.05
 MOST_MEGABYTES = 20
 MEMORY_PAIRS = 15
 
@@ -33,11 +37,11 @@ def numbers(command: Command, cwd: Path | None = None) -> Pairs:
     return [[int(word) for word in line.split()] for line in printed.splitlines()]
 
 
-def python_times(pairs: int) -> Pairs:
-    profiler = papi.Profiler("perf::TASK-CLOCK", period=1_000_000)
+def python_times(pairs: int, scope: str) -> Pairs:
+    profiler = papi.Profiler("perf::TASK-CLOCK", period=1_000_000, scope=scope)
 
-    def plain() -> None:
-        sum(i * i for i in range(4_000_000))
+    def plain(depth: int = PYTHON_DEPTH) -> int:
+        return plain(depth - 1) if depth else sum(i * i for i in range(4_000_000))
 
     def sampled() -> None:
         with profiler:
@@ -52,6 +56,55 @@ def python_times(pairs: int) -> Pairs:
     return times
 
 
+def repeat_for(seconds: float, *steps: Callable[[], object]) -> None:
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        for step in steps:
+            step()
+
+
+def python_exactness(microseconds: int, folder: Path) -> float:
+    """The part of the samples that lie under the right one of two functions that take turns.
+
+    Each calls a native function of its own, which the kernel records exactly.
+    """
+
+    def sized_for(checksum: Callable[[bytes], int]) -> bytes:
+        trial = bytes(1 << 20)
+        seconds = min(timeit.repeat(lambda: checksum(trial), number=1, repeat=20))
+        return bytes(int(len(trial) * microseconds / 1e6 / seconds))
+
+    first, second = sized_for(zlib.crc32), sized_for(zlib.adler32)
+
+    def calls_crc32() -> int:
+        return zlib.crc32(first)
+
+    def calls_adler32() -> int:
+        return zlib.adler32(second)
+
+    with papi.Profiler("perf::TASK-CLOCK") as profiler:
+        repeat_for(3, calls_crc32, calls_adler32)
+    profiler.write_collapsed(folder / "stacks")
+    right = known = 0
+    for line in (folder / "stacks").read_text().splitlines():
+        stack, _, samples = line.rpartition(" ")
+        for name in "crc32", "adler32":
+            if stack.rpartition(";")[2].startswith(name):
+                known += int(samples)
+                right += int(samples) * (f"calls_{name};" in stack)
+    return right / known if known else math.nan
+
+
+def python_growth() -> float:
+    """The resident size after 100,000 samples of the same work, over that after 10,000."""
+    profiler, sizes = papi.Profiler("perf::TASK-CLOCK", period=100_000), []
+    for seconds in 1, 9:
+        with profiler:
+            repeat_for(seconds, lambda: sorted(str(number) for number in range(1000)))
+        sizes.append(int(Path("/proc/self/statm").read_text().split()[1]))
+    return sizes[1] / sizes[0]
+
+
 def build_go(folder: Path) -> Command:
     numbers(["go", "build", "-o", folder / "go", SOURCES / "go/main.go"], cwd=TREE)
     return [folder / "go"]
@@ -63,7 +116,14 @@ def build_java(folder: Path) -> Command:
     numbers([f"{tools}javac", "-cp", jar, "-d", folder, SOURCES / "ProfilerOverhead.java"])
     # A fixed heap, touched in advance, keeps the collector out of the difference.
     heap = ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch"]
-    return [f"{tools}java", *heap, "-cp", f"{jar}:{folder}", "ProfilerOverhead"]
+    return [
+        f"{tools}java",
+        *heap,
+        "-XX:+PreserveFramePointer",
+        "-cp",
+        f"{jar}:{folder}",
+        "ProfilerOverhead",
+    ]
 
 
 def median_interval(values: list[float]) -> tuple[float, float]:
@@ -80,7 +140,7 @@ def report(name: str, values: list[float], limit: float | None, unit: str) -> No
     if limit is not None:
         verdict = f"target under {limit}: {'met' if middle < limit else 'MISSED'}"
     print(
-        f"{name:<26}{middle:8.3f} {unit:<3}(95% interval {low:.3f} to {high:.3f}), {verdict}",
+        f"{name:<40}{middle:8.3f} {unit:<3}(95% interval {low:.3f} to {high:.3f}), {verdict}",
         flush=True,
     )
 
@@ -90,7 +150,12 @@ def ratios(times: Pairs) -> list[float]:
 
 
 def report_slowdown(language: str, times: Pairs) -> None:
-    report(f"{language}, sampled / plain", ratios(times), MOST_SLOWDOWN, "x")
+    report(
+        f"{language}, sampled / plain",
+        ratios(times),
+        MOST_SLOWDOWN[language.partition(",")[0]],
+        "x",
+    )
 
 
 def main() -> None:
@@ -102,12 +167,17 @@ def main() -> None:
         report_slowdown("Go", numbers([*go, str(pairs)]))
         report("Go, only locked / plain", ratios(numbers([*go, str(pairs), "locked"])), None, "x")
         report_slowdown("Java", numbers([*java, str(pairs)]))
-        report_slowdown("Python", python_times(pairs))
+        report_slowdown("Python", python_times(pairs, "thread"))
+        report_slowdown("Python, as a process", python_times(pairs, "process"))
         added = []
         for _ in range(MEMORY_PAIRS):
             plain, sampled = (numbers([*java, mode])[0][0] for mode in ("plain", "sampled"))
             added.append((sampled - plain) * 1024 / 1e6)
         report("JVM, added memory", added, MOST_MEGABYTES, "MB")
+        report("Memory, 10 s / 1 s", [python_growth()], MOST_GROWTH, "x")
+        for microseconds in 10_000, 1000, 100:
+            exactness = python_exactness(microseconds, Path(folder))
+            print(f"Python, calls of {microseconds} us: {exactness:.1%} under the right function")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ public final class ProfilerOverhead {
         value = local;
     }
 
-    /** Spends time in the JVM's own code too, which is what fills a histogram. */
+    /** Has many methods compiled, and many stacks, which is what takes memory. */
     private static void variedWork() {
         for (int round = 0; round < 100; round++) {
             TreeMap<String, Object> map = new TreeMap<>();
