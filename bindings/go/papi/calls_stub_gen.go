@@ -556,19 +556,31 @@ func (profiler Profiler) AddEvent(event any, period int64, flags ProfileFlag) er
 	return unsupported("add_event")
 }
 
-// Start starts sampling the calling thread. It holds the goroutine on its OS thread until
-// Close or Stop. With process scope it does not.
+// AttachProcess makes start and stop apply to a whole process, with its descendants and all
+// their threads, from any thread. A pid of 0 is this process.
+func (profiler Profiler) AttachProcess(pid int64) error {
+	return unsupported("attach_process")
+}
+
+// attachCommand: the same for a child that is held before its exec, which is sampled from that
+// on.
+func (profiler Profiler) attachCommand(pid int64) error {
+	return unsupported("attach_command")
+}
+
+// Start starts sampling the calling thread, or the attached process. It holds the goroutine on
+// its OS thread until Close or Stop. With process scope it does not.
 func (profiler Profiler) Start() error {
 	return unsupported("start")
 }
 
-// Stop stops sampling the calling thread, and adds its samples to the results.
+// Stop stops sampling the calling thread or the attached process, and keeps the samples.
 func (profiler Profiler) Stop() error {
 	return unsupported("stop")
 }
 
-// Describe describes the set-up: each event's period, flags and scale, and each module's range
-// and buffer.
+// Describe describes the set-up: each event's period, flags, scale and buffers, and each
+// module's range.
 func (profiler Profiler) Describe() (string, error) {
 	return "", unsupported("describe")
 }
@@ -588,13 +600,19 @@ func (profiler Profiler) Lines() ([]ProfileEntry, error) {
 	return nil, unsupported("lines")
 }
 
-// Warnings explains why names or lines are missing from the results, where that can be cured.
+// callTree gives the samples by event and chain of functions.
+func (profiler Profiler) callTree() ([]profileCall, error) {
+	return nil, unsupported("call_tree")
+}
+
+// Warnings explains why samples, callers, names or lines are missing from the results, where
+// that can be cured.
 func (profiler Profiler) Warnings() ([]string, error) {
 	return nil, unsupported("warnings")
 }
 
-// Top gives a table of each event's top functions, for a terminal. A limit of 0 lists them
-// all.
+// Top gives a table of each event's top functions by their own samples, and of half as many
+// more by their cumulative share. A limit of 0 lists them all.
 func (profiler Profiler) Top(limit int) (string, error) {
 	return "", unsupported("top")
 }
@@ -602,6 +620,17 @@ func (profiler Profiler) Top(limit int) (string, error) {
 // WritePprof writes the results for go tool pprof, whole or not at all.
 func (profiler Profiler) WritePprof(path string) error {
 	return unsupported("write_pprof")
+}
+
+// WriteCollapsed writes a line for each stack, as flame graph tools read them, whole or not at
+// all.
+func (profiler Profiler) WriteCollapsed(path string) error {
+	return unsupported("write_collapsed")
+}
+
+// profileWritePage writes a page as a profile's own forms are written.
+func profileWritePage(path string, page string) error {
+	return unsupported("profile_write_page")
 }
 
 // Save writes the results, whole or not at all, to a file that a later run can merge.

@@ -1,5 +1,7 @@
 #include "glue.h"
 
+#include "sampler/profiler.h"
+
 papigen_error go_out_of_memory = {
     .code = PAPIGEN_K_ENOMEM,
     .name = "PAPI_ENOMEM",
@@ -20,7 +22,11 @@ papigen_error *go_keep_error(const papigen_error *error) {
 atomic_bool go_may_call_back;
 _Thread_local go_sized_set go_last_started;
 
-bool go_before_start(papigen_set set) {
+bool go_before_papigen_profiler_start(papigen_profiler profiler) {
+    return !pg_profiler_has_process(profiler);
+}
+
+bool go_before_papigen_start(papigen_set set) {
     int64_t process = 0;
     if (papigen_get_process(set, &process, NULL) == 0 && process != 0) {
         go_last_started.set = 0;

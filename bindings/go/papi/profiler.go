@@ -2,7 +2,8 @@ package papi
 
 // NewProfiler creates a profiler that samples an event once in every period, or with a period of 0
 // at one that suits the event. The caller closes it. Each goroutine to be sampled calls
-// [Profiler.Start] and [Profiler.Stop], and is held on its thread in between.
+// [Profiler.Start] and [Profiler.Stop], and is held on its thread in between. After
+// [Profiler.AttachProcess] with 0, one Start samples all goroutines.
 func NewProfiler(event any, period int64) (Profiler, error) {
 	profiler, err := CreateProfiler(0)
 	if err != nil {
@@ -22,8 +23,9 @@ func CreateProfiler(bucketBytes int) (Profiler, error) {
 	return profilerCreate(bucketBytes)
 }
 
-// Run samples the calling goroutine while it runs work. Goroutines that work starts are not
-// sampled. If sampling cannot start, work does not run. If work panics, sampling stops.
+// Run samples the calling goroutine while it runs work. Other goroutines are sampled only after
+// [Profiler.AttachProcess]. If sampling cannot start, work does not run. If work panics, sampling
+// stops.
 func (profiler Profiler) Run(work func()) (err error) {
 	if work == nil {
 		return newError(EINVAL, "run", "work is nil", "Pass the function to sample.")

@@ -10,8 +10,8 @@ type EventSet struct {
 	handle uint64
 }
 
-// Profiler: samples where events happen, on each thread that starts it, and adds up the
-// results. Copies of a value refer to the same object.
+// Profiler: samples where events happen, with call stacks, on each thread that starts it or in
+// a process. Copies of a value refer to the same object.
 type Profiler struct {
 	handle uint64
 }
@@ -148,7 +148,8 @@ type ProfileEntry struct {
 	Event string
 	// Period: how many events one sample stands for.
 	Period int64
-	// Module is the executable's or library's path, or empty for the unattributed samples.
+	// Module is the executable's, library's or script's path, or empty for the unattributed
+	// samples.
 	Module string
 	// Function is the function's name, or empty if it is unknown or was not asked for.
 	Function string
@@ -160,6 +161,22 @@ type ProfileEntry struct {
 	Samples int64
 	// Share: their part of all the event's samples, from 0 to 1.
 	Share float64
+}
+
+// profileCall is a function under one chain of callers.
+type profileCall struct {
+	// Event is the event's name.
+	Event string
+	// Period: how many events one sample stands for.
+	Period int64
+	// Caller: its caller's place in the list, which is an earlier one, or -1.
+	Caller int
+	// Module is the module's path, or empty.
+	Module string
+	// Function is the function's name, or in brackets what is known of it.
+	Function string
+	// Samples is the samples in the function itself.
+	Samples int64
 }
 
 // SkippedEvent is an event that a recorder was asked for and left out.

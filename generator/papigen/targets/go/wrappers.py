@@ -26,7 +26,7 @@ class Wrapper:
     texts: list[str]
     counts: list[str]
     set: str
-    starts_set: bool
+    before_start: str  # a call that tells whether the thread must be tied
     arguments: list[str]
     results: list[str]
     tie: str
@@ -62,7 +62,7 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
         texts=texts,
         counts=counts,
         set=f"in_{operation.arguments[0].name}" if has_counters else "",
-        starts_set=has_counters and bool(operation.binds_thread),
+        before_start=_before_start(interface, operation),
         arguments=arguments,
         results=results,
         tie=tie,
@@ -102,3 +102,11 @@ def _unties(interface: Interface, operation: Operation) -> list[str]:
         return []
     function = "go_untie" if operation.frees_thread in _FLAT_TIES else "go_untie_once"
     return [f"{function}({_tie(interface, operation, operation.frees_thread)})"]
+
+
+def _before_start(interface: Interface, operation: Operation) -> str:
+    """glue.h has such a function for each handle that can be attached to a process."""
+    methods = {each.name for each in interface.operations if each.receiver == operation.receiver}
+    if not operation.binds_thread or "attach_process" not in methods:
+        return ""
+    return f"go_before_{operation.c_name}(in_{operation.arguments[0].name})"
