@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "libpapi/patches.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -11,14 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static char folder[PATH_MAX];
 /* The exit handler that libpapi tried to install. */
 static void (*write_results)(void *);
-static bool expects_handler, expects_file;
-static int write_error;
-static pg_function real_atexit, real_fclose;
+static bool expects_handler;
+static pg_function real_atexit;
 
 static int keep_exit_handler(void (*handler)(void *), void *argument, void *module) {
     if (pg_holds_lock() && expects_handler) {
@@ -29,15 +30,24 @@ static int keep_exit_handler(void (*handler)(void *), void *argument, void *modu
     return ((int (*)(void (*)(void *), void *, void *))real_atexit)(handler, argument, module);
 }
 
-static int watching_fclose(FILE *file) {
-    bool is_results = pg_holds_lock() && expects_file;
-    int earlier = is_results && ferror(file) ? EIO : 0;
-    int status = ((int (*)(FILE *))real_fclose)(file);
-    if (is_results) {
-        expects_file = false;
-        write_error = status != 0 ? errno : earlier;
+/* libpapi checks none of its writes, and picks the file's name by itself. */
+static bool has_whole_file(time_t since) {
+    DIR *listing = opendir(folder);
+    bool is_found = false;
+    for (const struct dirent *entry; listing && !is_found && (entry = readdir(listing));) {
+        char end[3] = "";
+        struct stat facts;
+        int file = openat(dirfd(listing), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        is_found = file >= 0 && fstat(file, &facts) == 0 && facts.st_mtime >= since &&
+                   pread(file, end, 2, facts.st_size - 2) == 2 && strchr(end, '}');
+        if (file >= 0) {
+            close(file);
+        }
     }
-    return status;
+    if (listing) {
+        closedir(listing);
+    }
+    return is_found;
 }
 
 /* Why no file can be made in the folder, which need not exist yet, or 0. It makes nothing, because
@@ -107,9 +117,11 @@ int pg_own_output_check(const char *call, papigen_error *error) {
 }
 
 int pg_own_output_write(const char *call, papigen_error *error) {
-    expects_file = pg_patch_apply(PG_PATCH_FCLOSE, (pg_function)watching_fclose, &real_fclose);
+    enum { CLOCK_SKEW_SECONDS = 600 }; /* of a file server */
+    time_t start = time(NULL);
+    errno = 0;
     write_results(NULL);
-    bool is_lost = expects_file || write_error;
-    expects_file = false;
-    return is_lost ? fail_to_write(write_error, call, error) : PAPI_OK;
+    int why = errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO ? errno : 0;
+    return why || !has_whole_file(start - CLOCK_SKEW_SECONDS) ? fail_to_write(why, call, error)
+                                                              : PAPI_OK;
 }

@@ -4,36 +4,33 @@
 #include "base/lock.h"
 #include "libpapi/components.h"
 #include "libpapi/openings.h"
-#include "libpapi/patches.h"
 
-#include <malloc.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Creating a set may reallocate libpapi's table of sets, while other threads read through it with
- * no lock. So the old tables are kept. Each is half the size of the next. */
-enum { SETS_IN_ANY_FIRST_TABLE = 32 };
-static pg_function real_realloc;
-static _Thread_local bool is_creating;
-static void *volatile old_tables[32];
-static size_t old_table_count, set_count;
+/* Creating a set may move libpapi's table of sets, while other threads read through it with no
+ * lock. So the table gets its full size before the first set, and never grows again. */
+enum { MOST_SETS = 4096 };
+static size_t set_count;
 
 /* A set that could not stop, for lack of its counters, and keeps this thread from starting any. */
 static _Thread_local int stuck = PAPI_NULL;
 
-static void *grow_keeping_old(void *old, size_t size) {
-    if (!is_creating || !old || old_table_count == sizeof old_tables / sizeof *old_tables) {
-        return ((void *(*)(void *, size_t))real_realloc)(old, size);
+static int grow_table(void) {
+    static int numbers[MOST_SETS];
+    static bool is_grown;
+    size_t count = 0;
+    int status = PAPI_OK;
+    while (!is_grown && count < MOST_SETS && status == PAPI_OK) {
+        numbers[count] = PAPI_NULL;
+        status = pg_papi.PAPI_create_eventset(&numbers[count]);
+        count += status == PAPI_OK;
     }
-    void *grown = calloc(1, size);
-    if (grown) {
-        size_t old_size = malloc_usable_size(old);
-        memcpy(grown, old, old_size < size ? old_size : size);
-        old_tables[old_table_count++] = old;
-        atomic_thread_fence(memory_order_release);
+    while (count > 0) {
+        pg_papi.PAPI_destroy_eventset(&numbers[--count]);
     }
-    return grown;
+    is_grown = status == PAPI_OK;
+    return status;
 }
 
 static void free_stuck(void) {
@@ -50,16 +47,15 @@ static void forget_stuck(void) {
 
 int pg_own_set_create(int *number, const char *call, papigen_error *error) {
     static pg_hooks hooks = {.level = PG_LIBPAPI, .after_fork = forget_stuck};
-    if (!pg_patch_apply(PG_PATCH_REALLOC, (pg_function)grow_keeping_old, &real_realloc) &&
-        set_count >= SETS_IN_ANY_FIRST_TABLE) {
-        return pg_patch_require(PG_PATCH_REALLOC, NULL, call, error);
+    if (set_count == MOST_SETS) {
+        return pg_fail(error, PAPI_ECOUNT, call, "Close some, or count on fewer threads.",
+                       "%d sets that libpapi counts are open, which is the most", MOST_SETS);
     }
     pg_hooks_add(&hooks);
     free_stuck();
     *number = PAPI_NULL;
-    is_creating = true;
-    int status = pg_papi.PAPI_create_eventset(number);
-    is_creating = false;
+    int status = grow_table();
+    status = status == PAPI_OK ? pg_papi.PAPI_create_eventset(number) : status;
     set_count += status == PAPI_OK;
     return pg_check_status(status, call, error);
 }

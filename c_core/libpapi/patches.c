@@ -9,11 +9,9 @@ static const struct {
     const char *feature; /* what depends on it */
 } patches[PG_PATCH_COUNT] = {
     [PG_PATCH_PMU_INFO] = {"pfm_get_pmu_info", "counting on a CPU that libpfm does not know"},
-    [PG_PATCH_REALLOC] = {"realloc", "having over 32 of libpapi's own sets at once"},
     [PG_PATCH_SYSCALL] = {"syscall", "closing libpapi's CPU counters on fork and exec"},
     [PG_PATCH_GETENV] = {"getenv", "correcting PAPI_EVENTS or PAPI_USER_EVENTS_FILE"},
     [PG_PATCH_ATEXIT] = {"__cxa_atexit", "writing PAPI's own regions before the exit"},
-    [PG_PATCH_FCLOSE] = {"fclose", "noticing that PAPI's own regions were not written"},
     [PG_LAYOUT_PROCESS_ID] = {"process ID", "listing a forked child's libraries"},
     [PG_LAYOUT_SDE_COUNTER] = {"sde counter", "knowing a software-defined event's type"},
 };

@@ -45,12 +45,14 @@ static void libpapis_counters_are_refused_if_they_would_leak(void) {
 }
 
 static void libpapis_table_of_sets_never_grows_unguarded(void) {
-    hide("realloc");
-    CONTAINS(doctor(), "  realloc           not found ");
-    for (int i = 0; i < 32; i++) {
-        SET(FAULTS);
+    papigen_set set = 0;
+    for (int i = 0; i < 4096; i++) {
+        OK(papigen_create_eventset(&set, &error));
+        OK(papigen_assign_eventset_component(set, 0, &error));
     }
-    FAILS(papigen_query_event(FAULTS, &error), PAPI_ENOSUPP, "calls to realloc");
+    FAILS(papigen_query_event(FAULTS, &error), PAPI_ECOUNT, "which is the most");
+    OK(papigen_close(set, &error));
+    ABOUT(count_touching(SET(FAULTS), 100), 100);
 }
 
 static void regions_are_refused_if_their_events_cannot_be_respelled(void) {
