@@ -182,13 +182,23 @@ static void after_fork(void) {
     pg_leave();
 }
 
+static void add_fork_handlers(void) {
+    /* The core's own come first, so that they run nearer to the fork. */
+    pg_lock();
+    pg_leave();
+    pthread_atfork(before_fork, after_fork, after_fork);
+}
+
+void pg_collector_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, add_fork_handlers);
+}
+
 int pg_collector_hold(void) {
-    static bool handles_forks;
     if (holders > 0) {
         holders++;
         return 0;
     }
-    handles_forks = handles_forks || pthread_atfork(before_fork, after_fork, after_fork) == 0;
     is_inherited = false;
     waiter = epoll_create1(EPOLL_CLOEXEC);
     bell = waiter < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

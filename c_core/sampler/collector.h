@@ -38,4 +38,7 @@ void pg_collector_remove(pg_source *source);
 /* Reads every buffer now, on this thread, which must not have the collector's lock. */
 void pg_collect(void);
 
+/* Before the first hold, and without the core's lock, for which a fork may be waiting. */
+void pg_collector_prepare(void);
+
 #endif

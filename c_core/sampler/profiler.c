@@ -137,6 +137,7 @@ int papigen_profiler_create(int bucket_bytes, papigen_profiler *profiler, papige
     if (!profiler) {
         return pg_fail_null(error, call, "profiler");
     }
+    pg_collector_prepare();
     profiler_state *state = calloc(1, sizeof *state);
     if (!state) {
         return pg_fail_memory(error, call);

@@ -1,5 +1,6 @@
 #include "sampler/samples.h"
 
+#include "base/family.h"
 #include "profile/rewriting.h"
 #include "sampler/stacks.h"
 
@@ -52,7 +53,10 @@ static void follow_processes(pg_spaces *spaces, const record *taken) {
     if (taken->header.type == PERF_RECORD_FORK && process != (int)taken->task.parent) {
         pg_spaces_fork(spaces, (int)taken->task.parent, process);
     } else if (taken->header.type == PERF_RECORD_EXIT && process == (int)taken->task.thread) {
-        pg_spaces_exit(spaces, process);
+        /* Its other threads may outlive the first, and /proc then shows no mappings. */
+        if (pg_count_threads(process) <= 1) {
+            pg_spaces_exit(spaces, process);
+        }
     } else if (taken->header.type == PERF_RECORD_COMM &&
                (taken->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
         pg_spaces_exec(spaces, process);

@@ -48,6 +48,11 @@ def python():
 def shares(folder, *options):
     """Cumulative percentages, apart from what a busy or virtual machine keeps from the sampler."""
     left_out = r"-ignore=^\[(unattributed|lost|Python not read)"
+    lines = stacks(folder)
+    dropped = sum(
+        n for stack, n in lines if re.search(r"\[(unattributed|lost|Python not read)", stack)
+    )
+    assert dropped < sum(n for _, n in lines) / 2
     table = pprof(folder, "-top", "-cum", "-relative_percentages", left_out, *options)
     rows = re.findall(r"% +\S+ +([\d.]+)% +(.*?)(?: \((?:partial-)?inline\))?$", table, re.M)
     return {name: float(share) for share, name in rows}
@@ -115,6 +120,7 @@ def test_go_as_a_process_agrees_with_its_own_profiler(tmp_path, go):
     ours, its_own = (float(re.search(r"of ([\d.]+)ms total", table)[1]) for table in tables)
     # A hypervisor's time is in the clock's count, and may not be in the time that Go samples.
     taken_away = sum(e.samples * e.period for e in load(tmp_path).modules() if not e.module) / 1e6
+    assert taken_away < ours / 2
     assert 0.9 * its_own <= ours <= 1.1 * its_own + taken_away
     check_three_to_one(tmp_path, "main.")
 

@@ -2,6 +2,7 @@ package papitest;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static papitest.Support.FAULTS;
 import static papitest.Support.touchPages;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import papi.Counts;
 import papi.EventSet;
 import papi.Papi;
+import papi.Profiler;
 import papi.Recorder;
 import papi.Region;
 import papi.Report;
@@ -92,6 +94,7 @@ class ProcessTest {
         Recorder recorder = Recorder.create(List.of(FAULTS), Recorder.Option.PROCESS);
         Callable<Void> nest = () -> {
             try (Region outer = recorder.region("outer")) {
+                assertNotNull(outer);
                 LockSupport.parkNanos(1_000_000);
                 recorder.run("inner", () -> LockSupport.parkNanos(1_000_000));
             }
@@ -105,6 +108,11 @@ class ProcessTest {
         Runnable elsewhere = () -> CompletableFuture.runAsync(TOUCH, threads).join();
         threads.submit(() -> {
             assertTrue(Papi.measureProcess(elsewhere, FAULTS).get(FAULTS) >= PAGES);
+            try (Profiler profiler = Profiler.create(FAULTS, 100)) {
+                profiler.attachProcess(0);
+                profiler.run(elsewhere);
+                assertFalse(profiler.modules().isEmpty());
+            }
             try (EventSet set = EventSet.create(FAULTS)) {
                 set.attachProcess(0);
                 set.start();

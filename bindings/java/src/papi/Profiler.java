@@ -19,6 +19,8 @@ import java.nio.file.Path;
  * first profiler on, so create that before the code gets hot.
  */
 public final class Profiler extends ProfilerCalls {
+    private volatile boolean hasProcess;
+
     Profiler(long handle) {
         super(handle);
     }
@@ -86,13 +88,31 @@ public final class Profiler extends ProfilerCalls {
 
     /**
      * Samples the calling thread while it runs the work, and stops even if the work throws. A
-     * virtual thread stays pinned to its carrier meanwhile, so this is how it can be sampled.
+     * virtual thread stays pinned to its carrier meanwhile, unless the process is sampled.
      *
      * @param work what to sample
      */
     public void run(Runnable work) {
         Arguments.present(work, "run", "work");
-        VirtualThreads.runPinned(() -> sample(work));
+        if (hasProcess) {
+            sample(work);
+        } else {
+            VirtualThreads.runPinned(() -> sample(work));
+        }
+    }
+
+    @Override
+    public void attachProcess(long pid) {
+        super.attachProcess(pid);
+        hasProcess = true;
+    }
+
+    @Override
+    public void start() {
+        if (!hasProcess) {
+            VirtualThreads.refuse("start");
+        }
+        startPinned();
     }
 
     private void sample(Runnable work) {
