@@ -5,6 +5,7 @@
 #include "events/user_events.h"
 #include "libpapi/catalogue.h"
 #include "libpapi/components.h"
+#include "libpapi/loader.h"
 
 #include <stdlib.h>
 
@@ -61,8 +62,11 @@ bool pg_is_preset_modifier(int modifier) {
 
 /* libpapi's own filter ignores categories, and does not apply to the first preset. */
 void pg_list_presets(pg_event_list *list, int modifier, int component) {
-    bool is_cpu_avail = is_modifier(modifier, "PAPI_PRESET_ENUM_CPU_AVAIL");
-    bool only_cpus = is_cpu_avail || is_modifier(modifier, "PAPI_PRESET_ENUM_CPU");
+    /* These two share their numbers with a category's bit, which is all that they are before 7.2.
+     */
+    bool has_them = pg_loaded_version() >= PAPI_VERSION_NUMBER(7, 2, 0, 0);
+    bool is_cpu_avail = has_them && is_modifier(modifier, "PAPI_PRESET_ENUM_CPU_AVAIL");
+    bool only_cpus = is_cpu_avail || (has_them && is_modifier(modifier, "PAPI_PRESET_ENUM_CPU"));
     bool only_first_other = is_modifier(modifier, "PAPI_PRESET_ENUM_FIRST_COMP");
     int categories = only_cpus ? 0 : categories_of(modifier);
     bool only_available = is_cpu_avail || modifier == (categories | PAPI_PRESET_ENUM_AVAIL);

@@ -22,8 +22,8 @@ static bool starts_late(const PAPI_component_info_t *info) {
 #ifdef PAPI_EDELAY_INIT
     return info->disabled == PAPI_EDELAY_INIT;
 #else
-    (void)info;
-    return false;
+    /* A build with an older header may run on a release that has such components. */
+    return info->disabled && strstr(info->disabled_reason, "Not initialized");
 #endif
 }
 

@@ -136,20 +136,28 @@ static void *open_matching(const char *folder, const char *pattern) {
     return opened;
 }
 
-/* Any release will do as a last resort: initialising it then tells the user what was found. */
-static void *open_under(const char *root, const char *const *folders, size_t folder_count) {
-    char exact[32];
-    snprintf(exact, sizeof exact, ".%d.%d", MAJOR, MINOR);
-    const char *const endings[] = {exact, "*"};
+static void *open_in(const char *root, const char *const *folders, size_t folder_count,
+                     int version) {
     void *opened = NULL;
-    for (size_t ending = 0; ending < COUNT(endings); ending++) {
-        for (size_t folder = 0; folder < folder_count && !opened; folder++) {
-            char pattern[96];
-            snprintf(pattern, sizeof pattern, "%s/libpapi.so%s", folders[folder], endings[ending]);
-            opened = open_matching(root, pattern);
-        }
+    char ending[32] = "*", pattern[96];
+    if (version) {
+        snprintf(ending, sizeof ending, ".%d.%d", PAPI_VERSION_MAJOR(version),
+                 PAPI_VERSION_MINOR(version));
+    }
+    for (size_t folder = 0; folder < folder_count && !opened; folder++) {
+        snprintf(pattern, sizeof pattern, "%s/libpapi.so%s", folders[folder], ending);
+        opened = open_matching(root, pattern);
     }
     return opened;
+}
+
+/* Any release will do as a last resort: initialising it then tells the user what was found. */
+static void *open_under(const char *root, const char *const *folders, size_t folder_count) {
+    void *opened = open_in(root, folders, folder_count, PG_BUILT_VERSION);
+    for (const pg_adapter *each = pg_adapters; !opened && each->version; each++) {
+        opened = open_in(root, folders, folder_count, each->version);
+    }
+    return opened ? opened : open_in(root, folders, folder_count, 0);
 }
 
 static void *open_release(int version) {

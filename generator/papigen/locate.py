@@ -64,7 +64,7 @@ def _library_folders(header: Path) -> Iterator[Path]:
     for include in header.parents[:2]:
         if include.name == "include":
             prefix = include.parent
-            yield from (prefix / "lib" / _triplet(), prefix / "lib64", prefix / "lib")
+            yield from (prefix / "lib", prefix / "lib64", prefix / "lib" / _triplet())
             yield from sorted(prefix.glob("lib/*-linux-*"))
     yield header.parent  # PAPI built in its source folder and not installed
 

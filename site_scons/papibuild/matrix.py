@@ -76,6 +76,7 @@ def _headers_for_constants(built: Layout, fetched: Sequence[Release]) -> Path:
     for release in fetched:
         if release.version == list(snapshot.bundled())[-1]:
             return release.prefix / "include"
+    print("The newest release was not fetched, so constants are NOT CHECKED against its header.")
     folder = built.build / "standin"
     folder.mkdir(exist_ok=True)
     shutil.copy(built.tree / "c_core/include/papigen_standin.h", folder / "papi.h")

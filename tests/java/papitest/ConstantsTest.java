@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -119,6 +120,8 @@ class ConstantsTest {
     @Test
     void theEnumsHaveEveryPresetAndErrorOfTheHeader() throws IOException {
         String macros = compile("", "-E", "-dM");
+        assumeTrue(macros.contains("_idx"),
+                "the newest release's papi.h was not fetched");
         String preset = "#define (?!PAPI_END )(PAPI_\\w+) .*_idx \\| PAPI_PRESET_MASK";
         assertEquals(matches(preset, macros),
                 EnumSet.allOf(Event.class).stream().filter(Event::isDefined).map(Event::symbol)

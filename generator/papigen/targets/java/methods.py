@@ -177,7 +177,9 @@ def _signature(
 ) -> str:
     declared = [f"{parameter.java_type} {parameter.name}" for parameter in parameters]
     if declared and operation.inputs[-1].type.is_list:
-        declared[-1] = declared[-1].replace("[] ", "... ")
+        last = parameters[-1]
+        if last.java_type.endswith("[]"):
+            declared[-1] = f"{last.java_type.removesuffix('[]')}... {last.name}"
     modifiers = "public " * is_public + "static " * (not operation.receiver)
     return listed(f"{modifiers}{_return_type(values, operation)} {name}(", declared, ") {", 4)
 
