@@ -19,7 +19,7 @@ def count_added(host: Layout, results: Results) -> None:
     arm = cross.build(host, "c", "go", "java", "python")
     folder = arm.build / "bench"
     folder.mkdir(exist_ok=True)
-    c = [*cross.compiler(), *arm.c_flags, _PROGRAMS / "added.c", "-o", folder / "c"]
+    c: Command = [*cross.compiler(), *arm.c_flags, _PROGRAMS / "added.c", "-o", folder / "c"]
     output([*c, *products.link_flags(arm.build)])
     module = SOURCES / "go"
     go: Command = ["go", "build", go_modfile(arm, module), "-o", folder / "go", "./added"]

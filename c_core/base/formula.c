@@ -76,11 +76,21 @@ double pg_formula_value(const pg_formula *formula, const double *operands) {
 }
 
 bool pg_formula_adds_up(const pg_formula *formula) {
-    size_t i = 0;
-    while (i < formula->step_count && strchr("N+-", formula->steps[i].operation)) {
-        i++;
+    bool varies[PG_MAX_FORMULA_STEPS] = {0}, is_linear = true;
+    size_t depth = 0;
+    for (size_t i = 0; i < formula->step_count; i++) {
+        char operation = formula->steps[i].operation;
+        if (operation == 'N' || operation == '=') {
+            varies[depth++] = operation == 'N';
+        } else if (depth > 1) {
+            bool right = varies[--depth], left = varies[depth - 1];
+            is_linear &= operation == '*'   ? !(left && right)
+                         : operation == '/' ? !right
+                                            : left == right;
+            varies[depth - 1] = left || right;
+        }
     }
-    return i == formula->step_count;
+    return is_linear && varies[0];
 }
 
 void pg_formula_print(const pg_formula *formula, pg_text *postfix) {

@@ -28,7 +28,7 @@ pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, doub
 /* Gives NaN after a division by zero. */
 double pg_formula_value(const pg_formula *formula, const double *operands);
 
-/* Whether it only adds and subtracts its operands, so that its values can be added up too. */
+/* Whether it is a weighted sum of its operands, so that its values can be added up too. */
 bool pg_formula_adds_up(const pg_formula *formula);
 /* Adds it in PAPI's form. */
 void pg_formula_print(const pg_formula *formula, pg_text *postfix);

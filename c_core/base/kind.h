@@ -7,7 +7,7 @@ typedef enum pg_kind {
     PG_PROCESS_COUNT, /* all threads of a process see the same */
     PG_NODE_COUNT,    /* all processes of a host see the same */
     PG_LEVEL,
-    PG_FORMULA, /* over counts, and not just their sum or difference */
+    PG_FORMULA, /* over counts, and not just a weighted sum of them */
     PG_KINDS
 } pg_kind;
 

@@ -127,6 +127,10 @@ static int check_existence(const pg_event *event, const char *call, papigen_erro
                              "gives, as in NAME:MASK.",
                              "it needs a unit mask, or has a qualifier that cannot be counted");
     }
+    if (event->is_float && event->variant_of && event->variant_of->kind == PG_LEVEL) {
+        return pg_fail_event(error, PAPI_ENOSUPP, call, event->name, "Subtract two of its values.",
+                             "=delta takes only a level of whole numbers");
+    }
     if (event->is_untyped) {
         return pg_patch_require(PG_LAYOUT_SDE_COUNTER, event->name, call, error);
     }

@@ -107,8 +107,15 @@ static int read_raw(const pg_counters *counters, int64_t *figures) {
                                           : pg_own_set_read(counters->number, figures);
 }
 
+/* It is a level with =delta. */
+static bool is_change(const pg_event *event) {
+    return event->variant_of && event->variant_of->kind == PG_LEVEL;
+}
+
 static int64_t cure(const pg_counters *counters, size_t term, int64_t raw) {
-    return counters->quirk == WHOLE_AT_FIRST && raw == counters->terms[term].first ? 0 : raw;
+    const pg_term *its = &counters->terms[term];
+    return counters->quirk == WHOLE_AT_FIRST && raw == its->first && !is_change(its->event) ? 0
+                                                                                            : raw;
 }
 
 static int subtract_zeros(pg_counters *counters, int status, int64_t *figures) {
@@ -131,6 +138,9 @@ static int subtract_zeros(pg_counters *counters, int status, int64_t *figures) {
 static int rebase(pg_counters *counters, const int64_t *values, bool is_start) {
     counters->trouble = (pg_trouble){.kind = PG_FAILED};
     bool needs_reading = !is_start || counters->quirk != NONE;
+    for (size_t i = 0; i < counters->term_count; i++) {
+        needs_reading |= is_change(counters->terms[i].event);
+    }
     int status = needs_reading ? read_raw(counters, counters->figures) : PAPI_OK;
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
         pg_term *term = &counters->terms[i];

@@ -57,7 +57,8 @@ int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const char *text = getenv(launchers[i].rank);
         int rank = whole_number(text), size = whole_number(getenv(launchers[i].size));
-        bool is_doubtful = launchers[i].proof && (!getenv(launchers[i].proof) || rank < 0);
+        bool is_doubtful =
+            launchers[i].proof && (!getenv(launchers[i].proof) || rank < 0 || size < 2);
         if (!text || !*text || is_doubtful || is_batch_script(launchers[i].rank)) {
             continue;
         }

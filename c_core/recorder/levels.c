@@ -15,7 +15,9 @@ void pg_tally_check(const pg_track *track, pg_tally *tally) {
                 *track->sources[first] < tally->figures[PG_FIRST_COUNT + first].start) {
                 track->meter->trouble = (pg_trouble){PG_FELL, event, 0};
                 track->meter->trouble_status = PAPI_EINVAL;
-                tally->is_spoilt = true;
+                for (pg_region *open = &tally->region; open->depth > 0; open = open->parent) {
+                    ((pg_tally *)open)->is_spoilt = true;
+                }
             }
         }
     }

@@ -94,6 +94,11 @@ static void report_track(pg_report *report, const pg_track *track, int64_t *sums
         if (!is_worth_a_row && sums[PG_CALLS] == 0 && sums[PG_WALL] == 0) {
             continue;
         }
+        /* A forked child may end a region before it has any counters, and so any level. */
+        if (recorder->level_count > 0 && sums[PG_WALL] > 0 && ((pg_tally *)region)->is_inherited &&
+            !sums[PG_FIRST_COUNT + recorder->figure_count + PG_IS_SEEN]) {
+            continue;
+        }
         pg_trouble trouble;
         int status = evaluate(report, recorder, sums, row, &trouble);
         if (status != PAPI_OK) {

@@ -61,6 +61,19 @@ static own_file *look_at(const char *path, int64_t facts[3]) {
     return found ? *found : NULL;
 }
 
+/* The program may have written a report's JSON by itself. */
+static bool names_this_process(const char *path) {
+    char host[HOST_NAME_MAX + 1] = "", own[128], start[8192] = "";
+    gethostname(host, sizeof host - 1);
+    snprintf(own, sizeof own, "{\"process\": %ld, \"host\": \"%s\"", (long)getpid(), host);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_named = file >= 0 && read(file, start, sizeof start - 1) > 0 && strstr(start, own);
+    if (file >= 0) {
+        close(file);
+    }
+    return is_named;
+}
+
 static bool is_anothers_report(const char *path) {
     static const char *const starts[] = {"{\"format\": ", "rank,thread,region,", "Totals",
                                          "<!DOCTYPE html>"};
@@ -75,7 +88,7 @@ static bool is_anothers_report(const char *path) {
         is_report |= pg_read_line(AT_FDCWD, path, line, sizeof line) &&
                      strncmp(line, starts[i], strlen(starts[i])) == 0;
     }
-    return is_report;
+    return is_report && !names_this_process(path);
 }
 
 /* The program itself may hold the folder's lock, so this gives up in the end. */

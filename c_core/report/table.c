@@ -219,8 +219,10 @@ static void add_note(pg_text *notes, const char *label, const char *text) {
 
 static void note_kind(pg_text *notes, const char *event, const pg_column *column) {
     static const char *const meanings[PG_KINDS] = {
-        [PG_PROCESS_COUNT] = "is shared within a process: a total adds the largest row of each",
-        [PG_NODE_COUNT] = "is shared within a node: a total adds the largest row of each",
+        [PG_PROCESS_COUNT] = "is shared within a process: a total is at least this, the most that "
+                             "one thread of each saw",
+        [PG_NODE_COUNT] = "is shared within a node: a total is at least this, the most that one "
+                          "thread of each saw",
         [PG_LEVEL] = "is a level: a row has its value at the last end, and a total their mean",
         [PG_FORMULA] = "is a formula: a total is computed from the summed terms",
     };

@@ -154,33 +154,47 @@ static void add_row(const pg_report *report, const pg_row *row) {
 typedef struct sharing {
     const pg_report *report;
     pg_kind kind;
+    bool tells_viewers_apart;
 } sharing;
 
 /* Rows are equal if they are of one region and see the same counter. */
 static int compare_sharers(const void *left, const void *right, void *context) {
     const sharing *how = context;
     const pg_row *a = *(pg_row *const *)left, *b = *(pg_row *const *)right;
+    /* Rows of processes in one recording are runs, one after another. */
+    int by_thread = how->tells_viewers_apart && !how->report->counts_processes
+                        ? COMPARE(a->thread, b->thread)
+                        : 0;
     if (a->total != b->total || a->recording == b->recording) {
-        return COMPARE(a->total->order, b->total->order);
+        return a->total != b->total ? COMPARE(a->total->order, b->total->order) : by_thread;
     }
     const pg_recording *one = &how->report->recordings[a->recording];
     const pg_recording *other = &how->report->recordings[b->recording];
     int order = strcmp(one->texts.items[PG_HOST], other->texts.items[PG_HOST]);
-    return order != 0 || how->kind == PG_NODE_COUNT ? order : COMPARE(one->process, other->process);
+    if (order != 0 || (how->kind == PG_NODE_COUNT && !how->tells_viewers_apart)) {
+        return order;
+    }
+    return one->process != other->process ? COMPARE(one->process, other->process) : by_thread;
 }
 
-/* Takes the most that any sharer saw, and adds up only those that share nothing. */
+/* Takes the most that any thread saw in all its rows, and adds up only those that share nothing. */
 static void total_shared(pg_report *report, size_t figure) {
-    sharing how = {report, kind_of(report, figure)};
+    sharing how = {report, kind_of(report, figure), false}, viewers = {report, how.kind, true};
     pg_row **rows = report->rows;
-    qsort_r(rows, report->row_count, sizeof(pg_row *), compare_sharers, &how);
+    qsort_r(rows, report->row_count, sizeof(pg_row *), compare_sharers, &viewers);
     for (size_t i = 0; i < report->row_count; i++) {
         rows[i]->total->sums[figure] = 0;
     }
     for (size_t first = 0, i = 0; first < report->row_count; first = i) {
-        int64_t most = rows[first]->figures[figure];
-        for (; i < report->row_count && compare_sharers(&rows[first], &rows[i], &how) == 0; i++) {
-            most = rows[i]->figures[figure] > most ? rows[i]->figures[figure] : most;
+        int64_t most = INT64_MIN;
+        while (i < report->row_count && compare_sharers(&rows[first], &rows[i], &how) == 0) {
+            int64_t seen = 0;
+            for (size_t own = i;
+                 i < report->row_count && compare_sharers(&rows[own], &rows[i], &viewers) == 0;
+                 i++) {
+                seen += rows[i]->figures[figure];
+            }
+            most = seen > most ? seen : most;
         }
         rows[first]->total->sums[figure] += most;
     }

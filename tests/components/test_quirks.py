@@ -77,6 +77,9 @@ def check_powercap():
     report = recorder.report()
     assert [total.counts for total in report.totals()] == [(5_000_000, 65_000_000), (0, 65_000_000)]
     assert (report.kinds(), report.units()) == (("node", "level"), ("uJ", "uW"))
+    with papi.measure(f"{LIMIT}=delta") as counts:
+        (zone / "constraint_0_power_limit_uw").write_text("50000000\n")
+    assert list(counts.values()) == [-15_000_000]
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="powercap needs an x86 CPU")

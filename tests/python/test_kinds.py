@@ -96,6 +96,11 @@ def test_a_shared_count_is_added_only_over_those_that_do_not_share_it(tmp_path):
     report = recorder.report()
     assert [row.counts[0] for row in report.rows()] == [5] * 4
     assert report.count(COUNT, ["work"]) == 5
+    recorder.reset()
+    with recorder.region("later"):
+        library.sde_events_add(7)
+    twice = [rewritten(recorder.report(), tmp_path / f"{name}.json") for name in "ab"]
+    assert papi.Report.read(*twice).count(COUNT, ["later"]) == 14
     places = [{"process": 1}, {"process": 2}, {"process": 1, "host": "other"}]
     files = [rewritten(report, tmp_path / f"{i}.json", **place) for i, place in enumerate(places)]
     assert papi.Report.read(*files).count(COUNT, ["work"]) == 15
@@ -110,6 +115,8 @@ def test_a_shared_count_is_added_only_over_those_that_do_not_share_it(tmp_path):
 
 @pytest.mark.fresh(PAPI_CSV_EVENT_FILE=ROOT / "tests/support/derived.csv", LIBPFM_FORCE_PMU="perf")
 def test_a_quotient_is_computed_from_the_summed_terms(tmp_path):
+    kinds = [papi.event_kind(each) for each in ("PAPI_L1_TCM", "PAPI_L2_TCM", "PAPI_L2_DCM")]
+    assert kinds == ["thread", "thread", "formula"]
     recorder = papi.Recorder("PAPI_L2_DCM")
 
     def work():

@@ -22,7 +22,16 @@ class Counts(_Dict):
     Printing it also shows `coverage`, which has a line for each thing that the counts leave out.
     """
 
-    coverage = ""
+    __slots__ = ("_coverage",)
+    _coverage: str
+
+    @property
+    def coverage(self) -> str:
+        """A line for each thing that the counts leave out."""
+        return getattr(self, "_coverage", "")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),), (None, {"_coverage": self.coverage})
 
     def __str__(self) -> str:
         # As comments, the lines leave the text a dict that ast.literal_eval reads.
@@ -89,7 +98,7 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
     def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
         try:
             values = self._set.stop()
-            self._counts.coverage = self._set._end_measure('scope="process"')
+            self._counts._coverage = self._set._end_measure('scope="process"')
             self._counts.update(zip(self._set.event_names(), values))
         except PapiError:
             # The body's own exception matters more, such as the SystemExit of a forked child.

@@ -12,6 +12,7 @@ from typing import Any, Dict, List, Tuple
 from papi._report_file import DamageError
 
 _NUMBER = re.compile(r"-?[0-9]{1,19}")
+_SHARED = re.compile(r"(?!appio:|perf_event:)\w+:::|\w+_unc_")
 _MOST_DEPTH = 1024
 _NOT_EVENTS = ("name", "parent_region_id", "region_count", "cycles", "real_time_nsec")
 _FROM_PAPI_6 = (
@@ -56,7 +57,11 @@ def as_report(document: Any, path: str) -> dict[str, Any]:
             row["counts"][event] += count
     reason = "it was recorded as =instant, so its values cannot be added up"
     return {
-        "format": 1,
+        "format": 2,
+        # The file names no host, so all its kin are taken to share such a counter.
+        "kinds": {
+            name: {"kind": "node" if _SHARED.match(name) else "thread"} for name in events or []
+        },
         "events": events or [],
         "rows": list(rows.values()),
         "sources": [hashlib.sha256(ascii((rank, document)).encode()).hexdigest()[:32]],

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from papi._report_file import ReportFile
 
-# With no job's name to go by, ranks that began further apart are taken for two runs.
+# Ranks that began further apart are taken for two runs: one job can hold several.
 _LONGEST_LAUNCH = timedelta(minutes=10)
 
 
@@ -26,7 +26,7 @@ class Runs:
         if file.launched_ranks:
             self._sizes.setdefault(file.launched_ranks, path)
         for recording in file.recordings:
-            if recording.job:
+            if recording.job not in ("", "none"):  # the second is torchrun's default
                 self._jobs.setdefault(recording.job, path)
             with contextlib.suppress(ValueError):
                 start = datetime.fromisoformat(recording.start.replace("Z", "+00:00"))
@@ -47,7 +47,7 @@ class Runs:
         elif len(self._sizes) > 1:
             (size, path), (other_size, other) = list(self._sizes.items())[:2]
             evidence = f"{path} is one of {size} ranks, and {other} one of {other_size}"
-        elif self._starts and not self._jobs:
+        elif self._starts and (self._sizes or not self._jobs):
             first, last = min(self._starts), max(self._starts)
             if last - first > _LONGEST_LAUNCH:
                 evidence = f"{self._starts[last]} began {last - first} after {self._starts[first]}"
