@@ -13,12 +13,11 @@
 #endif
 #endif
 
-#ifndef PAPIGEN_PAPI_HEADER
-#if PAPIGEN_USE_PAPI_H
-#define PAPIGEN_PAPI_HEADER <papi.h>
-#else
+#if !PAPIGEN_USE_PAPI_H
+#undef PAPIGEN_PAPI_HEADER
 #define PAPIGEN_PAPI_HEADER "papigen_standin.h"
-#endif
+#elif !defined(PAPIGEN_PAPI_HEADER)
+#define PAPIGEN_PAPI_HEADER <papi.h>
 #endif
 
 /* PAPI_DIR as it was for the build. Only PAPI_DIR at run time leads to a libpapi outside it. */
