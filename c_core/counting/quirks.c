@@ -4,12 +4,15 @@
 #include "libpapi/own_sets.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum quirk {
     NONE,
-    NOT_ZEROED,     /* io: a start leaves its counts as they were */
+    NOT_ZEROED,     /* io: a start leaves its counts as they were, and it counts its own reads */
     WHOLE_AT_FIRST, /* powercap: until its first tick, it gives the count since power-on */
     SHARED_ZERO,    /* sde: a start on any thread zeroes the count for all */
     CACHED,         /* net: the same, and its values are up to a second old */
@@ -80,6 +83,35 @@ static int read_network(const pg_counters *counters, int64_t *figures) {
     return found == counters->term_count ? PAPI_OK : PAPI_ESYS;
 }
 
+/* The caller holds a handle or the core's lock, so no fork comes while this mutex is held. */
+static int read_own_io(const pg_counters *counters, int64_t *figures) {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    static int64_t own_bytes, own_calls;
+    char text[512] = "\n", key[64];
+    int file = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return PAPI_ESYS;
+    }
+    pthread_mutex_lock(&turn);
+    ssize_t length = read(file, text + 1, sizeof text - 2);
+    int64_t earlier_bytes = own_bytes, earlier_calls = own_calls++;
+    own_bytes += length > 0 ? length : 0;
+    pthread_mutex_unlock(&turn);
+    close(file);
+    for (size_t i = 0; i < counters->term_count; i++) {
+        const char *name = pg_without_prefix(counters->terms[i].event->counted_name);
+        int size = snprintf(key, sizeof key, "\n%.40s:", name);
+        const char *line = strcasestr(text, key);
+        if (!line) {
+            return PAPI_ESYS;
+        }
+        figures[i] = strtoll(line + size, NULL, 10);
+        figures[i] -= strcasecmp(name, "rchar") == 0 ? earlier_bytes : 0;
+        figures[i] -= strcasecmp(name, "syscr") == 0 ? earlier_calls : 0;
+    }
+    return PAPI_OK;
+}
+
 /* A reading is good if no start moved the zeros meanwhile. */
 static int read_with_zeros(const pg_counters *counters, int64_t *figures) {
     for (;;) {
@@ -102,9 +134,10 @@ static int read_with_zeros(const pg_counters *counters, int64_t *figures) {
 }
 
 static int read_raw(const pg_counters *counters, int64_t *figures) {
-    return counters->quirk == SHARED_ZERO ? read_with_zeros(counters, figures)
-           : counters->quirk == CACHED    ? read_network(counters, figures)
-                                          : pg_own_set_read(counters->number, figures);
+    return counters->quirk == SHARED_ZERO  ? read_with_zeros(counters, figures)
+           : counters->quirk == CACHED     ? read_network(counters, figures)
+           : counters->quirk == NOT_ZEROED ? read_own_io(counters, figures)
+                                           : pg_own_set_read(counters->number, figures);
 }
 
 /* It is a level with =delta. */
@@ -184,7 +217,7 @@ int pg_quirk_reset(pg_counters *counters, bool was_just_read) {
 }
 
 int pg_quirk_stop(pg_counters *counters, int64_t *figures) {
-    bool reads_apart = counters->quirk == SHARED_ZERO || counters->quirk == CACHED;
+    bool reads_apart = counters->quirk != NONE && counters->quirk != WHOLE_AT_FIRST;
     int status = reads_apart ? read_raw(counters, figures) : PAPI_OK;
     int stopped = pg_own_set_stop(counters->number, reads_apart ? counters->spare : figures);
     counters->needs_revival = stopped != PAPI_OK;

@@ -34,6 +34,12 @@ def test_io_counts_from_each_start_reset_and_accum():
     assert (papi.event_kind("io:::wchar"), papi.event_unit("io:::wchar")) == ("process", "bytes")
 
 
+def test_io_leaves_out_the_reads_that_measure_it():
+    with papi.EventSet("io:::rchar", "io:::syscr") as events:
+        events.start()
+        assert {events.read() for _ in range(10)} == {(0, 0)}
+
+
 def test_net_gives_packets_to_the_region_that_sent_them():
     recorder = papi.Recorder("net:::lo:tx:bytes")
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as own:

@@ -56,6 +56,14 @@ class ProcessTest {
         assertFalse(counts.toString().contains("Other threads"));
     }
 
+    @Forked
+    void aProfilerCanBeTheFirstCall() {
+        try (Profiler profiler = Profiler.create(FAULTS, 100)) {
+            profiler.run(TOUCH);
+            assertFalse(profiler.modules().isEmpty());
+        }
+    }
+
     @Test
     void aThreadsMeasureTellsOfOtherThreads() {
         Counts counts = Papi.measure(() -> onNewThread(TOUCH), FAULTS);

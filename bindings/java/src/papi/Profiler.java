@@ -42,6 +42,7 @@ public final class Profiler extends ProfilerCalls {
      * @return the profiler
      */
     public static Profiler withBucketBytes(int bucketBytes) {
+        NativeLibrary.require();
         Native.watchCode();
         return Papi.profilerCreate(bucketBytes);
     }
