@@ -16,7 +16,6 @@
 #include <sys/auxv.h>
 
 #define MAJOR PAPI_VERSION_MAJOR(PAPI_VERSION)
-#define MINOR PAPI_VERSION_MINOR(PAPI_VERSION)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const char rebuild[] =

@@ -129,8 +129,7 @@ static __attribute__((noinline)) int finish_reading(pg_set *set, reading how, in
         status = pg_counters_reset(counters, true);
     }
     for (size_t i = 0; i < set->plan.count && status == PAPI_OK; i++) {
-        bool adds = how == ACCUMULATE && set->plan.events[i]->kind < PG_LEVEL;
-        uint64_t earlier = adds ? (uint64_t)values[i] : 0;
+        uint64_t earlier = how == ACCUMULATE ? (uint64_t)values[i] : 0;
         values[i] = (int64_t)(earlier + (uint64_t)set->scratch[i]);
     }
     return status;
