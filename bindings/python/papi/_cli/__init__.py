@@ -35,7 +35,9 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=_Formatter,
     )
     parser.add_argument("--version", action="version", version=f"papi {papi.__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="{" + ",".join(_COMMANDS) + "}")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="{" + ",".join(_COMMANDS) + "}"
+    )
     # Loading the others would slow the start of a short command.
     for name in [name for name in _COMMANDS if [name] == sys.argv[1:2]] or _COMMANDS:
         module = _load(name)
