@@ -114,7 +114,7 @@ static int modifier_named(const char *name) {
             return (int)constants[i].value;
         }
     }
-    skip_because("this PAPI is older than 7.2, and lacks the modifier");
+    skip_because("the build's header is older than 7.2, and lacks the modifier");
 }
 
 static size_t count_presets(int modifier) {
@@ -126,6 +126,11 @@ static size_t count_presets(int modifier) {
 }
 
 static void the_cpu_modifiers_are_no_categories(void) {
+    int version = 0;
+    OK(papigen_get_lib_version(&version, &error));
+    if (version < PAPI_VERSION_NUMBER(7, 2, 0, 0)) {
+        skip_because("this PAPI is older than 7.2, and lacks the modifier");
+    }
     IN_RANGE(count_presets(modifier_named("PAPI_PRESET_ENUM_CPU")), 108, PAPI_MAX_PRESET_EVENTS);
     IN_RANGE(count_presets(modifier_named("PAPI_PRESET_ENUM_CPU_AVAIL")), 4, 20);
     IN_RANGE(count_presets(modifier_named("PAPI_PRESET_ENUM_FIRST_COMP")), 0, 1);
