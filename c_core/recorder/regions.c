@@ -165,7 +165,10 @@ static int mark_in_process(papigen_recorder handle, uint64_t caller, const char 
     int status = pg_recorder_enter(handle, call, &why);
     if (status == 0) {
         status = pg_recorder_find(handle, &recorder, call, &why);
-        if (status == 0) {
+        if (status == 0 && !recorder->process) {
+            status = pg_fail(&why, PAPI_EINVAL, call, "Begin and end its regions on their thread.",
+                             "the recorder does not count the process");
+        } else if (status == 0) {
             status = !name ? pg_fail_null(&why, call, "name")
                      : how ? pg_process_end(recorder, caller, name, *how, call, &why)
                            : pg_process_begin(recorder, caller, name, call, &why);
@@ -177,17 +180,13 @@ static int mark_in_process(papigen_recorder handle, uint64_t caller, const char 
 
 int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller, const char *name,
                                papigen_error *error) {
-    return pg_recorder_counts_process(recorder)
-               ? mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name, NULL, error)
-               : papigen_recorder_begin(recorder, name, error);
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name, NULL, error);
 }
 
 int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller, const char *name,
                              papigen_error *error) {
-    return pg_recorder_counts_process(recorder)
-               ? mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name,
-                                 &(pg_ending){PG_WHOLE}, error)
-               : papigen_recorder_end(recorder, name, error);
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name,
+                           &(pg_ending){PG_WHOLE}, error);
 }
 
 PG_QUICK outcome try_begin(papigen_recorder handle, const char *name) {
