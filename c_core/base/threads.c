@@ -131,9 +131,15 @@ static int look_for_newcomers(const covering *work) {
     return why;
 }
 
-static int wait_for_newcomers(const covering *work) {
+/* On a crowded CPU, newcomers can end only while this thread pauses. */
+static int wait_for_newcomers(const covering *work, bool may_pause) {
+    enum { HASTY_LOOKS = 4, MOST_LOOKS = 64 };
     int why = EAGAIN;
-    for (int look = 0; look < 8 && why == EAGAIN; look++) {
+    for (unsigned look = 0; look < (may_pause ? MOST_LOOKS : HASTY_LOOKS) && why == EAGAIN;
+         look++) {
+        if (look >= HASTY_LOOKS) {
+            usleep(look * 7 % 100);
+        }
         why = look_for_newcomers(work);
     }
     return why;
@@ -141,7 +147,7 @@ static int wait_for_newcomers(const covering *work) {
 
 static int verify(covering *work) {
     int why = watch_busy_threads(work);
-    why = why ? why : wait_for_newcomers(work);
+    why = why ? why : wait_for_newcomers(work, false);
     bool may_have_forked = false;
     for (size_t i = 0; i < work->watch_count && why == 0; i++) {
         const watch *each = &work->watches[i];
@@ -149,7 +155,7 @@ static int verify(covering *work) {
         may_have_forked |= !each->page || each->page->data_head;
     }
     end_watches(work);
-    return why == 0 && may_have_forked ? wait_for_newcomers(work) : why;
+    return why == 0 && may_have_forked ? wait_for_newcomers(work, true) : why;
 }
 
 static int try_round(covering *work) {

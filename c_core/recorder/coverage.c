@@ -13,6 +13,7 @@ void pg_coverage_begin(pg_recorder *recorder) {
     if (recorder->counts_process) {
         return;
     }
+    recorder->stock.stamp = 0;
     recorder->beginning.family_cpu_ns = pg_family_cpu_ns();
     recorder->beginning.founder_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     recorder->beginning.founder = pg_thread_serial();
@@ -53,7 +54,22 @@ static int64_t counted_ns(const pg_track *track) {
     return track->is_founder || is_open || used < in_regions ? used : in_regions;
 }
 
-static void note_other_threads(const pg_recorder *recorder, pg_text *lines) {
+/* It grows whenever a call ends, and is 0 while one is open. */
+static uint64_t stamp_of(const pg_recorder *recorder) {
+    uint64_t stamp = 1;
+    for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
+        for (const pg_region *outer = track->regions.root.first_child; outer;
+             outer = outer->next_sibling) {
+            if (((const pg_tally *)outer)->is_open) {
+                return 0;
+            }
+            stamp += ((const pg_tally *)outer)->sequence;
+        }
+    }
+    return stamp;
+}
+
+static void take_stock(pg_recorder *recorder) {
     int64_t family = pg_family_cpu_ns() - recorder->beginning.family_cpu_ns;
     int64_t counted = 0;
     int64_t founder =
@@ -64,10 +80,22 @@ static void note_other_threads(const pg_recorder *recorder, pg_text *lines) {
     for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
         counted += counted_ns(track);
     }
-    pg_note_uncounted(lines, counted, family, "a recorder with process scope");
+    recorder->stock.counted_ns = counted;
+    recorder->stock.family_ns = family;
 }
 
-void pg_coverage_note(const pg_recorder *recorder, pg_text *lines) {
+/* Two reports of the same calls are the same, such as a table and the JSON written after it. */
+static void note_other_threads(pg_recorder *recorder, pg_text *lines) {
+    uint64_t stamp = stamp_of(recorder);
+    if (stamp == 0 || stamp != recorder->stock.stamp) {
+        take_stock(recorder);
+    }
+    recorder->stock.stamp = stamp;
+    pg_note_uncounted(lines, recorder->stock.counted_ns, recorder->stock.family_ns,
+                      "a recorder with process scope");
+}
+
+void pg_coverage_note(pg_recorder *recorder, pg_text *lines) {
     bool has_cpu_events = false;
     for (size_t i = 0; i < recorder->event_count; i++) {
         has_cpu_events |= pg_component(recorder->events[i]->component)->is_cpu;

@@ -97,6 +97,11 @@ typedef struct pg_recorder {
         uint64_t founder;
         int founder_clock;
     } beginning;
+    /* The CPU times of the last report. */
+    struct {
+        uint64_t stamp;
+        int64_t counted_ns, family_ns;
+    } stock;
     bool counts_process;
     struct pg_process_meter *process; /* which then takes the place of the threads' meters */
 } pg_recorder;
@@ -174,7 +179,7 @@ void pg_coverage_begin(pg_recorder *recorder);
 /* On the track's thread. */
 void pg_coverage_enter(pg_track *track);
 void pg_coverage_leave(pg_track *track);
-void pg_coverage_note(const pg_recorder *recorder, pg_text *lines);
+void pg_coverage_note(pg_recorder *recorder, pg_text *lines);
 
 /* process.c: regions that count the whole process. Regions nest within a caller, which is a
  * thread's serial, or a number with PG_LIGHT_CALLER for a goroutine or a virtual thread. */

@@ -136,7 +136,7 @@ int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, pap
     return status;
 }
 
-static void report_coverage(pg_report *report, const pg_recorder *recorder) {
+static void report_coverage(pg_report *report, pg_recorder *recorder) {
     pg_text lines = {0};
     pg_coverage_note(recorder, &lines);
     char *rest = NULL;
@@ -161,7 +161,7 @@ static void report_column(pg_report *report, size_t index, const pg_event *event
     pg_text_free(&formula);
 }
 
-static void report_setup(pg_report *report, const pg_recorder *recorder) {
+static void report_setup(pg_report *report, pg_recorder *recorder) {
     for (size_t i = 0; i < recorder->event_count; i++) {
         report_column(report, i, recorder->events[i]);
     }
@@ -184,7 +184,7 @@ static void report_setup(pg_report *report, const pg_recorder *recorder) {
     }
 }
 
-static pg_report *make_report(const pg_recorder *recorder) {
+static pg_report *make_report(pg_recorder *recorder) {
     const char *names[PG_MAX_REGION_EVENTS];
     for (size_t i = 0; i < recorder->event_count; i++) {
         names[i] = recorder->events[i]->name;

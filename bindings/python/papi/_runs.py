@@ -47,7 +47,7 @@ class Runs:
         elif len(self._sizes) > 1:
             (size, path), (other_size, other) = list(self._sizes.items())[:2]
             evidence = f"{path} is one of {size} ranks, and {other} one of {other_size}"
-        elif self._starts and (self._sizes or not self._jobs):
+        elif not evidence and self._starts and (self._sizes or not self._jobs):
             first, last = min(self._starts), max(self._starts)
             if last - first > _LONGEST_LAUNCH:
                 evidence = f"{self._starts[last]} began {last - first} after {self._starts[first]}"
