@@ -145,6 +145,17 @@ static int wait_for_newcomers(const covering *work, bool may_pause) {
     return why;
 }
 
+/* Its end leaves a record too, and that is the last. */
+static bool may_have_made_thread(const watch *each) {
+    if (!each->page || !each->page->data_head) {
+        return !each->page;
+    }
+    __sync_synchronize();
+    const volatile struct perf_event_header *first =
+        (const volatile void *)((const volatile char *)each->page + getpagesize());
+    return each->page->data_head > (uint64_t)getpagesize() || first->type != PERF_RECORD_EXIT;
+}
+
 static int verify(covering *work) {
     int why = watch_busy_threads(work);
     why = why ? why : wait_for_newcomers(work, false);
@@ -152,7 +163,7 @@ static int verify(covering *work) {
     for (size_t i = 0; i < work->watch_count && why == 0; i++) {
         const watch *each = &work->watches[i];
         why = let_run(work, each);
-        may_have_forked |= !each->page || each->page->data_head;
+        may_have_forked |= may_have_made_thread(each);
     }
     end_watches(work);
     return why == 0 && may_have_forked ? wait_for_newcomers(work, true) : why;
