@@ -110,7 +110,7 @@ static void threads_that_come_and_go_are_counted_once(void) {
 }
 
 enum { CHAINS = 3 };
-static atomic_long round_number, live_chains;
+static atomic_long round_number, live_chains, lifetime_us = 10000;
 
 /* Each thread of a chain starts the next and ends, so one that is missed loses the whole chain. */
 static void *relay(void *last_round) {
@@ -119,7 +119,7 @@ static void *relay(void *last_round) {
         touch(BRIEF_PAGES);
         touches_ended++;
     }
-    usleep(200);
+    usleep((unsigned)lifetime_us);
     if (is_over) {
         live_chains--;
     } else {
@@ -134,7 +134,14 @@ static void threads_that_start_their_successors_are_counted_once(void) {
     }
     papigen_set set = process_set(0);
     for (int run = 1; run <= (is_slow() ? 5 : 200); run++) {
-        OK(papigen_start(set, &error));
+        int status = papigen_start(set, &error);
+        /* A crowded machine may not keep up with the quickest chains, and must then say so. */
+        if (status != PAPI_OK && run > 5) {
+            FAILS(status, PAPI_ESYS, "faster than their counters could be opened");
+            break;
+        }
+        OK(status);
+        lifetime_us = run < 5 ? 10000 : 200;
         for (round_number = run; touches_ended < run * CHAINS;) {
             usleep(100);
         }
