@@ -1,10 +1,13 @@
 """What sampling stacks at 1 kHz costs in time and memory, and how exact Python's stacks are.
 
 Each process alternates plain and sampled runs of the same work, starting and stopping included.
+The runs are short, so that a change in the machine's speed seldom falls within a pair.
 The memory is the difference in peak resident size between JVMs that do and do not load papi.
 """
 
 import argparse
+import contextlib
+import ctypes
 import math
 import os
 import statistics
@@ -13,7 +16,7 @@ import tempfile
 import time
 import timeit
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import papi
@@ -25,10 +28,11 @@ MOST_SLOWDOWN = {"Go": 1.02, "Java": 1.02, "Python": 1.03}
 PYTHON_DEPTH = 20
 MOST_GROWTH = 1.05
 MOST_MEGABYTES = 20
-MEMORY_PAIRS = 15
+MEMORY_PAIRS = 7
 
 Command = Sequence[str | Path]
 Pairs = list[list[int]]
+Way = Callable[[], contextlib.AbstractContextManager[object]]
 
 
 def numbers(command: Command, cwd: Path | None = None) -> Pairs:
@@ -37,23 +41,47 @@ def numbers(command: Command, cwd: Path | None = None) -> Pairs:
     return [[int(word) for word in line.split()] for line in printed.splitlines()]
 
 
-def python_times(pairs: int, scope: str) -> Pairs:
-    profiler = papi.Profiler("perf::TASK-CLOCK", period=1_000_000, scope=scope)
+def python_work(depth: int = PYTHON_DEPTH) -> int:
+    return python_work(depth - 1) if depth else sum(i * i for i in range(400_000))
 
-    def plain(depth: int = PYTHON_DEPTH) -> int:
-        return plain(depth - 1) if depth else sum(i * i for i in range(4_000_000))
 
-    def sampled() -> None:
-        with profiler:
-            plain()
+def times_within(pairs: int, work: Callable[[], object], way: Way) -> Pairs:
+    """Times the work by itself, and inside the `with` block of way()."""
+
+    def within() -> None:
+        with way():
+            work()
 
     times = [[0, 0] for _ in range(pairs)]
     for pair in range(pairs):
         for which in pair % 2, 1 - pair % 2:
             start = time.perf_counter_ns()
-            (plain, sampled)[which]()
+            (work, within)[which]()
             times[pair][which] = time.perf_counter_ns() - start
     return times
+
+
+def python_times(pairs: int, scope: str) -> Pairs:
+    profiler = papi.Profiler("perf::TASK-CLOCK", period=1_000_000, scope=scope)
+    return times_within(pairs, python_work, lambda: profiler)
+
+
+@contextlib.contextmanager
+def switched_on(*switches: Callable[[bool], object]) -> Iterator[None]:
+    for switch in switches:
+        switch(True)
+    yield
+    for switch in switches:
+        switch(False)
+
+
+def load_floor(folder: Path) -> ctypes.CDLL:
+    numbers(["cc", "-O2", "-shared", "-fPIC", "-pthread", SOURCES / "floor.c", "-o", folder / "so"])
+    floor = ctypes.CDLL(str(folder / "so"))
+    floor.floor_open.restype = ctypes.c_bool
+    if not floor.floor_open():
+        raise SystemExit("The kernel does not sample the task clock for this user.")
+    return floor
 
 
 def repeat_for(seconds: float, *steps: Callable[[], object]) -> None:
@@ -160,13 +188,19 @@ def report_slowdown(language: str, times: Pairs) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=100, help="timed pairs in each language")
+    parser.add_argument("--pairs", type=int, default=300, help="timed pairs in each language")
     pairs = max(parser.parse_args().pairs, 2) + 1
     with tempfile.TemporaryDirectory() as folder:
         go, java = build_go(Path(folder)), build_java(Path(folder))
+        floor = load_floor(Path(folder))
+        bare = times_within(pairs, floor.floor_work, lambda: switched_on(floor.floor_sample))
+        report("C, only the kernel's samples / plain", ratios(bare), None, "x")
         report_slowdown("Go", numbers([*go, str(pairs)]))
         report("Go, only locked / plain", ratios(numbers([*go, str(pairs), "locked"])), None, "x")
         report_slowdown("Java", numbers([*java, str(pairs)]))
+        switches = floor.floor_sample, floor.floor_wake
+        bare = times_within(pairs, python_work, lambda: switched_on(*switches))
+        report("Python, those and a waking thread", ratios(bare), None, "x")
         report_slowdown("Python", python_times(pairs, "thread"))
         report_slowdown("Python, as a process", python_times(pairs, "process"))
         added = []

@@ -12,7 +12,7 @@ public final class ProfilerOverhead {
 
     private static void work() {
         long local = value;
-        for (int step = 0; step < 200_000_000; step++) {
+        for (int step = 0; step < 20_000_000; step++) {
             local = local * local + 1;
         }
         value = local;

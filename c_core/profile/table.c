@@ -84,6 +84,22 @@ static void add_series(pg_text *output, const pg_series *series, pg_share *share
     }
 }
 
+static void add_advice(pg_text *output, const pg_series *series, const pg_share *shares,
+                       size_t count) {
+    enum { ENOUGH_SAMPLES = 10 };
+    if (series->samples == 0) {
+        pg_text_add(output, "note: the sampled threads did less than one period's work. Choose a "
+                            "shorter period, or sample the whole process.\n");
+    }
+    for (const pg_share *share = shares; share < shares + count; share++) {
+        if (!share->module[0] && !share->frame->function && share->own >= ENOUGH_SAMPLES &&
+            share->own > series->samples / 3) {
+            pg_text_add(output, "note: " PG_UNATTRIBUTED " is usually the kernel's share. Where it "
+                                "is permitted, an event with :u=1:k=1 shows its callers.\n");
+        }
+    }
+}
+
 void pg_profile_to_table(const pg_profile *profile, size_t limit, pg_text *output) {
     pg_profile summary;
     output->failed |= !pg_profile_summarise(&summary, profile, PG_BY_FUNCTION);
@@ -94,6 +110,7 @@ void pg_profile_to_table(const pg_profile *profile, size_t limit, pg_text *outpu
         pg_text_add(output, i ? "\n" : "");
         if (shares) {
             add_series(output, &summary.series[i], shares, count, limit ? limit : SIZE_MAX);
+            add_advice(output, &summary.series[i], shares, count);
         }
         free(shares);
     }

@@ -2,6 +2,8 @@
 #ifndef PG_SAMPLER_BUFFERS_H
 #define PG_SAMPLER_BUFFERS_H
 
+#include "sampler/cadence.h"
+
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,7 +15,8 @@ typedef struct pg_buffer {
     size_t size;
     uint64_t tail, head;   /* the part that is being read */
     uint64_t lost;         /* records, as far as the buffer itself has told */
-    int64_t latest_sample; /* its time */
+    pg_cadence cadence;
+    bool is_muted; /* it does not wake the collector just now */
 } pg_buffer;
 
 /* These need the lock. Buffers are locked memory, of which a user has little. */

@@ -38,11 +38,15 @@ void pg_collector_unlock(void) {
     pthread_mutex_unlock(&lock);
 }
 
+static size_t buffers_in(const pg_source *source) {
+    return source->samples->setup->count * source->places;
+}
+
 /* The loader is asked after the buffers, so that it knows all the code that their samples are in.
  */
 static void read_sources(void) {
     for (pg_source *source = sources; source; source = source->next) {
-        for (size_t i = 0; i < source->samples->setup->count * source->places; i++) {
+        for (size_t i = 0; i < buffers_in(source); i++) {
             pg_buffer_catch_up(&source->buffers[i]);
         }
     }
@@ -78,6 +82,9 @@ void pg_collector_remove(pg_source *source) {
         link = &(*link)->next;
     }
     *link = source->next;
+    for (pg_buffer *each = source->buffers; each < source->buffers + buffers_in(source); each++) {
+        each->is_muted = each->is_muted && pg_collector_watch(each->descriptor) != 0;
+    }
 }
 
 /* From Linux 6.12, a thread that asks for short turns gets them sooner on a busy CPU. */
@@ -94,12 +101,26 @@ static void ask_for_short_turns(void) {
     }
 }
 
-/* Gives when to read again at the latest. */
+/* Gives when to read the buffer at the latest. */
+static int64_t follow_cadence(pg_buffer *buffer, int64_t now) {
+    int64_t look = pg_cadence_next_look(&buffer->cadence, now);
+    if (look != INT64_MAX && !buffer->is_muted) {
+        buffer->is_muted = epoll_ctl(waiter, EPOLL_CTL_DEL, buffer->descriptor, NULL) == 0;
+    } else if (look == INT64_MAX && buffer->is_muted) {
+        /* A sample may have come unheard. If this fails, it is tried again a period later. */
+        buffer->is_muted = pg_collector_watch(buffer->descriptor) != 0;
+        return now + (buffer->is_muted ? buffer->cadence.period : 0);
+    }
+    return look;
+}
+
 static int64_t follow_cadences(void) {
     int64_t now = pg_clock_ns(CLOCK_MONOTONIC), soonest = now + LONGEST_WAIT_NS;
     for (pg_source *source = sources; source; source = source->next) {
-        int64_t due = pg_cadence_follow(&source->cadence, now);
-        soonest = due < soonest ? due : soonest;
+        for (size_t i = 0; i < buffers_in(source); i++) {
+            int64_t due = follow_cadence(&source->buffers[i], now);
+            soonest = due < soonest ? due : soonest;
+        }
     }
     return soonest;
 }

@@ -5,7 +5,6 @@
 #ifndef PG_SAMPLER_COLLECTOR_H
 #define PG_SAMPLER_COLLECTOR_H
 
-#include "sampler/cadence.h"
 #include "sampler/samples.h"
 
 /* Buffers to be read, as pg_samples_read takes them. */
@@ -13,7 +12,6 @@ typedef struct pg_source {
     pg_samples *samples;
     pg_buffer *buffers;
     size_t places;
-    pg_cadence cadence;
     struct pg_source *next;
 } pg_source;
 

@@ -68,7 +68,7 @@ static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
     pg_buffer_take(buffer, taken.words);
     switch (taken.header.type) {
     case PERF_RECORD_SAMPLE:
-        buffer->latest_sample = (int64_t)taken.words[PG_SAMPLE_TIME_WORD];
+        pg_cadence_note(&buffer->cadence, (int64_t)taken.words[PG_SAMPLE_TIME_WORD]);
         add_sample(samples, event, &taken);
         break;
     case PERF_RECORD_MMAP2:

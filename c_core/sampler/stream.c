@@ -90,6 +90,9 @@ static int open_tap(const opening *work, size_t event, struct perf_event_attr re
         return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, buffer->descriptor) == 0 ? 0 : errno;
     }
     int problem = pg_buffer_map(buffer, descriptor, work->buffer_sizes[event]);
+    if (request.wakeup_events && work->setup->events[event].is_clock) {
+        buffer->cadence.period = work->setup->events[event].period;
+    }
     return problem ? problem : pg_collector_watch(descriptor);
 }
 
@@ -133,34 +136,10 @@ static int open_thread(void *context, int thread) {
     return problem;
 }
 
-/* Without it, sampling is only slower. It is the last tap. */
-static void open_quiet_twin(const opening *work) {
-    pg_stream *stream = work->stream;
-    size_t count = stream->tap_count, tap = 0;
-    while (tap < count && !work->setup->events[stream->taps[tap].event].is_clock) {
-        tap++;
-    }
-    if (tap == count) {
-        return;
-    }
-    pg_tap loud = stream->taps[tap];
-    struct perf_event_attr request = work->requests[loud.event];
-    request.wakeup_events = 0;
-    if (open_tap(work, loud.event, request, THIS_THREAD, ANY_CPU) == 0) {
-        stream->source.cadence = (pg_cadence){.buffer = &stream->source.buffers[loud.event],
-                                              .loud = loud.descriptor,
-                                              .quiet = stream->taps[count].descriptor,
-                                              .period = work->setup->events[loud.event].period};
-    } else if (stream->tap_count > count) {
-        close(stream->taps[--stream->tap_count].descriptor);
-    }
-}
-
 static void switch_all(const pg_stream *stream, unsigned long request) {
     /* A thread that is being created meanwhile can miss the first round. */
     int rounds = stream->source.samples->setup->has_process ? 2 : 1;
-    bool spares_twin = stream->source.cadence.buffer && request == PERF_EVENT_IOC_ENABLE;
-    size_t count = stream->tap_count - spares_twin;
+    size_t count = stream->tap_count;
     for (size_t i = 0; i < (size_t)rounds * count; i++) {
         ioctl(stream->taps[i % count].descriptor, request, 0);
     }
@@ -208,11 +187,7 @@ static int open_stream(pg_stream *stream, bool is_python) {
             process_of(setup),
             &(pg_opener){.open = open_thread, .close_all = begin_again, .context = &work});
     }
-    problem = open_thread(&work, THIS_THREAD);
-    if (!problem && is_python) {
-        open_quiet_twin(&work);
-    }
-    return problem;
+    return open_thread(&work, THIS_THREAD);
 }
 
 static void read_taps(const pg_stream *stream, pg_tap_reading sums[PG_MAX_SAMPLED_EVENTS]) {
@@ -261,7 +236,6 @@ int pg_stream_start(pg_stream *stream) {
         }
         read_taps(stream, stream->earlier);
     }
-    pg_cadence_reset(&stream->source.cadence);
     pg_collector_lock();
     if (setup->process && !was_open) {
         pg_spaces_look_again(&stream->source.samples->spaces); /* it ran on meanwhile */
@@ -293,9 +267,6 @@ void pg_stream_stop(pg_stream *stream) {
     pg_tap_reading now[PG_MAX_SAMPLED_EVENTS];
     switch_all(stream, PERF_EVENT_IOC_DISABLE);
     pg_collector_lock();
-    if (stream->source.cadence.buffer) {
-        switch_all(stream, PERF_EVENT_IOC_DISABLE); /* the collector may just have changed over */
-    }
     pg_collector_remove(&stream->source);
     read_taps(stream, now);
     for (size_t i = 0; i < samples->setup->count; i++) {

@@ -17,7 +17,7 @@ var value uint64 = 2
 
 func work() {
 	local := value
-	for step := 0; step < 200_000_000; step++ {
+	for step := 0; step < 20_000_000; step++ {
 		local = local*local + 1
 	}
 	value = local
