@@ -23,6 +23,7 @@ Help("""\
 Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
 
   (none)                  generate from papi.h; build c, go, java and python (each a target too)
+  jmh                     build papi-jmh.jar too, for which Maven fetches JMH
   demo                    run a short example in each language
   test                    all of test-c, test-go, test-java, test-python, test-generator and
                           test-integration, then test-unknown-cpu and test-libpapi-engine
@@ -53,6 +54,7 @@ java = graph.product("java", products.jars, layout.java_files, part["c"], part["
 python = graph.product(
     "python", products.python_package, [layout.python_module], part["c"], part["python"]
 )
+graph.product("jmh", products.jmh_jar, layout.jmh_files, java, part["java"])
 Default("c", "go", "java", "python")
 
 helpers = sorted(ROOT.glob("tests/support/*.[ch]"))

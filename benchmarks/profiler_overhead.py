@@ -10,6 +10,7 @@ import contextlib
 import ctypes
 import math
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -45,25 +46,20 @@ def python_work(depth: int = PYTHON_DEPTH) -> int:
     return python_work(depth - 1) if depth else sum(i * i for i in range(400_000))
 
 
-def times_within(pairs: int, work: Callable[[], object], way: Way) -> Pairs:
-    """Times the work by itself, and inside the `with` block of way()."""
+def times_within(rounds: int, work: Callable[[], object], *ways: Way) -> list[Pairs]:
+    """For each way, the work's time by itself and inside the `with` block of way().
 
-    def within() -> None:
-        with way():
-            work()
-
-    times = [[0, 0] for _ in range(pairs)]
-    for pair in range(pairs):
-        for which in pair % 2, 1 - pair % 2:
+    They share their rounds, because a virtual machine's host changes from minute to minute.
+    """
+    cases: list[Way] = [contextlib.nullcontext, *ways]
+    times = [[0] * len(cases) for _ in range(rounds)]
+    for each in times:
+        for which in random.sample(range(len(cases)), len(cases)):
             start = time.perf_counter_ns()
-            (work, within)[which]()
-            times[pair][which] = time.perf_counter_ns() - start
-    return times
-
-
-def python_times(pairs: int, scope: str) -> Pairs:
-    profiler = papi.Profiler("perf::TASK-CLOCK", period=1_000_000, scope=scope)
-    return times_within(pairs, python_work, lambda: profiler)
+            with cases[which]():
+                work()
+            each[which] = time.perf_counter_ns() - start
+    return [[[each[0], each[which]] for each in times] for which in range(1, len(cases))]
 
 
 @contextlib.contextmanager
@@ -193,16 +189,27 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         go, java = build_go(Path(folder)), build_java(Path(folder))
         floor = load_floor(Path(folder))
-        bare = times_within(pairs, floor.floor_work, lambda: switched_on(floor.floor_sample))
+        [bare] = times_within(pairs, floor.floor_work, lambda: switched_on(floor.floor_sample))
         report("C, only the kernel's samples / plain", ratios(bare), None, "x")
         report_slowdown("Go", numbers([*go, str(pairs)]))
         report("Go, only locked / plain", ratios(numbers([*go, str(pairs), "locked"])), None, "x")
         report_slowdown("Java", numbers([*java, str(pairs)]))
-        switches = floor.floor_sample, floor.floor_wake
-        bare = times_within(pairs, python_work, lambda: switched_on(*switches))
+        thread, process = (
+            papi.Profiler("task-clock", period=1_000_000, scope=scope)
+            for scope in ("thread", "process")
+        )
+        bare, of_thread, of_process = times_within(
+            pairs,
+            python_work,
+            lambda: switched_on(floor.floor_sample, floor.floor_wake),
+            lambda: thread,
+            lambda: process,
+        )
+        thread.close()
+        process.close()
         report("Python, those and a waking thread", ratios(bare), None, "x")
-        report_slowdown("Python", python_times(pairs, "thread"))
-        report_slowdown("Python, as a process", python_times(pairs, "process"))
+        report_slowdown("Python", of_thread)
+        report_slowdown("Python, as a process", of_process)
         added = []
         for _ in range(MEMORY_PAIRS):
             plain, sampled = (numbers([*java, mode])[0][0] for mode in ("plain", "sampled"))

@@ -92,6 +92,14 @@ static void open_set(workload *work, const char *const *events, size_t count) {
     check(work, papigen_add_events(work->set, events, count, &work->error));
 }
 
+static void define_metrics(workload *work) {
+    check(work, papigen_recorder_define_work(work->recorder, "items", &work->error));
+    for (char name[] = "a"; name[0] < 'k'; name[0]++) {
+        check(work, papigen_recorder_define_metric(work->recorder, name, "{page-faults} / {items}",
+                                                   &work->error));
+    }
+}
+
 static void open_case(workload *work, const char *name) {
     *work = (workload){0};
     bool is_sde = strcmp(name, "sde_read") == 0;
@@ -111,9 +119,12 @@ static void open_case(workload *work, const char *name) {
     } else if (strcmp(name, "start_stop") == 0) {
         open_set(work, perf_events, 2);
         work->run = run_start_stop;
-    } else if (strcmp(name, "region") == 0) {
+    } else if (strncmp(name, "region", strlen("region")) == 0) {
         check(work,
               papigen_recorder_new(perf_events, 2, false, false, &work->recorder, &work->error));
+        if (strcmp(name, "region_with_metrics") == 0) {
+            define_metrics(work);
+        }
         work->run = run_region;
     } else if (strcmp(name, "empty_call") == 0) {
         work->run = run_empty_call;

@@ -108,6 +108,12 @@ class Calls:
             below("Empty region / PAPI_hl_region", "region", "raw_hl_region")
             ratio("begin() and end() / two raw reads", "begin_end", "raw_read", "raw_read")
 
+    def metrics(self) -> None:
+        """Only the core knows of metrics, so C stands for every language."""
+        cases = "region_with_metrics", "region"
+        timed = self._time(self.drivers[0], cases, 500, 160)
+        timed.ratio("Empty region, with ten metrics / with none", *cases, limit=1.02)
+
     def papiw(self) -> None:
         timed = self._time(self.cpp, ["papiw", "raw_start_stop"], 500, 80)
         measure = "PAPIW START and STOP / raw start plus stop"

@@ -149,6 +149,17 @@ public:
     Report report() const {
         return Report(handle_);
     }
+    // Before any region.
+    void define_work(const char *name) {
+        detail::check(papigen_recorder_define_work, handle_, name);
+    }
+    void define_metric(const char *name, const char *formula) {
+        detail::check(papigen_recorder_define_metric, handle_, name, formula);
+    }
+    // Adds to a work count of the calling thread's innermost open region.
+    void add(const char *name, int64_t amount) const {
+        detail::check(papigen_recorder_add, handle_, name, amount);
+    }
     void reset() {
         detail::check(papigen_recorder_reset, handle_);
     }
@@ -169,6 +180,14 @@ public:
             throw std::invalid_argument("a region's name holds a NUL");
         }
         detail::check(papigen_recorder_begin, recorder_, name_);
+    }
+    // For the threads of a team: under a region that another thread has open, which is named from
+    // the outermost region inwards.
+    [[nodiscard]] Region(const Recorder &recorder, std::initializer_list<const char *> parent,
+                         const char *name)
+        : recorder_(recorder.handle()), name_(name) {
+        detail::check(papigen_recorder_begin_under, recorder_, parent.begin(), parent.size(),
+                      name_);
     }
     Region(const Region &) = delete;
     Region &operator=(const Region &) = delete;

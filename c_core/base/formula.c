@@ -24,6 +24,15 @@ static const char *read_step(const char *text, double hertz, pg_step *step) {
     return strchr("#+-*/", text[0]) ? text + 1 : NULL;
 }
 
+pg_formula *pg_formula_new(const pg_step *steps, size_t count) {
+    pg_formula *formula = malloc(sizeof *formula + count * sizeof *steps);
+    if (formula) {
+        formula->step_count = count;
+        memcpy(formula->steps, steps, count * sizeof *steps);
+    }
+    return formula;
+}
+
 pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, double hertz) {
     pg_step steps[PG_MAX_FORMULA_STEPS];
     size_t count = 0;
@@ -38,12 +47,7 @@ pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, doub
             return NULL;
         }
     }
-    pg_formula *formula = depth == 1 ? malloc(sizeof *formula + count * sizeof *steps) : NULL;
-    if (formula) {
-        formula->step_count = count;
-        memcpy(formula->steps, steps, count * sizeof *steps);
-    }
-    return formula;
+    return depth == 1 ? pg_formula_new(steps, count) : NULL;
 }
 
 static double apply(char operation, double left, double right) {

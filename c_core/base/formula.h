@@ -21,6 +21,8 @@ typedef struct pg_formula {
     pg_step steps[];
 } pg_formula;
 
+/* Gives a formula to free, or NULL when out of memory. */
+pg_formula *pg_formula_new(const pg_step *steps, size_t count);
 /* Reads PAPI's form, such as "N0|N1|2|*|+|", in which # stands for `hertz`. Gives a formula to
  * free, or NULL if the text is not one over that many operands. */
 pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, double hertz);

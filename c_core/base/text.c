@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -133,6 +134,29 @@ void pg_text_csv(pg_text *text, const char *string) {
     pg_text_add(text, first && strchr("=+-@\t\r\n", first) ? "\"'" : "\"");
     add_styled(text, string, CSV);
     pg_text_add(text, "\"");
+}
+
+pg_shown pg_show(const char *string) {
+    pg_text printable = {0};
+    pg_text_printable(&printable, string);
+    const char *whole = pg_text_string(&printable);
+    pg_shown shown = {{0}};
+    size_t length = strnlen(whole, sizeof shown.text - 1);
+    while (length > 0 && (whole[length] & 0xc0) == 0x80) {
+        length--; /* to the start of a character */
+    }
+    memcpy(shown.text, whole, length);
+    pg_text_free(&printable);
+    return shown;
+}
+
+char *pg_trim(char *string) {
+    static const char spaces[] = " \t\r\n\v\f";
+    string += strspn(string, spaces);
+    for (size_t end = strlen(string); end > 0 && strchr(spaces, string[end - 1]); end--) {
+        string[end - 1] = '\0';
+    }
+    return string;
 }
 
 const char *pg_text_string(const pg_text *text) {

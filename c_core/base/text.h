@@ -27,6 +27,15 @@ void pg_text_json(pg_text *text, const char *string);
 /* A quoted CSV field that no spreadsheet takes for a formula. */
 void pg_text_csv(pg_text *text, const char *string);
 
+/* The start of a text, as an error quotes it. */
+typedef struct pg_shown {
+    char text[200];
+} pg_shown;
+pg_shown pg_show(const char *string);
+
+/* Cuts white space off both ends, in place. */
+char *pg_trim(char *string);
+
 /* Gives "" for a text that is empty or has failed. */
 const char *pg_text_string(const pg_text *text);
 void pg_text_free(pg_text *text);

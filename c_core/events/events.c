@@ -323,3 +323,10 @@ int pg_give_names(const pg_event *const *events, size_t count, const char ***nam
     *names_count = count;
     return PAPI_OK;
 }
+
+bool pg_events_are_aliases(const pg_event *one, const pg_event *other) {
+    const struct perf_event_attr *its = &one->encoding.request, *others = &other->encoding.request;
+    return one->is_encoded && other->is_encoded && IS_NATIVE(one->code) && IS_NATIVE(other->code) &&
+           its->type == others->type && its->config == others->config &&
+           its->config1 == others->config1 && its->config2 == others->config2;
+}

@@ -53,6 +53,8 @@ const pg_event *pg_event_keep_variant(const pg_event *event);
 static inline bool pg_events_are_alike(const pg_event *one, const pg_event *other) {
     return one->kind == other->kind && one->may_fall == other->may_fall;
 }
+/* Whether two native events are the kernel's same event, in whatever domains. */
+bool pg_events_are_aliases(const pg_event *one, const pg_event *other);
 /* The event with exactly this name, or NULL. */
 const pg_event *pg_event_named(const char *name);
 /* The same, for a tracepoint that libpapi does not know. On failure `why` is an errno. */

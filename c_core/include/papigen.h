@@ -81,6 +81,31 @@ typedef struct papigen_event_summary {
     const char *reason;
 } papigen_event_summary;
 
+/* A group of events and metrics, as far as this machine can count it. */
+typedef struct papigen_event_group {
+    /* Its name. */
+    const char *name;
+    /* What it is for. */
+    const char *description;
+    /* Its file, or empty if it is built in. */
+    const char *path;
+    /* Its events that count here, each by itself. */
+    const char *const *events;
+    size_t events_count;
+    /* Its metrics that those allow. */
+    const char *const *metrics;
+    size_t metrics_count;
+    /* A formula for each of these. */
+    const char *const *formulas;
+    size_t formulas_count;
+    /* Its other events and metrics, or its own name if its file is unsound. */
+    const char *const *left_out;
+    size_t left_out_count;
+    /* A reason for each of these. */
+    const char *const *reasons;
+    size_t reasons_count;
+} papigen_event_group;
+
 /* What libpapi knows about an event. */
 typedef struct papigen_event_info {
     /* Its code, which for a native event holds in this process only. */
@@ -179,7 +204,7 @@ typedef struct papigen_profile_call {
     int64_t samples;
 } papigen_profile_call;
 
-/* An event that a recorder was asked for and left out. */
+/* An event, or a metric over one, that a recorder was asked for and left out. */
 typedef struct papigen_skipped_event {
     /* The event, as it was asked for. */
     const char *event;
@@ -544,6 +569,16 @@ PAPIGEN_API int papigen_events(const char *pattern, bool all, papigen_event_summ
 PAPIGEN_API int papigen_events_listing(const char *pattern, bool all, bool as_json, char **text,
                                        char **remark, papigen_error *error);
 
+/* Lists the built-in groups and the user's own. A recorder takes one as the event @NAME. Release
+ * *groups with papigen_free. */
+PAPIGEN_API int papigen_list_groups(papigen_event_group **groups, size_t *groups_count,
+                                    papigen_error *error);
+
+/* Gives the group with that name or path, or fails if nothing in it counts here. Release *group
+ * with papigen_free. */
+PAPIGEN_API int papigen_find_group(const char *name, papigen_event_group **group,
+                                   papigen_error *error);
+
 /* Names a few events that really count here: hardware events if any do, else software events.
  * Release *names with papigen_free. */
 PAPIGEN_API int papigen_default_events(const char ***names, size_t *names_count,
@@ -873,10 +908,6 @@ PAPIGEN_API int papigen_profiler_write_pprof(papigen_profiler profiler, const ch
 PAPIGEN_API int papigen_profiler_write_collapsed(papigen_profiler profiler, const char *path,
                                                  papigen_error *error);
 
-/* Writes a page as a profile's own forms are written. */
-PAPIGEN_API int papigen_profile_write_page(const char *path, const char *page,
-                                           papigen_error *error);
-
 /* Writes the results, whole or not at all, to a file that a later run can merge. */
 PAPIGEN_API int papigen_profiler_save(papigen_profiler profiler, const char *path,
                                       papigen_error *error);
@@ -886,9 +917,9 @@ PAPIGEN_API int papigen_profiler_merge(papigen_profiler profiler, const char *pa
                                        papigen_error *error);
 
 /* Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
- * events. One that cannot be counted is an error, unless skip_unavailable is set, which also
- * does without PAPI itself. With multiplex it takes more events than there are counters, and its
- * counts are estimates. */
+ * events. @NAME is a group. An event that cannot be counted is an error, unless skip_unavailable
+ * is set, which also does without PAPI itself. With multiplex it takes more events than there
+ * are counters, and its counts are estimates. */
 PAPIGEN_API int papigen_recorder_new(const char *const *events, size_t events_count,
                                      bool skip_unavailable, bool multiplex,
                                      papigen_recorder *recorder, papigen_error *error);
@@ -913,6 +944,34 @@ PAPIGEN_API int papigen_recorder_begin(papigen_recorder recorder, const char *na
 /* Ends the calling thread's innermost region. If that has another name, nothing changes. */
 PAPIGEN_API int papigen_recorder_end(papigen_recorder recorder, const char *name,
                                      papigen_error *error);
+
+/* Begins a region under one that another thread has open, which is named from the outermost
+ * region inwards. If the calling thread has a region open itself, this is the same as begin. */
+PAPIGEN_API int papigen_recorder_begin_under(papigen_recorder recorder, const char *const *parent,
+                                             size_t parent_count, const char *name,
+                                             papigen_error *error);
+
+/* Defines a count of the program's own work, such as bytes or items, before any region begins. */
+PAPIGEN_API int papigen_recorder_define_work(papigen_recorder recorder, const char *name,
+                                             papigen_error *error);
+
+/* Defines a formula over {events}, {work counts}, calls and wall_ns. Its values are among a
+ * report's ratios. If one of its events was skipped, so is the metric. */
+PAPIGEN_API int papigen_recorder_define_metric(papigen_recorder recorder, const char *name,
+                                               const char *formula, papigen_error *error);
+
+/* Adds to a work count of the caller's innermost open region, and of no region around it. */
+PAPIGEN_API int papigen_recorder_add(papigen_recorder recorder, const char *name, int64_t amount,
+                                     papigen_error *error);
+
+/* Adds work to a region that counts the process, for a goroutine or virtual thread. */
+PAPIGEN_API int papigen_recorder_add_for(papigen_recorder recorder, int64_t caller,
+                                         const char *name, int64_t amount, papigen_error *error);
+
+/* Begins a region that counts the process under another, for a goroutine or virtual thread. */
+PAPIGEN_API int papigen_recorder_begin_under_for(papigen_recorder recorder, int64_t caller,
+                                                 const char *const *parent, size_t parent_count,
+                                                 const char *name, papigen_error *error);
 
 /* Begins a region that counts the process, for a goroutine or virtual thread with that ID. */
 PAPIGEN_API int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller,
@@ -954,10 +1013,18 @@ PAPIGEN_API int papigen_report_kinds(papigen_report report, const char ***kinds,
 PAPIGEN_API int papigen_report_units(papigen_report report, const char ***units,
                                      size_t *units_count, papigen_error *error);
 
-/* Gives the names of the ratios that the events allow, in the order of their values. Release
- * *names with papigen_free. */
+/* Names the built-in ratios that the events allow and then the metrics, in the order of their
+ * values. Release *names with papigen_free. */
 PAPIGEN_API int papigen_report_ratios(papigen_report report, const char ***names,
                                       size_t *names_count, papigen_error *error);
+
+/* Gives the formula of each ratio. Release *formulas with papigen_free. */
+PAPIGEN_API int papigen_report_formulas(papigen_report report, const char ***formulas,
+                                        size_t *formulas_count, papigen_error *error);
+
+/* Gives the names of the work counts. Release *names with papigen_free. */
+PAPIGEN_API int papigen_report_work(papigen_report report, const char ***names, size_t *names_count,
+                                    papigen_error *error);
 
 /* Tells whether the counts are estimates from multiplexing. */
 PAPIGEN_API int papigen_report_is_multiplexed(papigen_report report, bool *multiplexed,
@@ -991,7 +1058,8 @@ PAPIGEN_API int papigen_report_rows(papigen_report report, papigen_region_row **
 PAPIGEN_API int papigen_report_totals(papigen_report report, papigen_region_total **totals,
                                       size_t *totals_count, papigen_error *error);
 
-/* Gives one event's total in one region, which is named from the outermost region inwards. */
+/* Gives an event's or a work count's total in one region, which is named from the outermost
+ * region inwards. */
 PAPIGEN_API int papigen_report_count(papigen_report report, const char *event,
                                      const char *const *region, size_t region_count, int64_t *count,
                                      papigen_error *error);
@@ -1037,13 +1105,30 @@ PAPIGEN_API int papigen_report_cover(papigen_report report, bool counts_processe
 PAPIGEN_API int papigen_report_describe(papigen_report report, const char *kind, const char *unit,
                                         const char *formula, int term_count, papigen_error *error);
 
+/* Adds a work count, before any row. */
+PAPIGEN_API int papigen_report_define_work(papigen_report report, const char *name,
+                                           papigen_error *error);
+
+/* Adds a metric. */
+PAPIGEN_API int papigen_report_define_metric(papigen_report report, const char *name,
+                                             const char *formula, papigen_error *error);
+
+/* Gives the report's own name for a figure or a ratio in any spelling, or nothing. Release
+ * *column with papigen_free. */
+PAPIGEN_API int papigen_report_column_named(papigen_report report, const char *name, char **column,
+                                            papigen_error *error);
+
+/* Gives a report with one region for each name that different threads have at different paths. */
+PAPIGEN_API int papigen_report_by_name(papigen_report report, papigen_report *named,
+                                       papigen_error *error);
+
 /* Notes the process that made the rows which follow. */
 PAPIGEN_API int papigen_report_add_recording(papigen_report report, int64_t process,
                                              const char *host, const char *command,
                                              const char *start, const char *job,
                                              papigen_error *error);
 
-/* Adds a row. Its figures are the calls, the wall time, the counts and then their parts. */
+/* Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work. */
 PAPIGEN_API int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
                                        const char *const *region, size_t region_count,
                                        const int64_t *figures, size_t figures_count,
@@ -1064,6 +1149,9 @@ PAPIGEN_API int papigen_report_notes(papigen_report report, char **text, papigen
  * papigen_free. */
 PAPIGEN_API int papigen_report_write_page(papigen_report report, const char *path, const char *page,
                                           char **written, papigen_error *error);
+
+/* Writes a page whole or not at all, at just that path. */
+PAPIGEN_API int papigen_write_page(const char *path, const char *page, papigen_error *error);
 
 /* Describes the running executable. Release *result with papigen_free. */
 PAPIGEN_API int papigen_get_executable_info(papigen_program_info **result, papigen_error *error);

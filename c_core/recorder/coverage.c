@@ -44,8 +44,8 @@ void pg_coverage_leave(pg_track *track) {
 /* Regions do not read the CPU clock. Their wall time is as much as they can have used. */
 static int64_t counted_ns(const pg_track *track) {
     int64_t used = (track->meter ? pg_clock_ns(track->cpu_clock) : 0) - track->cpu_base;
-    int64_t in_regions = 0;
-    bool is_open = false;
+    int64_t in_regions = track->borrowed_ns;
+    bool is_open = track->borrowed;
     for (const pg_region *outer = track->regions.root.first_child; outer;
          outer = outer->next_sibling) {
         is_open |= ((const pg_tally *)outer)->is_open;
@@ -58,6 +58,10 @@ static int64_t counted_ns(const pg_track *track) {
 static uint64_t stamp_of(const pg_recorder *recorder) {
     uint64_t stamp = 1;
     for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
+        if (track->borrowed) {
+            return 0;
+        }
+        stamp += (uint64_t)track->borrowed_ns;
         for (const pg_region *outer = track->regions.root.first_child; outer;
              outer = outer->next_sibling) {
             if (((const pg_tally *)outer)->is_open) {

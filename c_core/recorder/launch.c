@@ -98,7 +98,10 @@ void pg_launch_report(pg_report *report, const pg_launch *launch, const char *so
     read_command(command, sizeof command);
     struct tm utc;
     time_t seconds = (time_t)(pg_loaded_at_ns() / 1000000000);
-    strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &utc));
+    size_t length = strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
+    /* The fraction tells a forked worker, which keeps its parent's, from the next run. */
+    snprintf(start + length, sizeof start - length, ".%06dZ",
+             (int)(pg_loaded_at_ns() % 1000000000 / 1000));
     pg_report_add_recording(report, getpid(), (const char *[]){host, command, start, launch->job});
     report->is_own = true;
     report->rank = launch->rank;

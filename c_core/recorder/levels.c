@@ -5,7 +5,7 @@ static size_t figures_of(const pg_recorder *recorder, const pg_event *event) {
     return event->term_count * pg_figures_of_term(recorder->is_multiplexed);
 }
 
-void pg_tally_check(const pg_track *track, pg_tally *tally) {
+void pg_tally_check(pg_track *track, pg_tally *tally) {
     const pg_recorder *recorder = track->recorder;
     for (size_t i = 0, first = 0; i < recorder->event_count; i++) {
         const pg_event *event = recorder->events[i];
@@ -15,7 +15,8 @@ void pg_tally_check(const pg_track *track, pg_tally *tally) {
                 *track->sources[first] < tally->figures[PG_FIRST_COUNT + first].start) {
                 track->meter->trouble = (pg_trouble){PG_FELL, event, 0};
                 track->meter->trouble_status = PAPI_EINVAL;
-                for (pg_region *open = &tally->region; open->depth > 0; open = open->parent) {
+                for (pg_region *open = &tally->region; open->depth > 0;
+                     open = pg_track_outer(track, open)) {
                     ((pg_tally *)open)->is_spoilt = true;
                 }
             }

@@ -118,7 +118,8 @@ void pg_meter_recover(pg_meter *meter, pg_counters *failed, int status) {
     meter->trouble = failed->trouble;
     meter->trouble_status = status;
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
-        for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
+        for (pg_region *open = track->innermost; open->depth > 0;
+             open = pg_track_outer(track, open)) {
             ((pg_tally *)open)->is_spoilt = true;
         }
     }
@@ -271,7 +272,8 @@ static int rebuild(pg_meter *meter, const pg_track *wanted, bool with_idle, cons
 
 static void mark_open_regions_partial(pg_meter *meter) {
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
-        for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
+        for (pg_region *open = track->innermost; open->depth > 0;
+             open = pg_track_outer(track, open)) {
             ((pg_tally *)open)->is_partial = true;
         }
     }
@@ -284,7 +286,8 @@ static void carry_open_regions(pg_meter *meter) {
     }
     for (pg_track *track = meter->tracks; track; track = track->next_of_meter) {
         size_t count = track->is_served ? track->recorder->figure_count : 0;
-        for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
+        for (pg_region *open = track->innermost; open->depth > 0;
+             open = pg_track_outer(track, open)) {
             pg_figure *figures = &((pg_tally *)open)->figures[PG_FIRST_COUNT];
             for (size_t i = 0; i < count; i++) {
                 figures[i].start -= *track->sources[i];

@@ -148,22 +148,35 @@ static caller_stack *push(pg_process_meter *meter, uint64_t caller, pg_tally *ta
     return stack;
 }
 
-int pg_process_begin(pg_recorder *recorder, uint64_t caller, const char *name, const char *call,
-                     papigen_error *error) {
+/* How many of the region and those around it are open. */
+static size_t open_from(const pg_region *region) {
+    size_t count = 0;
+    for (; region->depth > 0; region = region->parent) {
+        count += ((const pg_tally *)region)->is_open;
+    }
+    return count;
+}
+
+pg_tally *pg_process_innermost(pg_recorder *recorder, uint64_t caller) {
+    const caller_stack *stack = stack_of(recorder->process, caller);
+    return stack ? stack->innermost->tally : NULL;
+}
+
+int pg_process_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place,
+                     const char *call, papigen_error *error) {
     pg_process_meter *meter = recorder->process;
     pg_track *track = recorder->tracks;
     caller_stack *stack = stack_of(meter, caller);
     pg_region *parent = stack ? &stack->innermost->tally->region : &track->regions.root;
     pg_tally *tally;
-    int status = pg_track_region(track, parent, name, &tally, call, error);
+    int status = pg_track_place(track, parent, place, &tally, call, error);
     if (status != 0 || !(stack = push(meter, caller, tally))) {
         return status != 0 ? status : pg_fail_memory(error, call);
     }
     if (tally->repeats > 1) {
         return 0;
     }
-    /* Its ancestors are all open, so any more are beside it. */
-    meter->has_overlap |= meter->open_regions > tally->region.depth;
+    meter->has_overlap |= meter->open_regions > open_from(&tally->region);
     int64_t now = pg_clock_ns(CLOCK_MONOTONIC);
     /* Counters that were lost before the region began are no loss to it. */
     if (read_counters(recorder, call, NULL) != 0 &&
@@ -172,6 +185,7 @@ int pg_process_begin(pg_recorder *recorder, uint64_t caller, const char *name, c
         return status;
     }
     tally->is_spoilt = false;
+    pg_tally_settle_work(recorder, tally, false); /* of a call that a fork left behind */
     advance(recorder, tally, now, false);
     return 0;
 }
@@ -185,6 +199,7 @@ static int end_innermost(pg_recorder *recorder, caller_stack *stack, pg_ending h
     if (status == 0) {
         advance(recorder, tally, pg_clock_ns(CLOCK_MONOTONIC), how != PG_ABANDONED);
     }
+    pg_tally_settle_work(recorder, tally, how != PG_ABANDONED);
     tally->is_spoilt = status != 0;
     tally->figures[PG_CALLS].sum += how == PG_WHOLE || how == PG_CUT_SHORT;
     tally->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;
@@ -224,7 +239,7 @@ void pg_process_after_fork(pg_recorder *recorder) {
     pg_track *track = recorder->tracks;
     track->thread = getpid();
     track->innermost = own ? &own->innermost->tally->region : &track->regions.root;
-    meter->open_regions = track->innermost->depth;
+    meter->open_regions = open_from(track->innermost);
     pg_track_restart(track);
 }
 

@@ -47,6 +47,19 @@ int pg_recorder_enter(papigen_recorder handle, const char *call, papigen_error *
     return status;
 }
 
+int pg_recorder_fail(papigen_recorder handle, const papigen_error *why, papigen_error *error) {
+    pg_recorder *recorder;
+    pg_lock();
+    if (pg_recorder_find(handle, &recorder, "", NULL) == 0 && recorder->failures++ == 0) {
+        pg_text_add(&recorder->first_failure, why->message);
+    }
+    pg_leave();
+    if (error) {
+        *error = *why;
+    }
+    return why->code;
+}
+
 static void append_track(pg_recorder *recorder, pg_track *track) {
     track->next_of_recorder = NULL;
     *(recorder->last_track ? &recorder->last_track->next_of_recorder : &recorder->tracks) = track;
@@ -86,6 +99,7 @@ static void clear_track(pg_track *track) {
             tally->figures[i].sum = 0;
         }
     }
+    track->borrowed_ns = 0;
     if (slot) {
         pg_handle_let_go(slot, track->meter->guard);
     }
@@ -126,13 +140,7 @@ static void free_recorder(pg_recorder *recorder) {
         recorder->tracks = track->next_of_recorder;
         free_track(track);
     }
-    while (recorder->skipped) {
-        struct pg_skipped *skipped = recorder->skipped;
-        recorder->skipped = skipped->next;
-        pg_text_free(&skipped->event);
-        pg_text_free(&skipped->reason);
-        free(skipped);
-    }
+    pg_report_free(recorder->outline);
     pg_text_free(&recorder->first_failure);
     free(recorder);
 }
@@ -206,7 +214,8 @@ static int create(const char *const *events, size_t events_count, bool skip_unav
         return pg_fail_null(error, call, recorder ? "events" : "recorder");
     }
     pg_recorder *made = calloc(1, sizeof *made);
-    if (!made) {
+    if (!made || !(made->outline = pg_report_new(NULL, 0))) {
+        free(made);
         return pg_fail_memory(error, call);
     }
     made->is_multiplexed = multiplex;

@@ -26,8 +26,9 @@ typedef struct pg_tally {
     atomic_bool is_open, is_partial;
     atomic_bool is_inherited; /* it was open when the process forked */
     bool is_spoilt;           /* counters failed during the open call */
+    bool has_work;            /* that the open call has added, in its work figures' starts */
     pg_figure figures[]; /* calls, wall time, then those of each event's terms in turn, then each
-                            level's */
+                            level's, then the work counts */
 } pg_tally;
 
 typedef struct pg_track {
@@ -42,9 +43,12 @@ typedef struct pg_track {
     bool is_founder;
     int64_t cpu_base;
     pg_tree regions;
-    pg_region *innermost;     /* the root if no region is open */
-    bool is_served;           /* the meter has its events */
-    const int64_t *sources[]; /* where the meter then reads each of its terms' figures */
+    pg_region *innermost; /* the root if no region is open */
+    /* The parent of the outermost open region, where that was begun under another thread's. */
+    pg_region *_Atomic borrowed;
+    _Atomic int64_t borrowed_ns; /* the wall time of such calls */
+    bool is_served;              /* the meter has its events */
+    const int64_t *sources[];    /* where the meter then reads each of its terms' figures */
 } pg_track;
 
 typedef struct pg_meter_set {
@@ -80,10 +84,9 @@ typedef struct pg_recorder {
     size_t level_count;
     bool needs_care; /* it has a level, or a count that might fall */
     bool is_multiplexed;
-    struct pg_skipped {
-        struct pg_skipped *next;
-        pg_text event, reason;
-    } *skipped;
+    /* A report with no rows, for what all of its reports have: work counts, metrics and the events
+     * that were skipped. Its work counts do not change once a region has begun. */
+    pg_report *outline;
     pg_launch launch;
     /* A forked process's recording is part of its parent's, whose source and a slash come first. */
     char source[8 * PG_SOURCE_SIZE];
@@ -112,8 +115,12 @@ typedef enum pg_ending { PG_WHOLE, PG_PAUSED, PG_ABANDONED, PG_CUT_SHORT } pg_en
 /* What a tally keeps for each level, apart from its last value. */
 enum { PG_IS_SEEN, PG_LEAST, PG_MOST, PG_LEVEL_FIGURES };
 
-static inline size_t pg_tally_figures(const pg_recorder *recorder) {
+static inline size_t pg_tally_first_work(const pg_recorder *recorder) {
     return PG_FIRST_COUNT + recorder->figure_count + PG_LEVEL_FIGURES * recorder->level_count;
+}
+
+static inline size_t pg_tally_figures(const pg_recorder *recorder) {
+    return pg_tally_first_work(recorder) + recorder->outline->work.count;
 }
 
 extern _Thread_local pg_meter *pg_own_meter;
@@ -121,6 +128,13 @@ extern pg_handles pg_meters;
 
 static inline bool pg_track_is_open(const pg_track *track) {
     return track->innermost->depth > 0;
+}
+
+/* The open region around an open one, or the root. */
+static inline pg_region *pg_track_outer(pg_track *track, const pg_region *open) {
+    bool is_outermost =
+        open->parent == atomic_load_explicit(&track->borrowed, memory_order_relaxed);
+    return is_outermost ? &track->regions.root : open->parent;
 }
 
 static inline pg_track *pg_meter_track(const pg_meter *meter, papigen_recorder handle) {
@@ -136,8 +150,11 @@ void pg_meter_recover(pg_meter *meter, pg_counters *failed, int status) __attrib
 
 /* For a recorder that needs care, after the read at a call's end. The first spoils the call if a
  * count fell during it, and the second notes each level. */
-void pg_tally_check(const pg_track *track, pg_tally *tally);
+void pg_tally_check(pg_track *track, pg_tally *tally);
 void pg_tally_note_levels(const pg_track *track, pg_tally *tally);
+
+/* Ends the open call's work, and adds it up if the call counts. */
+void pg_tally_settle_work(const pg_recorder *recorder, pg_tally *tally, bool counts);
 
 /* Fills what the tracks' sources point to. Gives false if it could not. */
 PG_QUICK bool pg_meter_read(pg_meter *meter) {
@@ -154,6 +171,16 @@ PG_QUICK bool pg_meter_read(pg_meter *meter) {
 bool pg_recorder_counts_process(papigen_recorder handle);
 /* As pg_enter, but a recorder that has no events needs no PAPI. */
 int pg_recorder_enter(papigen_recorder handle, const char *call, papigen_error *error);
+
+/* Callers often cannot check, as in a destructor or a deferred call, so the report tells too. */
+int pg_recorder_fail(papigen_recorder handle, const papigen_error *why, papigen_error *error);
+
+/* A region to begin, and the path under which it goes if its caller has no region open. */
+typedef struct pg_place {
+    const char *name;
+    const char *const *under;
+    size_t depth;
+} pg_place;
 
 /* The rest needs the lock. */
 
@@ -186,8 +213,10 @@ void pg_coverage_note(pg_recorder *recorder, pg_text *lines);
 #define PG_LIGHT_CALLER (UINT64_C(1) << 63)
 int pg_process_open(pg_recorder *recorder, const char *call, papigen_error *error);
 void pg_process_free(pg_recorder *recorder);
-int pg_process_begin(pg_recorder *recorder, uint64_t caller, const char *name, const char *call,
-                     papigen_error *error);
+/* The caller's innermost open region, or NULL. */
+pg_tally *pg_process_innermost(pg_recorder *recorder, uint64_t caller);
+int pg_process_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place,
+                     const char *call, papigen_error *error);
 /* With no name, it ends all of the caller's regions. */
 int pg_process_end(pg_recorder *recorder, uint64_t caller, const char *name, pg_ending how,
                    const char *call, papigen_error *error);
@@ -200,6 +229,9 @@ void pg_process_forget_overlap(pg_recorder *recorder);
 /* Finds or adds the region. The parent itself is that region if it has the name. */
 int pg_track_region(pg_track *track, pg_region *parent, const char *name, pg_tally **tally,
                     const char *call, papigen_error *error);
+/* Likewise for a caller whose innermost open region, or the root, is `open`. */
+int pg_track_place(pg_track *track, pg_region *open, const pg_place *place, pg_tally **tally,
+                   const char *call, papigen_error *error);
 /* `innermost` is NULL if no region is open. */
 int pg_fail_mismatch(const char *name, const char *innermost, const char *call,
                      papigen_error *error);

@@ -19,16 +19,32 @@ static bool is_counting(const pg_track *track) {
     return track->is_served && track->meter->is_running;
 }
 
+/* Gives NULL for a path that the thread has not seen. As in recursion, a name straight after itself
+ * is the same region. */
+static pg_region *find_under(pg_track *track, const pg_place *place) {
+    pg_region *region = &track->regions.root;
+    for (size_t i = 0; region && i <= place->depth; i++) {
+        const char *name = i == place->depth ? place->name : place->under ? place->under[i] : NULL;
+        if (!name || region->depth == 0 || strcmp(region->name, name) != 0) {
+            region = name ? pg_tree_find(&track->regions, region, name) : NULL;
+        }
+    }
+    return region;
+}
+
 /* The clock is read outside the counters' two reads, which keeps it out of the counts. */
-PG_QUICK outcome open_region(pg_track *track, const char *name) {
+PG_QUICK outcome open_region(pg_track *track, const pg_place *place) {
     if (!is_counting(track)) {
         return NOT_READY;
     }
-    if (is_innermost(track, name)) {
+    if (is_innermost(track, place->name)) {
         ((pg_tally *)track->innermost)->repeats++;
         return DONE;
     }
-    pg_tally *tally = (pg_tally *)pg_tree_find(&track->regions, track->innermost, name);
+    bool borrows = place->depth > 0 && !pg_track_is_open(track);
+    pg_tally *tally =
+        (pg_tally *)(borrows ? find_under(track, place)
+                             : pg_tree_find(&track->regions, track->innermost, place->name));
     if (!tally) {
         return NOT_READY;
     }
@@ -42,6 +58,9 @@ PG_QUICK outcome open_region(pg_track *track, const char *name) {
     tally->is_spoilt = false;
     atomic_store_explicit(&tally->is_open, true, memory_order_release);
     track->innermost = &tally->region;
+    if (borrows && tally->region.depth > 1) {
+        atomic_store_explicit(&track->borrowed, tally->region.parent, memory_order_relaxed);
+    }
     return DONE;
 }
 
@@ -86,8 +105,15 @@ PG_QUICK outcome close_innermost(pg_track *track, pg_ending how) {
         if (how != PG_ABANDONED) {
             add_call(track, tally, now);
         }
+        if (tally->has_work) {
+            pg_tally_settle_work(track->recorder, tally, how != PG_ABANDONED);
+        }
         atomic_store_explicit(&tally->is_open, false, memory_order_release);
-        track->innermost = tally->region.parent;
+        track->innermost = pg_track_outer(track, &tally->region);
+        if (track->innermost != tally->region.parent) {
+            track->borrowed_ns += now - tally->figures[PG_WALL].start;
+            atomic_store_explicit(&track->borrowed, NULL, memory_order_relaxed);
+        }
     } else {
         tally->repeats--;
     }
@@ -102,9 +128,10 @@ void pg_track_cut_short(pg_track *track) {
 }
 
 void pg_track_restart(pg_track *track) {
-    for (pg_region *open = track->innermost; open->depth > 0; open = open->parent) {
+    for (pg_region *open = track->innermost; open->depth > 0; open = pg_track_outer(track, open)) {
         pg_tally *tally = (pg_tally *)open;
         tally->is_partial = tally->is_inherited = true;
+        pg_tally_settle_work(track->recorder, tally, false);
         tally->figures[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
         for (size_t i = 0; i < track->recorder->figure_count; i++) {
             tally->figures[PG_FIRST_COUNT + i].start = 0;
@@ -113,19 +140,19 @@ void pg_track_restart(pg_track *track) {
 }
 
 /* Under the lock: does whatever made open_region give NOT_READY. */
-static int prepare(papigen_recorder handle, const char *name, const char *call,
+static int prepare(papigen_recorder handle, const pg_place *place, const char *call,
                    papigen_error *error) {
     pg_recorder *recorder;
     int status = pg_recorder_find(handle, &recorder, call, error);
-    if (status != 0 || !name) {
-        return status != 0 ? status : pg_fail_null(error, call, "name");
+    if (status != 0) {
+        return status;
     }
     pg_track *track = pg_recorder_track(recorder, handle);
     if (!track) {
         return pg_fail_memory(error, call);
     }
     pg_tally *tally;
-    status = pg_track_region(track, track->innermost, name, &tally, call, error);
+    status = pg_track_place(track, track->innermost, place, &tally, call, error);
     return status != 0 ? status : pg_meter_serve(track->meter, track, call, error);
 }
 
@@ -142,22 +169,8 @@ static int explain_mismatch(papigen_recorder handle, const char *name, const cha
     return pg_fail_mismatch(name, is_open ? track->innermost->name : NULL, call, error);
 }
 
-/* Callers often cannot check, as in a destructor or a deferred call, so the report tells too. */
-static int give_failure(papigen_recorder handle, const papigen_error *why, papigen_error *error) {
-    pg_recorder *recorder;
-    pg_lock();
-    if (pg_recorder_find(handle, &recorder, "", NULL) == 0 && recorder->failures++ == 0) {
-        pg_text_add(&recorder->first_failure, why->message);
-    }
-    pg_leave();
-    if (error) {
-        *error = *why;
-    }
-    return why->code;
-}
-
 /* Begins a region of a recorder that counts the process, or given an ending ends one. */
-static int mark_in_process(papigen_recorder handle, uint64_t caller, const char *name,
+static int mark_in_process(papigen_recorder handle, uint64_t caller, const pg_place *place,
                            const pg_ending *how, papigen_error *error) {
     const char *call = how ? "recorder_end" : "recorder_begin";
     papigen_error why;
@@ -169,34 +182,42 @@ static int mark_in_process(papigen_recorder handle, uint64_t caller, const char 
             status = pg_fail(&why, PAPI_EINVAL, call, "Begin and end its regions on their thread.",
                              "the recorder does not count the process");
         } else if (status == 0) {
-            status = !name ? pg_fail_null(&why, call, "name")
-                     : how ? pg_process_end(recorder, caller, name, *how, call, &why)
-                           : pg_process_begin(recorder, caller, name, call, &why);
+            status = !place->name ? pg_fail_null(&why, call, "name")
+                     : how        ? pg_process_end(recorder, caller, place->name, *how, call, &why)
+                                  : pg_process_begin(recorder, caller, place, call, &why);
         }
         pg_leave();
     }
-    return status == 0 ? 0 : give_failure(handle, &why, error);
+    return status == 0 ? 0 : pg_recorder_fail(handle, &why, error);
 }
 
 int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller, const char *name,
                                papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name, NULL, error);
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, &(pg_place){.name = name},
+                           NULL, error);
+}
+
+int papigen_recorder_begin_under_for(papigen_recorder recorder, int64_t caller,
+                                     const char *const *parent, size_t parent_count,
+                                     const char *name, papigen_error *error) {
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER,
+                           &(pg_place){name, parent, parent_count}, NULL, error);
 }
 
 int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller, const char *name,
                              papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, name,
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, &(pg_place){.name = name},
                            &(pg_ending){PG_WHOLE}, error);
 }
 
-PG_QUICK outcome try_begin(papigen_recorder handle, const char *name) {
+PG_QUICK outcome try_begin(papigen_recorder handle, const pg_place *place) {
     pg_meter *meter = pg_own_meter;
-    if (!meter || !name) {
+    if (!meter || !place->name) {
         return NOT_READY;
     }
     pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
     pg_track *track = pg_meter_track(meter, handle);
-    outcome status = track ? open_region(track, name) : NOT_READY;
+    outcome status = track ? open_region(track, place) : NOT_READY;
     pg_handle_let_go(slot, meter->guard);
     return status;
 }
@@ -212,19 +233,19 @@ static void explain_trouble(const char *call, papigen_error *why) {
 }
 
 /* Counters that were lost before the region began are no loss to it, so it has a second try. */
-__attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const char *name,
+__attribute__((noinline)) static int begin_slowly(papigen_recorder handle, pg_place place,
                                                   papigen_error *error) {
     if (pg_recorder_counts_process(handle)) {
-        return mark_in_process(handle, pg_thread_serial(), name, NULL, error);
+        return mark_in_process(handle, pg_thread_serial(), &place, NULL, error);
     }
     const char *call = "recorder_begin";
     papigen_error why;
     outcome result = NOT_READY;
     int status = 0;
     while (result == NOT_READY && (status = pg_recorder_enter(handle, call, &why)) == 0) {
-        status = prepare(handle, name, call, &why);
+        status = prepare(handle, &place, call, &why);
         pg_leave();
-        result = status == 0 ? try_begin(handle, name) : UNCOUNTED;
+        result = status == 0 ? try_begin(handle, &place) : UNCOUNTED;
     }
     if (result == DONE) {
         return 0;
@@ -233,19 +254,26 @@ __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, const
         explain_trouble(call, &why);
     }
     rest();
-    return give_failure(handle, &why, error);
+    return pg_recorder_fail(handle, &why, error);
 }
 
 PG_INLINED int papigen_recorder_begin(papigen_recorder recorder, const char *name,
                                       papigen_error *error) {
-    return try_begin(recorder, name) == DONE ? 0 : begin_slowly(recorder, name, error);
+    const pg_place place = {.name = name};
+    return try_begin(recorder, &place) == DONE ? 0 : begin_slowly(recorder, place, error);
+}
+
+int papigen_recorder_begin_under(papigen_recorder recorder, const char *const *parent,
+                                 size_t parent_count, const char *name, papigen_error *error) {
+    const pg_place place = {name, parent, parent_count};
+    return try_begin(recorder, &place) == DONE ? 0 : begin_slowly(recorder, place, error);
 }
 
 __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const char *name,
                                                 pg_ending how, outcome result,
                                                 papigen_error *error) {
     if (pg_recorder_counts_process(handle)) {
-        return mark_in_process(handle, pg_thread_serial(), name, &how, error);
+        return mark_in_process(handle, pg_thread_serial(), &(pg_place){.name = name}, &how, error);
     }
     const char *call = "recorder_end";
     papigen_error why;
@@ -260,7 +288,7 @@ __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const c
     } else {
         explain_trouble(call, &why);
     }
-    return give_failure(handle, &why, error);
+    return pg_recorder_fail(handle, &why, error);
 }
 
 PG_QUICK int end(papigen_recorder handle, const char *name, pg_ending how, papigen_error *error) {

@@ -39,6 +39,8 @@ static int evaluate(const pg_report *report, const pg_recorder *recorder, const 
     memset(row, 0, pg_all_figures(report) * sizeof *row);
     row[PG_CALLS] = sums[PG_CALLS];
     row[PG_WALL] = sums[PG_WALL];
+    memcpy(&row[pg_first_work(report)], &sums[pg_tally_first_work(recorder)],
+           report->work.count * sizeof *row);
     sums += PG_FIRST_COUNT;
     const int64_t *range = &sums[recorder->figure_count];
     size_t width = pg_figures_of_term(recorder->is_multiplexed);
@@ -85,7 +87,7 @@ static void note_left_out(pg_report *report, const pg_track *track, const pg_reg
 
 static void report_track(pg_report *report, const pg_track *track, int64_t *sums) {
     const pg_recorder *recorder = track->recorder;
-    int64_t row[PG_MAX_FIGURES + PG_MAX_REGION_EVENTS * PG_MAX_TERMS];
+    int64_t row[PG_MAX_FIGURES + PG_MAX_REGION_EVENTS * PG_MAX_TERMS + PG_MAX_WORK];
     for (pg_region *region = pg_tree_next(&track->regions.root); region;
          region = pg_tree_next(region)) {
         bool is_partial = copy_tally((pg_tally *)region, pg_tally_figures(recorder), sums);
@@ -169,15 +171,17 @@ static void report_setup(pg_report *report, pg_recorder *recorder) {
     report->counts_processes = recorder->counts_process;
     pg_launch_report(report, &recorder->launch, recorder->source);
     report_coverage(report, recorder);
-    for (const struct pg_skipped *skipped = recorder->skipped; skipped; skipped = skipped->next) {
-        pg_report_note(report, &report->skipped_events, pg_text_string(&skipped->event));
-        pg_report_note(report, &report->skipped_reasons, pg_text_string(&skipped->reason));
+    const pg_report *outline = recorder->outline;
+    pg_report_copy_metrics(report, outline);
+    for (size_t i = 0; i < outline->skipped_events.count; i++) {
+        pg_report_note(report, &report->skipped_events, outline->skipped_events.items[i]);
+        pg_report_note(report, &report->skipped_reasons, outline->skipped_reasons.items[i]);
     }
     if (recorder->failures > 0) {
         pg_text warning = {0};
-        pg_text_printf(&warning,
-                       "%" PRIu64 " call%s to begin or end a region failed. The first: %s",
+        pg_text_printf(&warning, "%" PRIu64 " call%s to %s a region failed. The first: %s",
                        recorder->failures, recorder->failures == 1 ? "" : "s",
+                       outline->work.count ? "begin, end or add to" : "begin or end",
                        pg_text_string(&recorder->first_failure));
         pg_report_note(report, &report->warnings, pg_text_string(&warning));
         pg_text_free(&warning);
@@ -185,18 +189,16 @@ static void report_setup(pg_report *report, pg_recorder *recorder) {
 }
 
 static pg_report *make_report(pg_recorder *recorder) {
-    const char *names[PG_MAX_REGION_EVENTS];
-    for (size_t i = 0; i < recorder->event_count; i++) {
-        names[i] = recorder->events[i]->name;
-    }
-    pg_report *report = pg_report_new(names, recorder->event_count);
+    const pg_texts *events = &recorder->outline->events;
+    pg_report *report = pg_report_new((const char *const *)events->items, events->count);
     int64_t *sums = calloc(pg_tally_figures(recorder), sizeof *sums);
-    if (report && !sums) {
+    if (report && (!sums || recorder->outline->failed)) {
         report->failed = true;
     }
     if (report && !report->failed) {
         report_setup(report, recorder);
-        for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
+        for (const pg_track *track = recorder->tracks; track && !report->failed;
+             track = track->next_of_recorder) {
             report_track(report, track, sums);
         }
         /* The mark is on the other rows, since only rows are read back from a file. */

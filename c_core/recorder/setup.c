@@ -1,14 +1,17 @@
-/* What a new recorder takes from its arguments and the environment: its events. */
+/* What a new recorder takes from its arguments and the environment: its events and metrics. */
 #define _GNU_SOURCE
 #include "recorder/recorder.h"
 
 #include "events/names.h"
 #include "libpapi/session.h"
 #include "system/defaults.h"
+#include "system/groups.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define DEFAULT_EVENTS "the default events"
 
 static int try_together(const pg_recorder *recorder, const pg_event *event, const char *call,
                         papigen_error *error) {
@@ -51,6 +54,7 @@ static int add_event(pg_recorder *recorder, const char *text, const char *call,
     }
     if ((status = try_together(recorder, event, call, error)) == 0) {
         recorder->events[recorder->event_count++] = event;
+        pg_report_note(recorder->outline, &recorder->outline->events, event->name);
         recorder->level_count += event->kind == PG_LEVEL;
         recorder->needs_care |=
             event->kind == PG_LEVEL || !pg_component(event->component)->is_perf_events;
@@ -59,17 +63,24 @@ static int add_event(pg_recorder *recorder, const char *text, const char *call,
     return status;
 }
 
+/* Groups may have an event in common, and it is noted once. */
+static void note_left_out(pg_report *outline, const char *name, const char *reason) {
+    if (pg_texts_find(&outline->skipped_events, name) == outline->skipped_events.count) {
+        pg_report_note(outline, &outline->skipped_events, name);
+        pg_report_note(outline, &outline->skipped_reasons, reason);
+    }
+}
+
 static bool note_skipped(pg_recorder *recorder, const char *event, const papigen_error *why) {
-    struct pg_skipped **last = &recorder->skipped;
-    while (*last) {
-        last = &(*last)->next;
-    }
-    if (!(*last = calloc(1, sizeof **last))) {
-        return false;
-    }
-    pg_text_printf(&(*last)->event, "%.*s", PG_MAX_EVENT_NAME, event);
-    pg_text_printf(&(*last)->reason, "%s. %s", why->cause, why->cure);
-    return !(*last)->event.failed && !(*last)->reason.failed;
+    pg_text name = {0}, reason = {0};
+    pg_text_printf(&name, "%.*s", PG_MAX_EVENT_NAME, event);
+    pg_text_printf(&reason, "%s. %s", why->cause, why->cure);
+    recorder->outline->failed |= name.failed || reason.failed;
+    note_left_out(recorder->outline, pg_text_string(&name),
+                  reason.failed ? "" : pg_trim(reason.bytes));
+    pg_text_free(&name);
+    pg_text_free(&reason);
+    return !recorder->outline->failed;
 }
 
 static int choose_one(pg_recorder *recorder, const char *text, bool skip_unavailable,
@@ -88,25 +99,119 @@ static int choose_one(pg_recorder *recorder, const char *text, bool skip_unavail
     return is_noted ? 0 : pg_fail_memory(error, call);
 }
 
+static bool is_skipped(const pg_recorder *recorder, const char *name) {
+    const pg_report skipped = {.events = recorder->outline->skipped_events};
+    return pg_report_find_event(&skipped, name) < skipped.events.count;
+}
+
+static const char *find_skipped(void *recorder, const char *name, size_t *term) {
+    const pg_report *outline = ((pg_recorder *)recorder)->outline;
+    *term = PG_FIRST_COUNT;
+    return is_skipped(recorder, name) || is_skipped(recorder, DEFAULT_EVENTS) ||
+                   pg_texts_find(&outline->work, name) < outline->work.count ||
+                   pg_report_find_event(outline, name) < outline->events.count
+               ? name
+               : NULL;
+}
+
+/* A metric goes the way of an event that was skipped. */
+static int define_metric(pg_recorder *recorder, const char *name, const char *formula,
+                         const char *call, papigen_error *error) {
+    papigen_error why;
+    int status = pg_report_define_metric(recorder->outline, name, formula, call, &why);
+    pg_metric trial = {0};
+    if (status == PAPI_ENOEVNT && (status = pg_metric_read(&trial, name, formula, find_skipped,
+                                                           recorder, call, error)) == PAPI_OK) {
+        pg_metric_free(&trial);
+        pg_explain_lacking_term(&why);
+        return note_skipped(recorder, name, &why) ? 0 : pg_fail_memory(error, call);
+    }
+    if (status != PAPI_OK && why.code != PAPI_ENOEVNT && error) {
+        *error = why;
+    }
+    return status;
+}
+
+int papigen_recorder_define_metric(papigen_recorder recorder, const char *name, const char *formula,
+                                   papigen_error *error) {
+    const char *call = "define_metric";
+    PG_REQUIRE(name);
+    PG_REQUIRE(formula);
+    pg_recorder *found;
+    pg_lock();
+    int status = pg_recorder_find(recorder, &found, call, error);
+    status = status ? status : define_metric(found, name, formula, call, error);
+    pg_leave();
+    return status;
+}
+
+static int take_group(pg_recorder *recorder, const papigen_event_group *group, const char *call,
+                      papigen_error *error) {
+    pg_report *outline = recorder->outline;
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < group->events_count; i++) {
+        if (pg_report_find_event(outline, group->events[i]) == outline->events.count) {
+            status = choose_one(recorder, group->events[i], true, call, error);
+        }
+    }
+    for (size_t i = 0; i < group->left_out_count; i++) {
+        note_left_out(outline, group->left_out[i], group->reasons[i]);
+    }
+    for (size_t i = 0; status == 0 && i < group->metrics_count; i++) {
+        status = define_metric(recorder, group->metrics[i], group->formulas[i], call, error);
+    }
+    return status;
+}
+
+static int choose_group(pg_recorder *recorder, const char *name, bool skip_unavailable,
+                        const char *call, papigen_error *error) {
+    papigen_event_group *group = NULL;
+    int status = pg_group_find(name, &group, call, error);
+    if (status == 0 && !skip_unavailable) {
+        status = pg_group_require_events(group, call, error);
+    }
+    status = status ? status : take_group(recorder, group, call, error);
+    papigen_free(group);
+    return status;
+}
+
+/* Groups come last, because they make do with the counters that are left. */
+static int choose_all(pg_recorder *recorder, const char *const *events, size_t count,
+                      bool skip_unavailable, const char *call, papigen_error *error) {
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < count; i++) {
+        if (!events[i] || events[i][0] != '@') {
+            status = choose_one(recorder, events[i], skip_unavailable, call, error);
+        }
+    }
+    for (size_t i = 0; status == 0 && i < count; i++) {
+        if (events[i][0] == '@') {
+            status = choose_group(recorder, events[i] + 1, skip_unavailable, call, error);
+        }
+    }
+    return status;
+}
+
 #define SEPARATORS ", \t\r\n"
 
 static int choose_listed(pg_recorder *recorder, const char *list, bool skip_unavailable,
                          const char *call, papigen_error *error) {
-    int status = 0;
-    while (status == 0 && *(list += strspn(list, SEPARATORS))) {
-        size_t length = strcspn(list, ",");
-        pg_text name = {0};
-        pg_text_bytes(&name, list, length);
-        status = name.failed ? pg_fail_memory(error, call)
-                             : choose_one(recorder, name.bytes, skip_unavailable, call, error);
-        pg_text_free(&name);
-        list += length;
+    char *copy = strdup(list), *rest = copy;
+    const char **names = calloc(strlen(list) + 1, sizeof *names);
+    size_t count = 0;
+    while (names && rest) {
+        names[count] = pg_trim(strsep(&rest, ","));
+        count += names[count][0] != '\0';
     }
+    int status = copy && names ? choose_all(recorder, names, count, skip_unavailable, call, error)
+                               : pg_fail_memory(error, call);
+    free(names);
+    free(copy);
     if (status != 0 && error) {
         /* Whoever reads the error may not know that the variable is set. */
         papigen_error why = *error;
-        pg_fail_event(error, status, call, why.event, why.cure, "%s (it is named in PAPI_EVENTS)",
-                      why.cause);
+        PG_FAIL_ABOUT(why.event[0] ? why.event : NULL, status, why.cure,
+                      "%s (it is named in PAPI_EVENTS)", why.cause);
     }
     return status;
 }
@@ -129,16 +234,12 @@ int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t 
         status = pg_ready(call, reason);
         status = status ? status : pg_default_events(defaults, &count, call, reason);
         if (status != 0 && skip_unavailable) {
-            return note_skipped(recorder, "the default events", &why) ? 0
-                                                                      : pg_fail_memory(error, call);
+            return note_skipped(recorder, DEFAULT_EVENTS, &why) ? 0 : pg_fail_memory(error, call);
         }
         for (size_t i = 0; status == 0 && i < count; i++) {
             names[i] = defaults[i]->name;
         }
         events = names;
     }
-    for (size_t i = 0; status == 0 && i < count; i++) {
-        status = choose_one(recorder, events[i], skip_unavailable, call, error);
-    }
-    return status;
+    return status ? status : choose_all(recorder, events, count, skip_unavailable, call, error);
 }

@@ -2,7 +2,6 @@
 #include "report/report.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 static void add_header(pg_text *out, const pg_report *report) {
     pg_text_add(out, "rank,thread,region,name,depth,calls,wall_ns");
@@ -10,8 +9,13 @@ static void add_header(pg_text *out, const pg_report *report) {
         pg_text_add(out, ",");
         pg_text_csv(out, report->events.items[i]);
     }
+    for (size_t i = 0; i < report->work.count; i++) {
+        pg_text_add(out, ",");
+        pg_text_csv(out, report->work.items[i]);
+    }
     for (size_t i = 0; i < report->ratio_count; i++) {
-        pg_text_printf(out, ",%s", report->ratios[i].name);
+        pg_text_add(out, ",");
+        (report->ratios[i].is_built_in ? pg_text_add : pg_text_csv)(out, report->ratios[i].name);
     }
     pg_text_add(out, ",partial,multiplexed\n");
 }
@@ -39,12 +43,12 @@ static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
     for (size_t i = 0; i < pg_figure_count(report); i++) {
         pg_text_printf(out, ",%" PRId64, row->figures[i]);
     }
+    for (size_t i = pg_first_work(report); i < pg_all_figures(report); i++) {
+        pg_text_printf(out, ",%" PRId64, row->figures[i]);
+    }
     for (size_t i = 0; i < report->ratio_count; i++) {
-        double ratio = pg_ratio_of(&report->ratios[i], row->figures);
         pg_text_add(out, ",");
-        if (!isnan(ratio)) {
-            pg_text_number(out, ratio, PG_RATIO_DIGITS);
-        }
+        pg_print_ratio(out, report, i, row->figures, "");
     }
     pg_text_add(out, row->is_partial ? ",true" : ",false");
     pg_text_add(out, report->is_multiplexed ? ",true\n" : ",false\n");

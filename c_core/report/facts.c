@@ -2,22 +2,22 @@
 #define _GNU_SOURCE
 #include "report/report.h"
 
+#include "events/events.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_TERMS = 12 };
 
 bool pg_report_describe(pg_report *report, size_t event, pg_kind kind, const char *unit,
                         const char *formula, size_t term_count) {
     pg_column *column = &report->columns[event];
     if (kind == PG_FORMULA &&
-        (term_count > MOST_TERMS ||
+        (term_count > PG_MAX_TERMS ||
          !(column->formula = pg_formula_from_postfix(formula, term_count, 0)))) {
         return false;
     }
     column->kind = kind;
     column->unit = strdup(unit);
-    column->first_part = pg_all_figures(report);
+    column->first_part = pg_first_work(report);
     column->part_count = kind == PG_FORMULA ? term_count : kind == PG_LEVEL ? 2 : 0;
     report->part_count += column->part_count;
     report->has_kinds |= kind != PG_THREADS_COUNT;
@@ -50,6 +50,10 @@ void pg_report_free_facts(pg_report *report) {
         pg_free_texts(&report->recordings[i].texts);
     }
     free(report->recordings);
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        pg_metric_free(&report->ratios[i]);
+    }
+    free(report->ratios);
 }
 
 int papigen_report_describe(papigen_report report, const char *kind, const char *unit,

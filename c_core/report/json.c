@@ -1,8 +1,7 @@
-/* A report as JSON, with one line for each row and each total. docs/regions.md has the format. */
+/* A report as JSON, with one line for each row and each total. docs/reports.md has the format. */
 #include "report/report.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { MEAN_DIGITS = 17 };
 
@@ -44,15 +43,15 @@ static void add_figures(pg_text *out, const pg_report *report, const pg_region *
         add_key(out, i, report->events.items[i]);
         pg_text_printf(out, "%" PRId64, figures[PG_FIRST_COUNT + i]);
     }
+    for (size_t i = 0; i < report->work.count; i++) {
+        pg_text_add(out, i ? "" : "}, \"work\": {");
+        add_key(out, i, report->work.items[i]);
+        pg_text_printf(out, "%" PRId64, figures[pg_first_work(report) + i]);
+    }
     pg_text_add(out, "}, \"ratios\": {");
     for (size_t i = 0; i < report->ratio_count; i++) {
-        double ratio = pg_ratio_of(&report->ratios[i], figures);
         add_key(out, i, report->ratios[i].name);
-        if (isnan(ratio)) {
-            pg_text_add(out, "null");
-        } else {
-            pg_text_number(out, ratio, PG_RATIO_DIGITS);
-        }
+        pg_print_ratio(out, report, i, figures, "null");
     }
     pg_text_printf(out, "}, \"partial\": %s", boolean(is_partial));
 }
@@ -107,6 +106,21 @@ static void add_columns(pg_text *out, const pg_report *report) {
     pg_text_add(out, "},\n");
 }
 
+static void add_metrics(pg_text *out, const pg_report *report) {
+    if (report->work.count > 0) {
+        add_list(out, "work", &report->work);
+    }
+    size_t written = 0;
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        if (!report->ratios[i].is_built_in) {
+            pg_text_add(out, written ? "" : " \"metrics\": {");
+            add_key(out, written++, report->ratios[i].name);
+            pg_text_json(out, report->ratios[i].text);
+        }
+    }
+    pg_text_add(out, written ? "},\n" : "");
+}
+
 static void add_recordings(pg_text *out, const pg_report *report) {
     static const char *const keys[PG_RECORDING_TEXTS] = {"host", "command", "start", "job"};
     pg_text_add(out, " \"recordings\": [");
@@ -154,6 +168,7 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     pg_text_printf(out, "{\"format\": %d,\n", report->has_kinds ? 2 : 1);
     add_list(out, "events", &report->events);
     add_columns(out, report);
+    add_metrics(out, report);
     add_recordings(out, report);
     pg_text_printf(out, " \"multiplexed\": %s,\n", boolean(report->is_multiplexed));
     if (report->counts_processes) {

@@ -137,3 +137,10 @@ int papigen_report_write_page(papigen_report report, const char *path, const cha
     return page ? write_file(report, path, page, written, error)
                 : pg_fail_null(error, "report_write", "page");
 }
+
+int papigen_write_page(const char *path, const char *page, papigen_error *error) {
+    const char *call = "write_page";
+    PG_REQUIRE(path);
+    PG_REQUIRE(page);
+    return pg_write_file(path, page, strlen(page), call, error);
+}

@@ -1,10 +1,7 @@
 /* A report as records. */
-#include "events/names.h"
-#include "libpapi/session.h"
 #include "report/report.h"
 
 #include <string.h>
-#include <strings.h>
 
 static const char *copy_text(void *root, const char *text) {
     return pg_result_text(root, text, strlen(text));
@@ -24,44 +21,40 @@ static int give_texts(const char *const *texts, size_t count, const char ***resu
     return status;
 }
 
-int papigen_report_events(papigen_report report, const char ***names, size_t *names_count,
-                          papigen_error *error) {
-    const char *call = "report_events";
+/* `member` is the offset of a pg_texts. */
+static int give_member(papigen_report report, size_t member, const char ***texts, size_t *count,
+                       const char *call, papigen_error *error) {
     int status;
-    pg_report *found = pg_report_use(report, names ? names_count : NULL, &status, call, error);
+    const pg_report *found = pg_report_use(report, texts ? count : NULL, &status, call, error);
     if (found) {
-        status = give_texts((const char *const *)found->events.items, found->events.count, names,
-                            names_count, call, error);
+        const pg_texts *own = (const pg_texts *)((const char *)found + member);
+        status = give_texts((const char *const *)own->items, own->count, texts, count, call, error);
         pg_leave();
     }
     return status;
+}
+
+int papigen_report_events(papigen_report report, const char ***names, size_t *names_count,
+                          papigen_error *error) {
+    return give_member(report, offsetof(pg_report, events), names, names_count, "report_events",
+                       error);
+}
+
+int papigen_report_work(papigen_report report, const char ***names, size_t *names_count,
+                        papigen_error *error) {
+    return give_member(report, offsetof(pg_report, work), names, names_count, "report_work", error);
 }
 
 int papigen_report_warnings(papigen_report report, const char ***warnings, size_t *warnings_count,
                             papigen_error *error) {
-    const char *call = "report_warnings";
-    int status;
-    pg_report *found =
-        pg_report_use(report, warnings ? warnings_count : NULL, &status, call, error);
-    if (found) {
-        status = give_texts((const char *const *)found->warnings.items, found->warnings.count,
-                            warnings, warnings_count, call, error);
-        pg_leave();
-    }
-    return status;
+    return give_member(report, offsetof(pg_report, warnings), warnings, warnings_count,
+                       "report_warnings", error);
 }
 
 int papigen_report_coverage(papigen_report report, const char ***lines, size_t *lines_count,
                             papigen_error *error) {
-    const char *call = "report_coverage";
-    int status;
-    pg_report *found = pg_report_use(report, lines ? lines_count : NULL, &status, call, error);
-    if (found) {
-        status = give_texts((const char *const *)found->coverage.items, found->coverage.count,
-                            lines, lines_count, call, error);
-        pg_leave();
-    }
-    return status;
+    return give_member(report, offsetof(pg_report, coverage), lines, lines_count, "report_coverage",
+                       error);
 }
 
 int papigen_report_counts_processes(papigen_report report, bool *counts_processes,
@@ -102,20 +95,29 @@ int papigen_report_units(papigen_report report, const char ***units, size_t *uni
     return give_columns(report, true, units, units_count, "report_units", error);
 }
 
-int papigen_report_ratios(papigen_report report, const char ***names, size_t *names_count,
-                          papigen_error *error) {
-    const char *call = "report_ratios";
+static int give_ratios(papigen_report report, bool are_formulas, const char ***texts, size_t *count,
+                       const char *call, papigen_error *error) {
     int status;
-    pg_report *found = pg_report_use(report, names ? names_count : NULL, &status, call, error);
+    pg_report *found = pg_report_use(report, texts ? count : NULL, &status, call, error);
     if (found) {
-        const char *ratios[PG_MAX_RATIOS];
+        const char *each[PG_MAX_RATIOS];
         for (size_t i = 0; i < found->ratio_count; i++) {
-            ratios[i] = found->ratios[i].name;
+            each[i] = are_formulas ? found->ratios[i].text : found->ratios[i].name;
         }
-        status = give_texts(ratios, found->ratio_count, names, names_count, call, error);
+        status = give_texts(each, found->ratio_count, texts, count, call, error);
         pg_leave();
     }
     return status;
+}
+
+int papigen_report_ratios(papigen_report report, const char ***names, size_t *names_count,
+                          papigen_error *error) {
+    return give_ratios(report, false, names, names_count, "report_ratios", error);
+}
+
+int papigen_report_formulas(papigen_report report, const char ***formulas, size_t *formulas_count,
+                            papigen_error *error) {
+    return give_ratios(report, true, formulas, formulas_count, "report_formulas", error);
 }
 
 int papigen_report_is_multiplexed(papigen_report report, bool *multiplexed, papigen_error *error) {
@@ -169,7 +171,7 @@ static int64_t *copy_counts(void *root, const pg_report *report, const int64_t *
 static double *copy_ratios(void *root, const pg_report *report, const int64_t *figures) {
     double *ratios = pg_result_part(root, report->ratio_count, sizeof *ratios);
     for (size_t i = 0; ratios && i < report->ratio_count; i++) {
-        ratios[i] = pg_ratio_of(&report->ratios[i], figures);
+        ratios[i] = pg_ratio_of(report, i, figures);
     }
     return ratios;
 }
@@ -249,34 +251,17 @@ int papigen_report_totals(papigen_report report, papigen_region_total **totals,
     return status;
 }
 
-static size_t index_of(const pg_texts *events, const char *name) {
-    size_t index = 0;
-    while (index < events->count && strcasecmp(events->items[index], name) != 0) {
-        index++;
-    }
-    return index;
-}
-
-/* PAPI is asked only about a spelling that the report does not use itself. */
-static int find_event(const pg_report *report, const char *text, size_t *index, const char *call,
-                      papigen_error *error) {
-    const pg_event *event = NULL;
-    *index = index_of(&report->events, text);
-    if (*index == report->events.count && pg_enter(call, NULL) == 0) {
-        if (pg_event_find(text, &event, call, NULL) == 0) {
-            *index = index_of(&report->events, event->name);
-        }
-        pg_leave();
-    }
-    if (*index < report->events.count) {
+static int find_figure(const pg_report *report, const char *name, size_t *figure, const char *call,
+                       papigen_error *error) {
+    size_t work = pg_texts_find(&report->work, name);
+    *figure = work < report->work.count ? pg_first_work(report) + work
+                                        : PG_FIRST_COUNT + pg_report_find_event(report, name);
+    if (work < report->work.count || *figure < pg_figure_count(report)) {
         return 0;
     }
-    pg_text shown = {0};
-    pg_text_printable(&shown, event ? event->name : text);
-    pg_fail(error, PAPI_ENOEVNT, call, "Ask for one of the report's events.",
-            "the report has no counts of %.200s", pg_text_string(&shown));
-    pg_error_set_event(error, pg_text_string(&shown));
-    pg_text_free(&shown);
+    pg_fail(error, PAPI_ENOEVNT, call, "Ask for one of the report's events or work counts.",
+            "the report has no counts of %s", pg_show(name).text);
+    pg_error_set_event(error, pg_show(name).text);
     return PAPI_ENOEVNT;
 }
 
@@ -311,11 +296,11 @@ int papigen_report_count(papigen_report report, const char *event, const char *c
     if (!found) {
         return status;
     }
-    size_t index;
+    size_t figure;
     const pg_total *total;
-    if ((status = find_event(found, event, &index, call, error)) == 0 &&
+    if ((status = find_figure(found, event, &figure, call, error)) == 0 &&
         (status = find_total(found, region, region_count, &total, call, error)) == 0) {
-        *count = total->sums[PG_FIRST_COUNT + index];
+        *count = total->sums[figure];
     }
     pg_leave();
     return status;

@@ -15,11 +15,12 @@ void pg_free_texts(pg_texts *texts) {
     free(texts->items);
 }
 
-static void free_report(pg_report *report) {
+void pg_report_free(pg_report *report) {
     if (!report) {
         return;
     }
     pg_free_texts(&report->events);
+    pg_free_texts(&report->work);
     pg_free_texts(&report->sources);
     pg_free_texts(&report->warnings);
     pg_free_texts(&report->coverage);
@@ -140,7 +141,7 @@ int pg_report_publish(pg_report *report, papigen_report *handle, const char *cal
                       papigen_error *error) {
     uint64_t made = report && !report->failed ? pg_handle_new(&reports, report) : 0;
     if (!made) {
-        free_report(report);
+        pg_report_free(report);
         return pg_fail_memory(error, call);
     }
     *handle = made;
@@ -169,7 +170,7 @@ int papigen_report_close(papigen_report report, papigen_error *error) {
     pg_lock();
     pg_report *closed = pg_handle_remove(&reports, report);
     pg_leave();
-    free_report(closed);
+    pg_report_free(closed);
     return 0;
 }
 

@@ -3,17 +3,17 @@
 #ifndef PG_REPORT_REPORT_H
 #define PG_REPORT_REPORT_H
 
-#include "base/formula.h"
 #include "base/kind.h"
 #include "base/lock.h"
+#include "base/metric.h"
 #include "base/text.h"
 #include "report/tree.h"
 
 /* A row's figures are its calls, its wall time and its counts. After them come its
- * parts: for a level the least and the most, and for a formula the terms. */
-enum { PG_CALLS, PG_WALL, PG_FIRST_COUNT };
+ * parts: for a level the least and the most, and for a formula the terms. Its work comes last. */
 enum { PG_MAX_REGION_EVENTS = 64, PG_MAX_FIGURES = PG_FIRST_COUNT + PG_MAX_REGION_EVENTS };
-enum { PG_MAX_RATIOS = 12, PG_RATIO_DIGITS = 6 };
+enum { PG_MAX_WORK = 16, PG_BUILT_IN_RATIOS = 11 };
+enum { PG_MAX_RATIOS = PG_BUILT_IN_RATIOS + PG_MAX_METRICS };
 
 typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;
 
@@ -21,11 +21,6 @@ typedef struct pg_texts {
     char **items;
     size_t count;
 } pg_texts;
-
-typedef struct pg_ratio {
-    const char *name;
-    size_t numerator, denominator; /* figures */
-} pg_ratio;
 
 typedef struct pg_figure_total {
     int64_t in_rank; /* the sum so far for the rank that is being added up */
@@ -78,8 +73,8 @@ typedef struct pg_report {
     pg_recording *recordings;
     size_t recording_count;
     bool is_own; /* this process recorded it */
-    pg_texts events, sources, warnings, coverage, skipped_events, skipped_reasons;
-    pg_ratio ratios[PG_MAX_RATIOS];
+    pg_texts events, work, sources, warnings, coverage, skipped_events, skipped_reasons;
+    pg_metric *ratios; /* the built-in ones, and then the user's metrics */
     size_t ratio_count;
     bool is_multiplexed;
     bool counts_processes; /* a row's thread is then a process */
@@ -98,8 +93,12 @@ static inline size_t pg_figure_count(const pg_report *report) {
     return PG_FIRST_COUNT + report->events.count;
 }
 
-static inline size_t pg_all_figures(const pg_report *report) {
+static inline size_t pg_first_work(const pg_report *report) {
     return pg_figure_count(report) + report->part_count;
+}
+
+static inline size_t pg_all_figures(const pg_report *report) {
+    return pg_first_work(report) + report->work.count;
 }
 
 /* Filling. A report remembers running out of memory, and pg_report_use then refuses it. */
@@ -111,6 +110,7 @@ bool pg_report_describe(pg_report *report, size_t event, pg_kind kind, const cha
 /* The rows that follow are its. */
 void pg_report_add_recording(pg_report *report, int64_t process,
                              const char *const texts[PG_RECORDING_TEXTS]);
+void pg_report_free(pg_report *report);
 void pg_report_free_facts(pg_report *report);
 void pg_free_texts(pg_texts *texts);
 /* Finds or adds a region. Gives NULL when out of memory, or when given NULL. */
@@ -149,9 +149,30 @@ static inline pg_report *pg_report_use(papigen_report handle, const void *needed
 const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);
 
+/* metrics.c */
+/* The place among the texts, whatever the case, or else their count. */
+size_t pg_texts_find(const pg_texts *texts, const char *text);
+/* Likewise among the events, for any spelling. */
+size_t pg_report_find_event(const pg_report *report, const char *text);
+/* Before any region. */
+int pg_report_define_work(pg_report *report, const char *name, const char *call,
+                          papigen_error *error);
+/* Fails as pg_metric_read does. It takes the place of a built-in ratio of that name. */
+int pg_report_define_metric(pg_report *report, const char *name, const char *formula,
+                            const char *call, papigen_error *error);
+/* Gives a report with the same events, and no region yet, the other's work counts and metrics. */
+void pg_report_copy_metrics(pg_report *report, const pg_report *other);
+/* Adds the built-in ratios that the events allow. */
 void pg_report_find_ratios(pg_report *report);
-/* Gives NaN where the denominator is 0. */
-double pg_ratio_of(const pg_ratio *ratio, const int64_t *figures);
+/* Gives NaN for no value, as after a division by zero. */
+double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures);
+/* Adds the value for a file, or the text for none. */
+void pg_print_ratio(pg_text *out, const pg_report *report, size_t ratio, const int64_t *figures,
+                    const char *none);
+
+/* by_name.c: a summed report with one region for each name that different threads have at different
+ * paths. Gives NULL when out of memory. */
+pg_report *pg_report_by_name(const pg_report *report);
 
 void pg_report_table(const pg_report *report, pg_text *out);
 /* What a reader must know beside the figures, a line for each thing. */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = PG_MAX_FIGURES + PG_MAX_RATIOS + 2, MOST_LISTED_THREADS = 16 };
+enum { MOST_COLUMNS = PG_MAX_FIGURES + PG_MAX_WORK + PG_MAX_RATIOS + 2, MOST_LISTED_THREADS = 16 };
 
 /* A section is drawn twice: first to measure its columns, then to print them. */
 typedef struct grid {
@@ -73,19 +73,31 @@ static void put_mean(grid *grid, size_t figure, papigen_spread spread) {
                                                    : (int64_t)rounded);
 }
 
+static void put_ratio(grid *grid, double value, bool is_metric) {
+    double size = value < 0 ? -value : value;
+    if (isnan(value)) {
+        put_text(grid, "-");
+        return;
+    }
+    pg_text_add(&grid->cell, is_metric && grid->report->is_multiplexed ? "~" : "");
+    if (size >= 999.5 && size < 1e15) {
+        add_grouped(&grid->cell, (int64_t)(value + (value < 0 ? -0.5 : 0.5)));
+    } else {
+        pg_text_number(&grid->cell, value, 3);
+    }
+    end_cell(grid);
+}
+
 static void put_figures(grid *grid, const int64_t *figures) {
     const pg_report *report = grid->report;
     for (size_t i = 0; i < pg_figure_count(report); i++) {
         put_figure(grid, i, figures[i]);
     }
+    for (size_t i = pg_first_work(report); i < pg_all_figures(report); i++) {
+        put_integer(grid, figures[i]);
+    }
     for (size_t i = 0; i < report->ratio_count; i++) {
-        double ratio = pg_ratio_of(&report->ratios[i], figures);
-        if (isnan(ratio)) {
-            pg_text_add(&grid->cell, "-");
-        } else {
-            pg_text_number(&grid->cell, ratio, 3);
-        }
-        end_cell(grid);
+        put_ratio(grid, pg_ratio_of(report, i, figures), !report->ratios[i].is_built_in);
     }
 }
 
@@ -104,6 +116,9 @@ static void end_header(grid *grid, bool has_ratios) {
     put_text(grid, "wall ms");
     for (size_t i = 0; i < report->events.count; i++) {
         put_text(grid, report->events.items[i]);
+    }
+    for (size_t i = 0; has_ratios && i < report->work.count; i++) {
+        put_text(grid, report->work.items[i]);
     }
     for (size_t i = 0; has_ratios && i < report->ratio_count; i++) {
         put_text(grid, report->ratios[i].name);
@@ -211,6 +226,16 @@ static void add_section(pg_text *out, const char *title, void (*draw)(grid *), g
     pg_text_free(&section.cell);
 }
 
+static void add_spread_by_name(pg_text *out, const pg_report *report) {
+    pg_report *named = pg_report_by_name(report);
+    out->failed |= !named;
+    if (named && named->row_count > 0) {
+        add_section(out, "Spread over threads, by the region's own name", draw_spread,
+                    (grid){.report = named, .among = PG_THREADS});
+    }
+    pg_report_free(named);
+}
+
 static void add_note(pg_text *notes, const char *label, const char *text) {
     pg_text_add(notes, label);
     pg_text_printable(notes, text);
@@ -293,6 +318,7 @@ void pg_report_table(const pg_report *report, pg_text *out) {
     if (threads > 1) {
         add_section(out, is_process ? "Spread over processes" : "Spread over threads", draw_spread,
                     by_thread);
+        add_spread_by_name(out, report);
     }
     if (threads > 1 && threads <= MOST_LISTED_THREADS) {
         add_section(out, is_process ? "Each process" : "Each thread", draw_rows, by_thread);

@@ -58,6 +58,9 @@ static void join(const pg_report *report, pg_row *first, const pg_row *row) {
     for (size_t figure = 0; figure < pg_figure_count(report); figure++) {
         first->figures[figure] += kind_of(report, figure) < PG_LEVEL ? row->figures[figure] : 0;
     }
+    for (size_t figure = pg_first_work(report); figure < pg_all_figures(report); figure++) {
+        first->figures[figure] += row->figures[figure];
+    }
     first->is_partial |= row->is_partial;
 }
 
@@ -137,7 +140,8 @@ static void add_row(const pg_report *report, const pg_row *row) {
     for (size_t figure = 0; figure < pg_all_figures(report); figure++) {
         pg_figure_total *seen = &total->figures[figure];
         int64_t value = row->figures[figure];
-        bool is_sum = figure < pg_figure_count(report) && kind_of(report, figure) < PG_LEVEL;
+        bool is_sum = figure < pg_figure_count(report) ? kind_of(report, figure) < PG_LEVEL
+                                                       : figure >= pg_first_work(report);
         /* Until a call has ended, a row has no level and no quotient. */
         if (is_sum || row->figures[PG_WALL] > 0) {
             total->sums[figure] += value;

@@ -13,8 +13,8 @@ typedef struct pg_buffer {
     struct perf_event_mmap_page *page; /* NULL until it is mapped */
     int descriptor;
     size_t size;
-    uint64_t tail, head;   /* the part that is being read */
-    uint64_t lost;         /* records, as far as the buffer itself has told */
+    uint64_t tail, head; /* the part that is being read */
+    uint64_t lost;       /* records, as far as the buffer itself has told */
     pg_cadence cadence;
     bool is_muted; /* it does not wake the collector just now */
 } pg_buffer;

@@ -7,8 +7,6 @@
 #include "profile/names.h"
 #include "profile/rewriting.h"
 
-#include <string.h>
-
 static int copy_results(papigen_profiler profiler, bool needs_names, pg_profile *profile,
                         const char *call, papigen_error *error) {
     pg_profile sampled;
@@ -129,13 +127,6 @@ int papigen_profiler_write_pprof(papigen_profiler profiler, const char *path,
 int papigen_profiler_write_collapsed(papigen_profiler profiler, const char *path,
                                      papigen_error *error) {
     return write_as(pg_profile_to_collapsed, profiler, path, "profiler_write_collapsed", error);
-}
-
-int papigen_profile_write_page(const char *path, const char *page, papigen_error *error) {
-    const char *call = "profiler_write_flame_graph";
-    PG_REQUIRE(path);
-    PG_REQUIRE(page);
-    return pg_write_file(path, page, strlen(page), call, error);
 }
 
 int papigen_profiler_save(papigen_profiler profiler, const char *path, papigen_error *error) {

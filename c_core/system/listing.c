@@ -49,13 +49,6 @@ static void list_with_masks(pg_event_list *list) {
     free(plain.events);
 }
 
-static bool are_the_same(const pg_event *one, const pg_event *other) {
-    const struct perf_event_attr *its = &one->encoding.request, *others = &other->encoding.request;
-    return one->is_encoded && other->is_encoded && IS_NATIVE(one->code) && IS_NATIVE(other->code) &&
-           its->type == others->type && its->config == others->config &&
-           its->config1 == others->config1 && its->config2 == others->config2;
-}
-
 /* Of the kernel's names, the fullest that perf uses: PAGE-FAULTS before FAULTS. */
 static size_t merit(const pg_event *event) {
     bool is_perfs = pg_has_prefix(event->name, "perf::") && !strstr(event->name, "PERF_COUNT_");
@@ -64,7 +57,8 @@ static size_t merit(const pg_event *event) {
 
 static void join_alias(entry *entries, entry *added, const char *pattern) {
     entry *first = entries;
-    while (first < added && (first->is_alias || !are_the_same(first->event, added->event))) {
+    while (first < added &&
+           (first->is_alias || !pg_events_are_aliases(first->event, added->event))) {
         first++;
     }
     first->is_wanted |= pg_name_matches(added->event->name, pattern) ||

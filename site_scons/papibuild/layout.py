@@ -61,6 +61,10 @@ class Layout:
         return [self.jar, *map(self.jar.with_name, others)]
 
     @property
+    def jmh_files(self) -> list[Path]:
+        return [self.jar.with_name("papi-jmh.jar"), self.jar.with_name("papi-jmh.pom")]
+
+    @property
     def python_module(self) -> Path:
         return self.build / "python/papi/_papi.abi3.so"
 

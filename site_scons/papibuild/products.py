@@ -9,6 +9,7 @@ from pathlib import Path
 
 from papibuild.commands import compiler, output
 from papibuild.layout import PYTHON, ROOT, Layout
+from papibuild.toolchains import jmh_class_path
 
 
 def library(layout: Layout) -> None:
@@ -35,6 +36,12 @@ def jars(layout: Layout) -> None:
     script = layout.tree / "bindings/java/build.sh"
     printed = output(["sh", script, "--package", layout.jar.parent], layout.build_environment())
     (layout.build / "java.log").write_text(printed)
+
+
+def jmh_jar(layout: Layout) -> None:
+    env = layout.build_environment()
+    env["JMH_CLASSPATH"] = env.get("JMH_CLASSPATH") or jmh_class_path(layout)
+    output(["sh", layout.tree / "bindings/java/jmh/build.sh", layout.jar.parent], env)
 
 
 def python_package(layout: Layout) -> None:

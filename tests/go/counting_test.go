@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"papigen/bindings/go/papi"
+	"papigen/bindings/go/papibench"
 	"papigen/tests/go/instructions"
 )
 
@@ -114,6 +115,22 @@ func TestCountingTheInstructionsOfADoubledLoop(t *testing.T) {
 	once, twice := countLoop(loop), countLoop(2*loop)
 	expect(t, loop <= once && once <= loop+100_000, once)
 	expect(t, loop-1000 <= twice-once && twice-once <= loop+1000, once, twice)
+}
+
+func TestCountingTheInstructionsOfABenchmark(t *testing.T) {
+	if !instructions.ExpectsPMU() {
+		t.Skip("this machine has no hardware counters")
+	}
+	const loop = 20_000_000
+	result := testing.Benchmark(func(b *testing.B) {
+		papibench.Open(b, "instructions")
+		for i := 0; i < b.N; i++ {
+			instructions.Run(loop)
+		}
+	})
+	each := result.Extra["instructions/op"]
+	t.Log(result)
+	expect(t, loop <= each && each <= 1.01*loop, result)
 }
 
 func TestMeasureDoesNotRunWorkThatItCannotCount(t *testing.T) {

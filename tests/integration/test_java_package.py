@@ -1,5 +1,6 @@
 """Builds papi.jar as a user does, installs it into a local Maven repository, and counts from it."""
 
+import json
 import platform
 import re
 import shutil
@@ -61,6 +62,51 @@ def test_counting_on_the_class_path(installed):
     assert_counts_1000_faults(
         run("java", "--enable-native-access=ALL-UNNAMED", "-cp", jar, PROGRAM)
     )
+
+
+@pytest.fixture(scope="module")
+def jmh(script, package, installed, tmp_path_factory):
+    """Runs JMH from Maven with those options, in a project that depends on papi-jmh."""
+    project = tmp_path_factory.mktemp("jmh") / "project"
+    shutil.copytree(PROGRAM.parents[1] / "harnesses/jmh", project)
+    shutil.copy(package / "papi.jar", project)
+    run("sh", script.with_name("jmh") / "build.sh", project)
+    support = ROOT / "tests/support"
+    sources = [f"-I{support}", support / "pages.c", "touch.c"]
+    run("cc", "-shared", "-fPIC", *sources, "-o", "touch.so", cwd=project)
+    maven = ["mvn", "-B", "-q", f"-Dmaven.repo.local={installed.parents[2]}"]
+    maven += [f"-Dpapi.version={__version__}"]
+    install = ["install:install-file", "-Dfile=papi-jmh.jar", "-DpomFile=papi-jmh.pom"]
+    run(*maven, *install, cwd=project)
+    run(*maven, "compiler:compile", cwd=project)
+
+    def run_jmh(options, status=0):
+        options += f" -f 1 -wi 1 -w 500ms -i 2 -r 500ms -jvmArgs -Dpages={project}/touch.so"
+        printed = run(
+            *maven,
+            "exec:exec",
+            f"-Djmh={options} -rf json -rff result.json",
+            cwd=project,
+            status=status,
+            JAVA_TOOL_OPTIONS="-Djmh.ignoreLock=true",
+        )
+        return printed if status else json.loads((project / "result.json").read_text())
+
+    return run_jmh
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_jmh_counts_100_faults_for_100_pages_in_each_iteration(jmh, threads):
+    [result] = jmh(f"-t {threads} -prof papi.jmh.PapiProfiler:events=page-faults,task-clock")
+    [iterations] = result["secondaryMetrics"]["page-faults"]["rawData"]
+    assert len(iterations) == 2
+    assert all(100 <= faults <= 102 for faults in iterations), iterations
+    assert result["secondaryMetrics"]["task-clock"]["scoreUnit"] == "ns/op"
+
+
+def test_jmh_refuses_an_unknown_event_before_it_runs(jmh):
+    printed = jmh("-prof papi.jmh.PapiProfiler:events=page-falts", status=1)
+    assert "cannot count page-falts" in printed
 
 
 def test_counting_on_the_module_path(installed, tmp_path):

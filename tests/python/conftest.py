@@ -13,6 +13,8 @@ _IS_FRESH = "PAPIGEN_TEST_IS_FRESH"
 
 
 def pytest_configure(config):
+    if not config.pluginmanager.has_plugin("papi"):  # as it does where papi is installed
+        config.pluginmanager.import_plugin("papi.pytest_plugin")
     config.addinivalue_line("markers", "covers(*names): checks these functions, and must call them")
     config.addinivalue_line("markers", "fresh(**variables): runs in a new process, with these set")
 

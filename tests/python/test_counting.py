@@ -179,3 +179,10 @@ def test_doubling_a_loop_adds_its_instructions():
     once, twice = (min(map(count_loop, [length] * 5)) for length in (loop, 2 * loop))
     assert loop <= once <= loop + 100_000
     assert twice - once == pytest.approx(loop, abs=1000)
+
+
+@pytest.mark.skipif(not INSTRUCTIONS.expects_pmu(), reason="this machine has no hardware counters")
+def test_the_pytest_fixture_counts_a_loops_instructions(counters):
+    loop = 10_000_000
+    counters(INSTRUCTIONS.run_instructions, ctypes.c_long(loop))
+    assert loop <= counters.counts["tot_ins"] <= 1.01 * loop

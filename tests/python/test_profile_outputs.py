@@ -48,7 +48,16 @@ def saved(tmp_path):
     return profiler
 
 
-@pytest.mark.covers("Profiler._call_tree", "_profile_write_page")
+def test_the_table_explains_an_empty_or_unattributed_profile(tmp_path, saved):
+    assert "note:" not in saved.top()
+    for samples, advice in (0, "less than one period"), (50, "the kernel's share"):
+        (tmp_path / "run.profile").write_text(f"papigen-profile\t1\nevent\tE\t10\t{samples}\nend\n")
+        profiler = papi.Profiler()
+        profiler.merge(tmp_path / "run.profile")
+        assert advice in profiler.top()
+
+
+@pytest.mark.covers("Profiler._call_tree", "_write_page")
 def test_the_flame_graph_puts_callees_under_callers_and_keeps_names_as_text(tmp_path, saved):
     saved.write_flame_graph(tmp_path / "run.html")
     page = Page(tmp_path / "run.html")

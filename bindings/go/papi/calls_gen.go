@@ -365,6 +365,36 @@ static go_papigen_events_listing_reply go_papigen_events_listing(_GoString_ in_p
 
 typedef struct {
     papigen_error *error;
+    papigen_event_group *out_groups;
+    size_t length_groups;
+} go_papigen_list_groups_reply;
+
+static go_papigen_list_groups_reply go_papigen_list_groups(void) {
+    go_papigen_list_groups_reply reply = {0};
+    papigen_error error;
+    if (papigen_list_groups(&reply.out_groups, &reply.length_groups, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    papigen_event_group *out_group;
+} go_papigen_find_group_reply;
+
+static go_papigen_find_group_reply go_papigen_find_group(_GoString_ in_name) {
+    go_papigen_find_group_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_find_group(text_name.chars, &reply.out_group, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     const char **out_names;
     size_t length_names;
 } go_papigen_default_events_reply;
@@ -1664,21 +1694,6 @@ static go_papigen_profiler_write_collapsed_reply go_papigen_profiler_write_colla
 
 typedef struct {
     papigen_error *error;
-} go_papigen_profile_write_page_reply;
-
-static go_papigen_profile_write_page_reply go_papigen_profile_write_page(_GoString_ in_path, _GoString_ in_page) {
-    go_papigen_profile_write_page_reply reply = {0};
-    papigen_error error;
-    GO_TEXT(text_path, in_path);
-    GO_TEXT(text_page, in_page);
-    if (papigen_profile_write_page(text_path.chars, text_page.chars, &error) != 0) {
-        reply.error = go_keep_error(&error);
-    }
-    return reply;
-}
-
-typedef struct {
-    papigen_error *error;
 } go_papigen_profiler_save_reply;
 
 static go_papigen_profiler_save_reply go_papigen_profiler_save(uint64_t in_profiler, _GoString_ in_path) {
@@ -1798,6 +1813,96 @@ static go_papigen_recorder_end_reply go_papigen_recorder_end(uint64_t in_recorde
         go_untie_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(0);
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    int spare_locks;
+} go_papigen_recorder_begin_under_reply;
+
+static go_papigen_recorder_begin_under_reply go_papigen_recorder_begin_under(uint64_t in_recorder, const char **in_parent, size_t length_parent, _GoString_ in_name) {
+    go_papigen_recorder_begin_under_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (!go_tie(5, in_recorder)) {
+        reply.error = &go_out_of_memory;
+    } else if (papigen_recorder_begin_under(in_recorder, in_parent, length_parent, text_name.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+        go_untie_once(5, in_recorder);
+    }
+    reply.spare_locks = go_spare_locks(1);
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_define_work_reply;
+
+static go_papigen_recorder_define_work_reply go_papigen_recorder_define_work(uint64_t in_recorder, _GoString_ in_name) {
+    go_papigen_recorder_define_work_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_recorder_define_work(in_recorder, text_name.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_define_metric_reply;
+
+static go_papigen_recorder_define_metric_reply go_papigen_recorder_define_metric(uint64_t in_recorder, _GoString_ in_name, _GoString_ in_formula) {
+    go_papigen_recorder_define_metric_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    GO_TEXT(text_formula, in_formula);
+    if (papigen_recorder_define_metric(in_recorder, text_name.chars, text_formula.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_add_reply;
+
+static go_papigen_recorder_add_reply go_papigen_recorder_add(uint64_t in_recorder, _GoString_ in_name, int64_t in_amount) {
+    go_papigen_recorder_add_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_recorder_add(in_recorder, text_name.chars, in_amount, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_add_for_reply;
+
+static go_papigen_recorder_add_for_reply go_papigen_recorder_add_for(uint64_t in_recorder, int64_t in_caller, _GoString_ in_name, int64_t in_amount) {
+    go_papigen_recorder_add_for_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_recorder_add_for(in_recorder, in_caller, text_name.chars, in_amount, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_recorder_begin_under_for_reply;
+
+static go_papigen_recorder_begin_under_for_reply go_papigen_recorder_begin_under_for(uint64_t in_recorder, int64_t in_caller, const char **in_parent, size_t length_parent, _GoString_ in_name) {
+    go_papigen_recorder_begin_under_for_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_recorder_begin_under_for(in_recorder, in_caller, in_parent, length_parent, text_name.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
     return reply;
 }
 
@@ -1960,6 +2065,36 @@ static go_papigen_report_ratios_reply go_papigen_report_ratios(uint64_t in_repor
     go_papigen_report_ratios_reply reply = {0};
     papigen_error error;
     if (papigen_report_ratios(in_report, &reply.out_names, &reply.length_names, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    const char **out_formulas;
+    size_t length_formulas;
+} go_papigen_report_formulas_reply;
+
+static go_papigen_report_formulas_reply go_papigen_report_formulas(uint64_t in_report) {
+    go_papigen_report_formulas_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_formulas(in_report, &reply.out_formulas, &reply.length_formulas, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    const char **out_names;
+    size_t length_names;
+} go_papigen_report_work_reply;
+
+static go_papigen_report_work_reply go_papigen_report_work(uint64_t in_report) {
+    go_papigen_report_work_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_work(in_report, &reply.out_names, &reply.length_names, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2213,6 +2348,64 @@ static go_papigen_report_describe_reply go_papigen_report_describe(uint64_t in_r
 
 typedef struct {
     papigen_error *error;
+} go_papigen_report_define_work_reply;
+
+static go_papigen_report_define_work_reply go_papigen_report_define_work(uint64_t in_report, _GoString_ in_name) {
+    go_papigen_report_define_work_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_report_define_work(in_report, text_name.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_report_define_metric_reply;
+
+static go_papigen_report_define_metric_reply go_papigen_report_define_metric(uint64_t in_report, _GoString_ in_name, _GoString_ in_formula) {
+    go_papigen_report_define_metric_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    GO_TEXT(text_formula, in_formula);
+    if (papigen_report_define_metric(in_report, text_name.chars, text_formula.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    char *out_column;
+} go_papigen_report_column_named_reply;
+
+static go_papigen_report_column_named_reply go_papigen_report_column_named(uint64_t in_report, _GoString_ in_name) {
+    go_papigen_report_column_named_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_name, in_name);
+    if (papigen_report_column_named(in_report, text_name.chars, &reply.out_column, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    uint64_t out_named;
+} go_papigen_report_by_name_reply;
+
+static go_papigen_report_by_name_reply go_papigen_report_by_name(uint64_t in_report) {
+    go_papigen_report_by_name_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_by_name(in_report, &reply.out_named, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
 } go_papigen_report_add_recording_reply;
 
 static go_papigen_report_add_recording_reply go_papigen_report_add_recording(uint64_t in_report, int64_t in_process, _GoString_ in_host, _GoString_ in_command, _GoString_ in_start, _GoString_ in_job) {
@@ -2295,6 +2488,21 @@ static go_papigen_report_write_page_reply go_papigen_report_write_page(uint64_t 
     GO_TEXT(text_path, in_path);
     GO_TEXT(text_page, in_page);
     if (papigen_report_write_page(in_report, text_path.chars, text_page.chars, &reply.out_written, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_write_page_reply;
+
+static go_papigen_write_page_reply go_papigen_write_page(_GoString_ in_path, _GoString_ in_page) {
+    go_papigen_write_page_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_path, in_path);
+    GO_TEXT(text_page, in_page);
+    if (papigen_write_page(text_path.chars, text_page.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2850,6 +3058,32 @@ func eventsListing(pattern string, all bool, asJson bool) (text string, remark s
 	defer release(reply.out_text)
 	defer release(reply.out_remark)
 	return C.GoString(reply.out_text), C.GoString(reply.out_remark), nil
+}
+
+// ListGroups lists the built-in groups and the user's own. A recorder takes one as the event
+// @NAME.
+func ListGroups() ([]EventGroup, error) {
+	reply := C.go_papigen_list_groups()
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_groups)
+	return copyList(reply.out_groups, reply.length_groups, copyEventGroup), nil
+}
+
+// FindGroup gives the group with that name or path, or fails if nothing in it counts here.
+func FindGroup(name string) (EventGroup, error) {
+	args := arguments{call: "find_group"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return EventGroup{}, args.refusal
+	}
+	reply := C.go_papigen_find_group(c_name)
+	if reply.error != nil {
+		return EventGroup{}, takeError(reply.error)
+	}
+	defer release(reply.out_group)
+	return copyEventGroup(reply.out_group), nil
 }
 
 // DefaultEvents names a few events that really count here: hardware events if any do, else
@@ -3920,21 +4154,6 @@ func (profiler Profiler) WriteCollapsed(path string) error {
 	return nil
 }
 
-// profileWritePage writes a page as a profile's own forms are written.
-func profileWritePage(path string, page string) error {
-	args := arguments{call: "profile_write_page"}
-	c_path := args.text("path", path)
-	c_page := args.text("page", page)
-	if args.refusal != nil {
-		return args.refusal
-	}
-	reply := C.go_papigen_profile_write_page(c_path, c_page)
-	if reply.error != nil {
-		return takeError(reply.error)
-	}
-	return nil
-}
-
 // Save writes the results, whole or not at all, to a file that a later run can merge.
 func (profiler Profiler) Save(path string) error {
 	args := arguments{call: "save"}
@@ -3964,9 +4183,9 @@ func (profiler Profiler) Merge(path string) error {
 }
 
 // recorderNew creates a recorder of these events, or with none those in PAPI_EVENTS, or else
-// the default events. One that cannot be counted is an error, unless skip_unavailable is set,
-// which also does without PAPI itself. With multiplex it takes more events than there are
-// counters, and its counts are estimates.
+// the default events. @NAME is a group. An event that cannot be counted is an error, unless
+// skip_unavailable is set, which also does without PAPI itself. With multiplex it takes more
+// events than there are counters, and its counts are estimates.
 func recorderNew(events any, skipUnavailable bool, multiplex bool) (Recorder, error) {
 	args := arguments{call: "recorder_new"}
 	c_events := args.events("events", events)
@@ -4049,6 +4268,108 @@ func (recorder Recorder) End(name string) error {
 	}
 	reply := C.go_papigen_recorder_end(recorder.handle, c_name)
 	unlockThread(reply.spare_locks)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// BeginUnder begins a region under one that another thread has open, which is named from the
+// outermost region inwards. If the calling thread has a region open itself, this is the same
+// as begin. It holds the goroutine on its OS thread until End. With process scope it does not.
+func (recorder Recorder) BeginUnder(parent []string, name string) error {
+	if recorder.hasProcessScope() {
+		return recorder.beginUnderFor(goroutineID(), parent, name)
+	}
+	args := arguments{call: "begin_under"}
+	c_parent := args.texts("parent", parent)
+	defer freeTexts(c_parent)
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	runtime.LockOSThread()
+	reply := C.go_papigen_recorder_begin_under(recorder.handle, first(c_parent), C.size_t(len(c_parent)), c_name)
+	unlockThread(reply.spare_locks)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// DefineWork defines a count of the program's own work, such as bytes or items, before any
+// region begins.
+func (recorder Recorder) DefineWork(name string) error {
+	args := arguments{call: "define_work"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_define_work(recorder.handle, c_name)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// DefineMetric defines a formula over {events}, {work counts}, calls and wall_ns. Its values
+// are among a report's ratios. If one of its events was skipped, so is the metric.
+func (recorder Recorder) DefineMetric(name string, formula string) error {
+	args := arguments{call: "define_metric"}
+	c_name := args.text("name", name)
+	c_formula := args.text("formula", formula)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_define_metric(recorder.handle, c_name, c_formula)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// Add adds to a work count of the caller's innermost open region, and of no region around it.
+func (recorder Recorder) Add(name string, amount int64) error {
+	if recorder.hasProcessScope() {
+		return recorder.addFor(goroutineID(), name, amount)
+	}
+	args := arguments{call: "add"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_add(recorder.handle, c_name, C.int64_t(amount))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// addFor adds work to a region that counts the process, for a goroutine or virtual thread.
+func (recorder Recorder) addFor(caller int64, name string, amount int64) error {
+	args := arguments{call: "add_for"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_add_for(recorder.handle, C.int64_t(caller), c_name, C.int64_t(amount))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// beginUnderFor begins a region that counts the process under another, for a goroutine or
+// virtual thread.
+func (recorder Recorder) beginUnderFor(caller int64, parent []string, name string) error {
+	args := arguments{call: "begin_under_for"}
+	c_parent := args.texts("parent", parent)
+	defer freeTexts(c_parent)
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_recorder_begin_under_for(recorder.handle, C.int64_t(caller), first(c_parent), C.size_t(len(c_parent)), c_name)
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -4172,9 +4493,30 @@ func (report Report) Units() ([]string, error) {
 	return copyList(reply.out_units, reply.length_units, copyText), nil
 }
 
-// Ratios gives the names of the ratios that the events allow, in the order of their values.
+// Ratios names the built-in ratios that the events allow and then the metrics, in the order of
+// their values.
 func (report Report) Ratios() ([]string, error) {
 	reply := C.go_papigen_report_ratios(report.handle)
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_names)
+	return copyList(reply.out_names, reply.length_names, copyText), nil
+}
+
+// Formulas gives the formula of each ratio.
+func (report Report) Formulas() ([]string, error) {
+	reply := C.go_papigen_report_formulas(report.handle)
+	if reply.error != nil {
+		return nil, takeError(reply.error)
+	}
+	defer release(reply.out_formulas)
+	return copyList(reply.out_formulas, reply.length_formulas, copyText), nil
+}
+
+// Work gives the names of the work counts.
+func (report Report) Work() ([]string, error) {
+	reply := C.go_papigen_report_work(report.handle)
 	if reply.error != nil {
 		return nil, takeError(reply.error)
 	}
@@ -4253,8 +4595,8 @@ func (report Report) Totals() ([]RegionTotal, error) {
 	return copyList(reply.out_totals, reply.length_totals, copyRegionTotal), nil
 }
 
-// Count gives one event's total in one region, which is named from the outermost region
-// inwards.
+// Count gives an event's or a work count's total in one region, which is named from the
+// outermost region inwards.
 func (report Report) Count(event any, region []string) (int64, error) {
 	args := arguments{call: "count"}
 	c_event := args.event("event", event)
@@ -4390,6 +4732,60 @@ func (report Report) describe(kind string, unit string, formula string, termCoun
 	return nil
 }
 
+// defineWork adds a work count, before any row.
+func (report Report) defineWork(name string) error {
+	args := arguments{call: "define_work"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_report_define_work(report.handle, c_name)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// defineMetric adds a metric.
+func (report Report) defineMetric(name string, formula string) error {
+	args := arguments{call: "define_metric"}
+	c_name := args.text("name", name)
+	c_formula := args.text("formula", formula)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_report_define_metric(report.handle, c_name, c_formula)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// columnNamed gives the report's own name for a figure or a ratio in any spelling, or nothing.
+func (report Report) columnNamed(name string) (string, error) {
+	args := arguments{call: "column_named"}
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return "", args.refusal
+	}
+	reply := C.go_papigen_report_column_named(report.handle, c_name)
+	if reply.error != nil {
+		return "", takeError(reply.error)
+	}
+	defer release(reply.out_column)
+	return C.GoString(reply.out_column), nil
+}
+
+// byName gives a report with one region for each name that different threads have at different
+// paths.
+func (report Report) byName() (Report, error) {
+	reply := C.go_papigen_report_by_name(report.handle)
+	if reply.error != nil {
+		return Report{}, takeError(reply.error)
+	}
+	return copyReport(&reply.out_named), nil
+}
+
 // addRecording notes the process that made the rows which follow.
 func (report Report) addRecording(process int64, host string, command string, start string, job string) error {
 	args := arguments{call: "add_recording"}
@@ -4407,8 +4803,8 @@ func (report Report) addRecording(process int64, host string, command string, st
 	return nil
 }
 
-// addRow adds a row. Its figures are the calls, the wall time, the counts and then their
-// parts.
+// addRow adds a row. Its figures are the calls, the wall time, the counts, their parts and the
+// work.
 func (report Report) addRow(rank int, thread int64, region []string, figures []int64, isPartial bool) error {
 	args := arguments{call: "add_row"}
 	c_rank := args.integer("rank", rank)
@@ -4478,6 +4874,21 @@ func (report Report) writePage(path string, page string) (string, error) {
 	}
 	defer release(reply.out_written)
 	return C.GoString(reply.out_written), nil
+}
+
+// writePage writes a page whole or not at all, at just that path.
+func writePage(path string, page string) error {
+	args := arguments{call: "write_page"}
+	c_path := args.text("path", path)
+	c_page := args.text("page", page)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_write_page(c_path, c_page)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
 }
 
 // GetExecutableInfo describes the running executable. It stands for PAPI_get_executable_info.

@@ -131,6 +131,17 @@ func eventsListing(pattern string, all bool, asJson bool) (text string, remark s
 	return "", "", unsupported("events_listing")
 }
 
+// ListGroups lists the built-in groups and the user's own. A recorder takes one as the event
+// @NAME.
+func ListGroups() ([]EventGroup, error) {
+	return nil, unsupported("list_groups")
+}
+
+// FindGroup gives the group with that name or path, or fails if nothing in it counts here.
+func FindGroup(name string) (EventGroup, error) {
+	return EventGroup{}, unsupported("find_group")
+}
+
 // DefaultEvents names a few events that really count here: hardware events if any do, else
 // software events.
 func DefaultEvents() ([]string, error) {
@@ -628,11 +639,6 @@ func (profiler Profiler) WriteCollapsed(path string) error {
 	return unsupported("write_collapsed")
 }
 
-// profileWritePage writes a page as a profile's own forms are written.
-func profileWritePage(path string, page string) error {
-	return unsupported("profile_write_page")
-}
-
 // Save writes the results, whole or not at all, to a file that a later run can merge.
 func (profiler Profiler) Save(path string) error {
 	return unsupported("save")
@@ -662,6 +668,41 @@ func (recorder Recorder) Begin(name string) error {
 // End ends the calling thread's innermost region. If that has another name, nothing changes.
 func (recorder Recorder) End(name string) error {
 	return nil
+}
+
+// BeginUnder begins a region under one that another thread has open, which is named from the
+// outermost region inwards. If the calling thread has a region open itself, this is the same
+// as begin. It holds the goroutine on its OS thread until End. With process scope it does not.
+func (recorder Recorder) BeginUnder(parent []string, name string) error {
+	return nil
+}
+
+// DefineWork defines a count of the program's own work, such as bytes or items, before any
+// region begins.
+func (recorder Recorder) DefineWork(name string) error {
+	return nil
+}
+
+// DefineMetric defines a formula over {events}, {work counts}, calls and wall_ns. Its values
+// are among a report's ratios. If one of its events was skipped, so is the metric.
+func (recorder Recorder) DefineMetric(name string, formula string) error {
+	return nil
+}
+
+// Add adds to a work count of the caller's innermost open region, and of no region around it.
+func (recorder Recorder) Add(name string, amount int64) error {
+	return nil
+}
+
+// addFor adds work to a region that counts the process, for a goroutine or virtual thread.
+func (recorder Recorder) addFor(caller int64, name string, amount int64) error {
+	return unsupported("add_for")
+}
+
+// beginUnderFor begins a region that counts the process under another, for a goroutine or
+// virtual thread.
+func (recorder Recorder) beginUnderFor(caller int64, parent []string, name string) error {
+	return unsupported("begin_under_for")
 }
 
 // beginFor begins a region that counts the process, for a goroutine or virtual thread with
@@ -716,9 +757,20 @@ func (report Report) Units() ([]string, error) {
 	return nil, unsupported("units")
 }
 
-// Ratios gives the names of the ratios that the events allow, in the order of their values.
+// Ratios names the built-in ratios that the events allow and then the metrics, in the order of
+// their values.
 func (report Report) Ratios() ([]string, error) {
 	return nil, unsupported("ratios")
+}
+
+// Formulas gives the formula of each ratio.
+func (report Report) Formulas() ([]string, error) {
+	return nil, unsupported("formulas")
+}
+
+// Work gives the names of the work counts.
+func (report Report) Work() ([]string, error) {
+	return nil, unsupported("work")
 }
 
 // IsMultiplexed tells whether the counts are estimates from multiplexing.
@@ -759,8 +811,8 @@ func (report Report) Totals() ([]RegionTotal, error) {
 	return nil, unsupported("totals")
 }
 
-// Count gives one event's total in one region, which is named from the outermost region
-// inwards.
+// Count gives an event's or a work count's total in one region, which is named from the
+// outermost region inwards.
 func (report Report) Count(event any, region []string) (int64, error) {
 	return 0, unsupported("count")
 }
@@ -814,13 +866,34 @@ func (report Report) describe(kind string, unit string, formula string, termCoun
 	return unsupported("describe")
 }
 
+// defineWork adds a work count, before any row.
+func (report Report) defineWork(name string) error {
+	return unsupported("define_work")
+}
+
+// defineMetric adds a metric.
+func (report Report) defineMetric(name string, formula string) error {
+	return unsupported("define_metric")
+}
+
+// columnNamed gives the report's own name for a figure or a ratio in any spelling, or nothing.
+func (report Report) columnNamed(name string) (string, error) {
+	return "", unsupported("column_named")
+}
+
+// byName gives a report with one region for each name that different threads have at different
+// paths.
+func (report Report) byName() (Report, error) {
+	return Report{}, unsupported("by_name")
+}
+
 // addRecording notes the process that made the rows which follow.
 func (report Report) addRecording(process int64, host string, command string, start string, job string) error {
 	return unsupported("add_recording")
 }
 
-// addRow adds a row. Its figures are the calls, the wall time, the counts and then their
-// parts.
+// addRow adds a row. Its figures are the calls, the wall time, the counts, their parts and the
+// work.
 func (report Report) addRow(rank int, thread int64, region []string, figures []int64, isPartial bool) error {
 	return unsupported("add_row")
 }
@@ -843,6 +916,11 @@ func (report Report) notes() (string, error) {
 // writePage writes a page as the report's own forms are written, and gives its path.
 func (report Report) writePage(path string, page string) (string, error) {
 	return "", unsupported("write_page")
+}
+
+// writePage writes a page whole or not at all, at just that path.
+func writePage(path string, page string) error {
+	return unsupported("write_page")
 }
 
 // GetExecutableInfo describes the running executable. It stands for PAPI_get_executable_info.

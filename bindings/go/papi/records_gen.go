@@ -153,6 +153,38 @@ func copyEventSummary(from *C.papigen_event_summary) (to EventSummary) {
 	return to
 }
 
+// EventGroup is a group of events and metrics, as far as this machine can count it.
+type EventGroup struct {
+	// Name: its name.
+	Name string
+	// Description: what it is for.
+	Description string
+	// Path: its file, or empty if it is built in.
+	Path string
+	// Events: its events that count here, each by itself.
+	Events []string
+	// Metrics: its metrics that those allow.
+	Metrics []string
+	// Formulas is a formula for each of these.
+	Formulas []string
+	// LeftOut: its other events and metrics, or its own name if its file is unsound.
+	LeftOut []string
+	// Reasons is a reason for each of these.
+	Reasons []string
+}
+
+func copyEventGroup(from *C.papigen_event_group) (to EventGroup) {
+	to.Name = C.GoString(from.name)
+	to.Description = C.GoString(from.description)
+	to.Path = C.GoString(from.path)
+	to.Events = copyList(from.events, from.events_count, copyText)
+	to.Metrics = copyList(from.metrics, from.metrics_count, copyText)
+	to.Formulas = copyList(from.formulas, from.formulas_count, copyText)
+	to.LeftOut = copyList(from.left_out, from.left_out_count, copyText)
+	to.Reasons = copyList(from.reasons, from.reasons_count, copyText)
+	return to
+}
+
 // EventInfo: what libpapi knows about an event.
 type EventInfo struct {
 	// EventCode: its code, which for a native event holds in this process only.
@@ -303,7 +335,7 @@ func copyProfileCall(from *C.papigen_profile_call) (to profileCall) {
 	return to
 }
 
-// SkippedEvent is an event that a recorder was asked for and left out.
+// SkippedEvent is an event, or a metric over one, that a recorder was asked for and left out.
 type SkippedEvent struct {
 	// Event is the event, as it was asked for.
 	Event string

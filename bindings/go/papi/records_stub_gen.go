@@ -84,6 +84,26 @@ type EventSummary struct {
 	Reason string
 }
 
+// EventGroup is a group of events and metrics, as far as this machine can count it.
+type EventGroup struct {
+	// Name: its name.
+	Name string
+	// Description: what it is for.
+	Description string
+	// Path: its file, or empty if it is built in.
+	Path string
+	// Events: its events that count here, each by itself.
+	Events []string
+	// Metrics: its metrics that those allow.
+	Metrics []string
+	// Formulas is a formula for each of these.
+	Formulas []string
+	// LeftOut: its other events and metrics, or its own name if its file is unsound.
+	LeftOut []string
+	// Reasons is a reason for each of these.
+	Reasons []string
+}
+
 // EventInfo: what libpapi knows about an event.
 type EventInfo struct {
 	// EventCode: its code, which for a native event holds in this process only.
@@ -179,7 +199,7 @@ type profileCall struct {
 	Samples int64
 }
 
-// SkippedEvent is an event that a recorder was asked for and left out.
+// SkippedEvent is an event, or a metric over one, that a recorder was asked for and left out.
 type SkippedEvent struct {
 	// Event is the event, as it was asked for.
 	Event string

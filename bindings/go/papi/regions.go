@@ -1,7 +1,8 @@
 package papi
 
 // NewRecorder creates a recorder of these events, or with none those in PAPI_EVENTS, or else those
-// of [DefaultEvents]. It fails naming an event that cannot be counted. The caller closes it.
+// of [DefaultEvents]. It fails naming an event that cannot be counted. "@os" is the group of that
+// name. The caller closes it.
 func NewRecorder(events ...any) (Recorder, error) {
 	return NewRecorderWith(RecorderOptions{}, events...)
 }
@@ -42,6 +43,12 @@ type Region struct {
 // If it cannot begin, [Region.Err] and [Region.End] say why, and so does the report.
 func (recorder Recorder) Region(name string) Region {
 	return Region{recorder, name, recorder.Begin(name)}
+}
+
+// RegionUnder is [Recorder.Region] for a worker. The region goes under one that another goroutine
+// has open, which is named from the outermost region inwards.
+func (recorder Recorder) RegionUnder(parent []string, name string) Region {
+	return Region{recorder, name, recorder.BeginUnder(parent, name)}
 }
 
 // Err tells why the region did not begin, or is nil.

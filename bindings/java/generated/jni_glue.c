@@ -172,6 +172,32 @@ static void pack_event_summary(pj_pack *pack, const papigen_event_summary *from)
     pj_pack_text(pack, from->reason);
 }
 
+static void pack_event_group(pj_pack *pack, const papigen_event_group *from) {
+    pj_pack_text(pack, from->name);
+    pj_pack_text(pack, from->description);
+    pj_pack_text(pack, from->path);
+    pj_pack_integer(pack, (int64_t)from->events_count);
+    for (size_t i = 0; i < from->events_count; i++) {
+        pj_pack_text(pack, from->events[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->metrics_count);
+    for (size_t i = 0; i < from->metrics_count; i++) {
+        pj_pack_text(pack, from->metrics[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->formulas_count);
+    for (size_t i = 0; i < from->formulas_count; i++) {
+        pj_pack_text(pack, from->formulas[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->left_out_count);
+    for (size_t i = 0; i < from->left_out_count; i++) {
+        pj_pack_text(pack, from->left_out[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->reasons_count);
+    for (size_t i = 0; i < from->reasons_count; i++) {
+        pj_pack_text(pack, from->reasons[i]);
+    }
+}
+
 static void pack_event_info(pj_pack *pack, const papigen_event_info *from) {
     pj_pack_integer(pack, from->event_code);
     pj_pack_text(pack, from->symbol);
@@ -666,6 +692,36 @@ static jbyteArray call_papigen_events_listing(JNIEnv *env, jclass native, jlong 
     papigen_free((void *)out_text);
     pj_pack_text(&pack, out_remark);
     papigen_free((void *)out_remark);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_list_groups(JNIEnv *env, jclass native) {
+    papigen_event_group *out_groups = NULL;
+    size_t count_groups = 0;
+    papigen_error error;
+    if (papigen_list_groups(&out_groups, &count_groups, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_groups);
+    for (size_t i = 0; i < count_groups; i++) {
+        pack_event_group(&pack, &out_groups[i]);
+    }
+    papigen_free((void *)out_groups);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_find_group(JNIEnv *env, jclass native, jlong in_name) {
+    papigen_event_group *out_group = NULL;
+    papigen_error error;
+    if (papigen_find_group(PJ_POINTER(in_name), &out_group, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pack_event_group(&pack, out_group);
+    papigen_free((void *)out_group);
     return pj_finish(env, &pack);
 }
 
@@ -1668,14 +1724,6 @@ static void call_papigen_profiler_write_collapsed(JNIEnv *env, jclass native,
     }
 }
 
-static void call_papigen_profile_write_page(JNIEnv *env, jclass native, jlong in_path,
-                                            jlong in_page) {
-    papigen_error error;
-    if (papigen_profile_write_page(PJ_POINTER(in_path), PJ_POINTER(in_page), &error) < 0) {
-        pj_throw(env, native, &error);
-    }
-}
-
 static void call_papigen_profiler_save(JNIEnv *env, jclass native, jobject owner_profiler,
                                        jlong in_profiler, jlong in_path) {
     (void)owner_profiler;
@@ -1753,6 +1801,69 @@ static void call_papigen_recorder_end(JNIEnv *env, jclass native, jobject owner_
     (void)owner_recorder;
     papigen_error error;
     if (papigen_recorder_end(in_recorder, PJ_POINTER(in_name), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_begin_under(JNIEnv *env, jclass native, jobject owner_recorder,
+                                              jlong in_recorder, jlong in_parent, jint count_parent,
+                                              jlong in_name) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_begin_under(in_recorder, PJ_POINTER(in_parent), (size_t)count_parent,
+                                     PJ_POINTER(in_name), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_define_work(JNIEnv *env, jclass native, jobject owner_recorder,
+                                              jlong in_recorder, jlong in_name) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_define_work(in_recorder, PJ_POINTER(in_name), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_define_metric(JNIEnv *env, jclass native, jobject owner_recorder,
+                                                jlong in_recorder, jlong in_name,
+                                                jlong in_formula) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_define_metric(in_recorder, PJ_POINTER(in_name), PJ_POINTER(in_formula),
+                                       &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_add(JNIEnv *env, jclass native, jobject owner_recorder,
+                                      jlong in_recorder, jlong in_name, jlong in_amount) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_add(in_recorder, PJ_POINTER(in_name), in_amount, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_add_for(JNIEnv *env, jclass native, jobject owner_recorder,
+                                          jlong in_recorder, jlong in_caller, jlong in_name,
+                                          jlong in_amount) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_add_for(in_recorder, in_caller, PJ_POINTER(in_name), in_amount,
+                                 &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_recorder_begin_under_for(JNIEnv *env, jclass native,
+                                                  jobject owner_recorder, jlong in_recorder,
+                                                  jlong in_caller, jlong in_parent,
+                                                  jint count_parent, jlong in_name) {
+    (void)owner_recorder;
+    papigen_error error;
+    if (papigen_recorder_begin_under_for(in_recorder, in_caller, PJ_POINTER(in_parent),
+                                         (size_t)count_parent, PJ_POINTER(in_name), &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -1886,6 +1997,44 @@ static jbyteArray call_papigen_report_ratios(JNIEnv *env, jclass native, jobject
     size_t count_names = 0;
     papigen_error error;
     if (papigen_report_ratios(in_report, &out_names, &count_names, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_names);
+    for (size_t i = 0; i < count_names; i++) {
+        pj_pack_text(&pack, out_names[i]);
+    }
+    papigen_free((void *)out_names);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_report_formulas(JNIEnv *env, jclass native, jobject owner_report,
+                                               jlong in_report) {
+    (void)owner_report;
+    const char **out_formulas = NULL;
+    size_t count_formulas = 0;
+    papigen_error error;
+    if (papigen_report_formulas(in_report, &out_formulas, &count_formulas, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_formulas);
+    for (size_t i = 0; i < count_formulas; i++) {
+        pj_pack_text(&pack, out_formulas[i]);
+    }
+    papigen_free((void *)out_formulas);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_report_work(JNIEnv *env, jclass native, jobject owner_report,
+                                           jlong in_report) {
+    (void)owner_report;
+    const char **out_names = NULL;
+    size_t count_names = 0;
+    papigen_error error;
+    if (papigen_report_work(in_report, &out_names, &count_names, &error) < 0) {
         pj_throw(env, native, &error);
         return NULL;
     }
@@ -2142,6 +2291,51 @@ static void call_papigen_report_describe(JNIEnv *env, jclass native, jobject own
     }
 }
 
+static void call_papigen_report_define_work(JNIEnv *env, jclass native, jobject owner_report,
+                                            jlong in_report, jlong in_name) {
+    (void)owner_report;
+    papigen_error error;
+    if (papigen_report_define_work(in_report, PJ_POINTER(in_name), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_report_define_metric(JNIEnv *env, jclass native, jobject owner_report,
+                                              jlong in_report, jlong in_name, jlong in_formula) {
+    (void)owner_report;
+    papigen_error error;
+    if (papigen_report_define_metric(in_report, PJ_POINTER(in_name), PJ_POINTER(in_formula),
+                                     &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static jbyteArray call_papigen_report_column_named(JNIEnv *env, jclass native, jobject owner_report,
+                                                   jlong in_report, jlong in_name) {
+    (void)owner_report;
+    char *out_column = NULL;
+    papigen_error error;
+    if (papigen_report_column_named(in_report, PJ_POINTER(in_name), &out_column, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_column);
+    papigen_free((void *)out_column);
+    return pj_finish(env, &pack);
+}
+
+static jlong call_papigen_report_by_name(JNIEnv *env, jclass native, jobject owner_report,
+                                         jlong in_report) {
+    (void)owner_report;
+    papigen_report out_named = 0;
+    papigen_error error;
+    if (papigen_report_by_name(in_report, &out_named, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_named;
+}
+
 static void call_papigen_report_add_recording(JNIEnv *env, jclass native, jobject owner_report,
                                               jlong in_report, jlong in_process, jlong in_host,
                                               jlong in_command, jlong in_start, jlong in_job) {
@@ -2215,6 +2409,13 @@ static jbyteArray call_papigen_report_write_page(JNIEnv *env, jclass native, job
     pj_pack_text(&pack, out_written);
     papigen_free((void *)out_written);
     return pj_finish(env, &pack);
+}
+
+static void call_papigen_write_page(JNIEnv *env, jclass native, jlong in_path, jlong in_page) {
+    papigen_error error;
+    if (papigen_write_page(PJ_POINTER(in_path), PJ_POINTER(in_page), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
 }
 
 static jbyteArray call_papigen_get_executable_info(JNIEnv *env, jclass native) {
@@ -2417,6 +2618,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_get_cmp_granularity", "(I)I", call_papigen_get_cmp_granularity),
     PJ_METHOD("papigen_events", "(JZ)[B", call_papigen_events),
     PJ_METHOD("papigen_events_listing", "(JZZ)[B", call_papigen_events_listing),
+    PJ_METHOD("papigen_list_groups", "()[B", call_papigen_list_groups),
+    PJ_METHOD("papigen_find_group", "(J)[B", call_papigen_find_group),
     PJ_METHOD("papigen_default_events", "()[B", call_papigen_default_events),
     PJ_METHOD("papigen_event_name_to_code", "(J)I", call_papigen_event_name_to_code),
     PJ_METHOD("papigen_event_code_to_name", "(J)[B", call_papigen_event_code_to_name),
@@ -2519,7 +2722,6 @@ const JNINativeMethod pj_generated_methods[] = {
               call_papigen_profiler_write_pprof),
     PJ_METHOD("papigen_profiler_write_collapsed", "(Ljava/lang/Object;JJ)V",
               call_papigen_profiler_write_collapsed),
-    PJ_METHOD("papigen_profile_write_page", "(JJ)V", call_papigen_profile_write_page),
     PJ_METHOD("papigen_profiler_save", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_save),
     PJ_METHOD("papigen_profiler_merge", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_merge),
     PJ_METHOD("papigen_recorder_new", "(JIZZ)J", call_papigen_recorder_new),
@@ -2529,6 +2731,17 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_recorder_close", "(Ljava/lang/Object;J)V", call_papigen_recorder_close),
     PJ_METHOD("papigen_recorder_begin", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_begin),
     PJ_METHOD("papigen_recorder_end", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_end),
+    PJ_METHOD("papigen_recorder_begin_under", "(Ljava/lang/Object;JJIJ)V",
+              call_papigen_recorder_begin_under),
+    PJ_METHOD("papigen_recorder_define_work", "(Ljava/lang/Object;JJ)V",
+              call_papigen_recorder_define_work),
+    PJ_METHOD("papigen_recorder_define_metric", "(Ljava/lang/Object;JJJ)V",
+              call_papigen_recorder_define_metric),
+    PJ_METHOD("papigen_recorder_add", "(Ljava/lang/Object;JJJ)V", call_papigen_recorder_add),
+    PJ_METHOD("papigen_recorder_add_for", "(Ljava/lang/Object;JJJJ)V",
+              call_papigen_recorder_add_for),
+    PJ_METHOD("papigen_recorder_begin_under_for", "(Ljava/lang/Object;JJJIJ)V",
+              call_papigen_recorder_begin_under_for),
     PJ_METHOD("papigen_recorder_begin_for", "(Ljava/lang/Object;JJJ)V",
               call_papigen_recorder_begin_for),
     PJ_METHOD("papigen_recorder_end_for", "(Ljava/lang/Object;JJJ)V",
@@ -2542,6 +2755,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_kinds", "(Ljava/lang/Object;J)[B", call_papigen_report_kinds),
     PJ_METHOD("papigen_report_units", "(Ljava/lang/Object;J)[B", call_papigen_report_units),
     PJ_METHOD("papigen_report_ratios", "(Ljava/lang/Object;J)[B", call_papigen_report_ratios),
+    PJ_METHOD("papigen_report_formulas", "(Ljava/lang/Object;J)[B", call_papigen_report_formulas),
+    PJ_METHOD("papigen_report_work", "(Ljava/lang/Object;J)[B", call_papigen_report_work),
     PJ_METHOD("papigen_report_is_multiplexed", "(Ljava/lang/Object;J)Z",
               call_papigen_report_is_multiplexed),
     PJ_METHOD("papigen_report_skipped", "(Ljava/lang/Object;J)[B", call_papigen_report_skipped),
@@ -2563,6 +2778,13 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_cover", "(Ljava/lang/Object;JZJI)V", call_papigen_report_cover),
     PJ_METHOD("papigen_report_describe", "(Ljava/lang/Object;JJJJI)V",
               call_papigen_report_describe),
+    PJ_METHOD("papigen_report_define_work", "(Ljava/lang/Object;JJ)V",
+              call_papigen_report_define_work),
+    PJ_METHOD("papigen_report_define_metric", "(Ljava/lang/Object;JJJ)V",
+              call_papigen_report_define_metric),
+    PJ_METHOD("papigen_report_column_named", "(Ljava/lang/Object;JJ)[B",
+              call_papigen_report_column_named),
+    PJ_METHOD("papigen_report_by_name", "(Ljava/lang/Object;J)J", call_papigen_report_by_name),
     PJ_METHOD("papigen_report_add_recording", "(Ljava/lang/Object;JJJJJJ)V",
               call_papigen_report_add_recording),
     PJ_METHOD("papigen_report_add_row", "(Ljava/lang/Object;JIJJIJIZ)V",
@@ -2574,6 +2796,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_notes", "(Ljava/lang/Object;J)[B", call_papigen_report_notes),
     PJ_METHOD("papigen_report_write_page", "(Ljava/lang/Object;JJJ)[B",
               call_papigen_report_write_page),
+    PJ_METHOD("papigen_write_page", "(JJ)V", call_papigen_write_page),
     PJ_METHOD("papigen_get_executable_info", "()[B", call_papigen_get_executable_info),
     PJ_METHOD("papigen_get_hardware_info", "()[B", call_papigen_get_hardware_info),
     PJ_METHOD("papigen_get_component_info", "(I)[B", call_papigen_get_component_info),

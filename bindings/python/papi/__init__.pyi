@@ -25,6 +25,7 @@ from papi._papi import event_code_to_name as event_code_to_name
 from papi._papi import event_kind as event_kind
 from papi._papi import event_name_to_code as event_name_to_code
 from papi._papi import event_unit as event_unit
+from papi._papi import find_group as find_group
 from papi._papi import flips_rate as flips_rate
 from papi._papi import flops_rate as flops_rate
 from papi._papi import get_clockrate as get_clockrate
@@ -58,6 +59,7 @@ from papi._papi import hl_stop as hl_stop
 from papi._papi import init as init
 from papi._papi import ipc as ipc
 from papi._papi import is_initialized as is_initialized
+from papi._papi import list_groups as list_groups
 from papi._papi import list_threads as list_threads
 from papi._papi import lock as lock
 from papi._papi import multiplex_init as multiplex_init
@@ -86,6 +88,7 @@ from papi._records import ComponentInfo as ComponentInfo
 from papi._records import DeviceValue as DeviceValue
 from papi._records import DynMemInfo as DynMemInfo
 from papi._records import EpcResult as EpcResult
+from papi._records import EventGroup as EventGroup
 from papi._records import EventInfo as EventInfo
 from papi._records import EventSummary as EventSummary
 from papi._records import FlipsRateResult as FlipsRateResult
@@ -1313,6 +1316,7 @@ __all__ = [
     "EpcResult",
     "Errno",
     "Event",
+    "EventGroup",
     "EventInfo",
     "EventModifier",
     "EventSet",
@@ -1648,6 +1652,7 @@ __all__ = [
     "event_name_to_code",
     "event_unit",
     "events",
+    "find_group",
     "flips_rate",
     "flops_rate",
     "get_clockrate",
@@ -1681,6 +1686,7 @@ __all__ = [
     "init",
     "ipc",
     "is_initialized",
+    "list_groups",
     "list_threads",
     "lock",
     "measure",

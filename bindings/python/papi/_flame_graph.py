@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import html
 import zlib
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from papi._flame_graph_style import SCRIPT, STYLE
+from papi._html import text
 from papi._terminal import printable
 
 if TYPE_CHECKING:
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 _MOST_ACROSS = 5000
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
 _POLICY = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{_SCRIPT_HASH}'"
-
-
-def _text(value: str) -> str:
-    return html.escape(printable(value))
 
 
 def _colour(call: ProfileCall) -> str:
@@ -66,7 +62,7 @@ def _box(name: str, about: str, colour: str, place: tuple[int, float, float]) ->
     row, left, width = place
     return (
         f'<button style="--row:{row};--left:{left:.7f};--width:{width:.7f};background:{colour}" '
-        f'title="{_text(about)}"><span>{_text(name)}</span></button>'
+        f'title="{text(about)}"><span>{text(name)}</span></button>'
     )
 
 
@@ -84,7 +80,7 @@ def _graph(tree: _Tree, event: str, roots: list[int]) -> str:
         rows = max(rows, row + 1)
     lines = "\n".join(boxes)
     return (
-        f"<section><h2>{_text(event)}</h2>"
+        f"<section><h2>{text(event)}</h2>"
         f"<p>{whole:,} samples, one in every {tree.calls[roots[0]].period:,}. <mark></mark></p>"
         f'<div class="graph" style="--rows:{rows}">\n{lines}\n</div></section>'
     )
@@ -104,7 +100,7 @@ def render(calls: Sequence[ProfileCall], warnings: Sequence[str]) -> str:
             'aria-label="Find a function"></header>',
             "<p>A box is as wide as its share of the samples, and lies under its caller. "
             "Each module has a colour. Click a box to zoom.</p>",
-            *(f'<p class="note">{_text(warning)}</p>' for warning in warnings),
+            *(f'<p class="note">{text(warning)}</p>' for warning in warnings),
             *(graphs or ["<h2>No samples</h2><p>Sample for longer, or with a shorter period.</p>"]),
             f"<footer></footer><script>{SCRIPT}</script></body></html>\n",
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from papi import _papi
 from papi._errors import PapiError
 from papi._eventset import EventSet, is_process_scope
+from papi._lookup import importing
 
 # Importing typing would take longer than all the rest of a first count.
 TYPE_CHECKING = False
@@ -36,6 +37,19 @@ class Counts(_Dict):
     def __str__(self) -> str:
         # As comments, the lines leave the text a dict that ast.literal_eval reads.
         return "\n# ".join([repr(self), *self.coverage.splitlines()])
+
+    def to_pandas(self) -> Any:
+        """Gives a data frame with one row, and a column for each event. It needs pandas."""
+        with importing:
+            from papi._notebook import counts_frame
+
+        return counts_frame(self)
+
+    def _repr_html_(self) -> str:
+        with importing:
+            from papi._notebook import counts_table
+
+        return counts_table(self)
 
     def _key(self, event: Any) -> str | None:
         if super().__contains__(event):

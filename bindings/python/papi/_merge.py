@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from papi import _papi, _report_file
@@ -24,11 +25,27 @@ def _ancestors(source: str) -> list[str]:
     return [source[:at] for at, letter in enumerate(source[:512]) if letter == "/"]
 
 
+def read(path: str) -> ReportFile:
+    """Gives the file's contents, or raises EINVALError."""
+    try:
+        return _report_file.read(path)
+    except DamageError as error:
+        raise _unfit(path, error) from None
+
+
+def _unfit(path: str, error: DamageError) -> PapiError:
+    return refusal("EINVAL", "report_read", f"{path}: {error}", "Leave it out.")
+
+
 def _describe(file: ReportFile, path: str) -> Report:
     report = _papi._report_new(file.events)
     try:
         for column in file.columns.values():
             report._describe(*column)
+        for name in file.work:
+            report._define_work(name)
+        for metric in file.metrics.items():
+            report._define_metric(*metric)
     except PapiError as error:
         raise refusal("EINVAL", "report_read", f"{path}: {error.cause}", error.cure) from None
     return report
@@ -41,6 +58,8 @@ class Merger:
         self._report: Report | None = None
         self._events: list[str] = []
         self._columns: dict[str, Column] = {}
+        self._work: list[str] = []
+        self._metrics: dict[str, str] = {}
         self._runs = Runs()
         self._first_path = self._scope = ""
         self._coverage: dict[str, None] = {}
@@ -49,16 +68,21 @@ class Merger:
         self._skipped: dict[str, str] = {}
         self._warnings: list[str] = []
 
-    def add(self, path: str) -> None:
-        """Adds a file. One that is unfit raises EINVALError, and changes nothing."""
+    def add(self, path: str, file: ReportFile | None = None) -> None:
+        """Adds a file, unless given its contents. An unfit one raises EINVALError to no effect."""
+        file = file or read(path)
         try:
-            file = _report_file.read(path)
             self._check_fit(file)
         except DamageError as error:
-            raise refusal("EINVAL", "report_read", f"{path}: {error}", "Leave it out.") from None
+            raise _unfit(path, error) from None
         if self._report is None:
-            self._report, self._columns = _describe(file, path), file.columns
+            self._report, self._columns, self._work = _describe(file, path), file.columns, file.work
             self._events, self._scope, self._first_path = file.events, file.scope, path
+        elif file.metrics.keys() - self._metrics.keys():
+            _describe(replace(file, metrics={**self._metrics, **file.metrics}), path)  # as a trial
+            for name in [name for name in file.metrics if name not in self._metrics]:
+                self._report._define_metric(name, file.metrics[name])
+        self._metrics.update(file.metrics)
         try:
             self._copy(file, self._report)
         except PapiError as error:
@@ -88,6 +112,16 @@ class Merger:
                 f"it counts {', '.join(file.events) or 'no events'}, but {self._first_path} counts "
                 f"{', '.join(self._events) or 'no events'}"
             )
+        if self._report is not None and set(file.work) != set(self._work):
+            raise DamageError(
+                f"its work counts are {', '.join(file.work) or 'none'}, but those of "
+                f"{self._first_path} are {', '.join(self._work) or 'none'}"
+            )
+        for name, formula in file.metrics.items():
+            if self._metrics.get(name, formula).replace(" ", "") != formula.replace(" ", ""):
+                raise DamageError(
+                    f"its {name} is {formula}, but an earlier file's is {self._metrics[name]}"
+                )
         if self._report is not None and file.scope != self._scope:
             raise DamageError(
                 f"it has {file.scope} scope, but {self._first_path} has {self._scope} scope"
@@ -118,14 +152,17 @@ class Merger:
         for source in file.sources:
             report._add_source(source, file.launched_ranks, file.is_multiplexed)
         order = [file.events.index(event) for event in self._events]
+        work_order = [file.work.index(name) for name in self._work]
         is_in_order = file.events == self._events
         rows: list[list[_report_file.Row]] = [[] for _ in file.recordings]
         for row in file.rows:
             rows[row[7]].append(row)
         for recording, its_rows in zip(file.recordings, rows):
             report._add_recording(*recording)
-            for rank, thread, region, figures, counts, is_partial, parts, _ in its_rows:
+            for rank, thread, region, figures, counts, is_partial, parts, _, work in its_rows:
                 ordered = figures + (counts if is_in_order else [counts[index] for index in order])
                 if parts:
                     ordered += (part for event in self._events for part in parts.get(event, ()))
+                if work:
+                    ordered += (work[index] for index in work_order)
                 report._add_row(rank, thread, region, ordered, is_partial)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import html
 import math
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING, Tuple
+from typing import TYPE_CHECKING, Dict, Iterator, Tuple
 
+from papi._html import cells, notes, page, table, text
 from papi._page_style import STYLE
-from papi._terminal import printable
+from papi._terminal import many, number
 
 if TYPE_CHECKING:
     from papi._records import RegionRow, RegionSpread, RegionTotal, Spread
@@ -22,17 +22,11 @@ _OVERLOAD = 1.25
 _NOTICEABLE = 0.02
 _TIME_UNITS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3))
 _COUNT_UNITS = (("T", 1e12), ("G", 1e9), ("M", 1e6))
+_SPREAD_HEADINGS = cells("th", ["Thread min", "mean", "max"]) + '<th class="wide">By thread</th>'
 
 _Path = Tuple[str, ...]
 _Thread = Tuple[int, int]  # the rank and the thread's ID
-
-
-def _text(value: str) -> str:
-    return html.escape(printable(value))
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+_Rows = Dict[_Thread, "RegionRow"]
 
 
 def _thread_name(thread: _Thread) -> str:
@@ -43,13 +37,11 @@ def _percent(part: float, whole: float) -> str:
     return f"{min(max(100 * part / whole, 0), 100) if whole > 0 else 0:.1f}%"
 
 
-def _table(headings: str, lines: list[str]) -> str:
-    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<div class="scroll"><table><tr>{headings}</tr>\n{body}</table></div>'
-
-
-def _cells(tag: str, texts: list[str]) -> str:
-    return "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+def _rows_of(report: Report) -> dict[_Path, _Rows]:
+    rows: dict[_Path, _Rows] = defaultdict(dict)
+    for row in report.rows():
+        rows[row.region][row.rank, row.thread] = row
+    return rows
 
 
 class _Contents:
@@ -61,19 +53,22 @@ class _Contents:
         self.counts_processes = report.counts_processes()
         self.kinds = report.kinds()
         self.totals = {total.region: total for total in report.totals()}
-        self.rows: dict[_Path, dict[_Thread, RegionRow]] = defaultdict(dict)
-        for row in report.rows():
-            self.rows[row.region][row.rank, row.thread] = row
+        self.rows = _rows_of(report)
+        named = report._by_name()
+        rows_by_name = _rows_of(named)
+        self.by_name = [(total, rows_by_name[total.region]) for total in named.totals()]
         self.threads = sorted({thread for rows in self.rows.values() for thread in rows})
         self.rank_count = len({rank for rank, _ in self.threads})
-        # The longest path that has a total and encloses the region, or ().
-        self.parents = {path: self._parent_of(path) for path in self.totals}
+        self.enclosed = [each for path in self.totals for each in self._enclosures(path)]
 
-    def _parent_of(self, path: _Path) -> _Path:
-        path = path[:-1]
-        while path and path not in self.totals:
-            path = path[:-1]
-        return path
+    def _enclosures(self, path: _Path) -> Iterator[tuple[_Path, _Rows]]:
+        """The region's rows, by the nearest region around them on their own thread, or else ()."""
+        rest = self.rows[path]
+        while rest and (path := path[:-1]):
+            if outer := self.rows.get(path):
+                yield path, {thread: row for thread, row in rest.items() if thread in outer}
+                rest = {thread: row for thread, row in rest.items() if thread not in outer}
+        yield (), rest
 
 
 class _View:
@@ -88,11 +83,11 @@ class _View:
         # their regions are neither added nor taken from each other.
         self._is_own = event < 0 or contents.kinds[event] == "thread"
         adds_up = self._is_own and not contents.counts_processes
-        for path, parent in contents.parents.items() if adds_up else ():
-            if parent:
-                self._own[parent] -= self._totals[path]
+        for outer, rows in contents.enclosed if adds_up else ():
+            if outer:
+                self._own[outer] = max(self._own[outer] - sum(map(self._of, rows.values())), 0)
             else:
-                self._loads.update({key: self._of(row) for key, row in contents.rows[path].items()})
+                self._loads.update({thread: self._of(row) for thread, row in rows.items()})
         self._largest = max(self._totals.values())
         self._costliest = max(self._own, key=self._own.__getitem__)
         self._busiest = max(
@@ -118,7 +113,8 @@ class _View:
 
     def render(self) -> str:
         """The view's section."""
-        return f"<section>{self._cards()}{self._regions()}{self._threads()}</section>"
+        parts = self._cards(), self._regions(), self._names(), self._threads()
+        return f"<section>{''.join(parts)}</section>"
 
     def _cards(self) -> str:
         own = self._own[self._costliest]
@@ -126,42 +122,44 @@ class _View:
         detail = f" outside the regions within it, {share} of the whole" if self._loads else ""
         cards = [
             f"{'Slowest' if self._event < 0 else 'Costliest' if self._is_own else 'Highest'} region"
-            f"<b>{_text(' / '.join(self._costliest))}</b>"
+            f"<b>{text(' / '.join(self._costliest))}</b>"
             f"{self._show(own)}{detail}"
         ]
         if len(self._contents.threads) > 1 and self._is_own:
             cards.append(self._overload_card())
-        return f'<div class="cards">{_cells("div", cards)}</div>'
+        return f'<div class="cards">{cells("div", cards)}</div>'
 
     def _overload_card(self) -> str:
-        spreads = {
-            path: self._spread(total.threads) for path, total in self._contents.totals.items()
-        }
-        uneven = [path for path, one in spreads.items() if self._stands_out(one.maximum, one.mean)]
+        contents = self._contents
+        regions = [(total, contents.rows[path]) for path, total in contents.totals.items()]
+        uneven = [
+            (spread, total.region, rows)
+            for total, rows in [*regions, *contents.by_name]
+            for spread in [self._spread(total.threads)]
+            if self._stands_out(spread.maximum, spread.mean)
+        ]
         if not uneven:
             return f"Overloaded thread<b>None</b>No thread stands out at {_OVERLOAD} times the mean"
         # An outer region inherits the excess of those within it, so the ratio breaks near ties.
-        excess = {path: spreads[path].maximum - spreads[path].mean for path in uneven}
-        worst = max(excess.values())
-        near = [path for path in uneven if excess[path] >= 0.8 * worst]
-        path = max(near, key=lambda path: spreads[path].maximum / spreads[path].mean)
-        rows, spread = self._contents.rows[path], spreads[path]
+        worst = max(spread.maximum - spread.mean for spread, _, _ in uneven)
+        near = [each for each in uneven if each[0].maximum - each[0].mean >= 0.8 * worst]
+        spread, path, rows = max(near, key=lambda each: each[0].maximum / each[0].mean)
         thread = max(rows, key=lambda thread: self._of(rows[thread]))
         return (
             f'Overloaded thread<b class="hot">{_thread_name(thread)}</b>'
-            f"{self._show(spread.maximum)} in {_text(' / '.join(path))}, "
+            f"{self._show(spread.maximum)} in {text(' / '.join(path))}, "
             f"{spread.maximum / spread.mean:.1f} times the mean"
         )
 
     def _regions(self) -> str:
         contents = self._contents
         largest = set(sorted(self._totals, key=lambda path: -self._totals[path])[:_MOST_REGIONS])
-        headings = ["Calls", "Total", *contents.ratios]
+        headings = ["Calls", "Total", *map(text, contents.ratios)]
         spread = ""
         if len(contents.threads) > 1:
-            spread = _cells("th", ["Thread min", "mean", "max"]) + '<th class="wide">By thread</th>'
+            spread = _SPREAD_HEADINGS
         if contents.rank_count > 1:
-            spread += _cells("th", ["Rank min", "mean", "max"])
+            spread += cells("th", ["Rank min", "mean", "max"])
         legend = "A bar is the region's total."
         if self._loads:
             legend += " Its pale part is spent in the regions within it."
@@ -169,8 +167,8 @@ class _View:
             legend += " A column by thread is the busiest of several neighbouring threads."
         if len(largest) < len(self._totals):
             legend += f" These are the {len(largest)} largest of {len(self._totals):,} regions."
-        return f"<h2>Regions</h2><p>{legend}</p>" + _table(
-            f'<th class="left">Region</th><th class="wide"></th>{_cells("th", headings)}{spread}',
+        return f"<h2>Regions</h2><p>{legend}</p>" + table(
+            f'<th class="left">Region</th><th class="wide"></th>{cells("th", headings)}{spread}',
             [
                 self._region(total, largest)
                 for path, total in contents.totals.items()
@@ -181,18 +179,18 @@ class _View:
     def _region(self, total: RegionTotal, shown: set[_Path]) -> str:
         path, contents = total.region, self._contents
         is_placed = path[:-1] in shown
-        name = _text(path[-1] if is_placed else " / ".join(path))
+        name = text(path[-1] if is_placed else " / ".join(path))
         indent = 8 + 14 * min(len(path) - 1 if is_placed else 0, 12)
-        ratios = ["-" if math.isnan(ratio) else f"{ratio:.3g}" for ratio in total.ratios]
+        ratios = [f"{ratio:.3g}" if abs(ratio) < 999.5 else number(ratio) for ratio in total.ratios]
         line = (
-            f'<td class="name" style="padding-left:{indent}px" title="{_text(" / ".join(path))}">'
+            f'<td class="name" style="padding-left:{indent}px" title="{text(" / ".join(path))}">'
             f'{name}{" <em>(partial)</em>" if total.is_partial else ""}</td><td><div class="bar">'
             f'<i class="inner" style="width:{_percent(self._totals[path], self._largest)}"></i>'
             f'<i style="width:{_percent(self._own[path], self._largest)}"></i></div></td>'
-            + _cells("td", [f"{total.calls:,}", self._show(self._totals[path]), *ratios])
+            + cells("td", [f"{total.calls:,}", self._show(self._totals[path]), *ratios])
         )
         if len(contents.threads) > 1:
-            line += f"{self._spread_cells(total.threads)}<td>{self._strip(total)}</td>"
+            line += f"{self._spread_cells(total.threads)}<td>{self._strip(total, contents.rows[path])}</td>"
         if contents.rank_count > 1:
             line += self._spread_cells(total.ranks)
         return line
@@ -200,11 +198,11 @@ class _View:
     def _spread_cells(self, spreads: RegionSpread) -> str:
         spread = self._spread(spreads)
         mark = ' class="hot"' if self._stands_out(spread.maximum, spread.mean) else ""
-        usual = _cells("td", [self._show(spread.minimum), self._show(spread.mean)])
+        usual = cells("td", [self._show(spread.minimum), self._show(spread.mean)])
         return f"{usual}<td{mark}>{self._show(spread.maximum)}</td>"
 
-    def _strip(self, total: RegionTotal) -> str:
-        threads, rows = self._contents.threads, self._contents.rows[total.region]
+    def _strip(self, total: RegionTotal, rows: _Rows) -> str:
+        threads = self._contents.threads
         spread, group = self._spread(total.threads), math.ceil(len(threads) / _MOST_COLUMNS)
         columns = []
         for start in range(0, len(threads), group):
@@ -221,6 +219,17 @@ class _View:
                 f'title="{_thread_name(thread)}: {self._show(value)}"></i>'
             )
         return f'<div class="strip">{"".join(columns)}</div>'
+
+    def _names(self) -> str:
+        largest = sorted(self._contents.by_name, key=lambda each: -self._of(each[0]))
+        lines = [
+            f'<td class="name">{text(total.region[0])}</td>{self._spread_cells(total.threads)}'
+            f"<td>{self._strip(total, rows)}</td>"
+            for total, rows in largest[:_MOST_REGIONS]
+        ]
+        headings = f'<th class="left">Name</th>{_SPREAD_HEADINGS}'
+        legend = "Different threads began these within different regions."
+        return f"<h2>By name</h2><p>{legend}</p>{table(headings, lines)}" if lines else ""
 
     def _threads(self) -> str:
         if len(self._loads) < 2:
@@ -241,7 +250,7 @@ class _View:
         if len(busiest) < len(self._loads):
             legend += f" These are the {len(busiest)} busiest of {len(self._loads):,} threads."
         headings = '<th class="left">Thread</th><th>Total</th><th></th>'
-        return f"<h2>Threads</h2><p>{legend}</p>{_table(headings, lines)}"
+        return f"<h2>Threads</h2><p>{legend}</p>{table(headings, lines)}"
 
 
 def render(report: Report) -> str:
@@ -250,7 +259,7 @@ def render(report: Report) -> str:
     figures = ["Wall time", *report.events()] if contents.totals else []
     tabs = "".join(
         f'<input type="radio" name="figure" id="f{index}"{"" if index else " checked"}>'
-        f'<label for="f{index}">{_text(figure)}</label>'
+        f'<label for="f{index}">{text(figure)}</label>'
         for index, figure in enumerate(figures)
     )
     switches = "".join(
@@ -258,14 +267,9 @@ def render(report: Report) -> str:
         for index in range(len(figures))
     )
     views = "\n".join(_View(contents, index - 1).render() for index in range(len(figures)))
-    notes = "".join(f'<p class="note">{_text(note)}</p>' for note in report._notes().splitlines())
-    return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        '<meta http-equiv="Content-Security-Policy" '
-        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        f"<title>Region report</title><style>{STYLE}{switches}</style></head>\n"
-        f"<body><h1>Region report</h1><p>{_many(len(contents.totals), 'region')} on "
-        f"{_many(len(contents.threads), 'thread')} of {_many(contents.rank_count, 'rank')}</p>\n"
-        f"{notes}{tabs}\n{views}</body></html>\n"
+    summary = (
+        f"<p>{many(len(contents.totals), 'region')} on {many(len(contents.threads), 'thread')} "
+        f"of {many(contents.rank_count, 'rank')}</p>\n"
     )
+    body = f"{summary}{notes(report._notes().splitlines())}{tabs}\n{views}"
+    return page("Region report", STYLE + switches, body)

@@ -1,4 +1,4 @@
-"""The style sheet of a report's page."""
+"""The style sheets of our pages."""
 
 # What every page of ours shares.
 BASE = """
@@ -44,5 +44,20 @@ th, td { padding: 4px 8px; border-bottom: 1px solid var(--line); text-align: rig
 .strip { display: flex; align-items: flex-end; gap: 1px; height: 22px; }
 .strip i { flex: 1; max-width: 18px; background: var(--bar); }
 .strip .hot { background: var(--hot); }
+"""
+)
+
+COMPARISON = (
+    STYLE
+    + """.quiet { color: var(--soft); }
+.moved, .first { font-weight: 600; }
+td { border: 0; }
+tr:has(.first) td { border-top: 1px solid var(--line); }
+.runs { position: relative; height: 18px; border-radius: 4px; background: var(--panel); }
+.before, .after { display: inline-block; width: 8px; height: 8px; border-radius: 4px;
+  background: var(--soft); opacity: .7; }
+.after { background: var(--bar); }
+.runs i { position: absolute; top: 1px; margin-left: -4px; }
+.runs .after { top: 9px; }
 """
 )

@@ -308,6 +308,35 @@ class Recorder(Handle):
     def end(self, name: str, /) -> None:
         """Ends the calling thread's innermost region. If that has another name, nothing changes."""
 
+    def begin_under(self, parent: _abc.Iterable[str], name: str, /) -> None:
+        """Begins a region under one that another thread has open, which is named from the
+        outermost region inwards. If the calling thread has a region open itself, this is the
+        same as begin.
+        """
+
+    def define_work(self, /, name: str) -> None:
+        """Defines a count of the program's own work, such as bytes or items, before any region
+        begins.
+        """
+
+    def define_metric(self, /, name: str, formula: str) -> None:
+        """Defines a formula over {events}, {work counts}, calls and wall_ns. Its values are
+        among a report's ratios. If one of its events was skipped, so is the metric.
+        """
+
+    def add(self, name: str, amount: int, /) -> None:
+        """Adds to a work count of the caller's innermost open region, and of no region around
+        it.
+        """
+
+    def _add_for(self, /, caller: int, name: str, amount: int) -> None:
+        """Adds work to a region that counts the process, for a goroutine or virtual thread."""
+
+    def _begin_under_for(self, /, caller: int, parent: _abc.Iterable[str], name: str) -> None:
+        """Begins a region that counts the process under another, for a goroutine or virtual
+        thread.
+        """
+
     def _begin_for(self, /, caller: int, name: str) -> None:
         """Begins a region that counts the process, for a goroutine or virtual thread with that
         ID.
@@ -344,7 +373,15 @@ class Report(Handle):
         """Gives each event's unit, which is empty if its file did not tell."""
 
     def ratios(self, /) -> tuple[str, ...]:
-        """Gives the names of the ratios that the events allow, in the order of their values."""
+        """Names the built-in ratios that the events allow and then the metrics, in the order of
+        their values.
+        """
+
+    def formulas(self, /) -> tuple[str, ...]:
+        """Gives the formula of each ratio."""
+
+    def work(self, /) -> tuple[str, ...]:
+        """Gives the names of the work counts."""
 
     def is_multiplexed(self, /) -> bool:
         """Tells whether the counts are estimates from multiplexing."""
@@ -374,8 +411,8 @@ class Report(Handle):
         """Gives a total for each region, each one before those within it."""
 
     def count(self, /, event: str | int, region: _abc.Iterable[str]) -> int:
-        """Gives one event's total in one region, which is named from the outermost region
-        inwards.
+        """Gives an event's or a work count's total in one region, which is named from the
+        outermost region inwards.
         """
 
     def table(self, /) -> str:
@@ -409,6 +446,20 @@ class Report(Handle):
         of terms.
         """
 
+    def _define_work(self, /, name: str) -> None:
+        """Adds a work count, before any row."""
+
+    def _define_metric(self, /, name: str, formula: str) -> None:
+        """Adds a metric."""
+
+    def _column_named(self, /, name: str) -> str:
+        """Gives the report's own name for a figure or a ratio in any spelling, or nothing."""
+
+    def _by_name(self, /) -> papi.Report:
+        """Gives a report with one region for each name that different threads have at different
+        paths.
+        """
+
     def _add_recording(
         self,
         /,
@@ -429,7 +480,9 @@ class Report(Handle):
         figures: _abc.Iterable[int],
         is_partial: bool,
     ) -> None:
-        """Adds a row. Its figures are the calls, the wall time, the counts and then their parts."""
+        """Adds a row. Its figures are the calls, the wall time, the counts, their parts and the
+        work.
+        """
 
     def _add_skipped(self, /, name: str, reason: str) -> None:
         """Notes an event that was left out."""
@@ -539,6 +592,12 @@ def _events_listing(pattern: str, all: bool, as_json: bool) -> _records.EventsLi
     """Gives what the events command prints, as a table or as JSON, and a remark if no event is
     in it.
     """
+
+def list_groups() -> tuple[_records.EventGroup, ...]:
+    """Lists the built-in groups and the user's own. A recorder takes one as the event @NAME."""
+
+def find_group(name: str) -> _records.EventGroup:
+    """Gives the group with that name or path, or fails if nothing in it counts here."""
 
 def default_events() -> tuple[str, ...]:
     """Names a few events that really count here: hardware events if any do, else software
@@ -675,18 +734,15 @@ def _profiler_create(bucket_bytes: int) -> papi.Profiler:
     of two up to 65536, or 0 for the default of 1.
     """
 
-def _profile_write_page(path: str, page: str) -> None:
-    """Writes a page as a profile's own forms are written."""
-
 def _recorder_new(
     events: _abc.Iterable[str | int],
     skip_unavailable: bool,
     multiplex: bool,
 ) -> papi.Recorder:
     """Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
-    events. One that cannot be counted is an error, unless skip_unavailable is set, which also
-    does without PAPI itself. With multiplex it takes more events than there are counters, and
-    its counts are estimates.
+    events. @NAME is a group. An event that cannot be counted is an error, unless
+    skip_unavailable is set, which also does without PAPI itself. With multiplex it takes more
+    events than there are counters, and its counts are estimates.
     """
 
 def _recorder_new_process(
@@ -701,6 +757,9 @@ def _recorder_new_process(
 
 def _report_new(events: _abc.Iterable[str]) -> papi.Report:
     """Creates an empty report."""
+
+def _write_page(path: str, page: str) -> None:
+    """Writes a page whole or not at all, at just that path."""
 
 def get_executable_info() -> _records.ProgramInfo:
     """Describes the running executable. It stands for PAPI_get_executable_info."""

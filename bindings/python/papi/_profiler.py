@@ -9,6 +9,10 @@ from papi._errors import PapiError
 from papi._eventset import is_process_scope
 from papi._lookup import importing
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 @_papi.idiom
 class Profiler(_papi.Profiler):
@@ -73,7 +77,7 @@ class Profiler(_papi.Profiler):
         with importing:
             from papi._flame_graph import render
 
-        _papi._profile_write_page(os.fspath(path), render(self._call_tree(), self.warnings()))
+        _papi._write_page(os.fspath(path), render(self._call_tree(), self.warnings()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the results, whole or not at all, to a file that a later run can merge."""
@@ -82,6 +86,25 @@ class Profiler(_papi.Profiler):
     def merge(self, path: str | os.PathLike[str]) -> None:
         """Adds a saved profile to the results, whole or not at all."""
         super().merge(os.fspath(path))
+
+    def to_pandas(self) -> Any:
+        """Gives a data frame with a row for each function. It needs pandas.
+
+        Each event's column has the function's own samples times the period.
+        """
+        with importing:
+            from papi._notebook import profile_frame
+
+        return profile_frame(self)
+
+    def _repr_html_(self) -> str | None:
+        with importing:
+            from papi._notebook import profile_table
+
+        try:
+            return profile_table(self)
+        except PapiError:  # It is running or closed, so the notebook shows its repr.
+            return None
 
     def __enter__(self) -> Profiler:
         self.start()

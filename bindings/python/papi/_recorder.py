@@ -9,13 +9,17 @@ from papi._lookup import importing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, TypeVar
+    from typing import Any, Callable, Iterable, Mapping, TypeVar
 
     from papi._interleaving import Turns
 
     _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _MOST_KEPT_REGIONS = 4096
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 @_papi.idiom
@@ -32,6 +36,9 @@ class Recorder(_papi.Recorder):
     multiplex it takes more events than there are counters, and its counts are estimates. With
     scope="process" a region counts every thread of the process and of its descendants, and calls
     that overlap count once.
+
+    `group` adds one or more of list_groups(). `work` names counts for add(), such as "items", and
+    `metrics` has formulas by name, such as "{page-faults} / {items}".
     """
 
     __slots__ = ("__weakref__", "_regions", "_turns")
@@ -42,10 +49,18 @@ class Recorder(_papi.Recorder):
         skip_unavailable: bool = False,
         multiplex: bool = False,
         scope: str = "thread",
+        group: str | Iterable[str] = (),
+        work: str | Iterable[str] = (),
+        metrics: Mapping[str, str] | None = None,
     ) -> None:
         """Creates a recorder, or fails naming the event that cannot be counted."""
         create = _papi._recorder_new_process if is_process_scope(scope) else _papi._recorder_new
-        self._take_handle(create(events, skip_unavailable, multiplex))
+        groups = [f"@{name}" for name in _listed(group)]
+        self._take_handle(create([*events, *groups], skip_unavailable, multiplex))
+        for name in _listed(work):
+            self.define_work(name)
+        for name, formula in dict(metrics or {}).items():
+            self.define_metric(name, formula)
         self._regions: dict[str, Region] = {}
         # Empty until a coroutine or a generator has a region. setdefault makes that thread-safe.
         self._turns: dict[None, Turns] = {}
@@ -60,6 +75,10 @@ class Recorder(_papi.Recorder):
             self._regions.clear()
         return self._regions.setdefault(name, Region(self, name))
 
+    def region_under(self, parent: str | Iterable[str], name: str) -> _RegionUnder:
+        """Gives begin_under() and end() for `with`. They follow the thread, and not a coroutine."""
+        return _RegionUnder(self, _listed(parent), name)
+
     def _get_turns(self) -> Turns:
         if not self._turns:
             with importing:
@@ -67,6 +86,21 @@ class Recorder(_papi.Recorder):
 
             self._turns.setdefault(None, Turns())
         return self._turns[None]
+
+
+class _RegionUnder:
+    def __init__(self, recorder: Recorder, parent: list[str], name: str) -> None:
+        self._recorder, self._parent, self._name = recorder, parent, name
+
+    def __enter__(self) -> None:
+        self._recorder.begin_under(self._parent, self._name)
+
+    def __exit__(self, exception_type: object, *_: object) -> None:
+        try:
+            self._recorder.end(self._name)
+        except PapiError:
+            if exception_type is None:
+                raise
 
 
 class Region(_papi.Region):

@@ -82,6 +82,31 @@ class EventSummary:
 
 
 @dataclass(frozen=True)
+class EventGroup:
+    """A group of events and metrics, as far as this machine can count it.
+
+    Attributes:
+        name: its name
+        description: what it is for
+        path: its file, or empty if it is built in
+        events: its events that count here, each by itself
+        metrics: its metrics that those allow
+        formulas: a formula for each of these
+        left_out: its other events and metrics, or its own name if its file is unsound
+        reasons: a reason for each of these
+    """
+
+    name: str
+    description: str
+    path: str
+    events: tuple[str, ...]
+    metrics: tuple[str, ...]
+    formulas: tuple[str, ...]
+    left_out: tuple[str, ...]
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class EventInfo:
     """What libpapi knows about an event.
 
@@ -198,7 +223,7 @@ class ProfileCall:
 
 @dataclass(frozen=True)
 class SkippedEvent:
-    """An event that a recorder was asked for and left out.
+    """An event, or a metric over one, that a recorder was asked for and left out.
 
     Attributes:
         event: the event, as it was asked for

@@ -8,6 +8,10 @@ from papi import _papi
 from papi._errors import PapiError
 from papi._lookup import importing
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 @_papi.idiom
 class Report(_papi.Report):
@@ -48,6 +52,25 @@ class Report(_papi.Report):
             from papi._page import render
 
         return render(self)
+
+    def to_pandas(self, *, totals: bool = False) -> Any:
+        """Gives the rows, or else each region's total, as a data frame. It needs pandas.
+
+        It has the CSV's columns, and so one for each event, work count and metric.
+        """
+        with importing:
+            from papi._notebook import report_frame
+
+        return report_frame(self, totals)
+
+    def _repr_html_(self) -> str | None:
+        with importing:
+            from papi._notebook import report_table
+
+        try:
+            return report_table(self)
+        except PapiError:  # It is closed, which repr says.
+            return None
 
     def __str__(self) -> str:
         return self.table()

@@ -1,10 +1,11 @@
-"""Reads one JSON report, and checks all of it. docs/regions.md has the format."""
+"""Reads one JSON report, and checks all of it. docs/reports.md has the format."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
 from typing import Any, BinaryIO, Dict, List, NamedTuple, Tuple
 
@@ -15,11 +16,12 @@ _MOST_BYTES = 1_000_000_000
 _MOST_EVENTS = 64
 _MOST_DEPTH = 1024
 _INT32, _INT64, _EXACT_FLOAT = 2**31, 2**63, 2**53
+_NO_WORK: list[int] = []
 _KINDS = {list: "a list", dict: "an object", str: "a string", bool: "true or false"}
 
 # The rank, the thread, the region, the calls and wall time, a count for each event, `partial`, the
-# parts of the events that have any, and the recording's index.
-Row = Tuple[int, int, List[str], List[int], List[int], bool, Dict[str, List[int]], int]
+# parts of the events that have any, the recording's index, and the work counts.
+Row = Tuple[int, int, List[str], List[int], List[int], bool, Dict[str, List[int]], int, List[int]]
 
 
 class Column(NamedTuple):
@@ -51,6 +53,8 @@ class ReportFile:
 
     events: list[str]
     columns: dict[str, Column]
+    work: list[str]
+    metrics: dict[str, str]
     recordings: list[Recording]
     rows: list[Row]
     sources: list[str]
@@ -64,7 +68,20 @@ class ReportFile:
 
 def read(path: str) -> ReportFile:
     """Gives the file's report, or raises DamageError."""
-    document = _as_report(_load(path), path)
+    return from_document(_as_report(_load(path), path))
+
+
+def files_at(path: str) -> list[str]:
+    """Gives the reports in a folder, or else the path itself."""
+    if not os.path.isdir(path):
+        return [path]
+    # PAPI 6 gives the files of its own regions no ending.
+    names = (name for name in os.listdir(path) if re.fullmatch(r"(?is).*\.json|rank_\w+", name))
+    return [os.path.join(path, name) for name in sorted(names)]
+
+
+def from_document(document: object) -> ReportFile:
+    """The same as read, for JSON that has been parsed."""
     if not isinstance(document, dict) or "format" not in document:
         raise DamageError('it is JSON, but has no "format", so it is not a region report')
     version = _integer(document["format"], '"format"', 0, _INT32)
@@ -76,7 +93,10 @@ def read(path: str) -> ReportFile:
     kinds = _member(document, "kinds", dict, {} if version == 1 else None)
     columns = {event: _column(kinds.get(event, {} if version == 1 else None)) for event in events}
     recordings = [*map(_recording, _member(document, "recordings", list, []))] or [Recording()]
-    rows = _rows(_member(document, "rows", list), columns, len(recordings))
+    work = _texts(_member(document, "work", list, []), '"work"')
+    metrics = _member(document, "metrics", dict, {})
+    _texts([*metrics, *metrics.values()], '"metrics"')
+    rows = _rows(_member(document, "rows", list), columns, work, len(recordings))
     sources = _texts(_member(document, "sources", list, []), '"sources"')
     scope = _member(document, "scope", str, "thread")
     if scope not in ("thread", "process"):
@@ -84,6 +104,8 @@ def read(path: str) -> ReportFile:
     return ReportFile(
         events=events,
         columns=columns,
+        work=work,
+        metrics=metrics,
         recordings=recordings,
         rows=rows,
         sources=sources
@@ -226,14 +248,21 @@ def _parts(item: dict[str, Any], counts: dict[str, int]) -> dict[str, list[int]]
     }
 
 
-def _rows(items: list[Any], columns: dict[str, Column], recording_count: int) -> list[Row]:
+def _work(item: dict[str, Any], names: list[str]) -> list[int]:
+    given = _member(item, "work", dict)
+    return [_integer(given.get(name), f"the work {_shown(name)}", 0, _INT64) for name in names]
+
+
+def _rows(
+    items: list[Any], columns: dict[str, Column], work: list[str], recording_count: int
+) -> list[Row]:
     rows: list[Row] = []
     seen: dict[tuple[object, ...], int] = {}
     labels = [(event, f"the count of {_shown(event)}") for event in columns]
     part_counts = {event: its.part_count for event, its in columns.items() if its.part_count}
     for number, item in enumerate(items, 1):
         try:
-            row = _row(item, labels, part_counts)
+            row = _row(item, labels, part_counts, work)
             if row[7] >= recording_count:
                 raise DamageError('its "recording" is not in "recordings"')
             first = seen.setdefault((row[0], row[1], row[7], *row[2]), number)
@@ -245,7 +274,9 @@ def _rows(items: list[Any], columns: dict[str, Column], recording_count: int) ->
     return rows
 
 
-def _row(item: object, labels: list[tuple[str, str]], part_counts: dict[str, int]) -> Row:
+def _row(
+    item: object, labels: list[tuple[str, str]], part_counts: dict[str, int], work: list[str]
+) -> Row:
     if not isinstance(item, dict):
         raise DamageError(f"{_shown(item)} stands in place of an object")
     region = _texts(_member(item, "region", list), '"region"')
@@ -267,4 +298,5 @@ def _row(item: object, labels: list[tuple[str, str]], part_counts: dict[str, int
         _member(item, "partial", bool, False),
         _parts(item, part_counts) if part_counts else {},
         _integer(item.get("recording", 0), '"recording"', 0, _INT32),
+        _work(item, work) if work else _NO_WORK,
     )

@@ -87,6 +87,23 @@ py_type py_type_EventSummary = {
     },
 };
 
+py_type py_type_EventGroup = {
+    .kind = PY_KIND_RECORD,
+    .size = sizeof(papigen_event_group),
+    .name = "EventGroup",
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_event_group, name), false, 0},
+        {&py_text, offsetof(papigen_event_group, description), false, 0},
+        {&py_text, offsetof(papigen_event_group, path), false, 0},
+        {&py_text, offsetof(papigen_event_group, events), true, offsetof(papigen_event_group, events_count)},
+        {&py_text, offsetof(papigen_event_group, metrics), true, offsetof(papigen_event_group, metrics_count)},
+        {&py_text, offsetof(papigen_event_group, formulas), true, offsetof(papigen_event_group, formulas_count)},
+        {&py_text, offsetof(papigen_event_group, left_out), true, offsetof(papigen_event_group, left_out_count)},
+        {&py_text, offsetof(papigen_event_group, reasons), true, offsetof(papigen_event_group, reasons_count)},
+        {0},
+    },
+};
+
 py_type py_type_EventInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_event_info),
@@ -911,6 +928,48 @@ static PyObject *module__events_listing(PyObject *Py_UNUSED(module), PyObject *c
     return result;
 }
 
+static PyObject *module_list_groups(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    papigen_event_group *out_groups = NULL;
+    size_t count_groups = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_list_groups(&out_groups, &count_groups, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_type_EventGroup, out_groups, count_groups);
+        papigen_free(out_groups);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *module_find_group(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                   Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"name"};
+    PyObject *given[1];
+    const char *in_name;
+    papigen_event_group *out_group = NULL;
+    py_call call = {.name = "find_group"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "name", &py_text, given[0], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_find_group(in_name, &out_group, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_type_EventGroup, out_group);
+            papigen_free(out_group);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module_default_events(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     const char **out_names = NULL;
@@ -1591,31 +1650,6 @@ static PyObject *module__profiler_create(PyObject *Py_UNUSED(module), PyObject *
     return result;
 }
 
-static PyObject *module__profile_write_page(PyObject *Py_UNUSED(module), PyObject *const *args,
-                                            Py_ssize_t nargs, PyObject *keywords) {
-    PyObject *result = NULL;
-    static const char *const names[] = {"path", "page"};
-    PyObject *given[2];
-    const char *in_path;
-    const char *in_page;
-    py_call call = {.name = "_profile_write_page"};
-    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
-        py_to(&call, "path", &py_text, given[0], &in_path) &&
-        py_to(&call, "page", &py_text, given[1], &in_page)) {
-        papigen_error error;
-        PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_profile_write_page(in_path, in_page, &error);
-        PyEval_RestoreThread(thread);
-        if (status == 0) {
-            result = py_none();
-        } else {
-            result = py_raise(&error);
-        }
-    }
-    Py_XDECREF(call.kept);
-    return result;
-}
-
 static PyObject *module__recorder_new(PyObject *Py_UNUSED(module), PyObject *const *args,
                                       Py_ssize_t nargs, PyObject *keywords) {
     PyObject *result = NULL;
@@ -1693,6 +1727,31 @@ static PyObject *module__report_new(PyObject *Py_UNUSED(module), PyObject *const
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_Report, &out_report);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__write_page(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                    Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"path", "page"};
+    PyObject *given[2];
+    const char *in_path;
+    const char *in_page;
+    py_call call = {.name = "_write_page"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "path", &py_text, given[0], &in_path) &&
+        py_to(&call, "page", &py_text, given[1], &in_page)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_write_page(in_path, in_page, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
         } else {
             result = py_raise(&error);
         }
@@ -3298,6 +3357,152 @@ static PyObject *Recorder_end(PyObject *self, PyObject *argument) {
     return result;
 }
 
+static PyObject *Recorder_begin_under(PyObject *self, PyObject *const *args, Py_ssize_t nargs) {
+    PyObject *result = NULL;
+    void *in_parent;
+    size_t count_parent;
+    const char *in_name;
+    py_call call = {.name = "begin_under"};
+    if ((nargs == 2 || py_wrong_count(&call, 2, nargs)) &&
+        py_to_list(&call, "parent", &py_text, args[0], &in_parent, &count_parent) &&
+        py_to(&call, "name", &py_text, args[1], &in_name)) {
+        papigen_error error;
+        int status = papigen_recorder_begin_under(py_handle(self), in_parent, count_parent, in_name,
+                                                  &error);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder_define_work(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                      PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"name"};
+    PyObject *given[1];
+    const char *in_name;
+    py_call call = {.name = "define_work"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "name", &py_text, given[0], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_define_work(py_handle(self), in_name, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder_define_metric(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                        PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"name", "formula"};
+    PyObject *given[2];
+    const char *in_name;
+    const char *in_formula;
+    py_call call = {.name = "define_metric"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "name", &py_text, given[0], &in_name) &&
+        py_to(&call, "formula", &py_text, given[1], &in_formula)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_define_metric(py_handle(self), in_name, in_formula, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder_add(PyObject *self, PyObject *const *args, Py_ssize_t nargs) {
+    PyObject *result = NULL;
+    const char *in_name;
+    int64_t in_amount;
+    py_call call = {.name = "add"};
+    if ((nargs == 2 || py_wrong_count(&call, 2, nargs)) &&
+        py_to(&call, "name", &py_text, args[0], &in_name) &&
+        py_to(&call, "amount", &py_int64, args[1], &in_amount)) {
+        papigen_error error;
+        int status = papigen_recorder_add(py_handle(self), in_name, in_amount, &error);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder__add_for(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                   PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"caller", "name", "amount"};
+    PyObject *given[3];
+    int64_t in_caller;
+    const char *in_name;
+    int64_t in_amount;
+    py_call call = {.name = "_add_for"};
+    if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
+        py_to(&call, "caller", &py_int64, given[0], &in_caller) &&
+        py_to(&call, "name", &py_text, given[1], &in_name) &&
+        py_to(&call, "amount", &py_int64, given[2], &in_amount)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_add_for(py_handle(self), in_caller, in_name, in_amount, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Recorder__begin_under_for(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                           PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"caller", "parent", "name"};
+    PyObject *given[3];
+    int64_t in_caller;
+    void *in_parent;
+    size_t count_parent;
+    const char *in_name;
+    py_call call = {.name = "_begin_under_for"};
+    if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
+        py_to(&call, "caller", &py_int64, given[0], &in_caller) &&
+        py_to_list(&call, "parent", &py_text, given[1], &in_parent, &count_parent) &&
+        py_to(&call, "name", &py_text, given[2], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_begin_under_for(py_handle(self), in_caller, in_parent, count_parent,
+                                                      in_name, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *Recorder__begin_for(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                      PyObject *keywords) {
     PyObject *result = NULL;
@@ -3489,6 +3694,40 @@ static PyObject *Report_ratios(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_ratios(py_handle(self), &out_names, &count_names, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_text, out_names, count_names);
+        papigen_free(out_names);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *Report_formulas(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    const char **out_formulas = NULL;
+    size_t count_formulas = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_formulas(py_handle(self), &out_formulas, &count_formulas, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from_list(&py_text, out_formulas, count_formulas);
+        papigen_free(out_formulas);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *Report_work(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    const char **out_names = NULL;
+    size_t count_names = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_work(py_handle(self), &out_names, &count_names, &error);
     PyEval_RestoreThread(thread);
     if (status == 0) {
         result = py_from_list(&py_text, out_names, count_names);
@@ -3821,6 +4060,94 @@ static PyObject *Report__describe(PyObject *self, PyObject *const *args, Py_ssiz
         }
     }
     Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__define_work(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                     PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"name"};
+    PyObject *given[1];
+    const char *in_name;
+    py_call call = {.name = "_define_work"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "name", &py_text, given[0], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_define_work(py_handle(self), in_name, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__define_metric(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                       PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"name", "formula"};
+    PyObject *given[2];
+    const char *in_name;
+    const char *in_formula;
+    py_call call = {.name = "_define_metric"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "name", &py_text, given[0], &in_name) &&
+        py_to(&call, "formula", &py_text, given[1], &in_formula)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_define_metric(py_handle(self), in_name, in_formula, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__column_named(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                      PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"name"};
+    PyObject *given[1];
+    const char *in_name;
+    char *out_column = NULL;
+    py_call call = {.name = "_column_named"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "name", &py_text, given[0], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_report_column_named(py_handle(self), in_name, &out_column, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_text, &out_column);
+            papigen_free(out_column);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Report__by_name(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    papigen_report out_named = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_by_name(py_handle(self), &out_named, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_type_Report, &out_named);
+    } else {
+        result = py_raise(&error);
+    }
     return result;
 }
 
@@ -4260,6 +4587,31 @@ static PyMethodDef methods_of_Recorder[] = {
      "end($self, name, /)\n--\n\n"
      "Ends the calling thread's innermost region. If that has another name, nothing\n"
      "changes.\n"},
+    {"begin_under", PY_METHOD(Recorder_begin_under), METH_FASTCALL,
+     "begin_under($self, parent, name, /)\n--\n\n"
+     "Begins a region under one that another thread has open, which is named from the\n"
+     "outermost region inwards. If the calling thread has a region open itself, this\n"
+     "is the same as begin.\n"},
+    {"define_work", PY_METHOD(Recorder_define_work), METH_FASTCALL | METH_KEYWORDS,
+     "define_work($self, /, name)\n--\n\n"
+     "Defines a count of the program's own work, such as bytes or items, before any\n"
+     "region begins.\n"},
+    {"define_metric", PY_METHOD(Recorder_define_metric), METH_FASTCALL | METH_KEYWORDS,
+     "define_metric($self, /, name, formula)\n--\n\n"
+     "Defines a formula over {events}, {work counts}, calls and wall_ns. Its values\n"
+     "are among a report's ratios. If one of its events was skipped, so is the metric.\n"},
+    {"add", PY_METHOD(Recorder_add), METH_FASTCALL,
+     "add($self, name, amount, /)\n--\n\n"
+     "Adds to a work count of the caller's innermost open region, and of no region\n"
+     "around it.\n"},
+    {"_add_for", PY_METHOD(Recorder__add_for), METH_FASTCALL | METH_KEYWORDS,
+     "_add_for($self, /, caller, name, amount)\n--\n\n"
+     "Adds work to a region that counts the process, for a goroutine or virtual\n"
+     "thread.\n"},
+    {"_begin_under_for", PY_METHOD(Recorder__begin_under_for), METH_FASTCALL | METH_KEYWORDS,
+     "_begin_under_for($self, /, caller, parent, name)\n--\n\n"
+     "Begins a region that counts the process under another, for a goroutine or\n"
+     "virtual thread.\n"},
     {"_begin_for", PY_METHOD(Recorder__begin_for), METH_FASTCALL | METH_KEYWORDS,
      "_begin_for($self, /, caller, name)\n--\n\n"
      "Begins a region that counts the process, for a goroutine or virtual thread with\n"
@@ -4309,8 +4661,14 @@ static PyMethodDef methods_of_Report[] = {
      "Gives each event's unit, which is empty if its file did not tell.\n"},
     {"ratios", PY_METHOD(Report_ratios), METH_NOARGS,
      "ratios($self, /)\n--\n\n"
-     "Gives the names of the ratios that the events allow, in the order of their\n"
-     "values.\n"},
+     "Names the built-in ratios that the events allow and then the metrics, in the\n"
+     "order of their values.\n"},
+    {"formulas", PY_METHOD(Report_formulas), METH_NOARGS,
+     "formulas($self, /)\n--\n\n"
+     "Gives the formula of each ratio.\n"},
+    {"work", PY_METHOD(Report_work), METH_NOARGS,
+     "work($self, /)\n--\n\n"
+     "Gives the names of the work counts.\n"},
     {"is_multiplexed", PY_METHOD(Report_is_multiplexed), METH_NOARGS,
      "is_multiplexed($self, /)\n--\n\n"
      "Tells whether the counts are estimates from multiplexing.\n"},
@@ -4338,8 +4696,8 @@ static PyMethodDef methods_of_Report[] = {
      "Gives a total for each region, each one before those within it.\n"},
     {"count", PY_METHOD(Report_count), METH_FASTCALL | METH_KEYWORDS,
      "count($self, /, event, region)\n--\n\n"
-     "Gives one event's total in one region, which is named from the outermost region\n"
-     "inwards.\n"},
+     "Gives an event's or a work count's total in one region, which is named from the\n"
+     "outermost region inwards.\n"},
     {"table", PY_METHOD(Report_table), METH_NOARGS,
      "table($self, /)\n--\n\n"
      "Gives the report as aligned text that is safe to print on a terminal.\n"},
@@ -4370,13 +4728,26 @@ static PyMethodDef methods_of_Report[] = {
      "_describe($self, /, kind, unit, formula, term_count)\n--\n\n"
      "Gives the next event its kind and unit, and for a formula its postfix text and\n"
      "number of terms.\n"},
+    {"_define_work", PY_METHOD(Report__define_work), METH_FASTCALL | METH_KEYWORDS,
+     "_define_work($self, /, name)\n--\n\n"
+     "Adds a work count, before any row.\n"},
+    {"_define_metric", PY_METHOD(Report__define_metric), METH_FASTCALL | METH_KEYWORDS,
+     "_define_metric($self, /, name, formula)\n--\n\n"
+     "Adds a metric.\n"},
+    {"_column_named", PY_METHOD(Report__column_named), METH_FASTCALL | METH_KEYWORDS,
+     "_column_named($self, /, name)\n--\n\n"
+     "Gives the report's own name for a figure or a ratio in any spelling, or nothing.\n"},
+    {"_by_name", PY_METHOD(Report__by_name), METH_NOARGS,
+     "_by_name($self, /)\n--\n\n"
+     "Gives a report with one region for each name that different threads have at\n"
+     "different paths.\n"},
     {"_add_recording", PY_METHOD(Report__add_recording), METH_FASTCALL | METH_KEYWORDS,
      "_add_recording($self, /, process, host, command, start, job)\n--\n\n"
      "Notes the process that made the rows which follow.\n"},
     {"_add_row", PY_METHOD(Report__add_row), METH_FASTCALL | METH_KEYWORDS,
      "_add_row($self, /, rank, thread, region, figures, is_partial)\n--\n\n"
-     "Adds a row. Its figures are the calls, the wall time, the counts and then their\n"
-     "parts.\n"},
+     "Adds a row. Its figures are the calls, the wall time, the counts, their parts\n"
+     "and the work.\n"},
     {"_add_skipped", PY_METHOD(Report__add_skipped), METH_FASTCALL | METH_KEYWORDS,
      "_add_skipped($self, /, name, reason)\n--\n\n"
      "Notes an event that was left out.\n"},
@@ -4500,6 +4871,13 @@ PyMethodDef py_functions[] = {
      "_events_listing($module, /, pattern, all, as_json)\n--\n\n"
      "Gives what the events command prints, as a table or as JSON, and a remark if no\n"
      "event is in it.\n"},
+    {"list_groups", PY_METHOD(module_list_groups), METH_NOARGS,
+     "list_groups($module, /)\n--\n\n"
+     "Lists the built-in groups and the user's own. A recorder takes one as the event\n"
+     "@NAME.\n"},
+    {"find_group", PY_METHOD(module_find_group), METH_FASTCALL | METH_KEYWORDS,
+     "find_group($module, /, name)\n--\n\n"
+     "Gives the group with that name or path, or fails if nothing in it counts here.\n"},
     {"default_events", PY_METHOD(module_default_events), METH_NOARGS,
      "default_events($module, /)\n--\n\n"
      "Names a few events that really count here: hardware events if any do, else\n"
@@ -4609,15 +4987,13 @@ PyMethodDef py_functions[] = {
      "_profiler_create($module, /, bucket_bytes)\n--\n\n"
      "Creates a profiler with no events. A histogram bucket covers bucket_bytes of\n"
      "code: a power of two up to 65536, or 0 for the default of 1.\n"},
-    {"_profile_write_page", PY_METHOD(module__profile_write_page), METH_FASTCALL | METH_KEYWORDS,
-     "_profile_write_page($module, /, path, page)\n--\n\n"
-     "Writes a page as a profile's own forms are written.\n"},
     {"_recorder_new", PY_METHOD(module__recorder_new), METH_FASTCALL | METH_KEYWORDS,
      "_recorder_new($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder of these events, or with none those in PAPI_EVENTS, or else\n"
-     "the default events. One that cannot be counted is an error, unless\n"
-     "skip_unavailable is set, which also does without PAPI itself. With multiplex it\n"
-     "takes more events than there are counters, and its counts are estimates.\n"},
+     "the default events. @NAME is a group. An event that cannot be counted is an\n"
+     "error, unless skip_unavailable is set, which also does without PAPI itself. With\n"
+     "multiplex it takes more events than there are counters, and its counts are\n"
+     "estimates.\n"},
     {"_recorder_new_process", PY_METHOD(module__recorder_new_process), METH_FASTCALL | METH_KEYWORDS,
      "_recorder_new_process($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder whose regions count every thread of this process and of its\n"
@@ -4626,6 +5002,9 @@ PyMethodDef py_functions[] = {
     {"_report_new", PY_METHOD(module__report_new), METH_FASTCALL | METH_KEYWORDS,
      "_report_new($module, /, events)\n--\n\n"
      "Creates an empty report.\n"},
+    {"_write_page", PY_METHOD(module__write_page), METH_FASTCALL | METH_KEYWORDS,
+     "_write_page($module, /, path, page)\n--\n\n"
+     "Writes a page whole or not at all, at just that path.\n"},
     {"get_executable_info", PY_METHOD(module_get_executable_info), METH_NOARGS,
      "get_executable_info($module, /)\n--\n\n"
      "Describes the running executable. It stands for PAPI_get_executable_info.\n"},

@@ -10,7 +10,7 @@ from papigen.interface import Interface, Kind, Member, Operation
 from papigen.model import Location
 from papigen.naming import sentence, snake_case
 from papigen.records import StructCopy
-from papigen.render import Options, render_template
+from papigen.render import Options, data_root, render_template
 from papigen.targets import c_adapters, c_standin
 from papigen.targets.c_calls import view_slots
 from papigen.targets.c_syntax import (
@@ -50,6 +50,7 @@ def render(
         "libpapi/generated/table.c": {"functions": binding.model.functions},
         "libpapi/generated/shim.c": {"calls": calls},
         "system/generated/lookups.c": {"calls": calls},
+        "system/generated/built_in_groups.c": {"groups": _built_in_groups()},
         "libpapi/generated/records.c": {
             "copies": copies,
             "declare": declare,
@@ -61,6 +62,14 @@ def render(
         f"c_core/{path}": render_template(f"c/{PurePath(path).name}.j2", **context)
         for path, context in contexts.items()
     }
+
+
+def _built_in_groups() -> list[tuple[str, list[str]]]:
+    files = sorted(data_root().glob("c_core/system/groups/*.group"))
+    return [
+        (string(file.stem), [string(line) for line in file.read_text("utf-8").splitlines(True)])
+        for file in files
+    ]
 
 
 def _parameters(operation: Operation) -> list[str]:

@@ -25,6 +25,7 @@ import papi.EinvalException;
 import papi.EnosuppException;
 import papi.EnotrunException;
 import papi.Event;
+import papi.Papi;
 import papi.Recorder;
 import papi.Region;
 import papi.RegionTotal;
@@ -39,6 +40,42 @@ class RegionsTest {
             recorder.run("inner", () -> touchPages(500));
             throw new IllegalStateException("lost");
         }
+    }
+
+    @Test
+    void aWorkerAddsWorkUnderAnotherThreadsRegion() throws Exception {
+        String[] solve = {"solve"};
+        try (Recorder recorder = Recorder.create(FAULTS)) {
+            recorder.defineWork("items");
+            recorder.defineMetric("each", "{page-faults} / {items}");
+            try (Region outer = recorder.region("solve")) {
+                onAnotherThread(() -> {
+                    try (Region sweep = recorder.regionUnder(solve, "sweep")) {
+                        touchPages(5000);
+                        recorder.add("items", 50);
+                    }
+                    return null;
+                });
+                recorder.beginUnder(solve, "sweep");
+                recorder.end("sweep");
+            }
+            Report report = recorder.report();
+            assertEquals(List.of("items"), report.work());
+            assertEquals(List.of("{perf::PAGE-FAULTS} / {items}"), report.formulas());
+            RegionTotal sweep = report.totals().get(1);
+            assertEquals(List.of("solve", "sweep"), sweep.region());
+            assertEquals(2, sweep.threads().members());
+            assertEquals(101, sweep.ratios()[0], 1);
+        }
+    }
+
+    @Test
+    void aRecorderTakesAGroup() {
+        try (Recorder recorder = Recorder.create("@os")) {
+            assertEquals(Papi.findGroup("os").metrics(), recorder.report().ratios());
+            assertTrue(recorder.report().ratios().contains("cpus"));
+        }
+        assertTrue(Papi.listGroups().stream().anyMatch(group -> group.name().equals("tlb")));
     }
 
     @Test

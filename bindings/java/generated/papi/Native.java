@@ -79,6 +79,10 @@ final class Native {
     static native byte[] papigen_events_listing(long in_pattern, boolean in_all,
             boolean in_as_json);
 
+    static native byte[] papigen_list_groups();
+
+    static native byte[] papigen_find_group(long in_name);
+
     static native byte[] papigen_default_events();
 
     static native int papigen_event_name_to_code(long in_event);
@@ -266,8 +270,6 @@ final class Native {
     static native void papigen_profiler_write_collapsed(Object owner_profiler, long in_profiler,
             long in_path);
 
-    static native void papigen_profile_write_page(long in_path, long in_page);
-
     static native void papigen_profiler_save(Object owner_profiler, long in_profiler, long in_path);
 
     static native void papigen_profiler_merge(Object owner_profiler, long in_profiler,
@@ -287,6 +289,24 @@ final class Native {
             long in_name);
 
     static native void papigen_recorder_end(Object owner_recorder, long in_recorder, long in_name);
+
+    static native void papigen_recorder_begin_under(Object owner_recorder, long in_recorder,
+            long in_parent, int count_parent, long in_name);
+
+    static native void papigen_recorder_define_work(Object owner_recorder, long in_recorder,
+            long in_name);
+
+    static native void papigen_recorder_define_metric(Object owner_recorder, long in_recorder,
+            long in_name, long in_formula);
+
+    static native void papigen_recorder_add(Object owner_recorder, long in_recorder, long in_name,
+            long in_amount);
+
+    static native void papigen_recorder_add_for(Object owner_recorder, long in_recorder,
+            long in_caller, long in_name, long in_amount);
+
+    static native void papigen_recorder_begin_under_for(Object owner_recorder, long in_recorder,
+            long in_caller, long in_parent, int count_parent, long in_name);
 
     static native void papigen_recorder_begin_for(Object owner_recorder, long in_recorder,
             long in_caller, long in_name);
@@ -313,6 +333,10 @@ final class Native {
     static native byte[] papigen_report_units(Object owner_report, long in_report);
 
     static native byte[] papigen_report_ratios(Object owner_report, long in_report);
+
+    static native byte[] papigen_report_formulas(Object owner_report, long in_report);
+
+    static native byte[] papigen_report_work(Object owner_report, long in_report);
 
     static native boolean papigen_report_is_multiplexed(Object owner_report, long in_report);
 
@@ -353,6 +377,17 @@ final class Native {
     static native void papigen_report_describe(Object owner_report, long in_report, long in_kind,
             long in_unit, long in_formula, int in_term_count);
 
+    static native void papigen_report_define_work(Object owner_report, long in_report,
+            long in_name);
+
+    static native void papigen_report_define_metric(Object owner_report, long in_report,
+            long in_name, long in_formula);
+
+    static native byte[] papigen_report_column_named(Object owner_report, long in_report,
+            long in_name);
+
+    static native long papigen_report_by_name(Object owner_report, long in_report);
+
     static native void papigen_report_add_recording(Object owner_report, long in_report,
             long in_process, long in_host, long in_command, long in_start, long in_job);
 
@@ -370,6 +405,8 @@ final class Native {
 
     static native byte[] papigen_report_write_page(Object owner_report, long in_report,
             long in_path, long in_page);
+
+    static native void papigen_write_page(long in_path, long in_page);
 
     static native byte[] papigen_get_executable_info();
 

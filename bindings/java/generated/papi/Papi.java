@@ -513,6 +513,33 @@ public final class Papi {
     }
 
     /**
+     * Lists the built-in groups and the user's own. A recorder takes one as the event &#64;NAME.
+     *
+     * @return the groups
+     */
+    public static List<EventGroup> listGroups() {
+        NativeLibrary.require();
+        byte[] result = Native.papigen_list_groups();
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> new EventGroup(in));
+    }
+
+    /**
+     * Gives the group with that name or path, or fails if nothing in it counts here.
+     *
+     * @param name the name
+     * @return the group
+     */
+    public static EventGroup findGroup(String name) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "find_group", "name");
+        byte[] result = Native.papigen_find_group(name_at);
+        Unpacker in = new Unpacker(result);
+        return new EventGroup(in);
+    }
+
+    /**
      * Names a few events that really count here: hardware events if any do, else software events.
      *
      * @return the names
@@ -1288,24 +1315,10 @@ public final class Papi {
     }
 
     /**
-     * Writes a page as a profile's own forms are written.
-     *
-     * @param path the path
-     * @param page the page
-     */
-    static void profileWritePage(String path, String page) {
-        NativeLibrary.require();
-        Scratch scratch = Scratch.take();
-        long path_at = scratch.text(path, "profile_write_page", "path");
-        long page_at = scratch.text(page, "profile_write_page", "page");
-        Native.papigen_profile_write_page(path_at, page_at);
-    }
-
-    /**
      * Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
-     * events. One that cannot be counted is an error, unless skip_unavailable is set, which also
-     * does without PAPI itself. With multiplex it takes more events than there are counters, and
-     * its counts are estimates.
+     * events. &#64;NAME is a group. An event that cannot be counted is an error, unless
+     * skip_unavailable is set, which also does without PAPI itself. With multiplex it takes more
+     * events than there are counters, and its counts are estimates.
      *
      * @param events the events, by name
      * @param skipUnavailable the skip unavailable
@@ -1352,6 +1365,20 @@ public final class Papi {
         long events_at = scratch.texts(events, "report_new", "events");
         long result = Native.papigen_report_new(events_at, events.length);
         return new Report(result);
+    }
+
+    /**
+     * Writes a page whole or not at all, at just that path.
+     *
+     * @param path the path
+     * @param page the page
+     */
+    static void writePage(String path, String page) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long path_at = scratch.text(path, "write_page", "path");
+        long page_at = scratch.text(page, "write_page", "page");
+        Native.papigen_write_page(path_at, page_at);
     }
 
     /**

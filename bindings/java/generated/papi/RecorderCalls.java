@@ -53,6 +53,92 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Begins a region under one that another thread has open, which is named from the outermost
+     * region inwards. If the calling thread has a region open itself, this is the same as begin.
+     *
+     * @param parent the parent
+     * @param name the name
+     * @throws EnosuppException on a virtual thread, where counts would be wrong
+     */
+    public void beginUnder(String[] parent, String name) {
+        VirtualThreads.refuse("begin_under");
+        beginUnderPinned(parent, name);
+    }
+
+    /** The same, for a caller that keeps a virtual thread pinned until it is freed. */
+    void beginUnderPinned(String[] parent, String name) {
+        Scratch scratch = Scratch.take();
+        long parent_at = scratch.texts(parent, "begin_under", "parent");
+        long name_at = scratch.text(name, "begin_under", "name");
+        Native.papigen_recorder_begin_under(this, this.handle, parent_at, parent.length, name_at);
+    }
+
+    /**
+     * Defines a count of the program's own work, such as bytes or items, before any region begins.
+     *
+     * @param name the name
+     */
+    public void defineWork(String name) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "define_work", "name");
+        Native.papigen_recorder_define_work(this, this.handle, name_at);
+    }
+
+    /**
+     * Defines a formula over &#123;events&#125;, &#123;work counts&#125;, calls and wall_ns. Its
+     * values are among a report's ratios. If one of its events was skipped, so is the metric.
+     *
+     * @param name the name
+     * @param formula the formula
+     */
+    public void defineMetric(String name, String formula) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "define_metric", "name");
+        long formula_at = scratch.text(formula, "define_metric", "formula");
+        Native.papigen_recorder_define_metric(this, this.handle, name_at, formula_at);
+    }
+
+    /**
+     * Adds to a work count of the caller's innermost open region, and of no region around it.
+     *
+     * @param name the name
+     * @param amount the amount
+     */
+    public void add(String name, long amount) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "add", "name");
+        Native.papigen_recorder_add(this, this.handle, name_at, amount);
+    }
+
+    /**
+     * Adds work to a region that counts the process, for a goroutine or virtual thread.
+     *
+     * @param caller the caller
+     * @param name the name
+     * @param amount the amount
+     */
+    void addFor(long caller, String name, long amount) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "add_for", "name");
+        Native.papigen_recorder_add_for(this, this.handle, caller, name_at, amount);
+    }
+
+    /**
+     * Begins a region that counts the process under another, for a goroutine or virtual thread.
+     *
+     * @param caller the caller
+     * @param parent the parent
+     * @param name the name
+     */
+    void beginUnderFor(long caller, String[] parent, String name) {
+        Scratch scratch = Scratch.take();
+        long parent_at = scratch.texts(parent, "begin_under_for", "parent");
+        long name_at = scratch.text(name, "begin_under_for", "name");
+        Native.papigen_recorder_begin_under_for(this, this.handle, caller, parent_at, parent.length,
+                name_at);
+    }
+
+    /**
      * Begins a region that counts the process, for a goroutine or virtual thread with that ID.
      *
      * @param caller the caller

@@ -49,12 +49,35 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Gives the names of the ratios that the events allow, in the order of their values.
+     * Names the built-in ratios that the events allow and then the metrics, in the order of their
+     * values.
      *
      * @return the names
      */
     public List<String> ratios() {
         byte[] result = Native.papigen_report_ratios(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> in.nextText());
+    }
+
+    /**
+     * Gives the formula of each ratio.
+     *
+     * @return the formulas
+     */
+    public List<String> formulas() {
+        byte[] result = Native.papigen_report_formulas(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextList(() -> in.nextText());
+    }
+
+    /**
+     * Gives the names of the work counts.
+     *
+     * @return the names
+     */
+    public List<String> work() {
+        byte[] result = Native.papigen_report_work(this, this.handle);
         Unpacker in = new Unpacker(result);
         return in.nextList(() -> in.nextText());
     }
@@ -135,7 +158,8 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Gives one event's total in one region, which is named from the outermost region inwards.
+     * Gives an event's or a work count's total in one region, which is named from the outermost
+     * region inwards.
      *
      * @param event the event, by name
      * @param region the region
@@ -151,7 +175,8 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Gives one event's total in one region, which is named from the outermost region inwards.
+     * Gives an event's or a work count's total in one region, which is named from the outermost
+     * region inwards.
      *
      * @param event the event, by code
      * @param region the region
@@ -162,7 +187,8 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Gives one event's total in one region, which is named from the outermost region inwards.
+     * Gives an event's or a work count's total in one region, which is named from the outermost
+     * region inwards.
      *
      * @param event the event, as a preset
      * @param region the region
@@ -277,6 +303,54 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Adds a work count, before any row.
+     *
+     * @param name the name
+     */
+    void defineWork(String name) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "define_work", "name");
+        Native.papigen_report_define_work(this, this.handle, name_at);
+    }
+
+    /**
+     * Adds a metric.
+     *
+     * @param name the name
+     * @param formula the formula
+     */
+    void defineMetric(String name, String formula) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "define_metric", "name");
+        long formula_at = scratch.text(formula, "define_metric", "formula");
+        Native.papigen_report_define_metric(this, this.handle, name_at, formula_at);
+    }
+
+    /**
+     * Gives the report's own name for a figure or a ratio in any spelling, or nothing.
+     *
+     * @param name the name
+     * @return the column
+     */
+    String columnNamed(String name) {
+        Scratch scratch = Scratch.take();
+        long name_at = scratch.text(name, "column_named", "name");
+        byte[] result = Native.papigen_report_column_named(this, this.handle, name_at);
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
+    /**
+     * Gives a report with one region for each name that different threads have at different paths.
+     *
+     * @return the named
+     */
+    Report byName() {
+        long result = Native.papigen_report_by_name(this, this.handle);
+        return new Report(result);
+    }
+
+    /**
      * Notes the process that made the rows which follow.
      *
      * @param process the process
@@ -296,7 +370,7 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds a row. Its figures are the calls, the wall time, the counts and then their parts.
+     * Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work.
      *
      * @param rank the rank
      * @param thread the thread

@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 
-/** An event that a recorder was asked for and left out. */
+/** An event, or a metric over one, that a recorder was asked for and left out. */
 public final class SkippedEvent {
     private final String event;
     private final String reason;

@@ -54,7 +54,7 @@ public final class Recorder extends RecorderCalls {
     /**
      * Creates a recorder of these events, or fails naming the one that cannot be counted.
      *
-     * @param events the events' names
+     * @param events the events' names, or {@code @NAME} for a group
      * @return the recorder
      */
     public static Recorder create(String... events) {
@@ -105,6 +105,38 @@ public final class Recorder extends RecorderCalls {
         }
     }
 
+    @Override
+    public void beginUnder(String[] parent, String name) {
+        if (hasProcessScope && VirtualThreads.isCurrent()) {
+            beginUnderFor(VirtualThreads.currentId(), parent, name);
+        } else {
+            super.beginUnder(parent, name);
+        }
+    }
+
+    @Override
+    public void add(String name, long amount) {
+        if (hasProcessScope && VirtualThreads.isCurrent()) {
+            addFor(VirtualThreads.currentId(), name, amount);
+        } else {
+            super.add(name, amount);
+        }
+    }
+
+    /**
+     * Begins a region under one that another thread has open, for try-with-resources.
+     *
+     * @param parent that region's names, from the outermost region inwards
+     * @param name the region's name
+     * @return what ends the region when it is closed
+     * @throws EnosuppException on a virtual thread, unless the recorder counts the process
+     */
+    public Region regionUnder(String[] parent, String name) {
+        Region region = regionNamed(name);
+        beginUnder(parent, name);
+        return region;
+    }
+
     /**
      * Begins a region on the calling thread, for try-with-resources.
      *
@@ -113,11 +145,15 @@ public final class Recorder extends RecorderCalls {
      * @throws EnosuppException on a virtual thread, unless the recorder counts the process
      */
     public Region region(String name) {
-        // A new name's object is made before the region begins, which keeps it out of the counts.
-        Region known = regions.get(Arguments.present(name, "begin", "name"));
-        Region region = known != null ? known : new Region(this, name);
+        Region region = regionNamed(name);
         begin(name);
         return region;
+    }
+
+    /** A new name's object is made before the region begins, which keeps it out of the counts. */
+    private Region regionNamed(String name) {
+        Region known = regions.get(Arguments.present(name, "begin", "name"));
+        return known != null ? known : new Region(this, name);
     }
 
     /** Keeps a region for its next call. Only names that the core accepted come here. */

@@ -25,6 +25,27 @@ def at_least(least: int) -> Callable[[str], int]:
     return number
 
 
+def metric(text: str) -> tuple[str, str]:
+    """The type of an argument that is NAME=FORMULA."""
+    name, sign, formula = text.partition("=")
+    if not sign or "{" in name:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like per_call={{page-faults}}/calls")
+    return name.strip(), formula.strip()
+
+
+def add_metrics(parser: argparse.ArgumentParser) -> None:
+    """Declares -m."""
+    parser.add_argument(
+        "-m",
+        "--metric",
+        action="append",
+        default=[],
+        type=metric,
+        metavar="NAME=FORMULA",
+        help="add a metric, such as 'faults_per_ms={page-faults} / (wall_ns / 1e6)'",
+    )
+
+
 def command_words(arguments: argparse.Namespace) -> list[str]:
     """Gives the command, which is empty if -p names a process instead."""
     words: list[str] = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
@@ -54,11 +75,11 @@ def split_events(lists: list[str]) -> list[str]:
     return [name.strip().strip("{}") for name in names]  # perf's groups change nothing here
 
 
-def check_output(path: str) -> str:
+def check_output(path: str, option: str = "-o") -> str:
     """Finds the usual mistakes before a long run, and not after it."""
     folder = os.path.dirname(path) or "."
     if not path or os.path.isdir(path):
-        return f"-o needs the name of a file, and not {path!r}"
+        return f"{option} needs the name of a file, and not {path!r}"
     if "{" not in folder and not os.path.exists(path) and not os.access(folder, os.W_OK):
         return f"cannot write {path!r}: its folder is missing, or closed to this user"
     return ""

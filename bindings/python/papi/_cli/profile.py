@@ -97,7 +97,7 @@ def _write(profiler: papi.Profiler, path: str) -> bool:
     ending = os.path.splitext(path)[1].lower()
     try:
         if ending == ".txt":
-            _papi._profile_write_page(path, profiler.top(0))
+            _papi._write_page(path, profiler.top(0))
         else:
             getattr(profiler, _WRITERS.get(ending, "write_pprof"))(path)
     except papi.PapiError as error:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
 
 import papi
+from papi._cli import options
 from papi._terminal import printable
 
 _MOST_NAMED = 20
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write a page with charts (report.html if no name follows)",
     )
     parser.add_argument("-o", "--output", metavar="OUT", help="write a .json, .csv or .txt file")
+    options.add_metrics(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--csv", action="store_true", help="print CSV instead of the table")
     form.add_argument("--json", action="store_true", help="print JSON instead of the table")
@@ -40,8 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Merges the files, and prints or writes the report."""
     from papi._merge import Merger
+    from papi._report_file import files_at
 
-    paths = [path for given in arguments.files for path in _expand(given)]
+    paths = [path for given in arguments.files for path in files_at(given)]
     if problem := _check_outputs(arguments, paths):
         return _complain([problem])
     merger, unfit = Merger(), []
@@ -59,16 +61,11 @@ def run(arguments: argparse.Namespace) -> int:
         _complain(unfit)
         return _complain(["nothing was merged. Add --skip-bad to merge the other files."])
     _complain([f"left out {cause}" for cause in unfit])
-    _deliver(merger.finish(*(f"left out {cause}" for cause in unfit)), arguments)
+    report = merger.finish(*(f"left out {cause}" for cause in unfit))
+    for metric in arguments.metric:
+        report._define_metric(*metric)
+    _deliver(report, arguments)
     return 0
-
-
-def _expand(path: str) -> list[str]:
-    if not os.path.isdir(path):
-        return [path]
-    # PAPI 6 gives the files of its own regions no ending.
-    names = (name for name in os.listdir(path) if re.fullmatch(r"(?s).*\.json|rank_\w+", name))
-    return [os.path.join(path, name) for name in sorted(names)]
 
 
 def _check_outputs(arguments: argparse.Namespace, paths: list[str]) -> str:

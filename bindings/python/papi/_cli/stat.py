@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    parser.usage = "%(prog)s [-e EVENTS] [-r RUNS] [-I MS] [-o REPORT] (-p PID | -- COMMAND...)"
+    parser.usage = (
+        "%(prog)s [-e EVENTS] [-g GROUP] [-m NAME=FORMULA] [-r RUNS] [-I MS]\n"
+        "       [-o REPORT] (-p PID | -- COMMAND...)"
+    )
     parser.add_argument(
         "-e",
         "--events",
@@ -26,6 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="names with commas between them; :u counts only user code, and :k only the kernel",
     )
+    parser.add_argument(
+        "-g",
+        "--group",
+        action="append",
+        default=[],
+        help="add the events and metrics of a group; `papi groups` lists them",
+    )
+    options.add_metrics(parser)
     parser.add_argument(
         "-r",
         "--repeat",
@@ -133,7 +144,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.pid:
         options.allow_more_descriptors()
     domain = stat_events.default_domain()
-    events = stat_events.choose(arguments.events, domain)
+    choice = stat_events.Choice(arguments.events, arguments.group, arguments.metric, domain)
+    events = choice.events
     arrangement = stat_events.arrange(events)
 
     runs: list[Run] = []
@@ -154,7 +166,7 @@ def run(arguments: argparse.Namespace) -> int:
         notes.append(f"Run {len(runs)} of {arguments.repeat} {how}{left_out}.")
         runs = runs[:-1] or runs
     notes += dict.fromkeys(note for each in runs for note in each.explain_shortfall())
-    summary = stat_output.Summary(events, runs, notes)
+    summary = stat_output.Summary(choice, runs, notes)
     summary.print(" ".join(words) or f"process {target.pid} ({target.name})")
     if arguments.output is not None:
         try:

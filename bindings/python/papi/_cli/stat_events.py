@@ -11,6 +11,10 @@ from papi._constants import value
 from papi._errors import PapiError, refusal
 from papi._eventset import EventSet
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from papi._report import Report
+
 _USER, _KERNEL = value("DOM_USER"), value("DOM_KERNEL")
 # How PAPI spells what perf's modifiers mean.
 _QUALIFIERS = {_USER: ":u=1", _KERNEL: ":u=0:k=1", _USER | _KERNEL: ":u=1:k=1"}
@@ -69,18 +73,76 @@ def describe_domain(events: list[Event], domain: int) -> list[str]:
     return [f"Only user code was counted: {cure}."]
 
 
-def choose(lists: list[str], domain: int) -> list[Event]:
-    """The events of each -e, each once, or with none the defaults that count here."""
-    typed = split_events(lists)
-    if lists and not any(typed):
-        raise refusal("EINVAL", "counting", "-e names no event", "`papi events` lists them.")
-    if not lists:
-        software = [name for name in _SOFTWARE if _papi.counts_here(name)]
-        typed = software + [name for name in _papi.default_events() if name.startswith("PAPI_")]
-    events: dict[str, Event] = {}
-    for event in (Event(name, domain) for name in typed if name and name != "duration_time"):
-        events.setdefault(event.name, event)
-    return list(events.values()) or [Event("task-clock", domain)]
+class Choice:
+    """The events of -e, -g and -m, each once, with the metrics and what the groups left out."""
+
+    def __init__(
+        self, lists: list[str], groups: list[str], metrics: list[tuple[str, str]], domain: int
+    ) -> None:
+        self.events: list[Event] = []
+        self.metrics: list[tuple[str, str]] = []
+        self.left_out: dict[str, str] = {}
+        self._domain = domain
+        typed = split_events(lists)
+        if lists and not any(typed):
+            raise refusal("EINVAL", "counting", "-e names no event", "`papi events` lists them.")
+        if not lists and not groups:
+            software = [name for name in _SOFTWARE if _papi.counts_here(name)]
+            typed = software + [name for name in _papi.default_events() if name.startswith("PAPI_")]
+        for name in typed:
+            if name and name != "duration_time" and name[0] != "@":
+                self._take(name)
+        for name in [*(name for name in typed if name[:1] == "@"), *split_events(groups)]:
+            self._take_group(name)
+        for name, formula in metrics:
+            self._take_metric(name, formula)
+        if not self.events:
+            self._take("task-clock")
+        self._check_metrics()
+
+    def _take(self, typed: str, *, or_alias: bool = False) -> Event:
+        added = Event(typed, self._domain)
+        name = self._trial()._column_named(added.name) if or_alias else added.name
+        known = next((event for event in self.events if event.name == name), None)
+        if not known:
+            self.events.append(added)
+        return known or added
+
+    def _trial(self) -> Report:
+        return _papi._report_new([event.name for event in self.events])
+
+    def _take_group(self, name: str) -> None:
+        group = _papi.find_group(name)
+        for event in group.events:
+            taken = self._take(event, or_alias=True)
+            if taken.label.startswith("perf::") and taken.label.count(":") == 2:
+                taken.label = taken.label[len("perf::") :].lower()
+        self.metrics += zip(group.metrics, group.formulas)
+        self.left_out.update(zip(group.left_out, group.reasons))
+
+    def _take_metric(self, name: str, formula: str) -> None:
+        """Its events are counted too. The core reads the formula as it was typed, to name faults."""
+
+        def respell(term: re.Match[str]) -> str:
+            choices = [choice.strip() for choice in term[1].split("|")]
+            if choices[0].lower() in ("calls", "wall_ns"):
+                return term[0]
+            countable = (each for each in choices[:-1] if _papi.counts_here(each))
+            return f"{{{self._take(next(countable, choices[-1]), or_alias=True).name}}}"
+
+        try:
+            _papi._report_new([])._define_metric(name, formula)
+        except PapiError as error:
+            if error.code != value("ENOEVNT"):
+                raise
+        self.metrics.append((name, re.sub(r"\{([^{}]*)\}", respell, formula)))
+
+    def _check_metrics(self) -> None:
+        """A name may clash, which must show before the command runs."""
+        if self.metrics:
+            trial = self._trial()
+            for metric in self.metrics:
+                trial._define_metric(*metric)
 
 
 def make_set(events: list[Event]) -> EventSet:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 
 from papi import _papi
-from papi._terminal import printable
+from papi._errors import PapiError
+from papi._terminal import number, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from papi._cli.stat import Run
-    from papi._cli.stat_events import Event
+    from papi._cli.stat_events import Choice, Event
     from papi._report import Report
 
 
@@ -63,8 +64,9 @@ def _spread(values: list[float]) -> str:
 class Summary:
     """All runs together. An event that one of them failed to count has no figure."""
 
-    def __init__(self, events: list[Event], runs: list[Run], notes: list[str]) -> None:
-        self._events, self._runs = events, runs
+    def __init__(self, choice: Choice, runs: list[Run], notes: list[str]) -> None:
+        events = choice.events
+        self._choice, self._events, self._runs = choice, events, runs
         self._failures = {event: why for run in runs for event, why in run.failures.items()}
         self._notes = list(notes)
         if shared := [event.label for event in events if not event.follows_process]:
@@ -82,6 +84,12 @@ class Summary:
         kinds = [_papi.event_kind(event.plain).replace("formula", "level") for event in counted]
         for event, kind in zip(counted, kinds):
             report._describe(kind, _papi.event_unit(event.plain), "", 0)
+        skipped = {**self._choice.left_out, **{event.name: why for event, why in left_out.items()}}
+        for name, formula in self._choice.metrics:
+            try:
+                report._define_metric(name, formula)
+            except PapiError as error:
+                skipped[name] = f"it needs {error.event}, which has no count."
         report._cover(True, self._notes)
         for run in self._runs:
             counts = [int(run.counts[event]) for event in counted]
@@ -93,9 +101,26 @@ class Summary:
                 *(part for level in levels for part in (level, level)),
             ]
             report._add_row(rank, run.pid, [region], figures, False)
-        for event, why in left_out.items():
-            report._add_skipped(event.name, why)
+        for name, why in skipped.items():
+            report._add_skipped(name, why)
         return report
+
+    def _metric_lines(self) -> list[str]:
+        """As for a count, a figure is the mean of the runs' own values."""
+        report = self._report("all")
+        rows, names = report.rows(), report.ratios()
+        mark = "~" * report.is_multiplexed()
+        reasons = {skipped.event: skipped.reason for skipped in report.skipped()}
+        lines = []
+        for name in dict(self._choice.metrics):
+            if name not in names:
+                lines.append(f"{'not counted':>18}    {name:24} {reasons.get(name, '')}")
+                continue
+            values = [row.ratios[names.index(name)] for row in rows]
+            has_value = all(value == value for value in values)
+            shown = mark + number(_mean(values)) if has_value else "no value"
+            lines.append(f"{shown:>18}    {name:24} {_spread(values) * has_value}".rstrip())
+        return lines
 
     def print(self, subject: str) -> None:
         """Prints the table."""
@@ -110,6 +135,13 @@ class Summary:
             busy = f"{sum(counts) / sum(walls):.2f} CPUs" * event.is_clock
             lines.append(_line(event, _mean(counts), f"{_spread(counts)}  {busy}".strip()))
         lines.append(f"{_mean(walls) / 1e6:18,.2f} ms {'elapsed':24} {_spread(walls)}".rstrip())
+        if self._choice.metrics:
+            lines += ["", *self._metric_lines()]
+        if self._choice.left_out:
+            lines += [
+                "",
+                *(f"Left out {name}: {why}" for name, why in self._choice.left_out.items()),
+            ]
         if any(event.is_estimate for event in self._events):
             lines += ["", "~: an estimate, because the events did not fit the counters together."]
         say(*lines, "", *self._notes)

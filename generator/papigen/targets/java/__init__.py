@@ -40,7 +40,8 @@ def render(interface: Interface, options: Options) -> dict[str, str]:
         snake_case=snake_case,
         rows=[glue.table_row(native) for native in natives],
     )
-    files[f"{_FOLDER}/papi.pom"] = render_template("java/papi.pom.j2", version=options.version)
+    for pom in "papi.pom", "papi-jmh.pom":
+        files[f"{_FOLDER}/{pom}"] = render_template(f"java/{pom}.j2", version=options.version)
     return files
 
 

@@ -1,0 +1,62 @@
+"""Compare two reports, or two folders of repeated runs, and fail if a limit is broken."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+
+from papi import _papi
+from papi._cli import options
+from papi._errors import PapiError
+from papi._terminal import printable
+
+_REGRESSION, _BAD_INPUT = 1, 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.add_argument("before", metavar="BEFORE", help="a JSON report, or a folder of them")
+    parser.add_argument("after", metavar="AFTER", help="likewise")
+    parser.add_argument(
+        "--fail-over",
+        action="append",
+        default=[],
+        metavar="NAME=5%",
+        help="exit with 1 if this rises by more in any region, or with -5%% falls by more",
+    )
+    options.add_metrics(parser)
+    parser.add_argument("--html", metavar="FILE", help="also write a page")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of the table")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Prints the comparison. No failure of its own may look like a regression."""
+    from papi._compare import forms
+    from papi._compare.comparison import Comparison, Limit
+    from papi._compare.side import CompareError, Side
+
+    gc.disable()  # Every row stays until its run is known, so collecting would only take time.
+    try:
+        if arguments.html is not None and _is_report(arguments.html, arguments):
+            raise CompareError(f"--html would write its page over {arguments.html}")
+        limits = [Limit.parse(text) for text in arguments.fail_over]
+        before = Side.read(arguments.before, arguments.metric)
+        comparison = Comparison(before, Side.read(arguments.after, arguments.metric), limits)
+        print((forms.as_json if arguments.json else forms.as_table)(comparison), end="", flush=True)
+        if arguments.html is not None:
+            _papi._write_page(arguments.html, forms.as_page(comparison))
+            print(printable(f"Wrote {arguments.html}"), file=sys.stderr)
+    except BrokenPipeError:
+        raise
+    except (CompareError, PapiError, OSError) as error:
+        cause = error.cause if isinstance(error, PapiError) else error
+        print(printable(f"papi compare: {cause}"), file=sys.stderr)
+        return _BAD_INPUT
+    return _REGRESSION if comparison.failures else 0
+
+
+def _is_report(page: str, arguments: argparse.Namespace) -> bool:
+    inputs = map(os.path.realpath, [arguments.before, arguments.after])
+    return page.lower().endswith(".json") or os.path.realpath(page) in inputs

@@ -1,0 +1,1 @@
+"""Comparing two sets of runs, for `papi compare` and the pytest plugin."""

@@ -1,0 +1,163 @@
+"""A comparison as a table, as JSON and as a page."""
+
+from __future__ import annotations
+
+import json
+import math
+from statistics import median
+
+from papi import _html
+from papi._compare.comparison import Change, Comparison, spread
+from papi._compare.side import Side
+from papi._page_style import COMPARISON
+from papi._terminal import columns, many, number, printable
+
+_MOST_LINES = 2000
+_MOST_DOTS = 50
+
+
+def _describe(side: Side) -> str:
+    return f"{side.label} ({many(len(side.reports), 'run')})"
+
+
+def _median(side: Side, change: Change, values: list[float]) -> str:
+    is_estimate = side.is_multiplexed and change.name not in ("calls", "wall_ns")
+    return "~" * is_estimate + number(median(values))
+
+
+def _cells(comparison: Comparison, change: Change) -> list[str]:
+    """Each side's median and spread, and then the change."""
+    return [
+        *(_median(comparison.before, change, change.before), spread(change.before)),
+        *(_median(comparison.after, change, change.after), spread(change.after)),
+        change.amount if change.verdict in ("rose", "fell") else change.verdict,
+    ]
+
+
+def _is_shown(change: Change) -> bool:
+    return change.name != "calls" or change.verdict != "same"
+
+
+def as_table(comparison: Comparison) -> str:
+    """Aligned text that is safe to print on a terminal."""
+    rows = [
+        [*_cells(comparison, change), change.name, "/".join(change.region)]
+        for change in filter(_is_shown, comparison.changes)
+    ]
+    heading = ["before", "", "after", "", "change", "of", "region"]
+    table = columns([heading, *rows], left=2) if rows else ["The sides have no region in common."]
+    sides = [f"Before: {_describe(comparison.before)}", f"After:  {_describe(comparison.after)}"]
+    parts = [sides, table, comparison.notes(), comparison.verdicts()]
+    return "\n".join("".join(f"{printable(line)}\n" for line in part) for part in parts if part)
+
+
+def as_json(comparison: Comparison) -> str:
+    """docs/comparing.md has the format."""
+
+    def side(own: Side) -> dict[str, object]:
+        regions, names = comparison.only_in(own)
+        return {
+            "path": printable(own.label),
+            "runs": len(own.reports),
+            "multiplexed": own.is_multiplexed,
+            "only_regions": regions,
+            "only_names": names,
+        }
+
+    changes = [
+        {
+            "region": change.region,
+            "name": change.name,
+            "before": {"median": median(change.before), "runs": change.before},
+            "after": {"median": median(change.after), "runs": change.after},
+            "percent": change.percent if math.isfinite(change.percent) else None,
+            "verdict": change.verdict,
+            "past_limit": change.limit and change.limit.percent,
+            "fails": change.fails,
+        }
+        for change in comparison.changes
+    ]
+    document = {
+        "format": 1,
+        "before": side(comparison.before),
+        "after": side(comparison.after),
+        "changes": changes,
+        "notes": [*map(printable, comparison.notes())],
+        "failed": bool(comparison.failures),
+    }
+    return json.dumps(document, indent=1) + "\n"
+
+
+def _dots(change: Change) -> str:
+    """Each run on one axis, which spans at least a fifth of the values, so that noise looks small."""
+    both = [*change.before, *change.after]
+    low, high = min(both), max(both)
+    span = max(high - low, 0.2 * max(abs(low), abs(high))) or 1
+    dots = (
+        f'<i class="{side}" style="left:{50 + 96 * (value - (low + high) / 2) / span:.1f}%" '
+        f'title="{side}: {number(value)}"></i>'
+        for side, values in (("before", change.before), ("after", change.after))
+        for value in sorted(values)[:: math.ceil(len(values) / _MOST_DOTS)]
+    )
+    return f'<div class="runs">{"".join(dots)}</div>'
+
+
+def _line(comparison: Comparison, change: Change, is_first: bool) -> str:
+    old, old_spread, new, new_spread, amount = (
+        cell.replace("+-", "±") for cell in _cells(comparison, change)
+    )
+    region = _html.text(" / ".join(change.region))
+    style = "hot" if change.fails else "moved" if change.verdict in ("rose", "fell") else "quiet"
+    return (
+        f'<td class="name{" first" * is_first}" title="{region}">{region * is_first}</td>'
+        f'<td class="name">{_html.text(change.name)}</td>'
+        f'<td>{old}</td><td class="quiet left">{old_spread}</td>'
+        f'<td>{new}</td><td class="quiet left">{new_spread}</td>'
+        f'<td class="{style}">{amount}</td><td>{_dots(change)}</td>'
+    )
+
+
+def _cards(comparison: Comparison) -> str:
+    moved = [change for change in comparison.changes if change.verdict in ("rose", "fell")]
+    cards = [f"Changed<b>{len(moved):,} of {many(len(comparison.changes), 'figure')}</b>"]
+    cards[0] += f"in {many(len(comparison.regions), 'region')} that both sides have"
+    if moved:
+        most = max(moved, key=lambda change: abs(change.percent))
+        cards.append(
+            f"Largest change<b>{most.amount}</b>"
+            f"{_html.text(most.name)} in {_html.text(' / '.join(most.region))}"
+        )
+    if comparison.limits:
+        verdict = '<b class="hot">Failed</b>' if comparison.failures else "<b>Passed</b>"
+        limits = ", ".join(f"{limit.name} {limit.percent:+g}%" for limit in comparison.limits)
+        cards.insert(0, f"Limits{verdict}{_html.text(limits)}")
+    return f'<div class="cards">{_html.cells("div", cards)}</div>'
+
+
+def as_page(comparison: Comparison) -> str:
+    """Regions that fail come first, and then those that changed."""
+    failed = {change.region for change in comparison.failures}
+    moved = {change.region for change in comparison.changes if change.verdict in ("rose", "fell")}
+    changes = sorted(
+        filter(_is_shown, comparison.changes),
+        key=lambda change: (change.region not in failed, change.region not in moved),
+    )
+    lines = [
+        _line(comparison, change, index == 0 or changes[index - 1].region != change.region)
+        for index, change in enumerate(changes[:_MOST_LINES])
+    ]
+    headings = (
+        '<th class="left">Region</th><th class="left">Figure</th><th>Before</th><th></th>'
+        '<th>After</th><th></th><th>Change</th><th class="wide">Runs, '
+        '<i class="before"></i> before and <i class="after"></i> after</th>'
+    )
+    legend = "A figure is the median of the runs' totals, with their standard deviation beside it."
+    if len(lines) < len(changes):
+        legend += f" These are the first {len(lines):,} of {len(changes):,}."
+    sides = f"From {_describe(comparison.before)} to {_describe(comparison.after)}"
+    notes = [*comparison.verdicts()[: None if failed else -1][:_MOST_DOTS], *comparison.notes()]
+    body = (
+        f"<p>{_html.text(sides)}</p>{_cards(comparison)}<br>{_html.notes(notes)}"
+        f"<h2>Regions</h2><p>{legend}</p>{_html.table(headings, lines)}"
+    )
+    return _html.page("Comparison of runs", COMPARISON, body)

@@ -1,0 +1,150 @@
+"""One side of a comparison: which of its files make up each run, and what the runs measured."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import TYPE_CHECKING, Iterable, Iterator, Sequence, Tuple
+
+from papi import _merge
+from papi._errors import PapiError
+from papi._report_file import ReportFile, Row, files_at
+
+if TYPE_CHECKING:
+    from papi._report import Report
+
+Region = Tuple[str, ...]
+Metrics = Sequence[Tuple[str, str]]  # names and formulas
+_Part = Tuple[str, ReportFile]  # a file's path, and some or all of its rows
+
+
+class CompareError(Exception):
+    """Why there is no verdict, as a clause."""
+
+
+def _split(path: str, file: ReportFile) -> Iterator[tuple[int, _Part]]:
+    """A merged file has several recordings. In one of a process, a region's rows are repeats."""
+    if len(file.recordings) == 1 and file.scope == "thread":
+        yield 0, (path, file)
+        return
+    seen: Counter[tuple[object, ...]] = Counter()
+    rows: dict[tuple[int, int], list[Row]] = defaultdict(list)
+    for row in file.rows:
+        key = (row[0], row[7], *row[2])
+        rows[row[7], seen[key]].append((*row[:7], 0, row[8]))
+        seen[key] += file.scope == "process" and file.recordings[row[7]].process != 0
+    for (index, repeat), own in rows.items() or [((0, 0), [])]:
+        sources = file.sources if len(file.recordings) == 1 else [f"{path} {index}"]
+        part = replace(file, rows=own, recordings=[file.recordings[index]], sources=sources)
+        yield repeat, (path, part)
+
+
+def _into_runs(files: Iterable[_Part]) -> list[list[_Part]]:
+    """A rank's second launch belongs to the second run, and its forked workers go with it."""
+    parts = [each for path, file in files for each in _split(path, file)]
+    parts.sort(key=lambda each: each[1][1].recordings[0].start)
+    runs: dict[tuple[object, ...], list[_Part]] = defaultdict(list)
+    launches: dict[tuple[object, ...], list[tuple[object, set[int]]]] = defaultdict(list)
+    for repeat, (path, file) in parts:
+        [recording] = file.recordings
+        series = os.path.dirname(path), recording.job if file.launched_ranks > 1 else "", repeat
+        earlier = launches[(*series, min((row[0] for row in file.rows), default=0))]
+        origin = recording.host, recording.start
+        if not earlier or earlier[-1][0] != origin or recording.process in earlier[-1][1]:
+            earlier.append((origin, set()))
+        earlier[-1][1].add(recording.process)
+        runs[(*series, len(earlier))].append((path, file))
+    return list(runs.values())
+
+
+def _paths_at(path: str) -> list[str]:
+    """A folder with no reports of its own may have a folder for each run."""
+    found = files_at(path)
+    inner = [] if found else [os.path.join(path, name) for name in sorted(os.listdir(path))]
+    return found or [each for folder in inner if os.path.isdir(folder) for each in files_at(folder)]
+
+
+class Side:
+    """Each run's total for each region and name. The core adds up the ranks of a run."""
+
+    def __init__(self, label: str, files: list[_Part], metrics: Metrics) -> None:
+        self.label = label
+        self.values: dict[Region, dict[str, list[float]]] = {}
+        self.partial: set[Region] = set()
+        self.notes: dict[str, None] = {}
+        self.flaws: dict[str, None] = {}  # which make all of its totals too low
+        self.is_multiplexed = any(file.is_multiplexed for _, file in files)
+        self.skipped = {name: why for _, file in files for name, why in file.skipped}
+        self.scope = files[0][1].scope
+        # `papi stat` counts the kernel's share where it may, under the same names.
+        self.counts_kernel = any(
+            line.startswith("User and kernel") for _, file in files for line in file.coverage
+        )
+        self._check_alike(files)
+        self.reports = [self._merge(run, metrics) for run in _into_runs(files)]
+        first = self.reports[0]
+        self.formulas = dict.fromkeys(["calls", "wall_ns", *first.events(), *first.work()], "")
+        for report in self.reports:
+            self._take(report)
+
+    @classmethod
+    def read(cls, path: str, metrics: Metrics) -> Side:
+        """Reads a report, or a folder of them."""
+        if not (paths := _paths_at(path)):
+            raise CompareError(f"there is no .json file in {path}")
+        return cls(path, [(each, _merge.read(each)) for each in paths], metrics)
+
+    def name_for(self, typed: str) -> str:
+        """Its own name for something in any spelling, or nothing."""
+        return next(filter(None, (report._column_named(typed) for report in self.reports)), "")
+
+    def _check_alike(self, files: list[_Part]) -> None:
+        first_path, first = files[0]
+        paths: dict[str, str] = {}
+        for path, file in files:
+            if (file.scope, {*file.events, *file.work}) != (
+                self.scope,
+                {*first.events, *first.work},
+            ):
+                raise CompareError(f"{path} and {first_path} differ in their events, work or scope")
+            for source in file.sources:
+                if paths.setdefault(source, path) != path:
+                    raise CompareError(
+                        f"{path} holds the same recording as {paths[source]}, so it is no other run"
+                    )
+
+    def _merge(self, run: list[_Part], metrics: Metrics) -> Report:
+        merger = _merge.Merger()
+        for path, file in run:
+            merger.add(path, file)
+        report = merger.finish()
+        for name, formula in metrics:
+            try:
+                report._define_metric(name, formula)
+            except PapiError as error:
+                raise CompareError(f"for {self.label}, {error.cause}") from None
+        ranks = len({row[0] for _, file in run for row in file.rows})
+        launched = max(file.launched_ranks for _, file in run)
+        if ranks < launched:
+            self.flaws[f"a run of {self.label} has {ranks} of its {launched} ranks"] = None
+        self.notes.update(dict.fromkeys(report.warnings()))
+        return report
+
+    def _take(self, report: Report) -> None:
+        events, work, ratios = report.events(), report.work(), report.ratios()
+        for name, formula in zip(ratios, report.formulas()):
+            if self.formulas.setdefault(name, bare := formula.replace(" ", "")) != bare:
+                raise CompareError(f"the runs of {self.label} have different formulas for {name}")
+        for total in report.totals():
+            figures: dict[str, float] = {"calls": total.calls, "wall_ns": total.wall_ns}
+            figures.update(zip(events, total.counts))
+            figures.update({name: report.count(name, total.region) for name in work})
+            figures.update(zip(ratios, total.ratios))
+            values = self.values.setdefault(total.region, {})
+            for name, value in figures.items():
+                if not math.isnan(value):
+                    values.setdefault(name, []).append(value)
+            if total.is_partial:
+                self.partial.add(total.region)

@@ -1,0 +1,198 @@
+"""Gathers a pytest session's counts into one report, and shows, saves and compares it."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+from dataclasses import replace
+from statistics import median
+from typing import Any, Generator
+
+import pytest
+
+import papi
+from papi import _merge, _report_file
+from papi._cli import options
+from papi._compare import forms
+from papi._compare.comparison import Comparison, Limit, spread
+from papi._compare.side import CompareError, Side
+from papi._pytest_counters import Counters
+from papi._terminal import columns, number, printable
+
+_COUNTERS = "_papi_counters"
+_MOST_CALLS = 100_000  # a recorder's regions
+
+
+def _check_calls(warmup: object, repeats: object) -> tuple[int, int]:
+    if (
+        type(warmup) is int
+        and type(repeats) is int
+        and 0 <= warmup < warmup + repeats <= _MOST_CALLS
+    ):
+        return warmup, repeats
+    raise pytest.UsageError(
+        f"papi: warmup is {warmup!r} and repeats is {repeats!r}. They must be whole numbers from 0 "
+        f"and from 1, and at most {_MOST_CALLS:,} together."
+    )
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, papi.PapiError) and error.call == "report_read":
+        return printable(error.cause)  # Its cure is for a merge.
+    return printable(str(error))
+
+
+class Session:
+    """A plugin, in the main process and in each worker of xdist. Counts travel in test reports."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._option = config, config.option
+        self._files: list[tuple[str, _report_file.ReportFile]] = []
+        self._lines: list[str] = []
+        self._error = ""
+        # A test may change the working folder.
+        self._save = self._option.papi_save and str(
+            config.invocation_params.dir / self._option.papi_save
+        )
+        try:
+            self._read_options()
+        except (CompareError, argparse.ArgumentTypeError, papi.PapiError, OSError) as error:
+            raise pytest.UsageError(f"papi: {_cause(error)}") from None
+
+    def _read_options(self) -> None:
+        option = self._option
+        _check_calls(option.papi_warmup, option.papi_repeats)
+        self._limits = [Limit.parse(text) for text in option.papi_fail_over]
+        if self._limits and not option.papi_compare:
+            raise CompareError("--papi-fail-over needs a baseline from --papi-compare")
+        if self._save and (problem := options.check_output(self._save, "--papi-save")):
+            raise CompareError(problem)
+        if self._save and self._save.lower().endswith((".csv", ".txt", ".html", ".htm")):
+            raise CompareError("--papi-save writes JSON, so give its file another ending")
+        self._metrics = [options.metric(text) for text in option.papi_metric]
+        self._events = [*filter(None, options.split_events([option.papi_events or ""]))]
+        # Where some events count, one that was asked for by name must count too.
+        self._skips = not (self._events and papi.available())
+        self._baseline = None
+        if option.papi_compare:
+            self._baseline = Side.read(option.papi_compare, self._metrics)
+            if not self._events:
+                first = self._baseline.reports[0]
+                self._events = list(first.events())
+                self._metrics += zip(first.ratios(), first.formulas())
+        self._new_recorder().close()
+
+    def _new_recorder(self) -> papi.Recorder:
+        recorder = papi.Recorder(*self._events, skip_unavailable=self._skips, scope="process")
+        for metric in self._metrics:
+            recorder.define_metric(*metric)
+        return recorder
+
+    def counters_for(self, item: pytest.Item) -> Counters:
+        """The fixture's value."""
+        calls = {"warmup": self._option.papi_warmup, "repeats": self._option.papi_repeats}
+        for mark in reversed([*item.iter_markers("papi")]):
+            if mark.args or mark.kwargs.keys() - calls.keys():
+                raise pytest.UsageError("papi: its mark takes only warmup= and repeats=")
+            calls.update(mark.kwargs)
+        counters = Counters(self._new_recorder, *_check_calls(**calls))
+        setattr(item, _COUNTERS, counters)
+        return counters
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        """Gives a test that passed its counts."""
+        report = (yield).get_result()
+        counters = getattr(item, _COUNTERS, None)
+        if counters and counters._reports and report.when == "call" and report.passed:
+            report.papi_reports = counters._reports
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Keeps them."""
+        # xdist's loadgroup adds the group to the ID.
+        test = report.nodeid
+        if getattr(self._option, "dist", "") == "loadgroup" and test.rfind("@") > test.rfind("]"):
+            test = test.rpartition("@")[0]
+        for index, text in enumerate(getattr(report, "papi_reports", [])):
+            file = _report_file.from_document(json.loads(text))
+            self._files.append((printable(test) + f" #{index + 1}" * bool(index), file))
+
+    def _as_one_file(self) -> _report_file.ReportFile:
+        """A region for each test, with a row for each counted call."""
+        files = sorted(self._files, key=lambda each: each[0])
+        first = files[0][1]
+        rows: list[_report_file.Row] = []
+        calls: Counter[str] = Counter()
+        for test, file in files:
+            if file.events != first.events:
+                raise CompareError(f"{test} and {files[0][0]} could not count the same events")
+            for row in (row for row in file.rows if int(row[2][0]) > 0):
+                calls[test] += 1
+                rows.append((0, calls[test], [test], *row[3:]))
+        warnings = [f"{test}: {warning}" for test, file in files for warning in file.warnings]
+        return replace(first, rows=rows, warnings=warnings, launched_ranks=0)
+
+    def _conclude(self) -> bool:
+        """Tells whether a limit is broken."""
+        if not self._files:
+            if self._limits or self._save:
+                raise CompareError("no test that uses `counters` passed, so nothing was counted")
+            return False
+        file = self._as_one_file()
+        side = Side("this run", [("this run", file)], [])
+        self._lines = _summary(side, file)
+        is_broken = False
+        if self._baseline:
+            comparison = Comparison(self._baseline, side, self._limits)
+            self._lines += ["", *forms.as_table(comparison).splitlines()]
+            is_broken = bool(comparison.failures)
+        if self._save and (is_broken or not file.events):
+            why = "a limit is broken" if is_broken else "no event was counted"
+            self._lines.append(f"{self._option.papi_save} was not written, because {why}.")
+        elif self._save:
+            merger = _merge.Merger()
+            merger.add("this run", file)
+            self._lines.append(f"Wrote {merger.finish().write(self._save)}")
+        return is_broken
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Judges the counts, unless the run was cut short."""
+        is_whole = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        if hasattr(self._config, "workerinput") or self._option.collectonly or not is_whole:
+            return
+        try:
+            if self._conclude():
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        except (CompareError, papi.PapiError) as error:
+            self._error = f"ERROR: papi: {_cause(error)}"
+            session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        """Prints the tables."""
+        if self._lines or self._error:
+            terminalreporter.section("papi: counts for one call, in the whole process")
+        for line in self._lines + [self._error] * bool(self._error):
+            is_bad = line.startswith(("FAILED", "ERROR"))
+            terminalreporter.line(printable(line), red=is_bad, bold=is_bad)
+
+
+def _summary(side: Side, file: _report_file.ReportFile) -> list[str]:
+    names = [name for name in side.formulas if name != "calls"]
+    rows = [
+        [
+            *(
+                f"{number(median(values[name]))} {spread(values[name])}" if name in values else "-"
+                for name in names
+            ),
+            str(len(values["calls"])),
+            test,
+        ]
+        for [test], values in side.values.items()
+    ]
+    return [
+        *columns([[*names, "calls", "test"], *rows]),
+        *file.coverage,
+        *(f"Skipped {name}: {why}" for name, why in file.skipped),
+        *(f"Warning: {warning}" for warning in file.warnings),
+    ]

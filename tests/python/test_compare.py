@@ -1,0 +1,215 @@
+"""`papi compare`: what makes a run, what is a change, and what a limit does."""
+
+import itertools
+import json
+import random
+import sys
+
+import papi
+import pytest
+from papi._compare.comparison import Change, Comparison, Limit
+from papi._compare.side import CompareError, Side
+from workloads import FAULTS, ROOT, run_python, touch_pages
+
+_serial = itertools.count(1)
+
+
+def write(path, regions, rank=0, start=None, **members):
+    """A report in which each region has that many faults."""
+    serial = next(_serial)
+    rows = [
+        {
+            "rank": rank,
+            "thread": 1,
+            "region": name.split("/"),
+            "calls": 1,
+            "wall_ns": 1000,
+            "counts": {FAULTS: count},
+        }
+        for name, count in regions.items()
+    ]
+    recording = {"process": serial, "host": "a", "start": start or f"{serial:09}"}
+    document = {"format": 1, "events": [FAULTS], "sources": [str(serial)], "rows": rows}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({**document, "recordings": [recording], **members}))
+    return path
+
+
+def runs(folder, counts):
+    for index, count in enumerate(counts):
+        write(folder / f"{index}.json", {"load": count})
+    return folder
+
+
+def compare(*arguments):
+    return run_python("-m", "papi", "compare", *arguments)
+
+
+def faults_of(path):
+    return Side.read(str(path), []).values["load",][FAULTS]
+
+
+def judge(before, after, *limits):
+    sides = Side.read(str(before), []), Side.read(str(after), [])
+    return Comparison(*sides, [Limit.parse(limit) for limit in limits])
+
+
+@pytest.mark.covers("Report._column_named")
+def test_real_runs_fail_for_a_tenth_more_and_never_for_no_change(tmp_path):
+    recorder = papi.Recorder(FAULTS)
+
+    def measure(folder, pages):
+        (tmp_path / folder).mkdir()
+        for run in range(3):
+            recorder.reset()
+            with recorder.region("load"):
+                touch_pages(pages)
+            recorder.report().write(tmp_path / folder / f"{run}.json")
+        return tmp_path / folder
+
+    touch_pages(1)
+    base = measure("base", 300)
+    for trial in range(50):
+        assert not judge(base, measure(str(trial), 300), "page-faults=5%").failures
+    done = compare(base, measure("worse", 330), "--fail-over", "page-faults=5%")
+    assert done.returncode == 1
+    assert "(3 runs)" in done.stdout
+    assert "FAILED: perf::PAGE-FAULTS in load: +" in done.stdout
+    assert compare(base, tmp_path / "0", "--fail-over", "page-faults=5%").returncode == 0
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 10, 30])
+def test_noise_is_seldom_a_change_and_a_clear_change_is_seldom_noise(count):
+    chance = random.Random(count)
+
+    def verdicts(rise, deviation):
+        def draw(mean):
+            return [round(chance.gauss(mean, deviation)) for _ in range(count)]
+
+        return [Change(("a",), "n", draw(1000), draw(1000 + rise)).verdict for _ in range(500)]
+
+    assert sum(verdict in ("rose", "fell") for verdict in verdicts(0, 100)) <= (
+        10 if count == 2 else 5
+    )
+    assert verdicts(100, 2 if count < 5 else 10).count("rose") >= 495
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ([10] * 3, [11] * 3, "rose"),
+        ([100, 100, 100, 100, 900], [110] * 5, "rose"),
+        ([0, 0, 0, 0, 1], [1, 1, 1, 1, 0], "noise"),
+        ([100, 140, 60], [120], "noise"),
+        ([100, 101, 99], [80], "fell"),
+        ([0], [3], "rose"),
+    ],
+)
+def test_verdicts(before, after, verdict):
+    assert Change(("a",), "n", before, after).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("after", "limit", "fails"),
+    [(105, "5%", False), (106, " +5 %", True), (50, "5%", False), (94, "-5%", True)]
+    + [(200, "-5%", False), (101, "0%", True), (99, "-0%", True)],
+)
+def test_a_limit_has_a_direction(tmp_path, after, limit, fails):
+    sides = runs(tmp_path / "a", [100]), runs(tmp_path / "b", [after])
+    assert bool(judge(*sides, f"faults={limit}").failures) == fails
+
+
+def test_a_rise_within_the_noise_passes_and_says_so(tmp_path):
+    sides = runs(tmp_path / "a", [100, 140, 60]), runs(tmp_path / "b", [120, 80, 150])
+    done = compare(*sides, "--fail-over", "page-faults=5%")
+    assert done.returncode == 0
+    assert "Unsure: perf::PAGE-FAULTS in load: +20.0%" in done.stdout
+
+
+def test_ranks_and_forked_workers_add_up_and_repeats_do_not(tmp_path):
+    for name, rank, count in ("d", 0, 1), ("a", 1, 2), ("b", 1, 20), ("c", 0, 10):
+        write(tmp_path / f"ranks/{name}.json", {"load": count}, rank, launched_ranks=2)
+    assert faults_of(tmp_path / "ranks") == [3, 30]
+    merged = papi.Report.read(*(tmp_path / f"ranks/{name}.json" for name in "ad"))
+    assert faults_of(merged.write(tmp_path / "merged.json")) == [3]
+    for name, start, count in ("a", "1", 1), ("b", "1", 2), ("c", "2", 10):
+        write(tmp_path / f"forks/{name}.json", {"load": count}, start=start)
+        write(tmp_path / f"folders/{name}/run.json", {"load": count}, start="1")
+    assert faults_of(tmp_path / "forks") == [3, 10]
+    assert faults_of(tmp_path / "folders") == [1, 2, 10]
+
+
+def test_the_runs_of_papi_stat_are_repeats(tmp_path):
+    for name, pages in ("a", 2000), ("b", 3000):
+        script = f"import mmap; mmap.mmap(-1, {pages} * mmap.PAGESIZE)[::mmap.PAGESIZE]"
+        options = ["-r", "3", "-e", "page-faults", "-o", tmp_path / f"{name}.json"]
+        run_python("-m", "papi", "stat", *options, "--", sys.executable, "-Sc", script)
+    metric = ["-m", "twice=2*{page-faults}", "--fail-over", "twice=1%"]
+    document = json.loads(
+        compare(tmp_path / "a.json", tmp_path / "b.json", *metric, "--json").stdout
+    )
+    assert document["before"]["runs"] == document["after"]["runs"] == 3
+    [change] = [change for change in document["changes"] if change["name"] == "twice"]
+    assert (change["verdict"], change["fails"], document["failed"]) == ("rose", True, True)
+
+
+def test_what_only_one_side_has_is_named_as_text(tmp_path):
+    hostile = "<script>\x1b"
+    before = write(tmp_path / "a.json", {"both": 1, "old": 1, hostile: 1}, metrics={"m": "1"})
+    after = write(tmp_path / "b.json", {"both": 1, "both/new": 1, hostile: 2})
+    done = compare(before, after, "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    for shown in done.stdout, page:
+        for note in "a.json: old", "b.json: both/new", "a.json: m", "+100.0%":
+            assert note in shown
+        assert "\x1b" not in shown
+    assert "<script" not in page
+
+
+@pytest.mark.parametrize(
+    ("members", "limit", "complaint"),
+    [
+        ({}, "task-clock", "a.json has no task-clock"),
+        ({"events": [], "rows": []}, "page-faults", "b.json has no page-faults"),
+        ({"rows": []}, "page-faults", "no value in any region"),
+        ({"metrics": {"m": "2"}}, "m", "different formulas"),
+        ({"metrics": {"m": "1 / ({perf::PAGE-FAULTS} - 7)"}}, "m", "only one side has a value"),
+        ({"launched_ranks": 4}, "page-faults", "1 of its 4 ranks"),
+        ({"coverage": ["User and kernel code were counted."]}, "page-faults", "kernel's share"),
+        ({"scope": "process"}, "page-faults", "process scope"),
+    ],
+)
+def test_a_limit_that_cannot_be_judged_is_an_error(tmp_path, members, limit, complaint):
+    before = write(tmp_path / "a.json", {"load": 9}, metrics={"m": "1/({perf::PAGE-FAULTS}-7)"})
+    after = write(tmp_path / "b.json", {"load": 7}, **members)
+    with pytest.raises(CompareError, match=complaint):
+        judge(before, after, f"{limit}=5%")
+
+
+def test_a_limit_on_a_partial_region_is_an_error(tmp_path):
+    recorder = papi.Recorder(FAULTS)
+    recorder.begin("load")
+    after = recorder.report().write(tmp_path / "b.json")
+    with pytest.raises(CompareError, match="only partial counts for load"):
+        judge(write(tmp_path / "a.json", {"load": 9}), after, "page-faults=5%")
+
+
+def test_bad_input_exits_with_2_and_loses_nothing(tmp_path):
+    good = write(tmp_path / "good.json", {"load": 1})
+    content = good.read_text()
+    (tmp_path / "empty").mkdir()
+    (runs(tmp_path / "copied", [1]) / "copy.json").symlink_to("0.json")
+    for arguments, complaint in [
+        ([tmp_path / "none.json"], "cannot be read"),
+        ([ROOT / "README.md"], "not a JSON report"),
+        ([tmp_path / "empty"], "no .json file"),
+        ([tmp_path / "copied"], "same recording"),
+        ([good, "--fail-over", "page-faults=0.05"], "like page-faults=5%"),
+        ([good, "--fail-over", "cycles=5%"], "has no cycles"),
+        ([good, "--html", good], "over"),
+        ([good, "--html", tmp_path / "none/page.html"], "none/page.html"),
+    ]:
+        done = compare(good, *arguments)
+        assert done.returncode == 2
+        assert complaint in done.stderr
+    assert good.read_text() == content
