@@ -42,14 +42,14 @@ static const char *read_level(pg_infix *reader, const char *text, int level, int
     text = read_level(reader, text + 1, 0, depth + 1);
     return !text          ? NULL
            : *text == ')' ? skip_spaces(text + 1)
-                          : pg_infix_refuse(reader, text, "one of + - * / ) must come");
+                          : pg_infix_refuse(reader, text, "an operator or ) is missing");
 }
 
 bool pg_infix_read(pg_infix *reader, const char *text) {
     const char *rest = read_level(reader, text, 0, 0);
     if (rest && *rest) {
         pg_infix_refuse(reader, rest,
-                        *rest == ')' ? "no bracket is open" : "one of + - * / must come");
+                        *rest == ')' ? "no bracket is open" : "an operator is missing");
     }
     return rest && !*rest;
 }
@@ -63,7 +63,7 @@ static const char *copy_operand(pg_infix *reader, const char *text) {
     size_t letters = *text == 'N' || *text == 'n';
     size_t digits = strspn(text + letters, "0123456789");
     if (digits == 0 && *text != '#') {
-        return pg_infix_refuse(reader, text, "an operand must come");
+        return pg_infix_refuse(reader, text, "an operand is missing");
     }
     size_t length = digits ? digits : 1;
     pg_text_printf(((papis_form *)reader)->postfix, "%s%.*s|", letters ? "N" : "", (int)length,

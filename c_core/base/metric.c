@@ -97,7 +97,7 @@ static const char *read_operand(pg_infix *reader, const char *text) {
     }
     return pg_infix_refuse(reader, text,
                            length ? "an event or a work count needs braces around its name"
-                                  : "a number, a {name}, calls, wall_ns or ( must come");
+                                  : "a number, a {name}, calls or wall_ns is missing");
 }
 
 static int fail_at(const char *name, const char *text, const char *place, int code,
@@ -107,13 +107,13 @@ static int fail_at(const char *name, const char *text, const char *place, int co
         column += (*byte & 0xc0) != 0x80; /* which continues a character */
     }
     pg_text where = {0};
-    pg_text_printf(&where, *place ? "column %d, \"%.100s\"" : "its end", column,
+    pg_text_printf(&where, *place ? "column %d, \"%.100s\"" : "column %d, its end", column,
                    pg_show(place).text);
-    pg_fail(error, code, call,
-            code == PAPI_EINVAL ? "A formula is like {page-faults} / (calls * 1e3)."
-                                : "Name an event that is counted, or a work count.",
-            "in the formula of %.100s, %s at %s", pg_show(name).text, problem,
-            pg_text_string(&where));
+    pg_fail(
+        error, code, call,
+        code == PAPI_EINVAL ? "A formula is like {page-faults} / (calls * 1e3)."
+                            : "Count that event, or define that work count. A metric is no term.",
+        "in the formula of %.100s, %s at %s", pg_show(name).text, problem, pg_text_string(&where));
     pg_text_free(&where);
     return code;
 }
@@ -157,7 +157,7 @@ int pg_metric_read(pg_metric *metric, const char *name, const char *text, pg_ter
                          pg_show(name).text, PG_MAX_FORMULA_STEPS, PG_MAX_METRIC_TEXT - 1);
     } else if (work.unknown) {
         status = fail_at(name, text, work.unknown, PAPI_ENOEVNT,
-                         "something that is not counted is named", call, error);
+                         "the name is neither a counted event nor a work count", call, error);
         pg_text term = {0};
         pg_text_bytes(&term, work.unknown + 1, strcspn(work.unknown + 1, "}"));
         pg_error_set_event(error, pg_show(pg_text_string(&term)).text);

@@ -1,10 +1,9 @@
 /* Sorts a plan's terms into groups, and opens them. */
 #define _GNU_SOURCE
-#include "counting/groups.h"
+#include "counting/opening.h"
 
 #include "base/descriptors.h"
 #include "base/lock.h"
-#include "base/threads.h"
 #include "counting/user_reads.h"
 
 #include <errno.h>
@@ -13,17 +12,6 @@
 #include <unistd.h>
 
 enum { ANY = -1, THIS_THREAD = 0 };
-
-/* An opening in progress. */
-typedef struct opening {
-    pg_counters *counters;
-    const pg_plan *plan;
-    pg_refusal *refusal;
-    int thread, cpu; /* as perf_event_open takes them */
-    int domain;
-    bool counts_itself; /* this thread, and none that it starts */
-    bool inherits;
-} opening;
 
 /* Terms with the same home can share a group. */
 typedef struct home {
@@ -37,7 +25,7 @@ static bool is_software(const struct perf_event_attr *request) {
 }
 
 /* On a hybrid CPU, software events would stop with the hardware events of one kind of core. */
-static home home_of(const opening *work, size_t term) {
+static home home_of(const pg_opening *work, size_t term) {
     const pg_event *event = work->counters->terms[term].event;
     const struct perf_event_attr *request = &event->encoding.request;
     home its = {FIRST_TYPE + (event->only_kind ? event->only_kind->type : request->type),
@@ -51,7 +39,7 @@ static home home_of(const opening *work, size_t term) {
 }
 
 /* Multiplexed terms take their turns one by one. */
-static bool are_together(const opening *work, size_t first, size_t second) {
+static bool are_together(const pg_opening *work, size_t first, size_t second) {
     if (work->plan->multiplex) {
         return first == second;
     }
@@ -59,7 +47,7 @@ static bool are_together(const opening *work, size_t first, size_t second) {
     return one.pmu == other.pmu && one.cpu == other.cpu;
 }
 
-static void link_group(pg_counters *counters, pg_group *group) {
+void pg_group_link(pg_counters *counters, pg_group *group) {
     pg_group *first = counters->groups;
     group->next = NULL;
     group->previous = first ? first->previous : group;
@@ -77,7 +65,7 @@ static pg_group *add_group(pg_counters *counters, size_t room) {
     group->bytes = bytes;
     group->latest = (void *)&group->members[room];
     group->base = (void *)&group->latest->counts[room];
-    link_group(counters, group);
+    pg_group_link(counters, group);
     return group;
 }
 
@@ -92,7 +80,7 @@ struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain) {
     return request;
 }
 
-static struct perf_event_attr request_for(const opening *work, const pg_event *term) {
+static struct perf_event_attr request_for(const pg_opening *work, const pg_event *term) {
     struct perf_event_attr request = pg_request_in_domain(term, work->domain);
     request.inherit = work->inherits;
     request.read_format =
@@ -112,7 +100,7 @@ int pg_open_request(struct perf_event_attr request, int thread, int cpu, int lea
 }
 
 /* The statuses that libpapi gives for the same errors. */
-static int refuse(pg_refusal *refusal, const pg_event *event) {
+int pg_opening_refuse(pg_refusal *refusal, const pg_event *event) {
     *refusal = (pg_refusal){.kernel_error = errno, .event = event, .option = "the set's options"};
     switch (errno) {
     case EPERM:
@@ -137,7 +125,7 @@ static int refuse(pg_refusal *refusal, const pg_event *event) {
 }
 
 /* The kernel takes a group that the PMU could hold, although a watchdog has one of its counters. */
-static int prove(const opening *work, pg_group *group, bool is_all_core) {
+static int prove(const pg_opening *work, pg_group *group, bool is_all_core) {
     if (*work->counters->pmu_users > 0) {
         pg_yield_counters();
     }
@@ -159,7 +147,8 @@ static int prove(const opening *work, pg_group *group, bool is_all_core) {
 }
 
 /* Opens the group that `first` leads. `kind` is NULL unless it is one of several kinds of core. */
-static int open_group(const opening *work, size_t first, const pg_core_kind *kind, bool is_last) {
+static int open_group(const pg_opening *work, size_t first, const pg_core_kind *kind,
+                      bool is_last) {
     static _Thread_local atomic_int pmu_users;
     pg_counters *counters = work->counters;
     const pg_plan *plan = work->plan;
@@ -174,7 +163,7 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
     }
     pg_group *group = add_group(counters, size);
     if (!group) {
-        return refuse(work->refusal, counters->terms[first].wanted_for);
+        return pg_opening_refuse(work->refusal, counters->terms[first].wanted_for);
     }
     int cpu = home_of(work, first).cpu;
     bool is_own = work->counts_itself && cpu == ANY && in_core > 0;
@@ -205,7 +194,7 @@ static int open_group(const opening *work, size_t first, const pg_core_kind *kin
         }
         int descriptor = pg_open_request(request, work->thread, cpu, group->leader);
         if (descriptor < 0) {
-            return refuse(work->refusal, counters->terms[term].wanted_for);
+            return pg_opening_refuse(work->refusal, counters->terms[term].wanted_for);
         }
         group->members[group->size++] = (pg_member){.descriptor = descriptor, .term = term};
         group->leader = group->members[0].descriptor;
@@ -227,7 +216,7 @@ bool pg_can_choose_kind(const pg_core_kind *kind) {
     return descriptor >= 0 || (errno != ENOENT && errno != EINVAL);
 }
 
-static int open_on_each_kind(const opening *work, size_t first) {
+static int open_on_each_kind(const pg_opening *work, size_t first) {
     size_t count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&count);
     home its = home_of(work, first);
@@ -246,7 +235,7 @@ static int open_on_each_kind(const opening *work, size_t first) {
     return status;
 }
 
-static int open_terms(const opening *work) {
+static int open_terms(const pg_opening *work) {
     int status = PAPI_OK;
     for (size_t term = 0; term < work->counters->term_count && status == PAPI_OK; term++) {
         size_t first = 0;
@@ -259,7 +248,7 @@ static int open_terms(const opening *work) {
 }
 
 /* With no event yet, one that counts nothing shows whether the options can work. */
-static int try_options(const opening *work) {
+static int try_options(const pg_opening *work) {
     struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
                                       .config = PERF_COUNT_SW_DUMMY,
                                       .disabled = true,
@@ -267,13 +256,17 @@ static int try_options(const opening *work) {
     bool has_target = work->thread != ANY || work->cpu != ANY;
     int descriptor = pg_descriptors_open_for(request, work->thread, has_target ? work->cpu : 0, -1);
     if (descriptor < 0) {
-        return refuse(work->refusal, NULL);
+        return pg_opening_refuse(work->refusal, NULL);
     }
     close(descriptor);
     return PAPI_OK;
 }
 
-static void close_group(pg_counters *counters, pg_group *group, bool is_inherited) {
+int pg_opening_open(const pg_opening *work) {
+    return work->counters->term_count ? open_terms(work) : try_options(work);
+}
+
+void pg_group_close(pg_counters *counters, pg_group *group, bool is_inherited) {
     /* A child that is between fork and exec would keep it counting. */
     if (!is_inherited && counters->is_running) {
         pg_group_switch(group, false);
@@ -291,7 +284,7 @@ static void close_group(pg_counters *counters, pg_group *group, bool is_inherite
 }
 
 /* Closes `first` and the groups after it. */
-static void close_from(pg_counters *counters, pg_group *first, bool is_inherited) {
+void pg_groups_close_from(pg_counters *counters, pg_group *first, bool is_inherited) {
     if (first == counters->groups) {
         counters->groups = counters->only_group = NULL;
     } else if (first) {
@@ -300,83 +293,14 @@ static void close_from(pg_counters *counters, pg_group *first, bool is_inherited
     }
     for (pg_group *group = first, *next = NULL; group; group = next) {
         next = group->next;
-        close_group(counters, group, is_inherited);
+        pg_group_close(counters, group, is_inherited);
     }
-}
-
-static void close_threads(void *context) {
-    pg_groups_close(((opening *)context)->counters, false);
-}
-
-static int open_thread(void *context, int thread) {
-    opening *work = context;
-    pg_counters *counters = work->counters;
-    pg_group *earlier = counters->groups ? counters->groups->previous : NULL;
-    work->thread = thread;
-    int status = counters->term_count ? open_terms(work) : try_options(work);
-    pg_group *first = earlier ? earlier->next : counters->groups;
-    if (status != PAPI_OK) {
-        close_from(counters, first, false);
-        /* A trial took this request, but a group cannot grow while its thread forks or ends. */
-        int why = work->refusal->kernel_error;
-        return why == EINVAL || why == ENODEV ? EAGAIN : why;
-    }
-    for (pg_group *group = first; group && !work->plan->from_exec; group = group->next) {
-        /* A member that joins a running group waits for the group's next turn. */
-        pg_group_switch(group, false);
-        pg_group_switch(group, true);
-    }
-    return 0;
-}
-
-static size_t keep_idle_threads(void *context, int *kept) {
-    pg_counters *counters = ((opening *)context)->counters;
-    pg_group *group = counters->groups;
-    size_t count = 0;
-    counters->groups = NULL;
-    while (group) {
-        int thread = group->thread;
-        bool is_idle = pg_group_fetch(group) == (long)group->bytes && group->latest->enabled == 0;
-        for (pg_group *next = NULL; group && group->thread == thread; group = next) {
-            next = group->next;
-            if (is_idle) {
-                link_group(counters, group);
-            } else {
-                close_group(counters, group, false);
-            }
-        }
-        if (is_idle) {
-            kept[count++] = thread;
-        }
-    }
-    return count;
-}
-
-static int open_process(opening *work, const char *call, papigen_error *error) {
-    const pg_plan *plan = work->plan;
-    pg_refusal *refusal = work->refusal;
-    work->thread = plan->process;
-    int status = work->counters->term_count ? open_terms(work) : try_options(work);
-    /* A process can outlive its first thread. */
-    if (status == PAPI_OK ? plan->is_trial : refusal->kernel_error != ESRCH) {
-        return status;
-    }
-    close_threads(work);
-    work->inherits = true;
-    int why = pg_cover_process(plan->process,
-                               &(pg_opener){open_thread, close_threads, work, keep_idle_threads});
-    if (why == 0 || (status = pg_fail_cover(plan->process, why, call, error)) != PAPI_OK) {
-        *refusal = (pg_refusal){0};
-        return why == 0 ? PAPI_OK : status;
-    }
-    errno = why;
-    return refuse(refusal, refusal->event);
 }
 
 int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
                    const char *call, papigen_error *error) {
-    opening work = {counters,          plan, refusal,
-                    (int)plan->attach, ANY,  .domain = pg_plan_domain(plan)};
+    pg_opening work = {counters,          plan, refusal,
+                       (int)plan->attach, ANY,  .domain = pg_plan_domain(plan)};
     int granularity = pg_plan_granularity(plan);
     if (granularity != PAPI_GRN_THR && granularity != PAPI_GRN_SYS) {
         return pg_fail(error, PAPI_EINVAL, call, "Count a thread, or attach the set to a CPU.",
@@ -388,7 +312,7 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
                        plan->attach ? "thread" : "process");
     }
     if (plan->process) {
-        return open_process(&work, call, error);
+        return pg_opening_cover_process(&work, call, error);
     }
     if (granularity == PAPI_GRN_SYS) {
         bool is_cpu = pg_component(pg_plan_component(plan))->is_cpu;
@@ -399,7 +323,7 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
     work.counts_itself = work.thread == THIS_THREAD && !plan->inherit;
     /* Threads that were started earlier would go on being counted. */
     counters->needs_new_descriptors |= plan->inherit;
-    int status = counters->term_count ? open_terms(&work) : try_options(&work);
+    int status = pg_opening_open(&work);
     pg_group *first = counters->groups;
     if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
         home_of(&work, 0).cpu == work.cpu) {
@@ -409,5 +333,5 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
 }
 
 void pg_groups_close(pg_counters *counters, bool is_inherited) {
-    close_from(counters, counters->groups, is_inherited);
+    pg_groups_close_from(counters, counters->groups, is_inherited);
 }

@@ -93,13 +93,6 @@ pg_function pg_find_function(void *from, const char *name) {
     return function;
 }
 
-bool pg_is_in_libpapi(pg_function function) {
-    Dl_info its, libpapi;
-    return dladdr((void *)(uintptr_t)function, &its) &&
-           dladdr((void *)(uintptr_t)pg_papi.PAPI_library_init, &libpapi) &&
-           its.dli_fbase == libpapi.dli_fbase;
-}
-
 /* An add-on library may supply a function that the header declares and libpapi lacks. */
 static void *find_symbol(const char *name) {
     void *address = dlsym(library, name);

@@ -21,6 +21,5 @@ const char *pg_library_path(void);
 typedef void (*pg_function)(void);
 /* As dlsym, for a function. */
 pg_function pg_find_function(void *library, const char *name);
-bool pg_is_in_libpapi(pg_function function);
 
 #endif

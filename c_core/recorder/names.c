@@ -37,11 +37,12 @@ int pg_track_place(pg_track *track, pg_region *open, const pg_place *place, pg_t
         }
     }
     size_t depth = open->depth == 0 ? place->depth : 0;
-    for (size_t i = 0; i < depth; i++, open = &(*tally)->region) {
+    for (size_t i = 0; i < depth; i++) {
         int status = pg_track_region(track, open, place->under[i], tally, call, error);
-        if (status != 0) {
+        if (!*tally) {
             return status;
         }
+        open = &(*tally)->region;
     }
     return pg_track_region(track, open, place->name, tally, call, error);
 }

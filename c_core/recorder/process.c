@@ -23,7 +23,7 @@ typedef struct caller_stack {
 typedef struct pg_process_meter {
     pg_counters counters;
     void *stacks; /* a search tree of the callers that have open calls */
-    size_t open_regions;
+    size_t stack_count, open_regions;
     bool has_overlap;
 } pg_process_meter;
 
@@ -122,6 +122,7 @@ static void pop(pg_process_meter *meter, caller_stack *stack) {
     free(ended);
     if (!stack->innermost) {
         tdelete(stack, &meter->stacks, compare_callers);
+        meter->stack_count--;
         free(stack);
     }
 }
@@ -136,6 +137,7 @@ static caller_stack *push(pg_process_meter *meter, uint64_t caller, pg_tally *ta
             free(stack);
             stack = NULL;
         }
+        meter->stack_count += stack != NULL;
     }
     if (!call || !stack) {
         free(call);
@@ -159,6 +161,9 @@ static size_t open_from(const pg_region *region) {
 
 pg_tally *pg_process_innermost(pg_recorder *recorder, uint64_t caller) {
     const caller_stack *stack = stack_of(recorder->process, caller);
+    if (!stack && recorder->process->stack_count == 1) {
+        stack = *(caller_stack **)recorder->process->stacks; /* a node starts with its key */
+    }
     return stack ? stack->innermost->tally : NULL;
 }
 
@@ -239,6 +244,7 @@ void pg_process_after_fork(pg_recorder *recorder) {
     pg_track *track = recorder->tracks;
     track->thread = getpid();
     track->innermost = own ? &own->innermost->tally->region : &track->regions.root;
+    meter->stack_count = own != NULL;
     meter->open_regions = open_from(track->innermost);
     pg_track_restart(track);
 }

@@ -213,7 +213,7 @@ void pg_coverage_note(pg_recorder *recorder, pg_text *lines);
 #define PG_LIGHT_CALLER (UINT64_C(1) << 63)
 int pg_process_open(pg_recorder *recorder, const char *call, papigen_error *error);
 void pg_process_free(pg_recorder *recorder);
-/* The caller's innermost open region, or NULL. */
+/* The caller's innermost open region, or else that of the only caller that has any, or NULL. */
 pg_tally *pg_process_innermost(pg_recorder *recorder, uint64_t caller);
 int pg_process_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place,
                      const char *call, papigen_error *error);

@@ -100,8 +100,8 @@ static int choose_one(pg_recorder *recorder, const char *text, bool skip_unavail
 }
 
 static bool is_skipped(const pg_recorder *recorder, const char *name) {
-    const pg_report skipped = {.events = recorder->outline->skipped_events};
-    return pg_report_find_event(&skipped, name) < skipped.events.count;
+    const pg_texts *skipped = &recorder->outline->skipped_events;
+    return pg_events_find(skipped, name) < skipped->count;
 }
 
 static const char *find_skipped(void *recorder, const char *name, size_t *term) {
@@ -109,7 +109,7 @@ static const char *find_skipped(void *recorder, const char *name, size_t *term) 
     *term = PG_FIRST_COUNT;
     return is_skipped(recorder, name) || is_skipped(recorder, DEFAULT_EVENTS) ||
                    pg_texts_find(&outline->work, name) < outline->work.count ||
-                   pg_report_find_event(outline, name) < outline->events.count
+                   pg_events_find(&outline->events, name) < outline->events.count
                ? name
                : NULL;
 }
@@ -150,7 +150,7 @@ static int take_group(pg_recorder *recorder, const papigen_event_group *group, c
     pg_report *outline = recorder->outline;
     int status = 0;
     for (size_t i = 0; status == 0 && i < group->events_count; i++) {
-        if (pg_report_find_event(outline, group->events[i]) == outline->events.count) {
+        if (pg_events_find(&outline->events, group->events[i]) == outline->events.count) {
             status = choose_one(recorder, group->events[i], true, call, error);
         }
     }
@@ -175,17 +175,21 @@ static int choose_group(pg_recorder *recorder, const char *name, bool skip_unava
     return status;
 }
 
+static bool is_group(const char *event) {
+    return event && event[0] == '@';
+}
+
 /* Groups come last, because they make do with the counters that are left. */
 static int choose_all(pg_recorder *recorder, const char *const *events, size_t count,
                       bool skip_unavailable, const char *call, papigen_error *error) {
     int status = 0;
     for (size_t i = 0; status == 0 && i < count; i++) {
-        if (!events[i] || events[i][0] != '@') {
+        if (!is_group(events[i])) {
             status = choose_one(recorder, events[i], skip_unavailable, call, error);
         }
     }
     for (size_t i = 0; status == 0 && i < count; i++) {
-        if (events[i][0] == '@') {
+        if (is_group(events[i])) {
             status = choose_group(recorder, events[i] + 1, skip_unavailable, call, error);
         }
     }

@@ -1,7 +1,5 @@
-/* A report's work counts and formulas, and the names by which users mean its figures. */
+/* A report's work counts and formulas. */
 #define _GNU_SOURCE
-#include "events/names.h"
-#include "libpapi/session.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -33,53 +31,6 @@ static const struct {
 };
 _Static_assert(sizeof built_in / sizeof *built_in == PG_BUILT_IN_RATIOS, "count them again");
 
-size_t pg_texts_find(const pg_texts *texts, const char *text) {
-    size_t index = 0;
-    while (index < texts->count && strcasecmp(texts->items[index], text) != 0) {
-        index++;
-    }
-    return index;
-}
-
-static bool is_short_for(const char *name, const char *text) {
-    static const char *const prefixes[] = {"perf::", "PAPI_"};
-    bool is_short = false;
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
-        is_short |=
-            pg_has_prefix(name, prefixes[i]) && strcasecmp(name + strlen(prefixes[i]), text) == 0;
-    }
-    return is_short;
-}
-
-static bool is_alias(const char *name, const pg_event *event) {
-    const pg_event *own = NULL;
-    const char *qualifiers = strchrnul(pg_without_prefix(name), ':');
-    return pg_event_find(name, &own, "", NULL) == 0 && pg_events_are_aliases(own, event) &&
-           pg_events_are_alike(own, event) &&
-           strcmp(qualifiers, strchrnul(pg_without_prefix(event->name), ':')) == 0;
-}
-
-/* PAPI is asked last, because a report may be read where there is none. */
-size_t pg_report_find_event(const pg_report *report, const char *text) {
-    const pg_texts *events = &report->events;
-    size_t found = pg_texts_find(events, text);
-    for (size_t i = 0; i < events->count && found == events->count; i++) {
-        found = is_short_for(events->items[i], text) ? i : found;
-    }
-    if (found < events->count || events->count == 0 || pg_enter("", NULL) != 0) {
-        return found;
-    }
-    const pg_event *event = NULL;
-    if (pg_event_find(text, &event, "", NULL) == 0) {
-        found = pg_texts_find(events, event->name);
-        for (size_t i = 0; i < events->count && found == events->count; i++) {
-            found = is_alias(events->items[i], event) ? i : found;
-        }
-    }
-    pg_leave();
-    return found;
-}
-
 static const char *event_at(const pg_report *report, size_t index, size_t *term) {
     *term = PG_FIRST_COUNT + index;
     return index < report->events.count ? report->events.items[index] : NULL;
@@ -100,7 +51,7 @@ static const char *find_term(void *context, const char *name, size_t *term) {
         *term = strcasecmp(name, "calls") == 0 ? PG_CALLS : PG_WALL;
         return *term == PG_CALLS ? "calls" : "wall_ns";
     }
-    return event_at(report, pg_report_find_event(report, name), term);
+    return event_at(report, pg_events_find(&report->events, name), term);
 }
 
 static size_t find_ratio(const pg_report *report, const char *name) {
@@ -139,10 +90,7 @@ static int check_name_is_free(const pg_report *report, const char *name, const c
     static char *fixed[] = {"rank",  "thread",  "region",  "name",       "depth",
                             "calls", "wall_ns", "partial", "multiplexed"};
     const pg_texts columns = {fixed, sizeof fixed / sizeof *fixed};
-    bool is_event = pg_texts_find(&report->events, name) < report->events.count;
-    for (size_t i = 0; i < report->events.count; i++) {
-        is_event |= is_short_for(report->events.items[i], name);
-    }
+    bool is_event = pg_events_find_plainly(&report->events, name) < report->events.count;
     size_t ratio = find_ratio(report, name);
     const char *owner = is_event                                                  ? "an event"
                         : pg_texts_find(&columns, name) < columns.count           ? "a fixed column"

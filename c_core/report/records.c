@@ -255,7 +255,7 @@ static int find_figure(const pg_report *report, const char *name, size_t *figure
                        papigen_error *error) {
     size_t work = pg_texts_find(&report->work, name);
     *figure = work < report->work.count ? pg_first_work(report) + work
-                                        : PG_FIRST_COUNT + pg_report_find_event(report, name);
+                                        : PG_FIRST_COUNT + pg_events_find(&report->events, name);
     if (work < report->work.count || *figure < pg_figure_count(report)) {
         return 0;
     }

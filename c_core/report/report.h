@@ -149,11 +149,14 @@ static inline pg_report *pg_report_use(papigen_report handle, const void *needed
 const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);
 
-/* metrics.c */
+/* spellings.c */
 /* The place among the texts, whatever the case, or else their count. */
 size_t pg_texts_find(const pg_texts *texts, const char *text);
-/* Likewise among the events, for any spelling. */
-size_t pg_report_find_event(const pg_report *report, const char *text);
+/* Likewise among events, with or without perf:: or PAPI_ in front, and then in any spelling. */
+size_t pg_events_find_plainly(const pg_texts *events, const char *text);
+size_t pg_events_find(const pg_texts *events, const char *text);
+
+/* metrics.c */
 /* Before any region. */
 int pg_report_define_work(pg_report *report, const char *name, const char *call,
                           papigen_error *error);

@@ -14,7 +14,8 @@ typedef struct pg_cadence {
     unsigned on_beat;
 } pg_cadence;
 
-void pg_cadence_note(pg_cadence *cadence, int64_t sample_time);
+/* On the thread that reads the buffer. */
+void pg_cadence_note(pg_cadence *cadence, int64_t sample_time, int sample_cpu);
 /* Gives when to look for the next sample, or INT64_MAX to be woken by it. */
 int64_t pg_cadence_next_look(const pg_cadence *cadence, int64_t now);
 

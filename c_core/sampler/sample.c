@@ -28,10 +28,10 @@ void pg_sample_request(struct perf_event_attr *request, unsigned stack_bytes) {
                 ? strtoul(line, NULL, 10)
                 : PERF_MAX_STACK_DEPTH;
     }
-    request->sample_type =
-        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
+    request->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+                           PERF_SAMPLE_CALLCHAIN;
     request->exclude_callchain_kernel = true;
-    request->sample_id_all = true; /* other records end with their time */
+    request->sample_id_all = true; /* other records end with their time and CPU */
     request->use_clockid = true;
     request->clockid = CLOCK_MONOTONIC;
 #ifdef REGISTERS
@@ -64,17 +64,19 @@ static void parse_registers(pg_sample *sample, const uint64_t *words, size_t cou
 }
 
 bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, const uint64_t *record) {
-    enum { ADDRESS = 1, IDS, TIME, CHAIN_LENGTH, CHAIN };
+    enum { ADDRESS = 1, IDS, TIME, CPU, CHAIN_LENGTH, CHAIN };
     _Static_assert((int)TIME == (int)PG_SAMPLE_TIME_WORD, "the time has moved");
     size_t count = header.size / sizeof *record;
     if (count < CHAIN || record[CHAIN_LENGTH] > count - CHAIN) {
         return false;
     }
-    uint32_t ids[2];
+    uint32_t ids[2], cpu;
+    memcpy(&cpu, &record[CPU], sizeof cpu);
     memcpy(ids, &record[IDS], sizeof ids);
     *sample = (pg_sample){
         .process = (int)ids[0],
         .thread = (int)ids[1],
+        .cpu = (int)cpu,
         .time = (int64_t)record[TIME],
         .is_in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
         .addresses = &record[CHAIN],

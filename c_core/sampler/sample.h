@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 typedef struct pg_sample {
-    int process, thread;
+    int process, thread, cpu;
     int64_t time; /* by CLOCK_MONOTONIC */
     bool is_in_kernel;
     const uint64_t *addresses; /* of the user's code that ran, then each return address */

@@ -28,7 +28,7 @@ typedef union record {
     } lost;
 } record;
 
-static void add_sample(pg_samples *samples, pg_id event, const record *taken) {
+static void add_sample(pg_samples *samples, pg_id event, const record *taken, pg_cadence *cadence) {
     pg_profile *profile = &samples->profile;
     pg_sample sample;
     pg_space *space = pg_sample_parse(&sample, taken->header, taken->words)
@@ -37,6 +37,7 @@ static void add_sample(pg_samples *samples, pg_id event, const record *taken) {
     if (!space) {
         return;
     }
+    pg_cadence_note(cadence, sample.time, sample.cpu);
     pg_stack stack;
     stack.profile = profile;
     profile->has_failed = false;
@@ -68,8 +69,7 @@ static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
     pg_buffer_take(buffer, taken.words);
     switch (taken.header.type) {
     case PERF_RECORD_SAMPLE:
-        pg_cadence_note(&buffer->cadence, (int64_t)taken.words[PG_SAMPLE_TIME_WORD]);
-        add_sample(samples, event, &taken);
+        add_sample(samples, event, &taken, &buffer->cadence);
         break;
     case PERF_RECORD_MMAP2:
         pg_spaces_map(&samples->spaces, (int)taken.map.process,
@@ -95,8 +95,9 @@ static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
 
 static uint64_t time_of_next(const pg_buffer *buffer) {
     struct perf_event_header header = pg_buffer_header(buffer);
-    size_t last = header.size / sizeof(uint64_t) - 1;
-    return pg_buffer_word(buffer, header.type == PERF_RECORD_SAMPLE ? PG_SAMPLE_TIME_WORD : last);
+    size_t before_cpu = header.size / sizeof(uint64_t) - 2;
+    return pg_buffer_word(buffer,
+                          header.type == PERF_RECORD_SAMPLE ? PG_SAMPLE_TIME_WORD : before_cpu);
 }
 
 /* A library may be loaded on one CPU and run on another, so the order matters. */

@@ -21,6 +21,7 @@ typedef struct reading {
     const char **events, **metrics, **formulas, **left_out, **reasons;
     /* Each name in the file, and the event that was taken for it or NULL. */
     const char *names[MOST_NAMES], *taken[MOST_NAMES];
+    const char *metric_names[PG_MAX_METRICS];
     size_t name_count, metric_count;
     bool has_too_many;
 } reading;
@@ -110,6 +111,13 @@ static int take_metric(reading *work, char *line, papigen_error *why) {
         return pg_fail(why, PAPI_EINVAL, "", "Split the group.", "there are over %d metrics",
                        PG_MAX_METRICS);
     }
+    for (size_t i = 0; i + 1 < work->metric_count; i++) {
+        if (strcasecmp(work->metric_names[i], name) == 0) {
+            return pg_fail(why, PAPI_EINVAL, "", "Rename one.",
+                           "an earlier metric is called %s too", pg_show(name).text);
+        }
+    }
+    work->metric_names[work->metric_count - 1] = name;
     pg_metric metric;
     int status = pg_metric_read(&metric, name, pg_trim(formula), find_or_take, work, "", why);
     if (status == PAPI_OK) {

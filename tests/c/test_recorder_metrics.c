@@ -138,7 +138,7 @@ static void random_formulas_are_read_or_refused(void) {
         }
         recorder = recorder ? recorder : RECORDER(FAULTS);
         if (papigen_recorder_define_metric(recorder, "m", formula, &error) != 0) {
-            CHECK(strstr(error.cause, " at column ") || strstr(error.cause, " at its end"));
+            CHECK(strstr(error.cause, " at column "));
             continue;
         }
         sound++;

@@ -16,7 +16,9 @@ func TestWorkersAddWorkUnderAnotherGoroutinesRegion(t *testing.T) {
 
 		solve := recorder.Region("solve")
 		ok(t, elsewhere(func() error {
-			fails(t, recorder.Add("items", 1), papi.ENOTRUN)
+			if err := recorder.Add("items", 7); options.Process != (err == nil) {
+				t.Error("only a region of the process takes another goroutine's work:", err)
+			}
 			sweep := recorder.RegionUnder([]string{"solve"}, "sweep")
 			defer sweep.End()
 			touch(5000)

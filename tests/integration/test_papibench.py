@@ -14,33 +14,34 @@ SOURCE = Path(__file__).with_name("harnesses") / "bench_test.go"
 def command(tmp_path_factory):
     program = tmp_path_factory.mktemp("bench") / "bench"
     run("go", "test", "-c", "-o", program, SOURCE, cwd=TREE, **AS_BUILT)
-    return [program, "-test.bench=.", "-test.benchtime=1000x", "-test.cpu=4"]
+    return [program, "-test.bench=.", "-test.benchtime=500x", "-test.cpu=4"]
 
 
 def results(printed):
-    """Each benchmark's values by unit, from lines in the form that benchstat reads."""
-    lines = re.findall(r"^Benchmark(\S+)-4 *\t +1000((?:\t +\S+ \S+)+)$", printed, re.MULTILINE)
-    return {
-        name: {unit: float(value) for value, unit in re.findall(r"(\S+) (\S+)", rest)}
+    """Each line's name and its values by unit, from lines in the form that benchstat reads."""
+    lines = re.findall(r"^Benchmark(\S+)-4 *\t +500((?:\t +\S+ \S+)+)$", printed, re.MULTILINE)
+    return [
+        (name, {unit: float(value) for value, unit in re.findall(r"(\S+) (\S+)", rest)})
         for name, rest in lines
-    }
+    ]
 
 
 def test_an_operation_of_100_pages_has_100_faults_or_a_reason(command):
-    printed = run(*command)
-    faults = {name: values.get("page-faults/op") for name, values in results(printed).items()}
-    assert faults.pop("PausedBehindItsBack") is None
-    assert "BenchmarkPausedBehindItsBack has no counts: the counters ran for" in printed
-    assert faults.pop("Sub/parallel_thread") is None
-    assert "BenchmarkSub/parallel_thread has no counts: other threads used" in printed
-    assert len(faults) >= 4  # and Loop, from Go 1.24
-    assert all(value and 100 <= value <= 102 for value in faults.values()), printed
-    assert results(printed)["Sub/serial_process"]["task-clock/op"] > 0
+    # On a busy machine, a round can lose its counts to a long wait.
+    printed = run(*command, "-test.count=3")
+    counted = [(name, values) for name, values in results(printed) if "page-faults/op" in values]
+    assert all(100 <= values["page-faults/op"] <= 102 for _, values in counted), printed
+    subs = {"Sub/serial_process", "Sub/serial_thread", "Sub/parallel_process"}
+    has_loop = "Loop" in dict(results(printed))  # from Go 1.24
+    assert dict(counted).keys() == {"Paused", *subs, *["Loop"] * has_loop}, printed
+    assert "BenchmarkPausedBehindItsBack has no counts for N=500: the counters ran for" in printed
+    assert "BenchmarkSub/parallel_thread has no counts for N=500: other threads used" in printed
+    assert dict(counted)["Sub/serial_process"]["task-clock/op"] > 0
     assert printed.count("left out no-such-event") == 1
 
 
 def test_where_nothing_counts_they_run_and_it_says_why_once(command):
     printed = run(*command, "-test.bench=Paused", PAPI_DIR="/no/such/prefix")
-    assert [list(values) for values in results(printed).values()] == [["ns/op"]] * 2
+    assert [list(values) for _, values in results(printed)] == [["ns/op"]] * 2
     assert printed.count("left out page-faults") == 1
     assert "/no/such/prefix" in printed

@@ -103,6 +103,8 @@ def test_noise_is_seldom_a_change_and_a_clear_change_is_seldom_noise(count):
         ([100, 140, 60], [120], "noise"),
         ([100, 101, 99], [80], "fell"),
         ([0], [3], "rose"),
+        ([1000, 1001, 1000], [2000, 2500, 9000], "rose"),
+        ([100, 100, 100], [100, 100, 5000], "noise"),
     ],
 )
 def test_verdicts(before, after, verdict):
@@ -111,8 +113,15 @@ def test_verdicts(before, after, verdict):
 
 @pytest.mark.parametrize(
     ("after", "limit", "fails"),
-    [(105, "5%", False), (106, " +5 %", True), (50, "5%", False), (94, "-5%", True)]
-    + [(200, "-5%", False), (101, "0%", True), (99, "-0%", True)],
+    [
+        (105, "5%", False),
+        (106, " +5 %", True),
+        (50, "5%", False),
+        (94, "-5%", True),
+        (200, "-5%", False),
+        (101, "0%", True),
+        (99, "-0%", True),
+    ],
 )
 def test_a_limit_has_a_direction(tmp_path, after, limit, fails):
     sides = runs(tmp_path / "a", [100]), runs(tmp_path / "b", [after])
@@ -124,6 +133,9 @@ def test_a_rise_within_the_noise_passes_and_says_so(tmp_path):
     done = compare(*sides, "--fail-over", "page-faults=5%")
     assert done.returncode == 0
     assert "Unsure: perf::PAGE-FAULTS in load: +20.0%" in done.stdout
+    assert "Passed" not in done.stdout
+    [doubt] = judge(sides[0], runs(tmp_path / "c", [100, 100, 400]), "faults=5%").verdicts()
+    assert "the mean is +100.0%" in doubt
 
 
 def test_ranks_and_forked_workers_add_up_and_repeats_do_not(tmp_path):
@@ -137,6 +149,24 @@ def test_ranks_and_forked_workers_add_up_and_repeats_do_not(tmp_path):
         write(tmp_path / f"folders/{name}/run.json", {"load": count}, start="1")
     assert faults_of(tmp_path / "forks") == [3, 10]
     assert faults_of(tmp_path / "folders") == [1, 2, 10]
+
+
+def test_workers_go_with_the_reset_before_them_and_an_idle_rank_is_not_missing(tmp_path):
+    for name, process, time in ("a", 1, 10), ("b", 1, 30), ("c", 2, 40), ("d", 3, 20):
+        recordings = [{"process": process, "start": "1"}]
+        sources = [f"0-{process}-0-{time}"]
+        write(tmp_path / f"a/{name}.json", {"load": time}, recordings=recordings, sources=sources)
+    assert faults_of(tmp_path / "a") == [30, 70]
+    write(tmp_path / "b/0.json", {"load": 1}, launched_ranks=2)
+    write(tmp_path / "b/1.json", {}, launched_ranks=2, sources=["1-5-0-5"])
+    assert judge(tmp_path / "b", tmp_path / "b", "faults=5%").outcome() == "Passed"
+
+
+def test_a_command_that_crashed_passes_no_limit(tmp_path):
+    for name, script in ("a", ":"), ("b", "kill -KILL $$"):
+        run_python("-m", "papi", "stat", "-o", tmp_path / f"{name}.json", "--", "sh", "-c", script)
+    with pytest.raises(CompareError, match="partial"):
+        judge(tmp_path / "a.json", tmp_path / "b.json", "page-faults=5%")
 
 
 def test_the_runs_of_papi_stat_are_repeats(tmp_path):
@@ -203,6 +233,7 @@ def test_bad_input_exits_with_2_and_loses_nothing(tmp_path):
         ([tmp_path / "none.json"], "cannot be read"),
         ([ROOT / "README.md"], "not a JSON report"),
         ([tmp_path / "empty"], "no .json file"),
+        ([tmp_path], "both of its own and in"),
         ([tmp_path / "copied"], "same recording"),
         ([good, "--fail-over", "page-faults=0.05"], "like page-faults=5%"),
         ([good, "--fail-over", "cycles=5%"], "has no cycles"),

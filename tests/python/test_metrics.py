@@ -68,15 +68,15 @@ def test_arithmetic(formula, expected):
 @pytest.mark.parametrize(
     ("formula", "complaint"),
     [
-        ("{page-faults} / / 2", 'must come at column 17, "/ 2"'),
-        ("({page-faults} / 2", r"\) must come at its end"),
+        ("{page-faults} / / 2", 'is missing at column 17, "/ 2"'),
+        ("({page-faults} / 2", r"\) is missing at column 19, its end"),
         ("calls) + 1", "no bracket is open at column 6"),
         ("page-faults / 2", "needs braces around its name at column 1"),
         ("2 * {page-faults", "not closed at column 5"),
-        ("calls calls", "must come at column 7"),
-        ("1 / {task-clock}", "not counted is named at column 5"),
-        ("1 / {page-faults:k}", "not counted is named at column 5"),
-        ("", "must come at its end"),
+        ("calls calls", "is missing at column 7"),
+        ("1 / {task-clock}", "nor a work count at column 5"),
+        ("1 / {page-faults:k}", "nor a work count at column 5"),
+        ("", "is missing at column 1, its end"),
         ("(" * 100_000, "over 8191 bytes"),
         ("(" * 1000, "nested too deeply"),
         ("calls" + "+calls" * 100, "over 128 terms"),
@@ -225,6 +225,7 @@ def test_a_users_group_takes_what_counts_and_names_the_rest(folder, text):
             "line 3: in the formula of m.* its end",
         ),
         ("metric m {page-faults}", "line 1: there is no ="),
+        ("metric m = {faults}\nmetric M = 1", "line 2: an earlier metric"),
         ("EVENTSET", "line 1: .*stands alone"),
         ("format 2", "the format is 2"),
         ("# nothing", "names no event"),
@@ -259,6 +260,16 @@ def test_the_commands_take_and_list_groups(tmp_path):
     for bad in ["-g", "none"], ["-m", "m={faults}+"], ["-m", "calls=1"]:
         done = run_python("-m", "papi", "stat", *bad, "--", "echo", "ran")
         assert (done.returncode, done.stdout) == (1, "")
+
+
+def test_papi_stat_computes_a_metric_from_the_mean_run(tmp_path):
+    metrics = ["-m", "rate={faults} / wall_ns * 1e9", "-m", "same={faults} * calls"]
+    done = run_python(
+        "-m", "papi", "stat", *metrics, "-r3", "-o", tmp_path / "a.json", "--", "true"
+    )
+    report = papi.Report.read(tmp_path / "a.json")
+    assert f"{values(report)['rate']:,.0f}    rate" in done.stderr
+    assert f"{report.count(FAULTS, ['true']) / 3:.4g}    same" in done.stderr
 
 
 def sweeps(recorder, region):
@@ -299,8 +310,10 @@ def test_threads_are_also_compared_by_a_regions_own_name():
 def test_a_caller_that_is_no_thread_has_its_own_work():
     recorder = papi.Recorder(FAULTS, scope="process", work="items")
     recorder._begin_under_for(threading.get_native_id(), ["solve"], "sweep")
-    with pytest.raises(papi.ENOTRUNError):
-        recorder.add("items", 1)
-    recorder._add_for(threading.get_native_id(), "items", 5)
+    recorder.add("items", 1)  # to the only region that is open
+    with recorder.region("other"):
+        recorder._add_for(threading.get_native_id(), "items", 4)
+        with pytest.raises(papi.ENOTRUNError):
+            on_another_thread(recorder.add, "items", 1)
     recorder._end_for(threading.get_native_id(), "sweep")
     assert recorder.report().count("items", ["solve", "sweep"]) == 5

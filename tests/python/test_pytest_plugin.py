@@ -74,6 +74,18 @@ def test_workers_counts_are_shown_with_no_option(run):
     assert re.search(r"\d  test_it.py::test_load\n", printed)
 
 
+def test_each_subtest_counts_once_and_a_failure_spoils_no_baseline(run, tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "def test_it(counters, subtests):\n"
+        "    for number in range(3):\n"
+        "        with subtests.test():\n"
+        "            assert counters(int, number) < 2\n"
+    )
+    status, printed = run("--papi-save", "base.json")
+    assert re.findall(r"(\d+)  test_it.py::test_it(.*)", printed) == [("10", ""), ("10", " #2")]
+    assert (status, (tmp_path / "base.json").exists()) == (1, False)
+
+
 def test_a_limit_that_nothing_was_counted_for_is_an_error(run):
     assert run("--papi-events", "page-faults", "--papi-save", "base.json", "-k", "load")[0] == 0
     for arguments, variables, complaint in [

@@ -5,82 +5,101 @@ import (
 	"runtime/metrics"
 	"testing"
 	"time"
+
+	"papigen/bindings/go/papi"
 )
 
-// Less than this may be the testing package's own work on a busy machine.
-const noticeable = 20 * time.Millisecond
+const (
+	// Less than this may be the testing package's own work around the benchmark.
+	noticeable = 500 * time.Microsecond
+	// Less than this may be a wait for the CPU.
+	longestWait = 20 * time.Millisecond
+)
 
-// timerWatch notices that b's timer was stopped or reset behind the counters' back. The testing
-// package has no hook for that, so the counts cannot be mended.
-type timerWatch struct {
-	since    time.Time
-	counted  time.Duration
-	switches uint64 // of the timer, by Counters
-	pauses   uint64 // before the last reset
+// cpuClock reads a running set of the task clock. Zero stands still.
+type cpuClock struct{ set papi.EventSet }
+
+func startClock(b *testing.B, isProcess bool) (cpuClock, error) {
+	set, err := startSet(b, []string{"task-clock"}, isProcess)
+	return cpuClock{set}, err
 }
 
-// worldPauses grows with each start and stop of a timer, from Go 1.22.
-func worldPauses() (count uint64) {
+func (clock cpuClock) now() time.Duration {
+	var used [1]int64
+	_ = clock.set.Read(used[:]) // If it fails, so do the counters, which say why.
+	return time.Duration(used[0])
+}
+
+// timerWatch notices that the counters ran while b's timer did not. The testing package has no hook
+// for that, so the counts cannot be mended.
+type timerWatch struct {
+	since   time.Time
+	counted time.Duration
+	process cpuClock
+	// These are from before the last reset.
+	pauses []uint64
+	used   time.Duration
+}
+
+// worldPauses has one for each start and stop of a timer, by length. It is empty before Go 1.22.
+func worldPauses() *metrics.Float64Histogram {
 	samples := []metrics.Sample{{Name: "/sched/pauses/total/other:seconds"}}
 	metrics.Read(samples)
-	if samples[0].Value.Kind() == metrics.KindFloat64Histogram {
-		for _, inBucket := range samples[0].Value.Float64Histogram().Counts {
-			count += inBucket
-		}
+	if samples[0].Value.Kind() != metrics.KindFloat64Histogram {
+		return &metrics.Float64Histogram{}
 	}
-	return count
+	return samples[0].Value.Float64Histogram()
 }
 
 func (watch *timerWatch) reset() {
-	*watch = timerWatch{pauses: worldPauses()}
+	watch.counted, watch.pauses, watch.used = 0, worldPauses().Counts, watch.process.now()
 }
 
 func (watch *timerWatch) start() {
-	watch.switches++
 	watch.since = time.Now()
 }
 
 func (watch *timerWatch) stop() {
-	watch.switches++
 	watch.counted += time.Since(watch.since)
 }
 
+// longestPause is long on a busy machine, and the one that ends the benchmark is not timed.
+func (watch *timerWatch) longestPause() (longest time.Duration) {
+	pauses := worldPauses()
+	for i, count := range pauses.Counts {
+		if count > watch.pauses[i] {
+			longest = time.Duration(pauses.Buckets[i] * float64(time.Second))
+		}
+	}
+	return longest
+}
+
 func (watch *timerWatch) check(b *testing.B) error {
-	const testingsOwnPauses = 3
 	timer, isKnown := any(b).(interface{ Elapsed() time.Duration }) // from Go 1.20
 	if !isKnown {
 		return nil
 	}
 	untimed := watch.counted - timer.Elapsed()
-	wasSwitched := worldPauses() > watch.pauses+watch.switches+testingsOwnPauses
-	if untimed < timer.Elapsed()/20 || (untimed < noticeable && !wasSwitched) {
+	wasIdle := untimed < longestWait && watch.process.now()-watch.used < timer.Elapsed()+untimed/2
+	if wasIdle || untimed-2*watch.longestPause() < noticeable+timer.Elapsed()/20 {
 		return nil
 	}
 	return fmt.Errorf("the counters ran for %v that b's timer left out. Call Open just before the "+
-		"loop, and use its Stop, Start and Reset in place of b's", untimed.Round(time.Microsecond))
+		"loop and Stop just after it, and use Stop, Start and Reset in place of b's own",
+		untimed.Round(time.Microsecond))
 }
 
 // watchOtherThreads gives a check that the calling thread did most of the process's work meanwhile.
-func watchOtherThreads(b *testing.B) (func() error, error) {
-	clock := []string{"task-clock"}
-	process, err := startSet(b, clock, true)
-	if err != nil {
-		return nil, err
-	}
-	thread, err := startSet(b, clock, false)
+func watchOtherThreads(b *testing.B, process cpuClock) (func() error, error) {
+	thread, err := startClock(b, false)
+	before := process.now()
 	return func() error {
-		var all, own [1]int64
-		if err := process.Read(all[:]); err != nil {
-			return err
-		}
-		if err := thread.Read(own[:]); err != nil {
-			return err
-		}
-		others := time.Duration(all[0] - own[0])
-		if others < 2*time.Duration(own[0])+time.Millisecond {
+		own := thread.now()
+		others := process.now() - before - own
+		if others < 2*own+noticeable/2 {
 			return nil
 		}
 		return fmt.Errorf("other threads used %v of CPU time, and the counted one %v. Use Open",
-			others.Round(time.Microsecond), time.Duration(own[0]).Round(time.Microsecond))
+			others.Round(time.Microsecond), own.Round(time.Microsecond))
 	}, err
 }

@@ -13,7 +13,6 @@
 package papibench
 
 import (
-	"fmt"
 	"sync"
 	"testing"
 
@@ -39,7 +38,8 @@ type Counters struct {
 // "@os" is the events of that group.
 //
 // It resets and starts b's timer, so call it just before the loop, and in each sub-benchmark. From
-// then on, use the methods of [Counters] in place of b's own for the timer.
+// then on, use the methods of [Counters] in place of b's own for the timer. Call
+// [Counters.Stop] after the loop if more work follows.
 func Open(b *testing.B, events ...any) *Counters {
 	b.Helper()
 	return open(b, events, true)
@@ -58,11 +58,11 @@ func open(b *testing.B, events []any, isProcess bool) *Counters {
 	counters := &Counters{b: b}
 	names, units, gaps := choose(events)
 	for _, gap := range gaps {
-		logOnce(b, gap, gap)
+		logOnce(b, gap)
 	}
 	if len(names) > 0 {
 		if err := counters.prepare(names, isProcess); err != nil {
-			logOnce(b, err.Error(), "nothing is counted: "+err.Error())
+			logOnce(b, "nothing is counted: "+err.Error())
 		} else {
 			counters.units = units
 			b.Cleanup(counters.report)
@@ -75,8 +75,11 @@ func open(b *testing.B, events []any, isProcess bool) *Counters {
 
 // prepare leaves the set running, because a read is quicker than a start or a stop.
 func (counters *Counters) prepare(names []string, isProcess bool) (err error) {
+	if counters.timer.process, err = startClock(counters.b, true); err != nil {
+		return err
+	}
 	if !isProcess {
-		if counters.otherThread, err = watchOtherThreads(counters.b); err != nil {
+		if counters.otherThread, err = watchOtherThreads(counters.b, counters.timer.process); err != nil {
 			return err
 		}
 	}
@@ -143,7 +146,7 @@ func (counters *Counters) report() {
 		err = counters.otherThread()
 	}
 	if err != nil {
-		logOnce(b, b.Name(), fmt.Sprintf("%s has no counts: %v", b.Name(), err))
+		b.Logf("papibench: %s has no counts for N=%d: %v", b.Name(), b.N, err)
 		return
 	}
 	for i, unit := range counters.units {
@@ -155,9 +158,9 @@ func (counters *Counters) report() {
 
 var logged sync.Map
 
-func logOnce(b *testing.B, key, message string) {
+func logOnce(b *testing.B, message string) {
 	b.Helper()
-	if _, isKnown := logged.LoadOrStore(key, true); !isKnown {
+	if _, isKnown := logged.LoadOrStore(message, true); !isKnown {
 		b.Log("papibench: " + message)
 	}
 }

@@ -20,8 +20,7 @@ if [ -z "${JMH_CLASSPATH:-}" ]; then
         -Dartifact=org.openjdk.jmh:jmh-core:1.37 -DoutputDirectory=jmh
     JMH_CLASSPATH="jmh/*"
 fi
-mkdir -p classes/META-INF/services
-echo papi.jmh.PapiProfiler >classes/META-INF/services/org.openjdk.jmh.profile.Profiler
+mkdir -p classes/META-INF
 cp "$here/../../../LICENSE" classes/META-INF
 echo "Automatic-Module-Name: papi.jmh" >manifest
 "${tools}javac" --release 8 -Xlint:-options -proc:none -g -encoding UTF-8 \

@@ -190,7 +190,8 @@ class _View:
             + cells("td", [f"{total.calls:,}", self._show(self._totals[path]), *ratios])
         )
         if len(contents.threads) > 1:
-            line += f"{self._spread_cells(total.threads)}<td>{self._strip(total, contents.rows[path])}</td>"
+            strip = self._strip(total, contents.rows[path])
+            line += f"{self._spread_cells(total.threads)}<td>{strip}</td>"
         if contents.rank_count > 1:
             line += self._spread_cells(total.ranks)
         return line

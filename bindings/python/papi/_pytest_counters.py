@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
+import types
 from statistics import median_low
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from papi._recorder import Recorder
 
 _Result = TypeVar("_Result")
-_LAZY = inspect.iscoroutine, inspect.isgenerator, inspect.isasyncgen
+_LAZY: tuple[type, ...] = types.CoroutineType, types.GeneratorType, types.AsyncGeneratorType
 
 
 class Counters:
@@ -20,7 +20,8 @@ class Counters:
 
     def __init__(self, new_recorder: Callable[[], Recorder], warmup: int, repeats: int) -> None:
         self._new_recorder, self._warmup, self._repeats = new_recorder, warmup, repeats
-        self._reports: list[str] = []
+        self._uses = 0
+        self._reports: list[tuple[int, str]] = []  # until the plugin takes them
         self.counts = Counts()
         """Each event's median for the latest function. It is empty where nothing counts."""
 
@@ -40,7 +41,8 @@ class Counters:
             report = recorder.report()
         finally:
             recorder.close()
-        self._reports.append(report.json())
+        self._uses += 1
+        self._reports.append((self._uses, report.json()))
         counted = [total.counts for total in report.totals() if int(total.region[0]) > 0]
         self.counts = Counts(zip(report.events(), map(median_low, zip(*counted))))
         return results[0]
@@ -48,7 +50,7 @@ class Counters:
 
 def _refuse_lazy(function: object, result: Any) -> None:
     __tracebackhide__ = True
-    if any(is_lazy(result) for is_lazy in _LAZY):
+    if isinstance(result, _LAZY):
         getattr(result, "close", int)()  # which spares a coroutine's warning
         raise TypeError(
             f"{function!r} gave a {type(result).__name__}, so its work would not be counted. Count "

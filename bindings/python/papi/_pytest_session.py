@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
+import re
 from collections import Counter
 from dataclasses import replace
 from statistics import median
@@ -18,7 +20,7 @@ from papi._compare import forms
 from papi._compare.comparison import Comparison, Limit, spread
 from papi._compare.side import CompareError, Side
 from papi._pytest_counters import Counters
-from papi._terminal import columns, number, printable
+from papi._terminal import columns, many, number, printable
 
 _COUNTERS = "_papi_counters"
 _MOST_CALLS = 100_000  # a recorder's regions
@@ -71,12 +73,19 @@ class Session:
         if self._save and self._save.lower().endswith((".csv", ".txt", ".html", ".htm")):
             raise CompareError("--papi-save writes JSON, so give its file another ending")
         self._metrics = [options.metric(text) for text in option.papi_metric]
-        self._events = [*filter(None, options.split_events([option.papi_events or ""]))]
+        names = filter(None, options.split_events([option.papi_events or ""]))
+        self._events = [
+            f"@{os.path.abspath(name[1:])}" if re.fullmatch(r"@.*(/.*|\.group)", name) else name
+            for name in names
+        ]
         # Where some events count, one that was asked for by name must count too.
         self._skips = not (self._events and papi.available())
         self._baseline = None
         if option.papi_compare:
             self._baseline = Side.read(option.papi_compare, self._metrics)
+            if self._baseline.scope != "process":
+                raise CompareError(f"{option.papi_compare} has thread scope, so it is no baseline")
+            Comparison(self._baseline, self._baseline, self._limits)  # which checks the limits
             if not self._events:
                 first = self._baseline.reports[0]
                 self._events = list(first.events())
@@ -105,8 +114,10 @@ class Session:
         """Gives a test that passed its counts."""
         report = (yield).get_result()
         counters = getattr(item, _COUNTERS, None)
-        if counters and counters._reports and report.when == "call" and report.passed:
-            report.papi_reports = counters._reports
+        if counters and report.when == "call":  # which each subtest has too
+            taken, counters._reports = counters._reports, []
+            if taken and report.passed:
+                report.papi_reports = taken
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Keeps them."""
@@ -114,9 +125,9 @@ class Session:
         test = report.nodeid
         if getattr(self._option, "dist", "") == "loadgroup" and test.rfind("@") > test.rfind("]"):
             test = test.rpartition("@")[0]
-        for index, text in enumerate(getattr(report, "papi_reports", [])):
+        for use, text in getattr(report, "papi_reports", []):
             file = _report_file.from_document(json.loads(text))
-            self._files.append((printable(test) + f" #{index + 1}" * bool(index), file))
+            self._files.append((printable(test) + f" #{use}" * (use > 1), file))
 
     def _as_one_file(self) -> _report_file.ReportFile:
         """A region for each test, with a row for each counted call."""
@@ -133,7 +144,7 @@ class Session:
         warnings = [f"{test}: {warning}" for test, file in files for warning in file.warnings]
         return replace(first, rows=rows, warnings=warnings, launched_ranks=0)
 
-    def _conclude(self) -> bool:
+    def _conclude(self, all_passed: bool) -> bool:
         """Tells whether a limit is broken."""
         if not self._files:
             if self._limits or self._save:
@@ -147,13 +158,18 @@ class Session:
             comparison = Comparison(self._baseline, side, self._limits)
             self._lines += ["", *forms.as_table(comparison).splitlines()]
             is_broken = bool(comparison.failures)
-        if self._save and (is_broken or not file.events):
-            why = "a limit is broken" if is_broken else "no event was counted"
+        obstacles = {
+            "a limit is broken": is_broken,
+            "it would lack a test that failed": not all_passed,
+            "no event was counted": not file.events,
+        }
+        if self._save and (why := next(filter(obstacles.get, obstacles), None)):
             self._lines.append(f"{self._option.papi_save} was not written, because {why}.")
         elif self._save:
             merger = _merge.Merger()
             merger.add("this run", file)
-            self._lines.append(f"Wrote {merger.finish().write(self._save)}")
+            path = merger.finish().write(self._save)
+            self._lines.append(f"Wrote {path}, with {many(len(side.values), 'test')}.")
         return is_broken
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -162,7 +178,7 @@ class Session:
         if hasattr(self._config, "workerinput") or self._option.collectonly or not is_whole:
             return
         try:
-            if self._conclude():
+            if self._conclude(session.exitstatus == pytest.ExitCode.OK):
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
         except (CompareError, papi.PapiError) as error:
             self._error = f"ERROR: papi: {_cause(error)}"

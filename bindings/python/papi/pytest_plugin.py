@@ -19,7 +19,7 @@ _OPTIONS_WITH_NO_DEFAULT = "events", "metric", "save", "compare", "fail_over"
 def pytest_addoption(parser: pytest.Parser) -> None:
     """Declares the options."""
     option = parser.getgroup("papi", "performance counters").addoption
-    option("--papi-events", metavar="EVENTS", help="events or @groups, with commas between them")
+    option("--papi-events", metavar="EVENTS", help="with commas between them; =@os for a group")
     option("--papi-metric", action="append", default=[], metavar="NAME=FORMULA", help="a metric")
     option("--papi-warmup", type=int, default=2, metavar="N", help="calls to leave out (2)")
     option("--papi-repeats", type=int, default=10, metavar="N", help="calls to count (10)")

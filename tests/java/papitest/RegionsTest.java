@@ -59,13 +59,15 @@ class RegionsTest {
                 recorder.beginUnder(solve, "sweep");
                 recorder.end("sweep");
             }
+            recorder.runUnder(solve, "sweep", () -> recorder.add("items", 0));
             Report report = recorder.report();
             assertEquals(List.of("items"), report.work());
             assertEquals(List.of("{perf::PAGE-FAULTS} / {items}"), report.formulas());
             RegionTotal sweep = report.totals().get(1);
             assertEquals(List.of("solve", "sweep"), sweep.region());
             assertEquals(2, sweep.threads().members());
-            assertEquals(101, sweep.ratios()[0], 1);
+            assertEquals(3, sweep.calls());
+            assertEquals(101, sweep.ratios().get(0), 1);
         }
     }
 

@@ -34,6 +34,8 @@ public final class Recorder extends RecorderCalls {
         PROCESS
     }
 
+    private static final String[] OUTERMOST = {};
+
     private final ConcurrentHashMap<String, Region> regions = new ConcurrentHashMap<>();
     private final boolean hasProcessScope;
 
@@ -169,13 +171,24 @@ public final class Recorder extends RecorderCalls {
      * @param work what to count
      */
     public void run(String name, Runnable work) {
+        runUnder(OUTERMOST, name, work);
+    }
+
+    /**
+     * As {@link #run}, under a region that another thread has open.
+     *
+     * @param parent that region's names, from the outermost region inwards
+     * @param name the region's name
+     * @param work what to count
+     */
+    public void runUnder(String[] parent, String name, Runnable work) {
         Arguments.present(work, "run", "work");
         if (hasProcessScope) {
-            begin(name);
+            beginUnder(parent, name);
             runAndEnd(name, work);
         } else {
             VirtualThreads.runPinned(() -> {
-                beginPinned(name);
+                beginUnderPinned(parent, name);
                 runAndEnd(name, work);
             });
         }

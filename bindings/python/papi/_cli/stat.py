@@ -68,6 +68,7 @@ class Run:
     def __init__(self, target: Command | Process) -> None:
         self.pid = target.pid
         self.wall_ns = 0
+        self.is_cut_short = False
         self.counts: dict[Event, float] = {}
         self.failures: dict[Event, str] = {}
         self._target = target
@@ -160,6 +161,8 @@ def run(arguments: argparse.Namespace) -> int:
             return error.status
         if target.status or target.is_interrupted or len(runs) == arguments.repeat:
             break
+    # A command that failed did less than its work, which must not pass for a saving.
+    runs[-1].is_cut_short = bool(words and (target.status or target.is_interrupted))
     if arguments.repeat > 1 and (target.status or target.is_interrupted):
         how = "was interrupted" if target.is_interrupted else f"ended with status {target.status}"
         left_out = ", and is left out" * (len(runs) > 1)

@@ -121,7 +121,7 @@ class Choice:
         self.left_out.update(zip(group.left_out, group.reasons))
 
     def _take_metric(self, name: str, formula: str) -> None:
-        """Its events are counted too. The core reads the formula as it was typed, to name faults."""
+        """Its events are counted too. A fault is sought first, in the formula as it was typed."""
 
         def respell(term: re.Match[str]) -> str:
             choices = [choice.strip() for choice in term[1].split("|")]

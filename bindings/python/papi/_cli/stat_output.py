@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 import sys
 
 from papi import _papi
@@ -72,7 +74,7 @@ class Summary:
         if shared := [event.label for event in events if not event.follows_process]:
             self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
 
-    def _report(self, region: str) -> Report:
+    def _report(self, region: str, metrics: list[tuple[str, str]]) -> Report:
         left_out = dict(self._failures)
         for event in self._events:
             if isinstance(self._runs[0].counts.get(event), float):
@@ -85,11 +87,13 @@ class Summary:
         for event, kind in zip(counted, kinds):
             report._describe(kind, _papi.event_unit(event.plain), "", 0)
         skipped = {**self._choice.left_out, **{event.name: why for event, why in left_out.items()}}
-        for name, formula in self._choice.metrics:
+        for name, formula in metrics:
             try:
                 report._define_metric(name, formula)
             except PapiError as error:
-                skipped[name] = f"it needs {error.event}, which has no count."
+                skipped[name] = (
+                    f"it needs {error.event}, which has no count." if error.event else error.cause
+                )
         report._cover(True, self._notes)
         for run in self._runs:
             counts = [int(run.counts[event]) for event in counted]
@@ -100,26 +104,46 @@ class Summary:
                 *counts,
                 *(part for level in levels for part in (level, level)),
             ]
-            report._add_row(rank, run.pid, [region], figures, False)
+            report._add_row(rank, run.pid, [region], figures, run.is_cut_short)
         for name, why in skipped.items():
             report._add_skipped(name, why)
         return report
 
+    def _of_mean_run(self, formula: str) -> str:
+        """Turns a formula over a report's sums into one over the counts that are printed."""
+        sums = {
+            f"{{{event.name}}}"
+            for event in self._events
+            if _papi.event_kind(event.plain) not in ("level", "formula")
+        }
+
+        def for_one_run(term: re.Match[str]) -> str:
+            is_sum = term[0] in sums or term[0].strip("{ }").lower() in ("calls", "wall_ns")
+            return f"({term[0]}/{len(self._runs)})" if is_sum else term[0]
+
+        return re.sub(r"(?i)\{[^}]*\}|calls|wall_ns", for_one_run, formula)
+
     def _metric_lines(self) -> list[str]:
-        """As for a count, a figure is the mean of the runs' own values."""
-        report = self._report("all")
-        rows, names = report.rows(), report.ratios()
-        mark = "~" * report.is_multiplexed()
-        reasons = {skipped.event: skipped.reason for skipped in report.skipped()}
+        metrics = self._choice.metrics
+        report = self._report("all", metrics)
+        means = report
+        if len(self._runs) > 1:
+            means = self._report("all", [(name, self._of_mean_run(text)) for name, text in metrics])
+        values = dict(zip(means.ratios(), means.totals()[0].ratios))
+        each_runs = dict(zip(report.ratios(), zip(*(row.ratios for row in report.rows()))))
+        reasons = {skipped.event: skipped.reason for skipped in means.skipped()}
         lines = []
-        for name in dict(self._choice.metrics):
-            if name not in names:
-                lines.append(f"{'not counted':>18}    {name:24} {reasons.get(name, '')}")
-                continue
-            values = [row.ratios[names.index(name)] for row in rows]
-            has_value = all(value == value for value in values)
-            shown = mark + number(_mean(values)) if has_value else "no value"
-            lines.append(f"{shown:>18}    {name:24} {_spread(values) * has_value}".rstrip())
+        for name in dict(metrics):
+            if name in reasons:
+                shown, remark = "not counted", reasons[name]
+            elif math.isnan(values[name]):
+                shown, remark = "no value", ""
+            else:
+                shown = "~" * report.is_multiplexed() + number(values[name])
+                remark = (
+                    "" if any(map(math.isnan, each_runs[name])) else _spread([*each_runs[name]])
+                )
+            lines.append(f"{shown:>18}    {name:24} {remark}".rstrip())
         return lines
 
     def print(self, subject: str) -> None:
@@ -148,4 +172,4 @@ class Summary:
 
     def write(self, path: str, region: str) -> None:
         """Writes a report with one region, and a row for each run."""
-        say(f"Wrote {self._report(printable(region)).write(path)}")
+        say(f"Wrote {self._report(printable(region), self._choice.metrics).write(path)}")

@@ -10,7 +10,7 @@ from typing import NamedTuple, Sequence
 
 from papi._compare.noise import is_beyond_noise
 from papi._compare.side import CompareError, Region, Side
-from papi._terminal import many, number
+from papi._terminal import number
 
 _MOST_NAMED = 20
 
@@ -34,7 +34,7 @@ class Limit(NamedTuple):
         """It is true of -0% too."""
         return math.copysign(1, self.percent) < 0
 
-    def is_passed_by(self, percent: float) -> bool:
+    def is_exceeded_by(self, percent: float) -> bool:
         """Exactly the limit is within it, whatever the division rounded."""
         excess = round(percent, 9) - self.percent
         return excess < 0 if self.is_on_fall else excess > 0
@@ -48,6 +48,16 @@ def spread(values: Sequence[float]) -> str:
     return f"+-{stdev(values) / abs(mean):.1%}" if mean else f"+-{number(stdev(values))}"
 
 
+def _percent(old: float, new: float) -> float:
+    return 100 * (new - old) / abs(old) if old else new and math.copysign(math.inf, new)
+
+
+def _amount(percent: float) -> str:
+    if math.isinf(percent):
+        return "from 0"
+    return f"{percent:+,.1f}%" if abs(percent) >= 0.1 else f"{percent:+.1g}%"
+
+
 @dataclass
 class Change:
     """One figure of one region, on both sides."""
@@ -56,19 +66,19 @@ class Change:
     name: str
     before: list[float]
     after: list[float]
-    limit: Limit | None = None  # that its medians pass
+    limit: Limit | None = None  # that its medians exceed, or else its means
 
     def __post_init__(self) -> None:
         old, new = median(self.before), median(self.after)
-        self.percent: float = (
-            100 * (new - old) / abs(old) if old else new and math.copysign(math.inf, new)
-        )
+        self.percent = _percent(old, new)
+        self.mean_percent = _percent(fmean(self.before), fmean(self.after))
         is_repeated = len(self.before) + len(self.after) > 2
         self.verdict = (
             "same"
-            if old == new
+            if len({*self.before, *self.after}) == 1
             else "noise"
-            if is_repeated and not is_beyond_noise(self.before, self.after, new > old)
+            if old == new
+            or (is_repeated and not is_beyond_noise(self.before, self.after, new > old))
             else "rose"
             if new > old
             else "fell"
@@ -77,14 +87,26 @@ class Change:
     @property
     def fails(self) -> bool:
         """Whether it breaks a limit by more than noise."""
-        return self.limit is not None and self.verdict != "noise"
+        return (
+            bool(self.limit and self.limit.is_exceeded_by(self.percent)) and self.verdict != "noise"
+        )
 
     @property
     def amount(self) -> str:
         """The difference of the medians, for people."""
-        if math.isinf(self.percent):
-            return "from 0"
-        return f"{self.percent:+,.1f}%" if abs(self.percent) >= 0.1 else f"{self.percent:+.1g}%"
+        return _amount(self.percent)
+
+    def against(self, limit: Limit) -> str:
+        """A line on how it exceeds its limit."""
+        subject = f"{self.name} in {'/'.join(self.region)}"
+        past = f"past the limit of {limit.percent:g}%"
+        if self.fails:
+            return f"FAILED: {subject}: {self.amount}, {past}."
+        if limit.is_exceeded_by(self.percent):
+            return (
+                f"Unsure: {subject}: {self.amount}, {past}, but within the noise. Take more runs."
+            )
+        return f"Unsure: {subject}: the mean is {_amount(self.mean_percent)}, {past}, but not the median."
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -98,7 +120,7 @@ class Comparison:
     def __init__(self, before: Side, after: Side, limits: Sequence[Limit]) -> None:
         if before.scope != after.scope:
             raise CompareError(
-                f"{before.label} has {before.scope} scope, but {after.label} has {after.scope} scope"
+                f"{before.label} has {before.scope} scope, and {after.label} {after.scope} scope"
             )
         self.before, self.after, self.limits = before, after, limits
         self.regions = [region for region in after.values if region in before.values]
@@ -164,7 +186,9 @@ class Comparison:
                 f"the limit on {limit.name} cannot be judged: {obstacle.rstrip('.')}"
             )
         for change in changes:
-            if limit.is_passed_by(change.percent):
+            if limit.is_exceeded_by(change.percent) or (
+                not change.limit and limit.is_exceeded_by(change.mean_percent)
+            ):
                 change.limit = limit
 
     def notes(self) -> list[str]:
@@ -192,14 +216,10 @@ class Comparison:
         return notes
 
     def verdicts(self) -> list[str]:
-        """A line for each change that passes a limit, and one for the whole."""
-        lines = [
-            f"{'FAILED' if change.fails else 'Unsure'}: {change.name} in {'/'.join(change.region)}"
-            f": {change.amount}, past the limit of {change.limit.percent:g}%"
-            + ("." if change.fails else ", but within the noise. More runs would tell.")
-            for change in self.changes
-            if change.limit
-        ]
-        if self.limits and not self.failures:
-            lines.append(f"Passed {many(len(self.limits), 'limit')}.")
-        return lines
+        """A line for each change that exceeds a limit."""
+        return [change.against(change.limit) for change in self.changes if change.limit]
+
+    def outcome(self) -> str:
+        """One word on the limits."""
+        is_unsure = any(change.limit for change in self.changes)
+        return "Failed" if self.failures else "Unsure" if is_unsure else "Passed"

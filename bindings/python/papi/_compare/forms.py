@@ -47,7 +47,8 @@ def as_table(comparison: Comparison) -> str:
     heading = ["before", "", "after", "", "change", "of", "region"]
     table = columns([heading, *rows], left=2) if rows else ["The sides have no region in common."]
     sides = [f"Before: {_describe(comparison.before)}", f"After:  {_describe(comparison.after)}"]
-    parts = [sides, table, comparison.notes(), comparison.verdicts()]
+    passed = [f"Passed {many(len(comparison.limits), 'limit')}."] * bool(comparison.limits)
+    parts = [sides, table, comparison.notes(), comparison.verdicts() or passed]
     return "\n".join("".join(f"{printable(line)}\n" for line in part) for part in parts if part)
 
 
@@ -89,7 +90,7 @@ def as_json(comparison: Comparison) -> str:
 
 
 def _dots(change: Change) -> str:
-    """Each run on one axis, which spans at least a fifth of the values, so that noise looks small."""
+    """Each run on an axis that spans at least a fifth of the values, so that noise looks small."""
     both = [*change.before, *change.after]
     low, high = min(both), max(both)
     span = max(high - low, 0.2 * max(abs(low), abs(high))) or 1
@@ -119,7 +120,8 @@ def _line(comparison: Comparison, change: Change, is_first: bool) -> str:
 
 def _cards(comparison: Comparison) -> str:
     moved = [change for change in comparison.changes if change.verdict in ("rose", "fell")]
-    cards = [f"Changed<b>{len(moved):,} of {many(len(comparison.changes), 'figure')}</b>"]
+    shown = sum(map(_is_shown, comparison.changes))
+    cards = [f"Changed<b>{len(moved):,} of {many(shown, 'figure')}</b>"]
     cards[0] += f"in {many(len(comparison.regions), 'region')} that both sides have"
     if moved:
         most = max(moved, key=lambda change: abs(change.percent))
@@ -128,7 +130,7 @@ def _cards(comparison: Comparison) -> str:
             f"{_html.text(most.name)} in {_html.text(' / '.join(most.region))}"
         )
     if comparison.limits:
-        verdict = '<b class="hot">Failed</b>' if comparison.failures else "<b>Passed</b>"
+        verdict = f'<b class="{"hot" * bool(comparison.failures)}">{comparison.outcome()}</b>'
         limits = ", ".join(f"{limit.name} {limit.percent:+g}%" for limit in comparison.limits)
         cards.insert(0, f"Limits{verdict}{_html.text(limits)}")
     return f'<div class="cards">{_html.cells("div", cards)}</div>'
@@ -155,7 +157,7 @@ def as_page(comparison: Comparison) -> str:
     if len(lines) < len(changes):
         legend += f" These are the first {len(lines):,} of {len(changes):,}."
     sides = f"From {_describe(comparison.before)} to {_describe(comparison.after)}"
-    notes = [*comparison.verdicts()[: None if failed else -1][:_MOST_DOTS], *comparison.notes()]
+    notes = [*comparison.verdicts()[:_MOST_DOTS], *comparison.notes()]
     body = (
         f"<p>{_html.text(sides)}</p>{_cards(comparison)}<br>{_html.notes(notes)}"
         f"<h2>Regions</h2><p>{legend}</p>{_html.table(headings, lines)}"

@@ -13,7 +13,7 @@ _CRITICAL.update({10: 4.14, 12: 3.93, 15: 3.73, 20: 3.55, 30: 3.39, 60: 3.23})
 
 
 def _t_value(before: Sequence[float], after: Sequence[float], trims: bool, floor: float) -> float:
-    """The rise as a multiple of the critical one. Trimming makes it Yuen's test, with one variance."""
+    """The rise over the critical one. Trimming makes it Yuen's test, with a pooled variance."""
     means, kept, squares = [], [], 0.0
     for values in before, after:
         cut = len(values) // 5 if trims else 0
@@ -35,7 +35,11 @@ def is_beyond_noise(before: Sequence[float], after: Sequence[float], rises: bool
     varies = len(set(before)) > 1 or len(set(after)) > 1
     # Small whole numbers that vary at all can look steady by luck. Rounding has this variance.
     floor = 1 / 12 if varies and all(value == int(value) for value in [*before, *after]) else 0
+    low, high = (before, after) if rises else (after, before)
+    trials = [(low, high)]
+    # A change can bring noise of its own, so a steady side also faces the other's nearest run.
+    trials += [(low, [min(high)])] * (len(low) > 2) + [([max(low)], high)] * (len(high) > 2)
     # The plain test is the keener, and the trimmed one is not blinded by a few disturbed runs.
-    return any(
-        _t_value(before, after, trims, floor) * (1 if rises else -1) > 1 for trims in (False, True)
+    return _t_value(low, high, True, floor) > 1 or any(
+        _t_value(*trial, False, floor) > 1 for trial in trials
     )

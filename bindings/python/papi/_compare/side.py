@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import math
 import os
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import TYPE_CHECKING, Iterable, Iterator, Sequence, Tuple
+from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
 from papi import _merge
 from papi._errors import PapiError
@@ -24,33 +26,53 @@ class CompareError(Exception):
     """Why there is no verdict, as a clause."""
 
 
+class _Source(NamedTuple):
+    """What the core's name for a recording tells."""
+
+    rank: int = 0
+    begun_ns: int = 0  # at its creation, fork or reset
+
+    @classmethod
+    def of(cls, file: ReportFile) -> _Source:
+        found = re.search(r"(\d{1,10})-\d+-\d+-(\d{1,20})$", file.sources[0][-100:])
+        return cls(*map(int, found.groups())) if found else cls()
+
+
+def _ranks(file: ReportFile) -> set[int]:
+    """A rank that entered no region has no rows."""
+    return {row[0] for row in file.rows} or {_Source.of(file).rank}
+
+
 def _split(path: str, file: ReportFile) -> Iterator[tuple[int, _Part]]:
     """A merged file has several recordings. In one of a process, a region's rows are repeats."""
     if len(file.recordings) == 1 and file.scope == "thread":
         yield 0, (path, file)
         return
     seen: Counter[tuple[object, ...]] = Counter()
-    rows: dict[tuple[int, int], list[Row]] = defaultdict(list)
+    rows: dict[tuple[int, int], list[Row]] = {
+        (index, 0): [] for index in range(len(file.recordings))
+    }
     for row in file.rows:
         key = (row[0], row[7], *row[2])
-        rows[row[7], seen[key]].append((*row[:7], 0, row[8]))
+        rows.setdefault((row[7], seen[key]), []).append((*row[:7], 0, row[8]))
         seen[key] += file.scope == "process" and file.recordings[row[7]].process != 0
-    for (index, repeat), own in rows.items() or [((0, 0), [])]:
-        sources = file.sources if len(file.recordings) == 1 else [f"{path} {index}"]
-        part = replace(file, rows=own, recordings=[file.recordings[index]], sources=sources)
+    has_own_source = len(file.sources) == len(file.recordings)
+    for (index, repeat), own in rows.items():
+        source = file.sources[index] if has_own_source else f"{path} {index}"
+        part = replace(file, rows=own, recordings=[file.recordings[index]], sources=[source])
         yield repeat, (path, part)
 
 
 def _into_runs(files: Iterable[_Part]) -> list[list[_Part]]:
-    """A rank's second launch belongs to the second run, and its forked workers go with it."""
+    """A rank's second launch or reset begins the second run, and its forked workers go with it."""
     parts = [each for path, file in files for each in _split(path, file)]
-    parts.sort(key=lambda each: each[1][1].recordings[0].start)
+    parts.sort(key=lambda each: (each[1][1].recordings[0].start, _Source.of(each[1][1]).begun_ns))
     runs: dict[tuple[object, ...], list[_Part]] = defaultdict(list)
     launches: dict[tuple[object, ...], list[tuple[object, set[int]]]] = defaultdict(list)
     for repeat, (path, file) in parts:
         [recording] = file.recordings
         series = os.path.dirname(path), recording.job if file.launched_ranks > 1 else "", repeat
-        earlier = launches[(*series, min((row[0] for row in file.rows), default=0))]
+        earlier = launches[(*series, min(_ranks(file)))]
         origin = recording.host, recording.start
         if not earlier or earlier[-1][0] != origin or recording.process in earlier[-1][1]:
             earlier.append((origin, set()))
@@ -60,10 +82,16 @@ def _into_runs(files: Iterable[_Part]) -> list[list[_Part]]:
 
 
 def _paths_at(path: str) -> list[str]:
-    """A folder with no reports of its own may have a folder for each run."""
-    found = files_at(path)
-    inner = [] if found else [os.path.join(path, name) for name in sorted(os.listdir(path))]
-    return found or [each for folder in inner if os.path.isdir(folder) for each in files_at(folder)]
+    """A folder holds reports, or else a folder of them for each run."""
+    own = files_at(path)
+    folders = sorted(glob.glob(os.path.join(glob.escape(path), "*", "")))
+    inner = {folder: files_at(folder) for folder in folders}
+    if own and (other := next(filter(inner.get, inner), None)):
+        raise CompareError(f"{path} has reports both of its own and in {other}. Keep only one kind")
+    for folder, found in () if own else (inner or {path: own}).items():
+        if not found:
+            raise CompareError(f"there is no .json file in {folder}")
+    return own or [each for found in inner.values() for each in found]
 
 
 class Side:
@@ -92,9 +120,7 @@ class Side:
     @classmethod
     def read(cls, path: str, metrics: Metrics) -> Side:
         """Reads a report, or a folder of them."""
-        if not (paths := _paths_at(path)):
-            raise CompareError(f"there is no .json file in {path}")
-        return cls(path, [(each, _merge.read(each)) for each in paths], metrics)
+        return cls(path, [(each, _merge.read(each)) for each in _paths_at(path)], metrics)
 
     def name_for(self, typed: str) -> str:
         """Its own name for something in any spelling, or nothing."""
@@ -125,7 +151,7 @@ class Side:
                 report._define_metric(name, formula)
             except PapiError as error:
                 raise CompareError(f"for {self.label}, {error.cause}") from None
-        ranks = len({row[0] for _, file in run for row in file.rows})
+        ranks = len({rank for _, file in run for rank in _ranks(file)})
         launched = max(file.launched_ranks for _, file in run)
         if ranks < launched:
             self.flaws[f"a run of {self.label} has {ranks} of its {launched} ranks"] = None
