@@ -27,6 +27,17 @@ char *pg_next_choice(char **choices) {
     return *choices ? pg_trim(strsep(choices, "|")) : NULL;
 }
 
+const char *pg_metric_word(const char *text, size_t length, size_t *term) {
+    static const char *const words[] = {[PG_CALLS] = "calls", [PG_WALL] = "wall_ns"};
+    for (size_t i = 0; i < PG_FIRST_COUNT; i++) {
+        if (length == strlen(words[i]) && strncasecmp(text, words[i], length) == 0) {
+            *term = i;
+            return words[i];
+        }
+    }
+    return NULL;
+}
+
 static void add_step(reading *work, pg_step step) {
     if (work->step_count++ < PG_MAX_FORMULA_STEPS) {
         work->steps[work->step_count - 1] = step;
@@ -59,7 +70,8 @@ static const char *read_braces(reading *work, const char *text) {
     const char *spelling = NULL;
     size_t term = 0;
     for (const char *name; !spelling && (name = pg_next_choice(&rest));) {
-        spelling = work->find(work->context, name, &term);
+        spelling = pg_metric_word(name, strlen(name), &term);
+        spelling = spelling ? spelling : work->find(work->context, name, &term);
     }
     pg_text_printf(&work->respelled, "%.*s{%s}", (int)(text - work->copied), work->copied,
                    spelling ? spelling : "");
@@ -81,19 +93,16 @@ static const char *read_number(reading *work, const char *text) {
 }
 
 static const char *read_operand(pg_infix *reader, const char *text) {
-    static const char *const words[] = {[PG_CALLS] = "calls", [PG_WALL] = "wall_ns"};
     if (*text == '{') {
         return read_braces((reading *)reader, text);
     }
     if (strspn(text + (*text == '.'), DIGITS) > 0) {
         return read_number((reading *)reader, text);
     }
-    size_t length = strspn(text, WORD);
-    for (size_t term = 0; term < PG_FIRST_COUNT; term++) {
-        if (length == strlen(words[term]) && strncasecmp(text, words[term], length) == 0) {
-            add_term((reading *)reader, term);
-            return text + length;
-        }
+    size_t length = strspn(text, WORD), term = 0;
+    if (pg_metric_word(text, length, &term)) {
+        add_term((reading *)reader, term);
+        return text + length;
     }
     return pg_infix_refuse(reader, text,
                            length ? "an event or a work count needs braces around its name"

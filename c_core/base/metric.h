@@ -26,6 +26,8 @@ int pg_metric_read(pg_metric *metric, const char *name, const char *text, pg_ter
                    void *context, const char *call, papigen_error *error);
 void pg_metric_free(pg_metric *metric);
 
+/* As a finder, for the terms that need no braces. */
+const char *pg_metric_word(const char *text, size_t length, size_t *term);
 /* Cuts the first of the choices off a text such as "A | B", and trims it. NULL after the last. */
 char *pg_next_choice(char **choices);
 

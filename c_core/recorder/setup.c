@@ -157,31 +157,29 @@ static int take_group(pg_recorder *recorder, const papigen_event_group *group, c
     for (size_t i = 0; i < group->left_out_count; i++) {
         note_left_out(outline, group->left_out[i], group->reasons[i]);
     }
-    for (size_t i = 0; status == 0 && i < group->metrics_count; i++) {
-        status = define_metric(recorder, group->metrics[i], group->formulas[i], call, error);
-    }
     return status;
 }
 
-static int choose_group(pg_recorder *recorder, const char *name, bool skip_unavailable,
-                        const char *call, papigen_error *error) {
-    papigen_event_group *group = NULL;
-    int status = pg_group_find(name, &group, call, error);
+static int choose_group(pg_recorder *recorder, const char *name, papigen_event_group **group,
+                        bool skip_unavailable, const char *call, papigen_error *error) {
+    int status = pg_group_find(name, group, call, error);
     if (status == 0 && !skip_unavailable) {
-        status = pg_group_require_events(group, call, error);
+        status = pg_group_require_events(*group, call, error);
     }
-    status = status ? status : take_group(recorder, group, call, error);
-    papigen_free(group);
-    return status;
+    return status ? status : take_group(recorder, *group, call, error);
 }
 
 static bool is_group(const char *event) {
     return event && event[0] == '@';
 }
 
-/* Groups come last, because they make do with the counters that are left. */
+/* Groups make do with the counters that are left, and their metrics with the names. */
 static int choose_all(pg_recorder *recorder, const char *const *events, size_t count,
                       bool skip_unavailable, const char *call, papigen_error *error) {
+    papigen_event_group **groups = calloc(count + 1, sizeof(papigen_event_group *));
+    if (!groups) {
+        return pg_fail_memory(error, call);
+    }
     int status = 0;
     for (size_t i = 0; status == 0 && i < count; i++) {
         if (!is_group(events[i])) {
@@ -190,9 +188,19 @@ static int choose_all(pg_recorder *recorder, const char *const *events, size_t c
     }
     for (size_t i = 0; status == 0 && i < count; i++) {
         if (is_group(events[i])) {
-            status = choose_group(recorder, events[i] + 1, skip_unavailable, call, error);
+            status =
+                choose_group(recorder, events[i] + 1, &groups[i], skip_unavailable, call, error);
         }
     }
+    for (size_t i = 0; i < count; i++) {
+        const papigen_event_group *group = groups[i];
+        for (size_t each = 0; status == 0 && group && each < group->metrics_count; each++) {
+            status =
+                define_metric(recorder, group->metrics[each], group->formulas[each], call, error);
+        }
+        papigen_free(groups[i]);
+    }
+    free(groups);
     return status;
 }
 

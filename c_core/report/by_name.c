@@ -6,7 +6,7 @@
 
 typedef struct name_use {
     pg_region region;
-    int64_t threads, most_at_one_path;
+    int64_t threads, fewest_at_a_path;
     const pg_row *latest;
 } name_use;
 
@@ -31,8 +31,9 @@ static bool count_threads(const pg_report *report, pg_tree *names) {
         use->threads +=
             !use->latest || use->latest->rank != row->rank || use->latest->thread != row->thread;
         use->latest = row;
-        if (row->total->members[PG_THREADS] > use->most_at_one_path) {
-            use->most_at_one_path = row->total->members[PG_THREADS];
+        int64_t members = row->total->members[PG_THREADS];
+        if (use->fewest_at_a_path == 0 || members < use->fewest_at_a_path) {
+            use->fewest_at_a_path = members;
         }
     }
     return true;
@@ -68,7 +69,7 @@ pg_report *pg_report_by_name(const pg_report *report) {
         const pg_row *row = report->rows[i];
         const pg_region *region = &row->total->region;
         const name_use *use = (name_use *)pg_tree_find(&names, &names.root, region->name);
-        if (use->threads > use->most_at_one_path && !is_within_namesake(region)) {
+        if (use->threads > use->fewest_at_a_path && !is_within_namesake(region)) {
             pg_region *own = pg_report_region(named, &named->regions.root, region->name);
             if (!pg_report_add(named, own, row->rank, row->thread, row->figures, row->is_partial)) {
                 ((pg_total *)own)->is_partial = true;

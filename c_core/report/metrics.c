@@ -47,10 +47,6 @@ static const char *find_term(void *context, const char *name, size_t *term) {
         *term = FIRST_WORK_TERM + work;
         return report->work.items[work];
     }
-    if (strcasecmp(name, "calls") == 0 || strcasecmp(name, "wall_ns") == 0) {
-        *term = strcasecmp(name, "calls") == 0 ? PG_CALLS : PG_WALL;
-        return *term == PG_CALLS ? "calls" : "wall_ns";
-    }
     return event_at(report, pg_events_find(&report->events, name), term);
 }
 
@@ -236,8 +232,10 @@ int papigen_report_column_named(papigen_report report, const char *name, char **
     pg_report *found = pg_report_find(report, name ? column : NULL, &status, call, error);
     if (found) {
         size_t ratio = find_ratio(found, name), term;
-        const char *spelling =
-            ratio < found->ratio_count ? found->ratios[ratio].name : find_term(found, name, &term);
+        const char *spelling = ratio < found->ratio_count
+                                   ? found->ratios[ratio].name
+                                   : pg_metric_word(name, strlen(name), &term);
+        spelling = spelling ? spelling : find_term(found, name, &term);
         status = pg_give_text(spelling ? spelling : "", column, call, error);
         pg_leave();
     }

@@ -22,7 +22,8 @@ void pg_cadence_note(pg_cadence *cadence, int64_t sample_time, int sample_cpu) {
 int64_t pg_cadence_next_look(const pg_cadence *cadence, int64_t now) {
     int64_t due = cadence->latest + cadence->period;
     if (cadence->period == 0 || cadence->period > LONGEST_PERIOD_NS ||
-        cadence->on_beat < ENOUGH_ON_BEAT || now >= due + SECOND_LOOK_NS) {
+        cadence->on_beat < ENOUGH_ON_BEAT || now >= due + SECOND_LOOK_NS ||
+        now < cadence->latest /* as in a time namespace */) {
         return INT64_MAX;
     }
     return due + (now < due + FIRST_LOOK_NS ? FIRST_LOOK_NS : SECOND_LOOK_NS);

@@ -92,9 +92,6 @@ static const char *find_or_take(void *context, const char *name, size_t *term) {
             return work->taken[i];
         }
     }
-    if (strcasecmp(name, "calls") == 0 || strcasecmp(name, "wall_ns") == 0) {
-        return name;
-    }
     char *copy = strdup(name);
     const char *taken = take_event(work, copy);
     free(copy);

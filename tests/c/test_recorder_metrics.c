@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#define NO_OWN_GROUPS "XDG_CONFIG_HOME=/no/such/folder", "PAPIGEN_GROUPS="
+
 static papigen_recorder recorder;
 
 static int64_t sum_of(const char *name, const char *const *path, size_t depth) {
@@ -189,6 +191,7 @@ static void the_ipc_group_divides_hardware_counts(void) {
 MAIN(TEST(workers_join_the_masters_region, PLAIN),
      TEST(a_thread_that_ends_cuts_only_its_own_region, PLAIN),
      TEST(a_report_never_has_work_without_its_call, PLAIN),
-     TEST(random_formulas_are_read_or_refused, PLAIN), TEST(every_built_in_group_is_sound, PLAIN),
-     TEST(every_built_in_group_is_sound, STAND_IN_PMU),
+     TEST(random_formulas_are_read_or_refused, PLAIN),
+     TEST(every_built_in_group_is_sound, NO_OWN_GROUPS),
+     TEST(every_built_in_group_is_sound, NO_OWN_GROUPS, STAND_IN_PMU),
      TEST(the_ipc_group_divides_hardware_counts, PLAIN))

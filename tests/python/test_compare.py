@@ -9,7 +9,7 @@ import papi
 import pytest
 from papi._compare.comparison import Change, Comparison, Limit
 from papi._compare.side import CompareError, Side
-from workloads import FAULTS, ROOT, run_python, touch_pages
+from workloads import FAULTS, ROOT, on_another_thread, run_python, touch_pages
 
 _serial = itertools.count(1)
 
@@ -103,6 +103,7 @@ def test_noise_is_seldom_a_change_and_a_clear_change_is_seldom_noise(count):
         ([100, 140, 60], [120], "noise"),
         ([100, 101, 99], [80], "fell"),
         ([0], [3], "rose"),
+        ([100] * 9 + [130], [110] * 7 + [400] * 3, "rose"),
         ([1000, 1001, 1000], [2000, 2500, 9000], "rose"),
         ([100, 100, 100], [100, 100, 5000], "noise"),
     ],
@@ -144,16 +145,16 @@ def test_ranks_and_forked_workers_add_up_and_repeats_do_not(tmp_path):
     assert faults_of(tmp_path / "ranks") == [3, 30]
     merged = papi.Report.read(*(tmp_path / f"ranks/{name}.json" for name in "ad"))
     assert faults_of(merged.write(tmp_path / "merged.json")) == [3]
-    for name, start, count in ("a", "1", 1), ("b", "1", 2), ("c", "2", 10):
+    for name, start, count in ("a", "1.0", 1), ("b", "1.0", 2), ("c", "2.0", 10):
         write(tmp_path / f"forks/{name}.json", {"load": count}, start=start)
-        write(tmp_path / f"folders/{name}/run.json", {"load": count}, start="1")
+        write(tmp_path / f"folders/{name}/run.json", {"load": count}, start="1.0")
     assert faults_of(tmp_path / "forks") == [3, 10]
     assert faults_of(tmp_path / "folders") == [1, 2, 10]
 
 
 def test_workers_go_with_the_reset_before_them_and_an_idle_rank_is_not_missing(tmp_path):
     for name, process, time in ("a", 1, 10), ("b", 1, 30), ("c", 2, 40), ("d", 3, 20):
-        recordings = [{"process": process, "start": "1"}]
+        recordings = [{"process": process, "start": "1.0"}]
         sources = [f"0-{process}-0-{time}"]
         write(tmp_path / f"a/{name}.json", {"load": time}, recordings=recordings, sources=sources)
     assert faults_of(tmp_path / "a") == [30, 70]
@@ -206,6 +207,7 @@ def test_what_only_one_side_has_is_named_as_text(tmp_path):
         ({"metrics": {"m": "1 / ({perf::PAGE-FAULTS} - 7)"}}, "m", "only one side has a value"),
         ({"launched_ranks": 4}, "page-faults", "1 of its 4 ranks"),
         ({"coverage": ["User and kernel code were counted."]}, "page-faults", "kernel's share"),
+        ({"warnings": ["1 call to begin or end a region failed."]}, "page-faults", "missing"),
         ({"scope": "process"}, "page-faults", "process scope"),
     ],
 )
@@ -214,6 +216,15 @@ def test_a_limit_that_cannot_be_judged_is_an_error(tmp_path, members, limit, com
     after = write(tmp_path / "b.json", {"load": 7}, **members)
     with pytest.raises(CompareError, match=complaint):
         judge(before, after, f"{limit}=5%")
+
+
+def test_work_that_moved_to_an_uncounted_thread_passes_no_limit(tmp_path):
+    recorder = papi.Recorder(FAULTS)
+    with recorder.region("load"):
+        on_another_thread(touch_pages, 50_000)
+    after = recorder.report().write(tmp_path / "b.json")
+    with pytest.raises(CompareError, match="where it was not counted"):
+        judge(write(tmp_path / "a.json", {"load": 9}), after, "page-faults=5%")
 
 
 def test_a_limit_on_a_partial_region_is_an_error(tmp_path):

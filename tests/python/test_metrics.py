@@ -136,7 +136,9 @@ def test_work_follows_a_coroutine_and_leaves_with_an_abandoned_call():
 
 
 def test_a_metric_is_skipped_with_its_event_but_not_for_a_typing_mistake():
-    recorder = papi.Recorder(FAULTS, "lacking", skip_unavailable=True, metrics={"m": "{lacking}/2"})
+    recorder = papi.Recorder(
+        FAULTS, "lacking", skip_unavailable=True, metrics={"m": "{lacking}/{calls}"}
+    )
     assert [skipped.event for skipped in recorder.report().skipped()] == ["lacking", "m"]
     with pytest.raises(papi.ENOEVNTError, match="column 13"):
         recorder.define_metric("n", "{lacking} / {page-falts}")
@@ -245,6 +247,12 @@ def test_an_unsound_group_is_refused_and_spoils_no_listing(folder, text, complai
     assert not groups["mine"].events
 
 
+def test_a_metric_cannot_take_the_name_of_a_later_groups_event(folder):
+    (folder / "mine.group").write_text("metric task-clock = {page-faults}")
+    with pytest.raises(papi.EINVALError, match="name of an event"):
+        papi.Recorder(group=["mine", "@os"])
+
+
 def test_the_commands_take_and_list_groups(tmp_path):
     listing = run_python("-m", "papi", "groups").stdout
     names = {line.split()[0] for line in listing.splitlines()[1:]}
@@ -299,6 +307,8 @@ def test_a_worker_begins_its_region_under_the_masters(scope):
 @pytest.mark.covers("Report._by_name")
 def test_threads_are_also_compared_by_a_regions_own_name():
     recorder = papi.Recorder(FAULTS)
+    with recorder.region("sweep"):  # so that one path has every thread
+        pass
     report = sweeps(recorder, lambda: recorder.region("sweep"))
     assert "in sweep, 1.8 times the mean" in report.html().rpartition("<section>")[2]
     least, _, most = report.table().partition("own name\n")[2].splitlines()[1:4]

@@ -33,9 +33,10 @@ func (clock cpuClock) now() time.Duration {
 // timerWatch notices that the counters ran while b's timer did not. The testing package has no hook
 // for that, so the counts cannot be mended.
 type timerWatch struct {
-	since   time.Time
-	counted time.Duration
-	process cpuClock
+	since    time.Time
+	counted  time.Duration
+	switches uint64 // of the timer, by Counters
+	process  cpuClock
 	// These are from before the last reset.
 	pauses []uint64
 	used   time.Duration
@@ -52,7 +53,8 @@ func worldPauses() *metrics.Float64Histogram {
 }
 
 func (watch *timerWatch) reset() {
-	watch.counted, watch.pauses, watch.used = 0, worldPauses().Counts, watch.process.now()
+	watch.counted, watch.switches = 0, 0
+	watch.pauses, watch.used = worldPauses().Counts, watch.process.now()
 }
 
 func (watch *timerWatch) start() {
@@ -60,18 +62,20 @@ func (watch *timerWatch) start() {
 }
 
 func (watch *timerWatch) stop() {
+	watch.switches += 2
 	watch.counted += time.Since(watch.since)
 }
 
-// longestPause is long on a busy machine, and the one that ends the benchmark is not timed.
-func (watch *timerWatch) longestPause() (longest time.Duration) {
+// newPauses counts those since the last reset. The longest is long on a busy machine.
+func (watch *timerWatch) newPauses() (total uint64, longest time.Duration) {
 	pauses := worldPauses()
 	for i, count := range pauses.Counts {
 		if count > watch.pauses[i] {
+			total += count - watch.pauses[i]
 			longest = time.Duration(pauses.Buckets[i] * float64(time.Second))
 		}
 	}
-	return longest
+	return total, longest
 }
 
 func (watch *timerWatch) check(b *testing.B) error {
@@ -81,7 +85,10 @@ func (watch *timerWatch) check(b *testing.B) error {
 	}
 	untimed := watch.counted - timer.Elapsed()
 	wasIdle := untimed < longestWait && watch.process.now()-watch.used < timer.Elapsed()+untimed/2
-	if wasIdle || untimed-2*watch.longestPause() < noticeable+timer.Elapsed()/20 {
+	const testingsOwnPauses = 3
+	pauses, longest := watch.newPauses() // The one that ends the benchmark is not timed.
+	wasSwitched := pauses > watch.switches+testingsOwnPauses && untimed > noticeable
+	if !wasSwitched && (wasIdle || untimed-2*longest < noticeable+timer.Elapsed()/20) {
 		return nil
 	}
 	return fmt.Errorf("the counters ran for %v that b's timer left out. Call Open just before the "+

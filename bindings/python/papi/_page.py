@@ -131,7 +131,12 @@ class _View:
 
     def _overload_card(self) -> str:
         contents = self._contents
-        regions = [(total, contents.rows[path]) for path, total in contents.totals.items()]
+        split = {total.region[0] for total, _ in contents.by_name}
+        regions = [
+            (total, contents.rows[path])
+            for path, total in contents.totals.items()
+            if path[-1] not in split
+        ]
         uneven = [
             (spread, total.region, rows)
             for total, rows in [*regions, *contents.by_name]

@@ -55,7 +55,7 @@ class Recorder(_papi.Recorder):
     ) -> None:
         """Creates a recorder, or fails naming the event that cannot be counted."""
         create = _papi._recorder_new_process if is_process_scope(scope) else _papi._recorder_new
-        groups = [f"@{name}" for name in _listed(group)]
+        groups = [name if str(name)[:1] == "@" else f"@{name}" for name in _listed(group)]
         self._take_handle(create([*events, *groups], skip_unavailable, multiplex))
         for name in _listed(work):
             self.define_work(name)

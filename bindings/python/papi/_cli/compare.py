@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             print(printable(f"Wrote {arguments.html}"), file=sys.stderr)
     except BrokenPipeError:
         raise
-    except (CompareError, PapiError, OSError) as error:
+    except Exception as error:
         cause = error.cause if isinstance(error, PapiError) else error
         print(printable(f"papi compare: {cause}"), file=sys.stderr)
         return _BAD_INPUT

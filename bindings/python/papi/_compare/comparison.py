@@ -150,6 +150,10 @@ class Comparison:
         if self.before.counts_kernel != self.after.counts_kernel:
             side = self.before if self.before.counts_kernel else self.after
             flaws.append(f"only {side.label} counted the kernel's share")
+        if self.before.rank_counts != self.after.rank_counts:
+            flaws.append("the sides have different numbers of ranks")
+        if self.after.uncounted_share > 0.5 and not self.before.uncounted_share:
+            flaws.append(f"only {self.after.label} did most of its work where it was not counted")
         return flaws
 
     def _one_sided(self, name: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from statistics import fmean
 from typing import Sequence
 
@@ -10,6 +11,7 @@ from typing import Sequence
 # four, hardly any change could show that, so those are for once in 50, 100 and 200.
 _CRITICAL = {1: 31.82, 2: 9.92, 3: 7.45, 4: 7.17, 5: 5.89, 6: 5.21, 7: 4.79, 8: 4.50, 9: 4.30}
 _CRITICAL.update({10: 4.14, 12: 3.93, 15: 3.73, 20: 3.55, 30: 3.39, 60: 3.23})
+_CRITICAL_NORMAL = 3.09
 
 
 def _t_value(before: Sequence[float], after: Sequence[float], trims: bool, floor: float) -> float:
@@ -30,6 +32,19 @@ def _t_value(before: Sequence[float], after: Sequence[float], trims: bool, floor
     return rise / (error * critical) if error else rise and math.copysign(math.inf, rise)
 
 
+def _ranks_differ(low: Sequence[float], high: Sequence[float]) -> bool:
+    """Mann and Whitney's test, by the normal curve and with ties."""
+    both = sorted([*low, *high])
+    middle = len(both) / 2
+    ranks = [
+        (bisect_left(both, each) + bisect_right(both, each)) / 2 - middle for each in [*high, *low]
+    ]
+    variance = (
+        sum(rank * rank for rank in ranks) * len(low) * len(high) / len(both) / (len(both) - 1)
+    )
+    return sum(ranks[: len(high)]) > _CRITICAL_NORMAL * math.sqrt(variance)
+
+
 def is_beyond_noise(before: Sequence[float], after: Sequence[float], rises: bool) -> bool:
     """Whether the values moved that way by more than chance. A side must have several."""
     varies = len(set(before)) > 1 or len(set(after)) > 1
@@ -39,7 +54,9 @@ def is_beyond_noise(before: Sequence[float], after: Sequence[float], rises: bool
     trials = [(low, high)]
     # A change can bring noise of its own, so a steady side also faces the other's nearest run.
     trials += [(low, [min(high)])] * (len(low) > 2) + [([max(low)], high)] * (len(high) > 2)
-    # The plain test is the keener, and the trimmed one is not blinded by a few disturbed runs.
-    return _t_value(low, high, True, floor) > 1 or any(
-        _t_value(*trial, False, floor) > 1 for trial in trials
+    # The plain test is the keener, and the other two are not blinded by a few disturbed runs.
+    return (
+        any(_t_value(*trial, False, floor) > 1 for trial in trials)
+        or _t_value(low, high, True, floor) > 1
+        or _ranks_differ(low, high)
     )

@@ -73,7 +73,8 @@ def _into_runs(files: Iterable[_Part]) -> list[list[_Part]]:
         [recording] = file.recordings
         series = os.path.dirname(path), recording.job if file.launched_ranks > 1 else "", repeat
         earlier = launches[(*series, min(_ranks(file)))]
-        origin = recording.host, recording.start
+        # Two runs can begin in the same second, so only a finer time shows a fork.
+        origin = (recording.host, recording.start) if "." in recording.start else object()
         if not earlier or earlier[-1][0] != origin or recording.process in earlier[-1][1]:
             earlier.append((origin, set()))
         earlier[-1][1].add(recording.process)
@@ -94,6 +95,14 @@ def _paths_at(path: str) -> list[str]:
     return own or [each for found in inner.values() for each in found]
 
 
+def _uncounted(coverage: str) -> float:
+    """The share of the CPU time that such a line says was not counted."""
+    found = re.search(r"not counted, and used (\d+\.\d) ms of the (\d+\.\d) ms", coverage)
+    if found and float(found[2]):
+        return float(found[1]) / float(found[2])
+    return float(coverage.startswith("Most of the CPU time was not counted"))
+
+
 class Side:
     """Each run's total for each region and name. The core adds up the ranks of a run."""
 
@@ -110,6 +119,12 @@ class Side:
         self.counts_kernel = any(
             line.startswith("User and kernel") for _, file in files for line in file.coverage
         )
+        coverage = [line for _, file in files for line in file.coverage]
+        self.uncounted_share, line = max(
+            ((_uncounted(line), line) for line in coverage), default=(0, "")
+        )
+        self.notes.update({line: None} if self.uncounted_share else {})
+        self.rank_counts: set[int] = set()
         self._check_alike(files)
         self.reports = [self._merge(run, metrics) for run in _into_runs(files)]
         first = self.reports[0]
@@ -155,7 +170,11 @@ class Side:
         launched = max(file.launched_ranks for _, file in run)
         if ranks < launched:
             self.flaws[f"a run of {self.label} has {ranks} of its {launched} ranks"] = None
-        self.notes.update(dict.fromkeys(report.warnings()))
+        self.rank_counts.add(ranks)
+        for warning in report.warnings():
+            self.notes[warning] = None
+            if re.search("a region failed|left out", warning):
+                self.flaws[f"{self.label} warns that some of its work is missing"] = None
         return report
 
     def _take(self, report: Report) -> None:
