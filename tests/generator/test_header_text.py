@@ -78,7 +78,7 @@ def test_go(tree):
 
 def test_java(tree, tmp_path):
     assert with_the_text(tree, "*.java")
-    sources = [path for path in tree.rglob("*.java") if path.name != "module-info.java"]
+    sources = tree.glob("bindings/java/*/papi/*.java")  # and not the profiler, which needs JMH
     checks = ["-encoding", "UTF-8", "-Xdoclint:all,-missing", "-Werror"]
     succeeds("javac", *checks, "-d", tmp_path, *sources)
 

@@ -81,7 +81,7 @@ def jmh(script, package, installed, tmp_path_factory):
     run(*maven, "compiler:compile", cwd=project)
 
     def run_jmh(options, status=0):
-        options += f" -f 1 -wi 1 -w 500ms -i 2 -r 500ms -jvmArgs -Dpages={project}/touch.so"
+        options += f" -f 1 -wi 2 -w 1s -i 2 -r 1s -jvmArgs -Dpages={project}/touch.so"
         printed = run(
             *maven,
             "exec:exec",

@@ -132,3 +132,11 @@ def test_papi_dir_chooses_the_header_and_the_library(python, tree, tmp_path):
 def test_a_wrong_papi_dir_never_falls_back(python, tree, tmp_path):
     output = install(python, tree / "bindings/python", status=1, PAPI_DIR=tmp_path)
     assert f"PAPI_DIR is {tmp_path}, which has no include/papi.h" in output
+
+
+def test_pytest_finds_the_installed_plugin(distributions, tmp_path):
+    [wheel] = distributions.glob("papi-*.whl")
+    run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "site", wheel)
+    (tmp_path / "test_it.py").write_text("def test_it(counters): counters(int)\n")
+    command = [sys.executable, "-m", "pytest", "-Werror", "--papi-events=page-faults", "test_it.py"]
+    assert "10  test_it.py::test_it" in run(*command, cwd=tmp_path, PYTHONPATH=tmp_path / "site")

@@ -271,7 +271,7 @@ def test_the_commands_take_and_list_groups(tmp_path):
 
 
 def test_papi_stat_computes_a_metric_from_the_mean_run(tmp_path):
-    metrics = ["-m", "rate={faults} / wall_ns * 1e9", "-m", "same={faults} * calls"]
+    metrics = ["-m", "rate={faults} / wall_ns * 1e12", "-m", "same={faults} * calls"]
     done = run_python(
         "-m", "papi", "stat", *metrics, "-r3", "-o", tmp_path / "a.json", "--", "true"
     )

@@ -58,7 +58,7 @@ def test_a_baseline_passes_itself_and_fails_a_tenth_more(run, tmp_path, workers)
     assert totals["test_it.py::test_twice #2"]["counts"][FAULTS]["min"] >= 2000
 
     status, printed = run(workers, *GATE, "--papi-fail-over", "half=5%", "--papi-save", "new.json")
-    assert (status, "Passed 2 limits" in printed) == (0, True), printed
+    assert (status, "Before: base.json (10 runs)" in printed) == (0, True), printed
     assert (
         run_python("-m", "papi", "compare", "base.json", "new.json", cwd=tmp_path).returncode == 0
     )

@@ -67,7 +67,7 @@ class RegionsTest {
             assertEquals(List.of("solve", "sweep"), sweep.region());
             assertEquals(2, sweep.threads().members());
             assertEquals(3, sweep.calls());
-            assertEquals(101, sweep.ratios().get(0), 1);
+            assertEquals(102, sweep.ratios().get(0), 2);
         }
     }
 

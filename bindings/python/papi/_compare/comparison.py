@@ -106,7 +106,8 @@ class Change:
             return (
                 f"Unsure: {subject}: {self.amount}, {past}, but within the noise. Take more runs."
             )
-        return f"Unsure: {subject}: the mean is {_amount(self.mean_percent)}, {past}, but not the median."
+        mean = _amount(self.mean_percent)
+        return f"Unsure: {subject}: the mean is {mean}, {past}, but not the median."
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -120,10 +120,10 @@ class Side:
             line.startswith("User and kernel") for _, file in files for line in file.coverage
         )
         coverage = [line for _, file in files for line in file.coverage]
-        self.uncounted_share, line = max(
-            ((_uncounted(line), line) for line in coverage), default=(0, "")
-        )
-        self.notes.update({line: None} if self.uncounted_share else {})
+        worst = max(coverage, key=_uncounted, default="")
+        self.uncounted_share = _uncounted(worst)
+        if self.uncounted_share:
+            self.notes[worst] = None
         self.rank_counts: set[int] = set()
         self._check_alike(files)
         self.reports = [self._merge(run, metrics) for run in _into_runs(files)]
