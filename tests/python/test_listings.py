@@ -8,6 +8,9 @@ import subprocess
 import papi
 import pytest
 
+# These stand on the kernel's generic events, even on a CPU for which PAPI has no table.
+GENERIC_PRESETS = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS", "PAPI_BR_MSP"}
+
 
 def tool(name):
     prefix = os.environ.get("PAPI_DIR")
@@ -17,6 +20,15 @@ def tool(name):
     return subprocess.run(
         [path], capture_output=True, text=True, errors="replace", check=True
     ).stdout
+
+
+def pmu_lacks(preset):
+    """An Arm PMU lists the events that it has, and PAPI's tools do not look."""
+    try:
+        papi.query_event(preset)
+    except papi.PapiError as error:
+        return "PMU does not have that event" in str(error)
+    return False
 
 
 @pytest.fixture
@@ -49,8 +61,9 @@ def test_presets():
     assert [(each.symbol, each % 2**32) for each in presets] == [
         (name, int(code, 16)) for name, code, _ in rows
     ]
+    defined = [name for name, _, said in rows if said == "Yes" or name in GENERIC_PRESETS]
     available = papi.enum_event(papi.PRESET_MASK, papi.PRESET_ENUM_AVAIL)
-    assert list(map(str, available)) == [name for name, _, said in rows if said == "Yes"]
+    assert list(map(str, available)) == [name for name in defined if not pmu_lacks(name)]
 
 
 @pytest.mark.usefixtures("known_cpu")
