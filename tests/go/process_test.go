@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -69,18 +70,25 @@ func TestTaskClockOfWorkersIsTheProcessCPUTime(t *testing.T) {
 		ok(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return usage.Utime.Nano() + usage.Stime.Nano()
 	}
-	// Only the task clock includes the time that a hypervisor takes away.
-	ratio := 0.0
-	for try := 0; try < 10 && (ratio < 0.95 || ratio > 1.05); try++ {
+	// Only the task clock includes the time that a hypervisor takes away. That is told in ticks of
+	// 10 ms, so one try can miss.
+	stolenTime := func() int64 {
+		ticks := strings.Fields(string(must(os.ReadFile("/proc/stat"))))[8]
+		return must(strconv.ParseInt(ticks, 10, 64)) * 1e7
+	}
+	ratio, most := 0.0, 0.0
+	for try := 0; try < 10 && (ratio < 0.95 || ratio > most); try++ {
 		var used int64
+		stolenBefore := stolenTime()
 		counts := must(papi.MeasureProcess(func() {
 			before := cpuTime()
 			onOwnThreads(4, func() { touch(manyPages) })
 			used = cpuTime() - before
 		}, taskClock))
 		ratio = float64(counts.Values[0]) / float64(used)
+		most = 1.05 + float64(stolenTime()-stolenBefore)/float64(used)
 	}
-	expect(t, ratio >= 0.95 && ratio <= 1.05, ratio)
+	expect(t, ratio >= 0.95 && ratio <= most, ratio, most)
 }
 
 func TestMeasureTellsOfOtherGoroutines(t *testing.T) {

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import papi
 import pytest
-from workloads import CLOCK, FAULTS, on_another_thread, touch_pages
+from workloads import CLOCK, FAULTS, on_another_thread, stolen_seconds, touch_pages
 
 covers = pytest.mark.covers
 PAGES = 20_000
@@ -123,14 +123,15 @@ def test_the_reports_of_a_process_and_its_child_are_not_added_up(tmp_path):
 
 @pytest.mark.fresh
 def test_the_task_clock_of_a_warm_pool_is_its_cpu_time():
-    def ratio():
+    def agrees():
+        before = stolen_seconds()
         with papi.measure(CLOCK, scope="process") as counts:
             used = sum(pool.map(spin, [0.1, 0.1]))
-        return counts[CLOCK] / 1e9 / used
+        return 0.95 * used < counts[CLOCK] / 1e9 < 1.05 * used + stolen_seconds() - before
 
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        # Only the task clock includes the time that a hypervisor takes away.
-        assert any(0.95 < ratio() < 1.05 for _ in range(10))
+        # Stolen time is told only in whole ticks, so one try can miss.
+        assert any(agrees() for _ in range(10))
 
 
 @pytest.mark.parametrize("make", [papi.measure, papi.Recorder])

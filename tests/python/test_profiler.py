@@ -23,6 +23,7 @@ from workloads import (
     STAND_IN_PRESETS,
     load_software_events,
     open_descriptors,
+    stolen_seconds,
 )
 
 PAGES = BUILD / "support/libpages.so"
@@ -251,12 +252,14 @@ def test_hardware_events_are_sampled_together():
     """The stand-in makes both the task clock, so their samples go by their periods."""
     profiler = papi.Profiler("perf::CYCLES", period=500_000)
     profiler.add_event("perf::INSTRUCTIONS", period=1_300_000)
+    before = stolen_seconds()
     for _ in range(2):
         with profiler:
             end = time.thread_time() + 0.25
             while time.thread_time() < end:
                 sum(range(100_000))
+    stolen = stolen_seconds() - before
     counts = {"perf::CYCLES": 0, "perf::INSTRUCTIONS": 0}
     for entry in profiler.modules():
         counts[entry.event] += entry.samples * entry.period * bool(entry.module)
-    assert list(counts.values()) == pytest.approx([0.5e9, 0.5e9], rel=0.3)
+    assert all(0.35 < count / 1e9 < 0.65 + stolen for count in counts.values()), counts

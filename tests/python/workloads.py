@@ -56,6 +56,11 @@ def on_another_thread(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
+def stolen_seconds():
+    """What a hypervisor has taken from all CPUs. The task clock includes it; CPU time does not."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def open_descriptors():
     return len(os.listdir("/proc/self/fd"))
 
