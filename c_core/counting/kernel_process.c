@@ -9,6 +9,10 @@ static void close_threads(void *context) {
     pg_groups_close(((pg_opening *)context)->counters, false);
 }
 
+static bool has_never_run(pg_group *group) {
+    return pg_group_fetch(group) == (long)group->bytes && group->latest->enabled == 0;
+}
+
 static int open_thread(void *context, int thread) {
     pg_opening *work = context;
     pg_counters *counters = work->counters;
@@ -23,9 +27,13 @@ static int open_thread(void *context, int thread) {
         return why == EINVAL || why == ENODEV ? EAGAIN : why;
     }
     for (pg_group *group = first; group && !work->plan->from_exec; group = group->next) {
-        /* A member that joins a running group waits for the group's next turn. */
-        pg_group_switch(group, false);
-        pg_group_switch(group, true);
+        /* A member that joins a running group waits for the group's next turn. The others stay on:
+         * a thread that forked while its group was off would pass for idle, and its child would
+         * be counted twice. */
+        if (!has_never_run(group)) {
+            pg_group_switch(group, false);
+            pg_group_switch(group, true);
+        }
     }
     return 0;
 }
@@ -37,7 +45,7 @@ static size_t keep_idle_threads(void *context, int *kept) {
     counters->groups = NULL;
     while (group) {
         int thread = group->thread;
-        bool is_idle = pg_group_fetch(group) == (long)group->bytes && group->latest->enabled == 0;
+        bool is_idle = has_never_run(group);
         for (pg_group *next = NULL; group && group->thread == thread; group = next) {
             next = group->next;
             if (is_idle) {
