@@ -60,7 +60,10 @@ class VirtualThreadsTest {
         onVirtualThreads(1, () -> {
             Runnable failing = () -> Integer.parseInt("none");
             assertThrows(NumberFormatException.class, () -> Papi.measure(failing, FAULTS));
-            assertFaults(300, Papi.measure(() -> touchPages(300), FAULTS).get(FAULTS));
+            // The first measure that returns also pays for what the JVM loads and links.
+            Runnable work = () -> touchPages(300);
+            Papi.measure(work, FAULTS);
+            assertFaults(300, Papi.measure(work, FAULTS).get(FAULTS));
             return null;
         });
     }
