@@ -17,6 +17,7 @@ typedef struct pg_member {
     int descriptor;
     size_t term;
     const struct perf_event_mmap_page *page; /* or NULL */
+    uint64_t checked_count;                  /* in a group that inherits */
 } pg_member;
 
 /* How a group's times show that its counts are whole. */
@@ -35,6 +36,7 @@ typedef struct pg_group {
     pg_coverage coverage;
     bool is_last_kind; /* as is one that does not share its time */
     bool has_pages;
+    bool inherits; /* then a read of any member but the leader gives its count alone */
     struct pg_group *previous, *next; /* the first one's previous is the last */
     pg_member members[];
 } pg_group;

@@ -35,9 +35,26 @@ static __attribute__((noinline)) int fetch_again(pg_counters *counters, pg_group
     return fail(counters, group, PG_LOST, length < 0 ? (int)-length : 0);
 }
 
+/* A group's read locks only its leader, so another member's count can have an ending thread's share
+ * twice. That member's own read cannot, and being later it is never below a right count. */
+static void check_members(pg_group *group) {
+    for (size_t i = 1; i < group->size; i++) {
+        pg_member *member = &group->members[i];
+        uint64_t *count = &group->latest->counts[i], alone = 0;
+        if (*count != member->checked_count &&
+            pg_system_call(SYS_read, member->descriptor, (long)&alone, sizeof alone) > 0) {
+            member->checked_count = *count = alone < *count ? alone : *count;
+        }
+    }
+}
+
 PG_QUICK int fetch(pg_counters *counters, pg_group *group) {
     long length = pg_group_fetch(group);
-    return length == (long)group->bytes ? PAPI_OK : fetch_again(counters, group, length);
+    int status = length == (long)group->bytes ? PAPI_OK : fetch_again(counters, group, length);
+    if (group->inherits && status == PAPI_OK) {
+        check_members(group);
+    }
+    return status;
 }
 
 static int64_t enabled_for(const pg_group *group) {

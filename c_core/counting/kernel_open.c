@@ -173,6 +173,7 @@ static int open_group(const pg_opening *work, size_t first, const pg_core_kind *
         in_software < size && !plan->multiplex && (work->counts_itself || work->thread == ANY);
     bool was_told_where = work->thread != ANY && cpu != ANY;
     group->thread = work->thread;
+    group->inherits = work->inherits;
     group->is_last_kind = is_last;
     group->coverage = plan->multiplex || in_software == size || was_told_where ? PG_UNCHECKED
                       : !kind || cpu != ANY                                    ? PG_ALWAYS_RUNS
@@ -189,6 +190,7 @@ static int open_group(const pg_opening *work, size_t first, const pg_core_kind *
             group->size == 0 && !(plan->process && work->inherits && !plan->from_exec);
         request.enable_on_exec = group->size == 0 && plan->from_exec;
         request.pinned = group->size == 0 && is_pinned;
+        request.read_format = group->size > 0 && group->inherits ? 0 : request.read_format;
         if (is_own && in_core == size) {
             pg_user_reads_request(&request);
         }
@@ -326,7 +328,7 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
     int status = pg_opening_open(&work);
     pg_group *first = counters->groups;
     if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
-        home_of(&work, 0).cpu == work.cpu) {
+        !plan->inherit && home_of(&work, 0).cpu == work.cpu) {
         counters->only_group = first;
     }
     return status;

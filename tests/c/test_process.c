@@ -109,6 +109,41 @@ static void threads_that_come_and_go_are_counted_once(void) {
     pthread_join(churners[1], NULL);
 }
 
+static void *touch_one_page(void *unused) {
+    touch(1);
+    touches_ended++;
+    return unused;
+}
+
+static void *churn_with_faults(void *unused) {
+    while (!is_over) {
+        on_new_thread(touch_one_page, NULL);
+    }
+    return unused;
+}
+
+/* A count that has an ending thread's share twice falls again at the next read. */
+static void no_count_falls_while_threads_end(void) {
+    papigen_set set = SET(CLOCK, FAULTS);
+    OK(papigen_attach_process(set, 0, &error));
+    OK(papigen_start(set, &error));
+    pthread_t churners[3];
+    for (size_t i = 0; i < COUNT(churners); i++) {
+        churners[i] = spawn(churn_with_faults, NULL);
+    }
+    int64_t values[2], faults = 0;
+    for (; touches_ended < (is_slow() ? 20 : 20000); faults = values[1]) {
+        OK(papigen_read(set, values, 2, &error));
+        IN_RANGE(values[1], faults, INT64_MAX);
+    }
+    is_over = true;
+    for (size_t i = 0; i < COUNT(churners); i++) {
+        pthread_join(churners[i], NULL);
+    }
+    OK(papigen_stop(set, values, 2, &error));
+    IN_RANGE(values[1], touches_ended, INT64_MAX);
+}
+
 enum { CHAINS = 3 };
 static atomic_long round_number, live_chains, lifetime_us = 10000;
 
@@ -380,6 +415,7 @@ static void perfs_sysfs_names_count(void) {
 
 MAIN(TEST(old_and_new_threads_and_children_add_up_without_privilege, PLAIN),
      TEST(threads_that_come_and_go_are_counted_once, PLAIN),
+     TEST(no_count_falls_while_threads_end, PLAIN),
      TEST(threads_that_start_their_successors_are_counted_once, PLAIN),
      TEST(any_thread_may_use_the_set_and_it_outlives_its_starter, PLAIN),
      TEST(another_process_is_counted_to_its_end, PLAIN),
