@@ -123,9 +123,7 @@ static void *churn_with_faults(void *unused) {
 }
 
 /* A count that has an ending thread's share twice falls again at the next read. */
-static void no_count_falls_while_threads_end(void) {
-    papigen_set set = SET(CLOCK, FAULTS);
-    OK(papigen_attach_process(set, 0, &error));
+static void read_while_threads_end(papigen_set set) {
     OK(papigen_start(set, &error));
     pthread_t churners[3];
     for (size_t i = 0; i < COUNT(churners); i++) {
@@ -142,6 +140,18 @@ static void no_count_falls_while_threads_end(void) {
     }
     OK(papigen_stop(set, values, 2, &error));
     IN_RANGE(values[1], touches_ended, INT64_MAX);
+}
+
+static void no_count_of_a_process_falls_while_threads_end(void) {
+    papigen_set set = SET(CLOCK, FAULTS);
+    OK(papigen_attach_process(set, 0, &error));
+    read_while_threads_end(set);
+}
+
+static void no_inherited_count_falls_while_threads_end(void) {
+    papigen_set set = SET(CLOCK, FAULTS);
+    OK(papigen_set_inherit(set, true, &error));
+    read_while_threads_end(set);
 }
 
 enum { CHAINS = 3 };
@@ -415,7 +425,8 @@ static void perfs_sysfs_names_count(void) {
 
 MAIN(TEST(old_and_new_threads_and_children_add_up_without_privilege, PLAIN),
      TEST(threads_that_come_and_go_are_counted_once, PLAIN),
-     TEST(no_count_falls_while_threads_end, PLAIN),
+     TEST(no_count_of_a_process_falls_while_threads_end, PLAIN),
+     TEST(no_inherited_count_falls_while_threads_end, PLAIN),
      TEST(threads_that_start_their_successors_are_counted_once, PLAIN),
      TEST(any_thread_may_use_the_set_and_it_outlives_its_starter, PLAIN),
      TEST(another_process_is_counted_to_its_end, PLAIN),

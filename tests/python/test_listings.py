@@ -1,6 +1,7 @@
 """Listings agree with PAPI's own tools on the same machine."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -27,7 +28,7 @@ def pmu_lacks(preset):
     try:
         papi.query_event(preset)
     except papi.PapiError as error:
-        return "PMU does not have that event" in str(error)
+        return platform.machine() == "aarch64" and "PMU does not have that event" in str(error)
     return False
 
 
