@@ -4,6 +4,7 @@
 #include "base/threads.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static void close_threads(void *context) {
     pg_groups_close(((pg_opening *)context)->counters, false);
@@ -13,6 +14,24 @@ static bool has_never_run(pg_group *group) {
     return pg_group_fetch(group) == (long)group->bytes && group->latest->enabled == 0;
 }
 
+/* A member that joins a running group can wait for the group's next turn, and opening one more
+ * event like the leader brings that turn about. So would switching the group off and on, but a
+ * thread that forks meanwhile can be left with counters that stay off. */
+static int start_members(const pg_opening *work, pg_group *group) {
+    if (work->plan->from_exec || group->size == 1 || has_never_run(group)) {
+        return PAPI_OK;
+    }
+    const pg_term *leader = &work->counters->terms[group->members[0].term];
+    struct perf_event_attr request = pg_request_in_domain(leader->event, work->domain);
+    request.disabled = false;
+    int descriptor = pg_open_request(request, work->thread, -1, -1);
+    if (descriptor < 0) {
+        return pg_opening_refuse(work->refusal, leader->wanted_for);
+    }
+    close(descriptor);
+    return PAPI_OK;
+}
+
 static int open_thread(void *context, int thread) {
     pg_opening *work = context;
     pg_counters *counters = work->counters;
@@ -20,22 +39,16 @@ static int open_thread(void *context, int thread) {
     work->thread = thread;
     int status = pg_opening_open(work);
     pg_group *first = earlier ? earlier->next : counters->groups;
-    if (status != PAPI_OK) {
-        pg_groups_close_from(counters, first, false);
-        /* A trial took this request, but a group cannot grow while its thread forks or ends. */
-        int why = work->refusal->kernel_error;
-        return why == EINVAL || why == ENODEV ? EAGAIN : why;
+    for (pg_group *group = first; group && status == PAPI_OK; group = group->next) {
+        status = start_members(work, group);
     }
-    for (pg_group *group = first; group && !work->plan->from_exec; group = group->next) {
-        /* A member that joins a running group waits for the group's next turn. The others stay on:
-         * a thread that forked while its group was off would pass for idle, and its child would
-         * be counted twice. */
-        if (!has_never_run(group)) {
-            pg_group_switch(group, false);
-            pg_group_switch(group, true);
-        }
+    if (status == PAPI_OK) {
+        return 0;
     }
-    return 0;
+    pg_groups_close_from(counters, first, false);
+    /* A trial took this request, but a group cannot grow while its thread forks or ends. */
+    int why = work->refusal->kernel_error;
+    return why == EINVAL || why == ENODEV ? EAGAIN : why;
 }
 
 static size_t keep_idle_threads(void *context, int *kept) {
