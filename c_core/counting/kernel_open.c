@@ -61,7 +61,7 @@ static pg_group *add_group(pg_counters *counters, size_t room) {
     if (!group) {
         return NULL;
     }
-    group->leader = -1;
+    group->leader = group->anchor = -1;
     group->bytes = bytes;
     group->latest = (void *)&group->members[room];
     group->base = (void *)&group->latest->counts[room];
@@ -146,6 +146,22 @@ static int prove(const pg_opening *work, pg_group *group, bool is_all_core) {
     return PAPI_ECNFLCT;
 }
 
+/* Only then can the counted thread fork while its groups are being opened and switched on. */
+static bool follows_another_thread(const pg_opening *work) {
+    return work->inherits && work->plan->attach;
+}
+
+/* The kernel swaps a thread's counters with its child's if the child inherited them all. The thread
+ * could then get a copy that can take no member, or that missed its start. One event that is not
+ * inherited, and that stays off, rules the swap out. */
+static bool anchor(const pg_opening *work, pg_group *group, struct perf_event_attr request,
+                   int cpu) {
+    request.inherit = false;
+    group->anchor = pg_open_request(request, work->thread, cpu, -1);
+    work->counters->descriptors += group->anchor >= 0;
+    return group->anchor >= 0;
+}
+
 /* Opens the group that `first` leads. `kind` is NULL unless it is one of several kinds of core. */
 static int open_group(const pg_opening *work, size_t first, const pg_core_kind *kind,
                       bool is_last) {
@@ -193,6 +209,10 @@ static int open_group(const pg_opening *work, size_t first, const pg_core_kind *
         request.read_format = group->size > 0 && group->inherits ? 0 : request.read_format;
         if (is_own && in_core == size) {
             pg_user_reads_request(&request);
+        }
+        if (group->size == 0 && follows_another_thread(work) &&
+            !anchor(work, group, request, cpu)) {
+            return pg_opening_refuse(work->refusal, counters->terms[term].wanted_for);
         }
         int descriptor = pg_open_request(request, work->thread, cpu, group->leader);
         if (descriptor < 0) {
@@ -281,7 +301,10 @@ void pg_group_close(pg_counters *counters, pg_group *group, bool is_inherited) {
     for (size_t i = group->size; i > 0; i--) {
         close(group->members[i - 1].descriptor);
     }
-    counters->descriptors -= group->size;
+    if (group->anchor >= 0) {
+        close(group->anchor);
+    }
+    counters->descriptors -= group->size + (group->anchor >= 0);
     free(group);
 }
 
@@ -296,6 +319,22 @@ void pg_groups_close_from(pg_counters *counters, pg_group *first, bool is_inheri
     for (pg_group *group = first, *next = NULL; group; group = next) {
         next = group->next;
         pg_group_close(counters, group, is_inherited);
+    }
+}
+
+/* A child that inherited only part of a group would keep it from being read until it ends. */
+static int open_between_forks(const pg_opening *work) {
+    enum { MOST_ATTEMPTS = 100 };
+    for (int attempt = 1;; attempt++) {
+        int status = pg_opening_open(work);
+        pg_group *group = status == PAPI_OK ? work->counters->groups : NULL;
+        while (group && pg_group_fetch(group) != -ECHILD) {
+            group = group->next;
+        }
+        if (!group || attempt == MOST_ATTEMPTS) {
+            return status;
+        }
+        pg_groups_close(work->counters, false);
     }
 }
 
@@ -325,7 +364,7 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
     work.counts_itself = work.thread == THIS_THREAD && !plan->inherit;
     /* Threads that were started earlier would go on being counted. */
     counters->needs_new_descriptors |= plan->inherit;
-    int status = pg_opening_open(&work);
+    int status = follows_another_thread(&work) ? open_between_forks(&work) : pg_opening_open(&work);
     pg_group *first = counters->groups;
     if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
         !plan->inherit && home_of(&work, 0).cpu == work.cpu) {

@@ -1,9 +1,9 @@
 /* Process scope: sets, measures and recorders that count every thread and child. */
 #define _GNU_SOURCE
+#include "processes.h"
 #include "recording.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -12,18 +12,6 @@
 
 static long pages(void) {
     return is_slow() && !is_sanitized ? 8000 : 20000;
-}
-
-static papigen_set process_set(int64_t pid) {
-    papigen_set set = SET(FAULTS, CLOCK);
-    OK(papigen_attach_process(set, pid, &error));
-    return set;
-}
-
-static int64_t faults_at_stop(papigen_set set) {
-    int64_t values[2];
-    OK(papigen_stop(set, values, 2, &error));
-    return values[0];
 }
 
 /* A thread or a child waits at a gate, touches pages, and ends. */
@@ -64,138 +52,6 @@ static void old_and_new_threads_and_children_add_up_without_privilege(void) {
     on_new_thread(touch_when_let, NULL);
     CHECK(waitpid(old_child, NULL, 0) > 0 && waitpid(fork_toucher(NULL), NULL, 0) > 0);
     ROUGHLY(faults_at_stop(set), 4 * pages());
-}
-
-static atomic_bool is_over;
-static atomic_long touches_ended;
-enum { BRIEF_PAGES = 400 };
-
-static void *touch_briefly(void *unused) {
-    touch(BRIEF_PAGES);
-    touches_ended++;
-    return unused;
-}
-
-static void *do_nothing(void *unused) {
-    return unused;
-}
-
-static atomic_long orders;
-
-/* A thread that was missed, or opened twice, shows in the count of the next that it starts. */
-static void *churn(void *unused) {
-    while (!is_over) {
-        long wanted = 1;
-        on_new_thread(
-            atomic_compare_exchange_strong(&orders, &wanted, 0) ? touch_briefly : do_nothing, NULL);
-    }
-    return unused;
-}
-
-static void threads_that_come_and_go_are_counted_once(void) {
-    pthread_t churners[] = {spawn(churn, NULL), spawn(churn, NULL)};
-    papigen_set set = process_set(0);
-    for (int run = 0; run < (is_slow() ? 10 : 200); run++) {
-        int64_t values[2];
-        long ended = touches_ended;
-        OK(papigen_start(set, &error));
-        for (orders = 1; touches_ended == ended; usleep(100)) {
-            OK(papigen_read(set, values, 2, &error));
-        }
-        IN_RANGE(faults_at_stop(set), BRIEF_PAGES, is_sanitized ? INT32_MAX : BRIEF_PAGES * 3 / 2);
-    }
-    is_over = true;
-    pthread_join(churners[0], NULL);
-    pthread_join(churners[1], NULL);
-}
-
-static void *touch_one_page(void *unused) {
-    touch(1);
-    touches_ended++;
-    return unused;
-}
-
-static void *churn_with_faults(void *unused) {
-    while (!is_over) {
-        on_new_thread(touch_one_page, NULL);
-    }
-    return unused;
-}
-
-/* A count that has an ending thread's share twice falls again at the next read. */
-static void read_while_threads_end(papigen_set set) {
-    OK(papigen_start(set, &error));
-    pthread_t churners[3];
-    for (size_t i = 0; i < COUNT(churners); i++) {
-        churners[i] = spawn(churn_with_faults, NULL);
-    }
-    int64_t values[2], faults = 0;
-    for (; touches_ended < (is_slow() ? 20 : 20000); faults = values[1]) {
-        OK(papigen_read(set, values, 2, &error));
-        IN_RANGE(values[1], faults, INT64_MAX);
-    }
-    is_over = true;
-    for (size_t i = 0; i < COUNT(churners); i++) {
-        pthread_join(churners[i], NULL);
-    }
-    OK(papigen_stop(set, values, 2, &error));
-    IN_RANGE(values[1], touches_ended, INT64_MAX);
-}
-
-static void no_count_of_a_process_falls_while_threads_end(void) {
-    papigen_set set = SET(CLOCK, FAULTS);
-    OK(papigen_attach_process(set, 0, &error));
-    read_while_threads_end(set);
-}
-
-static void no_inherited_count_falls_while_threads_end(void) {
-    papigen_set set = SET(CLOCK, FAULTS);
-    OK(papigen_set_inherit(set, true, &error));
-    read_while_threads_end(set);
-}
-
-enum { CHAINS = 3 };
-static atomic_long round_number, live_chains, lifetime_us = 10000;
-
-/* Each thread of a chain starts the next and ends, so one that is missed loses the whole chain. */
-static void *relay(void *last_round) {
-    long round = round_number;
-    if (round != (long)last_round) {
-        touch(BRIEF_PAGES);
-        touches_ended++;
-    }
-    usleep((unsigned)lifetime_us);
-    if (is_over) {
-        live_chains--;
-    } else {
-        pthread_detach(spawn(relay, (void *)round));
-    }
-    return NULL;
-}
-
-static void threads_that_start_their_successors_are_counted_once(void) {
-    for (live_chains = 0; live_chains < CHAINS; live_chains++) {
-        pthread_detach(spawn(relay, NULL));
-    }
-    papigen_set set = process_set(0);
-    for (int run = 1; run <= (is_slow() ? 5 : 200); run++) {
-        int status = papigen_start(set, &error);
-        /* A crowded machine may not keep up with the quickest chains, and must then say so. */
-        if (status != PAPI_OK && run > 5) {
-            FAILS(status, PAPI_ESYS, "faster than their counters could be opened");
-            break;
-        }
-        OK(status);
-        lifetime_us = run < 5 ? 10000 : 200;
-        for (round_number = run; touches_ended < run * CHAINS;) {
-            usleep(100);
-        }
-        IN_RANGE(faults_at_stop(set), CHAINS * BRIEF_PAGES,
-                 is_sanitized ? INT32_MAX : (CHAINS + 1) * BRIEF_PAGES - 1);
-    }
-    for (is_over = true; live_chains > 0;) {
-        usleep(1000);
-    }
 }
 
 static void *start_set(void *set) {
@@ -424,10 +280,6 @@ static void perfs_sysfs_names_count(void) {
 }
 
 MAIN(TEST(old_and_new_threads_and_children_add_up_without_privilege, PLAIN),
-     TEST(threads_that_come_and_go_are_counted_once, PLAIN),
-     TEST(no_count_of_a_process_falls_while_threads_end, PLAIN),
-     TEST(no_inherited_count_falls_while_threads_end, PLAIN),
-     TEST(threads_that_start_their_successors_are_counted_once, PLAIN),
      TEST(any_thread_may_use_the_set_and_it_outlives_its_starter, PLAIN),
      TEST(another_process_is_counted_to_its_end, PLAIN),
      TEST(a_process_of_another_user_is_refused, PLAIN),
