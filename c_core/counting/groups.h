@@ -30,7 +30,7 @@ typedef enum pg_coverage {
 
 typedef struct pg_group {
     int leader; /* the first member's descriptor */
-    int anchor; /* -1, or a descriptor that keeps the group with the thread it was opened for */
+    int anchor; /* -1, or the descriptor that keeps a followed thread's groups with it */
     int thread; /* as perf_event_open took it */
     size_t size, bytes;
     pg_group_reading *latest, *base;

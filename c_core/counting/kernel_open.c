@@ -146,22 +146,6 @@ static int prove(const pg_opening *work, pg_group *group, bool is_all_core) {
     return PAPI_ECNFLCT;
 }
 
-/* Only then can the counted thread fork while its groups are being opened and switched on. */
-static bool follows_another_thread(const pg_opening *work) {
-    return work->inherits && work->plan->attach;
-}
-
-/* The kernel swaps a thread's counters with its child's if the child inherited them all. The thread
- * could then get a copy that can take no member, or that missed its start. One event that is not
- * inherited, and that stays off, rules the swap out. */
-static bool anchor(const pg_opening *work, pg_group *group, struct perf_event_attr request,
-                   int cpu) {
-    request.inherit = false;
-    group->anchor = pg_open_request(request, work->thread, cpu, -1);
-    work->counters->descriptors += group->anchor >= 0;
-    return group->anchor >= 0;
-}
-
 /* Opens the group that `first` leads. `kind` is NULL unless it is one of several kinds of core. */
 static int open_group(const pg_opening *work, size_t first, const pg_core_kind *kind,
                       bool is_last) {
@@ -209,10 +193,6 @@ static int open_group(const pg_opening *work, size_t first, const pg_core_kind *
         request.read_format = group->size > 0 && group->inherits ? 0 : request.read_format;
         if (is_own && in_core == size) {
             pg_user_reads_request(&request);
-        }
-        if (group->size == 0 && follows_another_thread(work) &&
-            !anchor(work, group, request, cpu)) {
-            return pg_opening_refuse(work->refusal, counters->terms[term].wanted_for);
         }
         int descriptor = pg_open_request(request, work->thread, cpu, group->leader);
         if (descriptor < 0) {
@@ -322,22 +302,6 @@ void pg_groups_close_from(pg_counters *counters, pg_group *first, bool is_inheri
     }
 }
 
-/* A child that inherited only part of a group would keep it from being read until it ends. */
-static int open_between_forks(const pg_opening *work) {
-    enum { MOST_ATTEMPTS = 100 };
-    for (int attempt = 1;; attempt++) {
-        int status = pg_opening_open(work);
-        pg_group *group = status == PAPI_OK ? work->counters->groups : NULL;
-        while (group && pg_group_fetch(group) != -ECHILD) {
-            group = group->next;
-        }
-        if (!group || attempt == MOST_ATTEMPTS) {
-            return status;
-        }
-        pg_groups_close(work->counters, false);
-    }
-}
-
 int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
                    const char *call, papigen_error *error) {
     pg_opening work = {counters,          plan, refusal,
@@ -364,7 +328,10 @@ int pg_groups_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refus
     work.counts_itself = work.thread == THIS_THREAD && !plan->inherit;
     /* Threads that were started earlier would go on being counted. */
     counters->needs_new_descriptors |= plan->inherit;
-    int status = follows_another_thread(&work) ? open_between_forks(&work) : pg_opening_open(&work);
+    if (plan->inherit && plan->attach && counters->term_count) {
+        return pg_opening_follow_thread(&work, call, error);
+    }
+    int status = pg_opening_open(&work);
     pg_group *first = counters->groups;
     if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
         !plan->inherit && home_of(&work, 0).cpu == work.cpu) {

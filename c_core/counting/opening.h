@@ -1,4 +1,4 @@
-/* What the two files that open the kernel's groups share. */
+/* What the files that open the kernel's groups share. */
 #ifndef PG_COUNTING_OPENING_H
 #define PG_COUNTING_OPENING_H
 
@@ -18,6 +18,7 @@ typedef struct pg_opening {
 /* Adds the groups of its thread or CPU to its counters. */
 int pg_opening_open(const pg_opening *work);
 int pg_opening_cover_process(pg_opening *work, const char *call, papigen_error *error);
+int pg_opening_follow_thread(const pg_opening *work, const char *call, papigen_error *error);
 /* Notes errno, and gives the status for it. */
 int pg_opening_refuse(pg_refusal *refusal, const pg_event *event);
 

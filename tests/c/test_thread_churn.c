@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
 
 static atomic_bool is_over;
 static atomic_long touches_ended;
@@ -50,11 +51,10 @@ static void threads_that_come_and_go_are_counted_once(void) {
 
 static atomic_long followed;
 
-static papigen_set follow(void) {
+static papigen_set follow(papigen_set set) {
     while (!followed) {
         usleep(10);
     }
-    papigen_set set = SET(FAULTS, CLOCK);
     OK(papigen_set_inherit(set, true, &error));
     OK(papigen_attach(set, atomic_exchange(&followed, 0), &error));
     return set;
@@ -67,7 +67,7 @@ static void *churn_while_followed(void *unused) {
 
 static void a_set_that_inherits_starts_on_a_thread_that_forks(void) {
     pthread_t churner = spawn(churn_while_followed, NULL);
-    papigen_set set = follow();
+    papigen_set set = follow(SET(FAULTS, CLOCK));
     for (int run = 0; run < (is_slow() ? 10 : 1000); run++) {
         OK(papigen_start(set, &error));
         for (orders = 1; touches_ended == run;) {
@@ -79,10 +79,10 @@ static void a_set_that_inherits_starts_on_a_thread_that_forks(void) {
     pthread_join(churner, NULL);
 }
 
-static void *wait_at_gate(void *gate) {
+static void *touch_after_gate(void *gate) {
     char unused;
     CHECK(read(*(int *)gate, &unused, 1) == 0);
-    return NULL;
+    return touch_briefly(NULL);
 }
 
 static void *start_waiters(void *gate) {
@@ -91,7 +91,7 @@ static void *start_waiters(void *gate) {
         sched_yield();
     }
     for (size_t i = 0; i < COUNT(waiters); i++) {
-        waiters[i] = spawn(wait_at_gate, gate);
+        waiters[i] = spawn(touch_after_gate, gate);
     }
     for (size_t i = 0; i < COUNT(waiters); i++) {
         pthread_join(waiters[i], NULL);
@@ -99,47 +99,60 @@ static void *start_waiters(void *gate) {
     return NULL;
 }
 
-static void a_thread_that_is_born_during_the_start_does_not_block_the_stop(void) {
-    for (int run = 0; run < (is_slow() ? 3 : 200); run++) {
+static void a_thread_born_during_the_start_has_all_events_or_none(void) {
+    for (int run = 0; run < (is_slow() ? 4 : 100); run++) {
         int gate[2];
         CHECK(pipe(gate) == 0);
         pthread_t starter = spawn(start_waiters, gate);
-        papigen_set set = follow();
+        papigen_set set = follow(SET(FAULTS, "perf::MINOR-FAULTS"));
+        /* Multiplexed events have a group each. */
+        if (run % 2) {
+            OK(papigen_set_multiplex(set, &error));
+        }
         int64_t values[2];
         orders = 1;
         OK(papigen_start(set, &error));
-        OK(papigen_stop(set, values, 2, &error));
-        OK(papigen_close(set, &error));
+        OK(papigen_read(set, values, 2, &error));
         close(gate[1]);
         pthread_join(starter, NULL);
+        OK(papigen_stop(set, values, 2, &error));
+        IN_RANGE(llabs(values[0] - values[1]), 0, is_sanitized ? INT32_MAX : BRIEF_PAGES / 2);
+        OK(papigen_close(set, &error));
         close(gate[0]);
     }
 }
 
-static void *touch_without_sleeping(void *unused) {
+enum { SPIN_NS = 2000000 };
+
+static int64_t own_cpu_time(void) {
+    struct timespec now;
+    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static void *spin_when_ordered(void *unused) {
     while (!is_over) {
         if (orders) {
+            for (int64_t end = own_cpu_time() + SPIN_NS; own_cpu_time() < end;) {
+            }
             orders = 0;
-            touch_briefly(NULL);
         }
     }
     return unused;
 }
 
-/* The kernel keeps clocks apart from other software events, so a group of both can start in part.
- */
+/* A clock that joins a running group of another kind waits for the thread's next turn on a CPU. */
 static void every_event_starts_on_a_thread_that_keeps_its_cpu(void) {
-    pthread_t spinner = spawn(touch_without_sleeping, NULL);
-    papigen_set set = SET(CLOCK, FAULTS);
-    OK(papigen_attach_process(set, 0, &error));
+    pthread_t spinner = spawn(spin_when_ordered, NULL);
+    papigen_set set = process_set(0);
     for (int run = 0; run < (is_slow() ? 5 : 100); run++) {
         int64_t values[2];
         OK(papigen_start(set, &error));
-        for (orders = 1; touches_ended == run;) {
-            usleep(100);
+        for (orders = 1; orders;) {
+            usleep(SPIN_NS / 1000);
         }
         OK(papigen_stop(set, values, 2, &error));
-        IN_RANGE(values[1], BRIEF_PAGES, INT32_MAX);
+        IN_RANGE(values[1], SPIN_NS / 2, INT64_MAX);
     }
     is_over = true;
     pthread_join(spinner, NULL);
@@ -236,8 +249,8 @@ static void threads_that_start_their_successors_are_counted_once(void) {
 
 MAIN(TEST(threads_that_come_and_go_are_counted_once, PLAIN),
      TEST(a_set_that_inherits_starts_on_a_thread_that_forks, PLAIN),
-     TEST(a_thread_that_is_born_during_the_start_does_not_block_the_stop, PLAIN),
-     TEST(every_event_starts_on_a_thread_that_keeps_its_cpu, PLAIN),
+     TEST(a_thread_born_during_the_start_has_all_events_or_none, TWO_CPUS),
+     TEST(every_event_starts_on_a_thread_that_keeps_its_cpu, TWO_CPUS),
      TEST(no_count_of_a_process_falls_while_threads_end, PLAIN),
      TEST(no_inherited_count_falls_while_threads_end, PLAIN),
      TEST(threads_that_start_their_successors_are_counted_once, PLAIN))
