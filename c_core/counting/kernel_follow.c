@@ -9,12 +9,9 @@
  * nothing gets its leader before and its member after: it cannot be read while such a child lives.
  */
 static int open_between_markers(const pg_opening *work, bool *is_whole) {
-    struct perf_event_attr marker = {.type = PERF_TYPE_SOFTWARE,
-                                     .config = PERF_COUNT_SW_DUMMY,
-                                     .read_format = PERF_FORMAT_GROUP,
-                                     .disabled = true,
-                                     .inherit = true,
-                                     .exclude_kernel = true};
+    struct perf_event_attr marker = pg_request_for_nothing;
+    marker.read_format = PERF_FORMAT_GROUP;
+    marker.inherit = true;
     int before = pg_descriptors_open_for(marker, work->thread, -1, -1);
     if (before < 0) {
         return pg_opening_refuse(work->refusal, NULL);

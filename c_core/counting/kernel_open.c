@@ -249,14 +249,16 @@ static int open_terms(const pg_opening *work) {
     return status;
 }
 
+const struct perf_event_attr pg_request_for_nothing = {.type = PERF_TYPE_SOFTWARE,
+                                                       .config = PERF_COUNT_SW_DUMMY,
+                                                       .disabled = true,
+                                                       .exclude_kernel = true};
+
 /* With no event yet, one that counts nothing shows whether the options can work. */
 static int try_options(const pg_opening *work) {
-    struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
-                                      .config = PERF_COUNT_SW_DUMMY,
-                                      .disabled = true,
-                                      .exclude_kernel = true};
     bool has_target = work->thread != ANY || work->cpu != ANY;
-    int descriptor = pg_descriptors_open_for(request, work->thread, has_target ? work->cpu : 0, -1);
+    int descriptor = pg_descriptors_open_for(pg_request_for_nothing, work->thread,
+                                             has_target ? work->cpu : 0, -1);
     if (descriptor < 0) {
         return pg_opening_refuse(work->refusal, NULL);
     }

@@ -15,6 +15,9 @@ typedef struct pg_opening {
     bool inherits;
 } pg_opening;
 
+/* An event that counts nothing and needs no privilege. */
+extern const struct perf_event_attr pg_request_for_nothing;
+
 /* Adds the groups of its thread or CPU to its counters. */
 int pg_opening_open(const pg_opening *work);
 int pg_opening_cover_process(pg_opening *work, const char *call, papigen_error *error);
