@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 
 enum { SKIPPED = 77, MOST_SECONDS = 240, NOBODY = 65534 };
 
@@ -189,6 +190,12 @@ int64_t count_touching(papigen_set set, long pages) {
     OK(papigen_start(set, &error));
     touch(pages);
     return stop_one(set);
+}
+
+int64_t cpu_nanoseconds(void) {
+    struct timespec now;
+    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 void move_to(int cpu) {

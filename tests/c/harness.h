@@ -96,6 +96,8 @@ int64_t stop_one(papigen_set set);
 /* Starts a set of one event, touches the pages, and stops it. */
 int64_t count_touching(papigen_set set, long pages);
 
+/* This thread's CPU time. */
+int64_t cpu_nanoseconds(void);
 /* Keeps this thread on one CPU. */
 void move_to(int cpu);
 /* The first two CPUs that a test with TWO_CPUS may use. */

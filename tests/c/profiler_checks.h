@@ -4,14 +4,6 @@
 
 #include "harness.h"
 
-#include <time.h>
-
-static inline int64_t cpu_nanoseconds(void) {
-    struct timespec now;
-    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 /* With a NULL event it has none. */
 static inline papigen_profiler new_profiler(const char *event, int64_t period) {
     papigen_profiler profiler = 0;

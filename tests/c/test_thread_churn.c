@@ -4,7 +4,6 @@
 
 #include <sched.h>
 #include <stdatomic.h>
-#include <time.h>
 
 static atomic_bool is_over;
 static atomic_long touches_ended;
@@ -124,16 +123,10 @@ static void a_thread_born_during_the_start_has_all_events_or_none(void) {
 
 enum { SPIN_NS = 2000000 };
 
-static int64_t own_cpu_time(void) {
-    struct timespec now;
-    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static void *spin_when_ordered(void *unused) {
     while (!is_over) {
         if (orders) {
-            for (int64_t end = own_cpu_time() + SPIN_NS; own_cpu_time() < end;) {
+            for (int64_t end = cpu_nanoseconds() + SPIN_NS; cpu_nanoseconds() < end;) {
             }
             orders = 0;
         }
