@@ -1,6 +1,7 @@
 """What depends on what. The steps themselves are in site_scons/papibuild."""
 
 import os
+from functools import partial
 
 from SCons.Script import ARGUMENTS, Default, Help, SetOption
 
@@ -18,6 +19,7 @@ from papibuild import (
 )
 from papibuild.graph import Graph
 from papibuild.layout import ROOT
+from papibuild.toolchains import has_jdk
 
 Help("""\
 Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
@@ -34,13 +36,15 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   matrix [releases=A,B]   build once with no papi.h, and test on each real PAPI release
   compat                  compare the interfaces and file formats with the release's
   bench [rows=A,B]        measure each binding against raw libpapi
-  install prefix=DIR      install the C library, papi.jar and the papi command
+  install prefix=DIR      install the C library, the papi command and, given a JDK, papi.jar
   regenerate              rewrite the committed generated files from the snapshots
   add-release papi=PREFIX snapshot that release, then regenerate
 
   papi=PREFIX             the PAPI to use (default: $PAPI_DIR, else the system's)
   build=DIR               where results go (default: build)
   tree=DIR                build this tree instead of generating one; . is the committed tree
+  only=A,B                in a test suite, just the tests whose own or file's name contains A or B
+  variant=NAME            run the C tests in one build only: plain, asan-ubsan or tsan
 """)
 SetOption("num_jobs", os.cpu_count() or 1)
 
@@ -63,30 +67,41 @@ support = graph.product(
 )
 everything = [c, go, java, python, support]
 
-c_test_sources = sorted(ROOT.glob("tests/c/*.[ch]"))
-c_tests = [
-    graph.product(
-        f"c-tests-{variant.name}",
-        variant.build,
-        variant.programs(layout),
-        c,
-        part["c"],
-        c_test_sources,
-        helpers,
-    )
-    for variant in sanitizers.VARIANTS
-]
+java_tests = graph.product(
+    "java-tests", products.java_tests, [layout.java_tests], java, products.java_test_sources()
+)
 
-graph.task("test", suites.run_tests, everything, c_tests)
-graph.task("test-c", suites.runner("c"), c, support, c_tests)
-graph.task("test-go", suites.runner("go"), c, go, support)
-graph.task("test-java", suites.runner("java"), c, java, support)
-graph.task("test-python", suites.runner("python"), c, python, support)
-graph.task("test-generator", suites.runner("generator"), part["c"])
-graph.task("test-integration", suites.runner("integration"), everything)
-graph.task("test-install", suites.run_installs, part["c"])
-graph.task("test-unknown-cpu", suites.runner("unknown-cpu"), everything, c_tests[0])
-graph.task("test-libpapi-engine", suites.runner("libpapi-engine"), everything)
+
+def c_programs(variant):
+    """Declares each C test program, and gives those that only= chooses."""
+    name = f"c-tests-{variant.name}"
+    inputs = [part["c"], sanitizers.shared_sources(), helpers, [] if variant.flags else c]
+    shared = graph.product(name, variant.build_shared, variant.shared_objects(layout), inputs)
+    programs = {}
+    for source in sanitizers.sources():
+        step, file = partial(variant.build_program, source), variant.program(layout, source)
+        programs[source] = graph.product(name, step, [file], source, shared, inputs, is_quiet=True)
+    return [programs[source] for source in sanitizers.chosen_tests(graph.only)]
+
+
+def suite(name, suite_names, *inputs):
+    graph.task(name, suites.runner(suite_names, graph.only, graph.variants), *inputs)
+
+
+c_tests = {variant: c_programs(variant) for variant in sanitizers.VARIANTS}
+chosen_c_tests = [c_tests[variant] for variant in graph.variants]
+plain_c_tests = c_tests[sanitizers.PLAIN]
+
+suite("test", suites.ALL, everything, java_tests, plain_c_tests, chosen_c_tests)
+suite("test-c", ["c"], support, chosen_c_tests)
+suite("test-go", ["go"], go, support)
+suite("test-java", ["java"], java_tests, support)
+suite("test-python", ["python"], c, python, support)
+suite("test-generator", ["generator"], part["c"])
+suite("test-integration", ["integration"], everything)
+suite("test-install", suites.INSTALLS, part["c"])
+suite("test-unknown-cpu", ["unknown-cpu"], everything, java_tests, plain_c_tests)
+suite("test-libpapi-engine", ["libpapi-engine"], everything, java_tests)
 graph.task("test-components", components.check, python, support)
 graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 
@@ -96,6 +111,7 @@ graph.task("lint", lint.check, list(part.values()))
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))
 graph.task("compat", compat.check)
-graph.task("install", lambda layout: products.install(layout, graph.prefix), c, java, python)
+installed = [c, python, java if has_jdk() else []]
+graph.task("install", lambda layout: products.install(layout, graph.prefix), installed)
 graph.task("regenerate", lambda _: tree.regenerate())
 graph.task("add-release", tree.add_release)

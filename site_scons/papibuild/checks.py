@@ -17,6 +17,13 @@ class SkippedError(Exception):
     """This machine cannot run a check. The message says why."""
 
 
+class NoTestError(BuildError):
+    """A suite has no test of those that were asked for."""
+
+    def __init__(self) -> None:
+        super().__init__("found no test to run")
+
+
 def outcome(check: Callable[[], object], show: Callable[[object], None] = print) -> str:
     try:
         check()
@@ -28,28 +35,32 @@ def outcome(check: Callable[[], object], show: Callable[[object], None] = print)
     return "ok"
 
 
-def run_checks(checks: Iterable[Check], meanwhile: Iterable[Check] = ()) -> None:
-    """The checks take turns. Those of `meanwhile` run beside them, and return their output."""
+def run_checks(checks: Iterable[Check]) -> None:
+    """The checks take turns, and print as they go."""
     rows = []
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        others = [(name, pool.submit(_quietly, check)) for name, check in meanwhile]
-        for name, check in checks:
-            print(f"==== {name}")
-            rows.append([name, *_timed(partial(outcome, check))])
-        for name, future in others:
-            print(f"==== {name}")
-            printed, cells = future.result()
-            print(*printed)
-            rows.append([name, *cells])
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for name, check in checks:
+        print(f"==== {name}")
+        rows.append([name, *_timed(partial(outcome, check))])
     conclude(rows)
 
 
-def _quietly(check: Callable[[], object]) -> tuple[list[object], list[str]]:
-    printed: list[object] = []
-    return printed, _timed(partial(outcome, lambda: printed.append(check()), printed.append))
+def run_side_by_side(checks: Iterable[Check]) -> None:
+    """The checks share the cores. Each returns its output, which is printed when it ends."""
+
+    def row(named: Check) -> list[str]:
+        name, check = named
+        printed: list[object] = []
+        cells = _timed(partial(outcome, lambda: printed.append(check()), printed.append))
+        print("\n".join([f"==== {name}", *(str(text) for text in printed if text)]))
+        return [name, *cells]
+
+    # One more than there are cores, since tests often wait.
+    pool = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
+    try:
+        rows = list(pool.map(row, checks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    conclude(rows)
 
 
 def _timed(check: Callable[[], str]) -> list[str]:

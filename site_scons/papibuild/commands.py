@@ -13,6 +13,10 @@ Environment = Mapping[str, str]
 class BuildError(Exception):
     """A step failed. The message is all that the user needs, so it gets no traceback."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status  # of the program that failed, if one did
+
 
 def run(command: Command, env: Environment | None = None, cwd: Path | None = None) -> None:
     """Runs a command with its output on the terminal."""
@@ -71,6 +75,5 @@ def _start(
 def _check(done: subprocess.CompletedProcess[str]) -> None:
     if done.returncode != 0:
         shown = shlex.join(done.args[:8]) + (" ..." if len(done.args) > 8 else "")
-        raise BuildError(
-            f"{shown} ended with status {done.returncode}\n{done.stdout or ''}".strip()
-        )
+        message = f"{shown} ended with status {done.returncode}\n{done.stdout or ''}"
+        raise BuildError(message.strip(), done.returncode)

@@ -10,14 +10,14 @@ from SCons.Errors import BuildError as SConsBuildError
 from SCons.Errors import UserError
 from SCons.Script import COMMAND_LINE_TARGETS, Action, DefaultEnvironment
 
-from papibuild import tree
+from papibuild import sanitizers, tree
 from papibuild.commands import BuildError
 from papibuild.layout import ROOT, Layout
 
 Step = Callable[[Layout], None]
 Nodes = Any
 
-_SETTINGS = {"papi", "prefix", "build", "tree", "releases", "rows", "only"}
+_SETTINGS = {"papi", "prefix", "build", "tree", "releases", "rows", "only", "variant"}
 _TOOL_VARIABLES = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "CGO_CFLAGS", "CGO_CPPFLAGS", "JAVA_HOME"]
 _RECIPES = ["layout.py", "products.py", "sanitizers.py"]
 
@@ -26,6 +26,8 @@ class Graph:
     def __init__(self, settings: Mapping[str, str]) -> None:
         for unknown in settings.keys() - _SETTINGS:
             raise UserError(f"unknown setting {unknown}=; see ./sconsw --help")
+        self.only = [word for word in settings.get("only", "").split(",") if word]
+        self.variants = _variants(settings.get("variant"))
         self.prefix = _path(settings.get("prefix"))
         if "install" in COMMAND_LINE_TARGETS and self.prefix is None:
             raise UserError("say where to install: ./sconsw install prefix=DIR")
@@ -56,10 +58,13 @@ class Graph:
             self._env.AlwaysBuild(nodes)
         return dict(zip(tree.PARTS, nodes, strict=True))
 
-    def product(self, name: str, step: Step, files: Sequence[Path], *inputs: Nodes) -> Nodes:
+    def product(
+        self, name: str, step: Step, files: Sequence[Path], *inputs: Nodes, is_quiet: bool = False
+    ) -> Nodes:
         """Files that the step makes again when an input, the PAPI or a tool's flags change."""
         recipes = [Path(__file__).with_name(recipe) for recipe in _RECIPES]
-        nodes = self._command(files, [inputs, recipes], self._action(step, f"Building {name}"))
+        action = self._action(step, None if is_quiet else f"Building {name}")
+        nodes = self._command(files, [inputs, recipes], action)
         self._env.Alias(name, nodes)
         return nodes
 
@@ -94,6 +99,14 @@ class _Call:
         except BuildError as error:
             return SConsBuildError(errstr=str(error))
         return 0
+
+
+def _variants(name: str | None) -> list[sanitizers.Variant]:
+    chosen = [each for each in sanitizers.VARIANTS if name in (None, each.name)]
+    if not chosen:
+        known = ", ".join(each.name for each in sanitizers.VARIANTS)
+        raise UserError(f"unknown variant={name}; choose from {known}")
+    return chosen
 
 
 def _path(text: str | None) -> Path | None:

@@ -61,6 +61,11 @@ class Layout:
         return [self.jar, *map(self.jar.with_name, others)]
 
     @property
+    def java_tests(self) -> Path:
+        """Stands for the compiled tests, which are in the folder of this name without a suffix."""
+        return self.build / "java-tests.stamp"
+
+    @property
     def jmh_files(self) -> list[Path]:
         return [self.jar.with_name("papi-jmh.jar"), self.jar.with_name("papi-jmh.pom")]
 

@@ -100,7 +100,7 @@ def _build(built: Layout) -> None:
     env = built.tool_environment()
     env["CFLAGS"] = f"{env['CFLAGS']} -Werror"  # lint never sees the core without a header
     settings = [f"build={built.build}", f"tree={built.tree}"]
-    targets = [*LANGUAGES, "support", "c-tests-plain"]
+    targets = [*LANGUAGES, "support", "java-tests", "c-tests-plain"]
     output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], env, ROOT)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from papibuild.commands import compiler, output
 from papibuild.layout import PYTHON, ROOT, Layout
-from papibuild.toolchains import jmh_class_path
+from papibuild.toolchains import class_path, has_jdk, jdk_tool, jmh_class_path, junit_class_path
 
 
 def library(layout: Layout) -> None:
@@ -68,6 +68,19 @@ def _support_sources(layout: Layout) -> dict[Path, Path]:
     return {layout.build / f"support/lib{source.stem}.so": source for source in sources}
 
 
+def java_test_sources() -> list[Path]:
+    return sorted(ROOT.glob("tests/java/**/*.java"))
+
+
+def java_tests(layout: Layout) -> None:
+    classes = layout.java_tests.with_suffix("")
+    shutil.rmtree(classes, ignore_errors=True)
+    path = class_path(layout.jar, junit_class_path())
+    javac = [jdk_tool("javac"), "-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-cp", path]
+    output([*javac, "-d", classes, *java_test_sources()])
+    layout.java_tests.touch()
+
+
 def link_flags(folder: Path) -> list[str]:
     """For a program that uses folder/lib/libpapigen.so."""
     return [f"-L{folder}/lib", "-Xlinker", f"-rpath={folder}/lib", "-lpapigen", "-ldl", "-lm"]
@@ -75,11 +88,14 @@ def link_flags(folder: Path) -> list[str]:
 
 def install(layout: Layout, prefix: Path) -> None:
     output(["cmake", "--install", layout.build / "cmake", "--prefix", prefix])
-    java = Path(os.environ.get("DESTDIR", "") + str(prefix)) / "share/java"
-    java.mkdir(parents=True, exist_ok=True)
-    for file in layout.java_files:
-        shutil.copy(file, java)
-    _install_command(layout, java.parent.parent)
+    staged = Path(os.environ.get("DESTDIR", "") + str(prefix))
+    _install_command(layout, staged)
+    if has_jdk():
+        (staged / "share/java").mkdir(parents=True, exist_ok=True)
+        for file in layout.java_files:
+            shutil.copy(file, staged / "share/java")
+    else:
+        print(f"Left out papi.jar: {jdk_tool('javac')} was not found. It needs a JDK, 17 or later.")
     print(f"Installed into {prefix}")
 
 

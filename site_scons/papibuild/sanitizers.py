@@ -1,8 +1,11 @@
 """The C test programs, built plain and under each sanitizer."""
 
 import platform
+import re
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from papibuild import products
@@ -12,56 +15,95 @@ from papibuild.layout import ROOT, Layout, tool_environment
 TESTS = ROOT / "tests/c"
 
 
+def sources() -> list[Path]:
+    """Each is the source of one program."""
+    return sorted(TESTS.glob("test_*.c"))
+
+
+def shared_sources() -> list[Path]:
+    return sorted(set(TESTS.glob("*.[ch]")) - set(sources()))
+
+
+def chosen_tests(words: Sequence[str]) -> dict[Path, list[str]]:
+    """The sources that the words choose, each with the arguments that choose its tests."""
+    chosen: dict[Path, list[str]] = {}
+    for source in sources():
+        tests = re.findall(r"\bTEST\(\s*(\w+)", source.read_text())
+        if not words or any(word in source.name for word in words):
+            chosen[source] = []
+        elif named := [test for test in tests if any(word in test for word in words)]:
+            chosen[source] = ["--only", *named]
+    return chosen
+
+
 @dataclass(frozen=True)
 class Variant:
     name: str
     flags: tuple[str, ...] = ()
 
-    def programs(self, layout: Layout) -> list[Path]:
-        return [self._folder(layout) / test.stem for test in sorted(TESTS.glob("test_*.c"))]
+    def program(self, layout: Layout, source: Path) -> Path:
+        return self._folder(layout) / source.stem
 
-    def build(self, layout: Layout) -> None:
+    def programs(self, layout: Layout) -> list[Path]:
+        return [self.program(layout, source) for source in sources()]
+
+    def shared_objects(self, layout: Layout) -> list[Path]:
+        names = [f"{file.stem}.o" for file in shared_sources() if file.suffix == ".c"]
+        return [self._folder(layout) / name for name in names]
+
+    def build_shared(self, layout: Layout) -> None:
+        """Builds what all the programs link: the harness, and the core under this sanitizer."""
+        if self.flags and not self.obstacle():
+            products.library_with(layout, self._folder(layout), self.flags)
+        for file in self.shared_objects(layout):
+            self._compile(layout, file, "-c", TESTS / f"{file.stem}.c")
+
+    def build_program(self, source: Path, layout: Layout) -> None:
+        program = self.program(layout, source)
+        own = program.with_suffix(".o")
+        self._compile(layout, own, "-c", source)  # apart from linking, or ccache would not keep it
+        link = products.link_flags(self._folder(layout) if self.flags else layout.build)
+        self._compile(layout, program, own, *self.shared_objects(layout), *link, "-lcmocka")
+
+    def _compile(self, layout: Layout, result: Path, *arguments: str | Path) -> None:
         if self.obstacle():
-            for program in self.programs(layout):
-                program.touch()  # never run; it keeps the build up to date
+            result.touch()  # never run; it keeps the build up to date
             return
-        folder = self._folder(layout)
-        if self.flags:
-            products.library_with(layout, folder, self.flags)
         cc = [*compiler(), *layout.c_flags, *self.flags, f"-I{ROOT}/tests/support"]
-        helpers = [file for file in sorted(TESTS.glob("*.c")) if not file.name.startswith("test_")]
-        for source in TESTS.glob("*.c"):  # one at a time, or ccache would not keep them
-            output([*cc, "-c", source], tool_environment(), folder)
-        objects = [folder / f"{helper.stem}.o" for helper in helpers]
-        link = [*products.link_flags(folder if self.flags else layout.build), "-lcmocka"]
-        for program in self.programs(layout):
-            output([*cc, f"{program}.o", *objects, "-o", program, *link])
+        output([*cc, "-o", result, *arguments], tool_environment(), result.parent)
 
     def launcher(self) -> list[str]:
-        """Older sanitizers crash at random where the kernel randomises addresses widely."""
-        fixed_addresses = ["setarch", platform.machine(), "--addr-no-randomize"]
-        try:
-            usable = self.flags and attempt([*fixed_addresses, "true"]).returncode == 0
-        except BuildError:
-            usable = False
-        return fixed_addresses if usable else []
+        return _fixed_addresses() if self.flags else []
 
     def obstacle(self) -> str:
-        """Why not even an empty program works with these flags here, or nothing."""
-        if not self.flags:
-            return ""
-        with tempfile.TemporaryDirectory() as folder:
-            program, source = Path(folder, "empty"), Path(folder, "empty.c")
-            source.write_text("int main(void) { return 0; }\n")
-            done = attempt([*compiler(), *self.flags, source, "-o", program])
-            if done.returncode == 0:
-                done = attempt([*self.launcher(), program])
-        if done.returncode == 0:
-            return ""
-        return f"an empty program fails ({last_line(done.stdout) or done.returncode})"
+        return _obstacle(self.flags) if self.flags else ""
 
     def _folder(self, layout: Layout) -> Path:
         return layout.build / "c-tests" / self.name
+
+
+@cache
+def _fixed_addresses() -> list[str]:
+    """Older sanitizers crash at random where the kernel randomises addresses widely."""
+    launcher = ["setarch", platform.machine(), "--addr-no-randomize"]
+    try:
+        return launcher if attempt([*launcher, "true"]).returncode == 0 else []
+    except BuildError:
+        return []
+
+
+@cache
+def _obstacle(flags: tuple[str, ...]) -> str:
+    """Why not even an empty program works with these flags here, or nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = Path(folder, "empty"), Path(folder, "empty.c")
+        source.write_text("int main(void) { return 0; }\n")
+        done = attempt([*compiler(), *flags, source, "-o", program])
+        if done.returncode == 0:
+            done = attempt([*_fixed_addresses(), program])
+    if done.returncode == 0:
+        return ""
+    return f"an empty program fails ({last_line(done.stdout) or done.returncode})"
 
 
 PLAIN = Variant("plain")

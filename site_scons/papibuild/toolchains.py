@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import threading
 from pathlib import Path
 
 from papibuild.commands import output
 from papibuild.layout import ROOT, Layout
 
+_WRITING_MODFILE = threading.Lock()
 _JUNIT_JARS = [
     "apiguardian-api.jar",
     "junit-jupiter-api.jar",
@@ -27,8 +29,18 @@ def go_modfile(layout: Layout, module: Path) -> str:
     """The flag that makes a Go module use the tree under test in place of the committed one."""
     copy = layout.build / "go" / f"{module.parent.name}.mod"
     copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(module / "go.mod", copy)
-    output(["go", "mod", "edit", f"-replace=papigen={layout.tree}", copy])
+    edit = [
+        "go",
+        "mod",
+        "edit",
+        "-print",
+        f"-replace=papigen={layout.tree}",
+        str(module / "go.mod"),
+    ]
+    text = output(edit, with_errors=False)
+    with _WRITING_MODFILE:  # suites that run side by side share the file
+        if not (copy.exists() and copy.read_text() == text):
+            copy.write_text(text)
     return f"-modfile={copy}"
 
 
@@ -58,6 +70,10 @@ def class_path(*entries: str | Path) -> str:
 def java(*path: str | Path) -> list[str]:
     """The start of a command that runs a class. Java 24 and later warn of JNI by default."""
     return [jdk_tool("java"), "--enable-native-access=ALL-UNNAMED", "-cp", class_path(*path)]
+
+
+def has_jdk() -> bool:
+    return shutil.which(jdk_tool("javac")) is not None
 
 
 def jdk_tool(name: str) -> str:

@@ -342,6 +342,15 @@ static void run_apart(void **state) {
     assert_int_equal(status, EXIT_SUCCESS);
 }
 
+static bool is_asked_for(const test *candidate, int argc, char **argv) {
+    for (int i = 2; i < argc; i++) {
+        if (strcmp(argv[i], candidate->name) == 0) {
+            return true;
+        }
+    }
+    return argc == 1;
+}
+
 int run_tests_apart(const test *tests, size_t count, int argc, char **argv) {
     struct CMUnitTest units[64];
     size_t chosen = 0;
@@ -354,12 +363,12 @@ int run_tests_apart(const test *tests, size_t count, int argc, char **argv) {
             tests[i].run();
             return EXIT_SUCCESS;
         }
-        if (!is_left_out(&tests[i])) {
+        if (is_asked_for(&tests[i], argc, argv) && !is_left_out(&tests[i])) {
             units[chosen++] =
                 (struct CMUnitTest){tests[i].name, run_apart, .initial_state = (void *)&tests[i]};
         }
     }
-    CHECK(argc == 1);
+    CHECK(argc == 1 || (strcmp(argv[1], "--only") == 0 && chosen > 0));
     return _cmocka_run_group_tests(argv[0], units, chosen, NULL, NULL) ? EXIT_FAILURE
                                                                        : EXIT_SUCCESS;
 }

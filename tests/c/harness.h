@@ -42,7 +42,8 @@ typedef struct test {
 #define DERIVED_PRESETS "PAPI_CSV_EVENT_FILE=$SUPPORT/derived.csv"
 #define SOFTWARE_PRESETS GENERIC_CPU, "PAPI_CSV_EVENT_FILE=$SUPPORT/presets.csv"
 
-/* Runs them all through cmocka, or just the one that argv names, in this process. */
+/* Runs them all through cmocka, or those that are named after --only. A name by itself runs that
+ * test in this process, without its settings. */
 int run_tests_apart(const test *tests, size_t count, int argc, char **argv);
 #define MAIN(...)                                                                                  \
     int main(int argc, char **argv) {                                                              \
