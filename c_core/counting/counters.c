@@ -20,7 +20,7 @@ static void release(pg_counters *counters, bool is_inherited) {
     }
     *(counters->previous ? &counters->previous->next : &oldest) = counters->next;
     *(counters->next ? &counters->next->previous : &newest) = counters->previous;
-    free(counters->figures);
+    free(counters->raw);
     *counters =
         (pg_counters){.release_if_idle = counters->release_if_idle, .owner = counters->owner};
 }
@@ -93,17 +93,17 @@ static bool list_terms(pg_counters *counters, const pg_plan *plan) {
     for (size_t i = 0; i < plan->count; i++) {
         room += plan->events[i]->term_count;
     }
-    size_t figures = room * pg_figures_of_term(plan->multiplex);
-    counters->figures =
-        calloc(1, 2 * figures * sizeof(int64_t) + room * (sizeof(pg_term) + sizeof(size_t)));
-    if (!counters->figures) {
+    size_t raw = room * pg_values_per_term(plan->multiplex);
+    counters->raw =
+        calloc(1, 2 * raw * sizeof(int64_t) + room * (sizeof(pg_term) + sizeof(size_t)));
+    if (!counters->raw) {
         return false;
     }
-    counters->spare = &counters->figures[figures];
-    counters->terms = (void *)&counters->spare[figures];
-    counters->places = (void *)&counters->terms[room];
+    counters->spare = &counters->raw[raw];
+    counters->terms = (void *)&counters->spare[raw];
+    counters->term_indexes = (void *)&counters->terms[room];
     counters->is_plain = !plan->multiplex;
-    size_t *place = counters->places;
+    size_t *place = counters->term_indexes;
     for (size_t i = 0; i < plan->count; i++) {
         const pg_event *event = plan->events[i];
         bool is_whole = counters->has_own_events;
@@ -243,23 +243,31 @@ int pg_counters_prepare(pg_counters *counters, const pg_plan *plan, const char *
     return PAPI_OK;
 }
 
-int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *figures,
+void pg_counters_locate(const pg_counters *counters, bool multiplex, size_t first, size_t count,
+                        const int64_t **readings) {
+    size_t width = pg_values_per_term(multiplex);
+    for (size_t i = 0; i < count * width; i++) {
+        readings[i] = &counters->raw[counters->term_indexes[first + i / width] * width + i % width];
+    }
+}
+
+int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *raw,
                          int64_t *values) {
-    size_t width = pg_figures_of_term(counters->is_multiplexed);
-    const size_t *place = counters->places;
+    size_t width = pg_values_per_term(counters->is_multiplexed);
+    const size_t *place = counters->term_indexes;
     int status = PAPI_OK;
     for (size_t i = 0; i < plan->count && status == PAPI_OK; i++) {
         const pg_event *event = plan->events[i];
-        int64_t its[PG_MAX_TERMS * PG_TIMED_FIGURES];
+        int64_t its[PG_MAX_TERMS * PG_MULTIPLEXED_VALUES];
         if (counters->has_own_events) {
-            values[i] = figures[*place++];
+            values[i] = raw[*place++];
             continue;
         }
         for (size_t term = 0; term < event->term_count; term++) {
-            memcpy(&its[term * width], &figures[*place++ * width], width * sizeof *its);
+            memcpy(&its[term * width], &raw[*place++ * width], width * sizeof *its);
         }
         status =
-            pg_event_value(event, its, counters->is_multiplexed, &values[i], &counters->trouble);
+            pg_event_value(event, its, counters->is_multiplexed, &values[i], &counters->failure);
     }
     return status;
 }

@@ -54,12 +54,12 @@ PG_QUICK int pg_counters_start(pg_counters *counters, const char *call, papigen_
 
 /* Those below need no lock. They give a status for pg_counters_fail. */
 
-PG_QUICK int pg_counters_read(pg_counters *counters, int64_t *figures) {
-    if (counters->only_group && pg_group_read(counters->only_group, figures)) {
+PG_QUICK int pg_counters_read(pg_counters *counters, int64_t *raw) {
+    if (counters->only_group && pg_group_read(counters->only_group, raw)) {
         return PAPI_OK;
     }
-    return counters->is_of_other_component ? pg_quirk_read(counters, figures)
-                                           : counters->engine->read(counters, figures);
+    return counters->is_of_other_component ? pg_quirk_read(counters, raw)
+                                           : counters->engine->read(counters, raw);
 }
 
 static inline int pg_counters_reset(pg_counters *counters, bool was_just_read) {
@@ -67,26 +67,30 @@ static inline int pg_counters_reset(pg_counters *counters, bool was_just_read) {
 }
 
 /* They have stopped even if it fails. */
-PG_QUICK int pg_counters_stop(pg_counters *counters, int64_t *figures) {
+PG_QUICK int pg_counters_stop(pg_counters *counters, int64_t *raw) {
     pg_group *group = counters->only_group;
-    int status = group && pg_group_switch(group, false) == 0 && pg_group_read(group, figures)
+    int status = group && pg_group_switch(group, false) == 0 && pg_group_read(group, raw)
                      ? PAPI_OK
-                     : counters->engine->stop(counters, figures);
+                     : counters->engine->stop(counters, raw);
     pg_counters_mark(counters, false);
     return status;
 }
 
+/* Points `readings` at the raw values of `count` terms. `first` numbers the terms of the plan's
+ * events in order. */
+void pg_counters_locate(const pg_counters *counters, bool multiplex, size_t first, size_t count,
+                        const int64_t **readings);
 /* Computes the values of the plan's events from figures of these counters. */
-int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *figures,
+int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *raw,
                          int64_t *values);
 
 static inline int pg_counters_fail(const pg_counters *counters, int status, const char *call,
                                    papigen_error *error) {
-    return pg_fail_trouble(&counters->trouble, status, call, error);
+    return pg_explain_failure(&counters->failure, status, call, error);
 }
 
 /* Whether their owner must release them once they have nothing to count. */
-static inline bool pg_counters_must_go(const pg_counters *counters) {
+static inline bool pg_counters_must_close(const pg_counters *counters) {
     return !counters->is_kept || (counters->needs_revival && counters->engine != &pg_kernel_engine);
 }
 

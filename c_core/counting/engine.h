@@ -31,11 +31,11 @@ typedef struct pg_counters {
     bool counts_others;  /* and not the thread that built it */
     bool needs_new_descriptors; /* for each start */
     size_t term_count;
-    pg_term *terms;     /* each once */
-    int64_t *figures;   /* room for one reading */
-    int64_t *spare;     /* and for another */
-    size_t *places;     /* of each event's terms in turn, among `terms` */
-    pg_trouble trouble; /* behind the last failure */
+    pg_term *terms;       /* each once */
+    int64_t *raw;         /* room for one reading */
+    int64_t *spare;       /* and for another */
+    size_t *term_indexes; /* of each event's terms in turn, among `terms` */
+    pg_failure failure;   /* behind the last failure */
 
     /* The kernel's engine. */
     struct pg_group *groups;
@@ -78,11 +78,11 @@ typedef struct pg_engine {
     /* Counts from zero. */
     int (*start)(pg_counters *counters, const char *call, papigen_error *error);
     /* Gives the figures since the start or the last reset. */
-    int (*read)(pg_counters *counters, int64_t *figures);
+    int (*read)(pg_counters *counters, int64_t *raw);
     /* Counts from zero: from the last read if there just was one. It also regains lost counters. */
     int (*reset)(pg_counters *counters, bool was_just_read);
     /* Stops, whether or not it can then read. */
-    int (*stop)(pg_counters *counters, int64_t *figures);
+    int (*stop)(pg_counters *counters, int64_t *raw);
 } pg_engine;
 
 extern const pg_engine pg_kernel_engine, pg_libpapi_engine;

@@ -11,9 +11,9 @@
 
 enum { HASTY_ATTEMPTS = 100, MOST_ATTEMPTS = 100000 };
 
-static int fail(pg_counters *counters, const pg_group *group, pg_trouble_kind kind, int detail) {
-    counters->trouble =
-        (pg_trouble){kind, counters->terms[group->members[0].term].wanted_for, detail};
+static int fail(pg_counters *counters, const pg_group *group, pg_failure_kind kind, int detail) {
+    counters->failure =
+        (pg_failure){kind, counters->terms[group->members[0].term].wanted_for, detail};
     return kind == PG_LOST ? PAPI_ESYS : PAPI_ECNFLCT;
 }
 
@@ -85,12 +85,12 @@ static int check_coverage(pg_counters *counters) {
     return PAPI_OK;
 }
 
-static void add_up(const pg_counters *counters, int64_t *figures) {
-    size_t width = pg_figures_of_term(counters->is_multiplexed);
-    memset(figures, 0, counters->term_count * width * sizeof *figures);
+static void add_up(const pg_counters *counters, int64_t *raw) {
+    size_t width = pg_values_per_term(counters->is_multiplexed);
+    memset(raw, 0, counters->term_count * width * sizeof *raw);
     for (const pg_group *group = counters->groups; group; group = group->next) {
         for (size_t i = 0; i < group->size; i++) {
-            int64_t *its = &figures[group->members[i].term * width];
+            int64_t *its = &raw[group->members[i].term * width];
             its[PG_COUNT] += (int64_t)(group->latest->counts[i] - group->base->counts[i]);
             if (counters->is_multiplexed) {
                 its[PG_ENABLED] += group->is_last_kind ? enabled_for(group) : 0;
@@ -102,7 +102,7 @@ static void add_up(const pg_counters *counters, int64_t *figures) {
 
 /* Groups start in their order and are read in the reverse, so that the last kind's time lies within
  * that of the others. Every group is read, as the next start counts from these readings. */
-static int take(pg_counters *counters, bool may_use_pages, int64_t *figures) {
+static int take(pg_counters *counters, bool may_use_pages, int64_t *raw) {
     int status = PAPI_OK;
     pg_group *group = counters->groups;
     do {
@@ -114,13 +114,13 @@ static int take(pg_counters *counters, bool may_use_pages, int64_t *figures) {
     } while (group != counters->groups);
     status = status == PAPI_OK ? check_coverage(counters) : status;
     if (status == PAPI_OK) {
-        add_up(counters, figures);
+        add_up(counters, raw);
     }
     return status;
 }
 
-static int read_groups(pg_counters *counters, int64_t *figures) {
-    return take(counters, true, figures);
+static int read_groups(pg_counters *counters, int64_t *raw) {
+    return take(counters, true, raw);
 }
 
 static int reset(pg_counters *counters, bool was_just_read) {
@@ -136,13 +136,13 @@ static int reset(pg_counters *counters, bool was_just_read) {
     return PAPI_OK;
 }
 
-static int stop(pg_counters *counters, int64_t *figures) {
+static int stop(pg_counters *counters, int64_t *raw) {
     pg_group *group = counters->groups;
     for (bool is_done = counters->is_shared; !is_done; is_done = group == counters->groups) {
         group = group->previous;
         pg_group_switch(group, false);
     }
-    return take(counters, false, figures);
+    return take(counters, false, raw);
 }
 
 static int start(pg_counters *counters, const char *call, papigen_error *error) {
@@ -160,12 +160,12 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
     if (status == PAPI_OK) {
         return PAPI_OK;
     }
-    pg_trouble trouble = counters->trouble;
-    stop(counters, counters->figures);
-    if (trouble.detail) {
-        return pg_fail_trouble(&trouble, status, call, error);
+    pg_failure failure = counters->failure;
+    stop(counters, counters->raw);
+    if (failure.detail) {
+        return pg_explain_failure(&failure, status, call, error);
     }
-    return pg_fail_event(error, PAPI_ECNFLCT, call, trouble.event->name,
+    return pg_fail_event(error, PAPI_ECNFLCT, call, failure.event->name,
                          "Stop this thread's other sets or regions, or count fewer events.",
                          "the counters that it needs are in use");
 }

@@ -130,42 +130,42 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
     return pg_check_status(status, call, error);
 }
 
-static int check(pg_counters *counters, int status, const int64_t *figures) {
-    counters->trouble = (pg_trouble){.kind = PG_FAILED};
+static int check(pg_counters *counters, int status, const int64_t *raw) {
+    counters->failure = (pg_failure){.kind = PG_FAILED};
     /* libpapi says no more than that a read came back short. */
     if (status == PAPI_ESYS) {
-        counters->trouble = (pg_trouble){PG_LOST, counters->terms[0].wanted_for, 0};
+        counters->failure = (pg_failure){PG_LOST, counters->terms[0].wanted_for, 0};
     }
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
-        if (figures[i] < 0 && !counters->terms[i].event->formula) {
-            counters->trouble = (pg_trouble){PG_NEGATIVE, counters->terms[i].wanted_for, 0};
+        if (raw[i] < 0 && !counters->terms[i].event->formula) {
+            counters->failure = (pg_failure){PG_NEGATIVE, counters->terms[i].wanted_for, 0};
             status = PAPI_EBUG;
         }
     }
     return status;
 }
 
-static int read_set(pg_counters *counters, int64_t *figures) {
-    return check(counters, pg_own_set_read(counters->number, figures), figures);
+static int read_set(pg_counters *counters, int64_t *raw) {
+    return check(counters, pg_own_set_read(counters->number, raw), raw);
 }
 
 static int reset(pg_counters *counters, bool was_just_read) {
     if (counters->is_of_other_component) {
         return pg_quirk_reset(counters, was_just_read);
     }
-    counters->trouble = (pg_trouble){.kind = PG_FAILED};
+    counters->failure = (pg_failure){.kind = PG_FAILED};
     return pg_own_set_reset(counters->number);
 }
 
-static int stop(pg_counters *counters, int64_t *figures) {
+static int stop(pg_counters *counters, int64_t *raw) {
     if (counters->is_of_other_component) {
-        return pg_quirk_stop(counters, figures);
+        return pg_quirk_stop(counters, raw);
     }
-    int status = pg_own_set_stop(counters->number, figures);
+    int status = pg_own_set_stop(counters->number, raw);
     /* It runs still for libpapi, and only releasing it ends that. */
     counters->needs_revival = status != PAPI_OK;
     counters->needs_new_descriptors |= status != PAPI_OK;
-    return check(counters, status, figures);
+    return check(counters, status, raw);
 }
 
 const pg_engine pg_libpapi_engine = {open_set, close_set, start, read_set, reset, stop};

@@ -51,6 +51,10 @@ bool pg_kernel_counts(const pg_event *event) {
     return is_encoded && engine_setting() != LIBPAPI;
 }
 
+bool pg_share_a_set(const pg_event *one, const pg_event *other) {
+    return one->component == other->component && pg_kernel_counts(one) == pg_kernel_counts(other);
+}
+
 /* An event's own :u and :k qualifiers override the set's domain, and :h adds the hypervisor. */
 bool pg_counts_in_kernel(const pg_event *term, int domain) {
     const char *name = term->counted_name;

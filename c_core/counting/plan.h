@@ -55,5 +55,7 @@ int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error);
 const char *pg_why_libpapi_counts(void);
 /* Whether the kernel's engine counts this event. */
 bool pg_kernel_counts(const pg_event *event);
+/* Tells whether two events can be in one plan. */
+bool pg_share_a_set(const pg_event *one, const pg_event *other);
 
 #endif

@@ -68,13 +68,13 @@ static bool read_traffic(const char *name, char *line, int64_t *value) {
     return false;
 }
 
-static int read_network(const pg_counters *counters, int64_t *figures) {
+static int read_network(const pg_counters *counters, int64_t *raw) {
     FILE *file = fopen("/proc/net/dev", "re");
     char line[512];
     size_t found = 0;
     while (file && fgets(line, sizeof line, file)) {
         for (size_t i = 0; i < counters->term_count; i++) {
-            found += read_traffic(counters->terms[i].event->counted_name, line, &figures[i]);
+            found += read_traffic(counters->terms[i].event->counted_name, line, &raw[i]);
         }
     }
     if (file) {
@@ -84,7 +84,7 @@ static int read_network(const pg_counters *counters, int64_t *figures) {
 }
 
 /* The caller holds a handle or the core's lock, so no fork comes while this mutex is held. */
-static int read_own_io(const pg_counters *counters, int64_t *figures) {
+static int read_own_io(const pg_counters *counters, int64_t *raw) {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     static int64_t own_bytes, own_calls;
     char text[512] = "\n", key[64];
@@ -105,26 +105,26 @@ static int read_own_io(const pg_counters *counters, int64_t *figures) {
         if (!line) {
             return PAPI_ESYS;
         }
-        figures[i] = strtoll(line + size, NULL, 10);
-        figures[i] -= strcasecmp(name, "rchar") == 0 ? earlier_bytes : 0;
-        figures[i] -= strcasecmp(name, "syscr") == 0 ? earlier_calls : 0;
+        raw[i] = strtoll(line + size, NULL, 10);
+        raw[i] -= strcasecmp(name, "rchar") == 0 ? earlier_bytes : 0;
+        raw[i] -= strcasecmp(name, "syscr") == 0 ? earlier_calls : 0;
     }
     return PAPI_OK;
 }
 
 /* A reading is good if no start moved the zeros meanwhile. */
-static int read_with_zeros(const pg_counters *counters, int64_t *figures) {
+static int read_with_zeros(const pg_counters *counters, int64_t *raw) {
     for (;;) {
         uint64_t moved = 0;
         for (size_t i = 0; i < counters->term_count; i++) {
             const volatile long long *zero = counters->terms[i].event->zero;
             moved -= zero ? (uint64_t)*zero : 0;
         }
-        int status = pg_own_set_read(counters->number, figures);
+        int status = pg_own_set_read(counters->number, raw);
         for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
             const volatile long long *zero = counters->terms[i].event->zero;
             uint64_t now = zero ? (uint64_t)*zero : 0;
-            figures[i] = (int64_t)((uint64_t)figures[i] + now);
+            raw[i] = (int64_t)((uint64_t)raw[i] + now);
             moved += now;
         }
         if (status != PAPI_OK || moved == 0) {
@@ -133,11 +133,11 @@ static int read_with_zeros(const pg_counters *counters, int64_t *figures) {
     }
 }
 
-static int read_raw(const pg_counters *counters, int64_t *figures) {
-    return counters->quirk == SHARED_ZERO  ? read_with_zeros(counters, figures)
-           : counters->quirk == CACHED     ? read_network(counters, figures)
-           : counters->quirk == NOT_ZEROED ? read_own_io(counters, figures)
-                                           : pg_own_set_read(counters->number, figures);
+static int read_raw(const pg_counters *counters, int64_t *raw) {
+    return counters->quirk == SHARED_ZERO  ? read_with_zeros(counters, raw)
+           : counters->quirk == CACHED     ? read_network(counters, raw)
+           : counters->quirk == NOT_ZEROED ? read_own_io(counters, raw)
+                                           : pg_own_set_read(counters->number, raw);
 }
 
 /* It is a level with =delta. */
@@ -151,17 +151,16 @@ static int64_t cure(const pg_counters *counters, size_t term, int64_t raw) {
                                                                                             : raw;
 }
 
-static int subtract_zeros(pg_counters *counters, int status, int64_t *figures) {
-    counters->trouble.kind = PG_FAILED;
+static int subtract_zeros(pg_counters *counters, int status, int64_t *raw) {
+    counters->failure.kind = PG_FAILED;
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
         const pg_term *term = &counters->terms[i];
         if (!is_whole_count(term->event)) {
             continue;
         }
-        figures[i] = (int64_t)((uint64_t)cure(counters, i, figures[i]) - (uint64_t)term->zero);
-        if (figures[i] < 0 && !term->event->may_fall && !term->event->formula &&
-            !term->was_written) {
-            counters->trouble = (pg_trouble){PG_FELL, term->wanted_for, 0};
+        raw[i] = (int64_t)((uint64_t)cure(counters, i, raw[i]) - (uint64_t)term->zero);
+        if (raw[i] < 0 && !term->event->may_fall && !term->event->formula && !term->was_written) {
+            counters->failure = (pg_failure){PG_DECREASED, term->wanted_for, 0};
             status = PAPI_EINVAL;
         }
     }
@@ -169,15 +168,15 @@ static int subtract_zeros(pg_counters *counters, int status, int64_t *figures) {
 }
 
 static int rebase(pg_counters *counters, const int64_t *values, bool is_start) {
-    counters->trouble = (pg_trouble){.kind = PG_FAILED};
+    counters->failure = (pg_failure){.kind = PG_FAILED};
     bool needs_reading = !is_start || counters->quirk != NONE;
     for (size_t i = 0; i < counters->term_count; i++) {
         needs_reading |= is_change(counters->terms[i].event);
     }
-    int status = needs_reading ? read_raw(counters, counters->figures) : PAPI_OK;
+    int status = needs_reading ? read_raw(counters, counters->raw) : PAPI_OK;
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
         pg_term *term = &counters->terms[i];
-        int64_t raw = needs_reading ? counters->figures[i] : 0;
+        int64_t raw = needs_reading ? counters->raw[i] : 0;
         term->first = is_start ? raw : term->first;
         term->was_written = values != NULL;
         term->zero =
@@ -194,8 +193,8 @@ int pg_quirk_rebase(pg_counters *counters, const int64_t *values) {
     return rebase(counters, values, false);
 }
 
-int pg_quirk_read(pg_counters *counters, int64_t *figures) {
-    return subtract_zeros(counters, read_raw(counters, figures), figures);
+int pg_quirk_read(pg_counters *counters, int64_t *raw) {
+    return subtract_zeros(counters, read_raw(counters, raw), raw);
 }
 
 /* Several components ignore a reset, so it is libpapi's only where the core cannot subtract. */
@@ -205,22 +204,22 @@ int pg_quirk_reset(pg_counters *counters, bool was_just_read) {
         has_floats |= counters->terms[i].event->is_float;
     }
     if (has_floats || !was_just_read) {
-        counters->trouble = (pg_trouble){.kind = PG_FAILED};
+        counters->failure = (pg_failure){.kind = PG_FAILED};
         int status = has_floats ? pg_own_set_reset(counters->number) : PAPI_OK;
         return status == PAPI_OK ? rebase(counters, NULL, false) : status;
     }
     for (size_t i = 0; i < counters->term_count; i++) {
         pg_term *term = &counters->terms[i];
-        term->zero = (int64_t)((uint64_t)term->zero + (uint64_t)counters->figures[i]);
+        term->zero = (int64_t)((uint64_t)term->zero + (uint64_t)counters->raw[i]);
     }
     return PAPI_OK;
 }
 
-int pg_quirk_stop(pg_counters *counters, int64_t *figures) {
+int pg_quirk_stop(pg_counters *counters, int64_t *raw) {
     bool reads_apart = counters->quirk != NONE && counters->quirk != WHOLE_AT_FIRST;
-    int status = reads_apart ? read_raw(counters, figures) : PAPI_OK;
-    int stopped = pg_own_set_stop(counters->number, reads_apart ? counters->spare : figures);
+    int status = reads_apart ? read_raw(counters, raw) : PAPI_OK;
+    int stopped = pg_own_set_stop(counters->number, reads_apart ? counters->spare : raw);
     counters->needs_revival = stopped != PAPI_OK;
     counters->needs_new_descriptors |= stopped != PAPI_OK;
-    return subtract_zeros(counters, status == PAPI_OK ? stopped : status, figures);
+    return subtract_zeros(counters, status == PAPI_OK ? stopped : status, raw);
 }

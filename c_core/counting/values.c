@@ -4,42 +4,42 @@
 #include <stdio.h>
 
 /* Gives false if the term had no turn. */
-static bool estimate(const int64_t figures[PG_TIMED_FIGURES], double *count) {
-    int64_t enabled = figures[PG_ENABLED], running = figures[PG_RUNNING];
-    *count = (double)figures[PG_COUNT];
+static bool estimate(const int64_t raw[PG_MULTIPLEXED_VALUES], double *count) {
+    int64_t enabled = raw[PG_ENABLED], running = raw[PG_RUNNING];
+    *count = (double)raw[PG_COUNT];
     if (running > 0 && running < enabled) {
         *count = (double)(int64_t)(*count * (double)enabled / (double)running + 0.5);
     }
     return running > 0 || enabled <= 0;
 }
 
-int pg_event_value(const pg_event *event, const int64_t *figures, bool is_multiplexed,
-                   int64_t *value, pg_trouble *trouble) {
+int pg_event_value(const pg_event *event, const int64_t *raw, bool is_multiplexed, int64_t *value,
+                   pg_failure *failure) {
     if (!is_multiplexed && !event->formula) {
-        *value = figures[PG_COUNT];
+        *value = raw[PG_COUNT];
         return PAPI_OK;
     }
     double counts[PG_MAX_TERMS] = {0};
     for (size_t i = 0; i < event->term_count; i++) {
         if (!is_multiplexed) {
-            counts[i] = (double)figures[i];
-        } else if (!estimate(&figures[i * PG_TIMED_FIGURES], &counts[i])) {
-            *trouble = (pg_trouble){.kind = PG_NO_TURN, .event = event};
+            counts[i] = (double)raw[i];
+        } else if (!estimate(&raw[i * PG_MULTIPLEXED_VALUES], &counts[i])) {
+            *failure = (pg_failure){.kind = PG_NEVER_SCHEDULED, .event = event};
             return PAPI_ECNFLCT;
         }
     }
     double result = event->formula ? pg_formula_value(event->formula, counts) : counts[0];
     if (!(result > -0x1p63 && result < 0x1p63)) {
-        *trouble = (pg_trouble){.kind = PG_NO_QUOTIENT, .event = event};
+        *failure = (pg_failure){.kind = PG_UNDEFINED, .event = event};
         return PAPI_EINVAL;
     }
     *value = (int64_t)result;
     return PAPI_OK;
 }
 
-static int fail_partial(const pg_trouble *trouble, const char *name, int status, const char *call,
+static int fail_partial(const pg_failure *failure, const char *name, int status, const char *call,
                         papigen_error *error) {
-    const pg_event *event = trouble->event;
+    const pg_event *event = failure->event;
     if (event && event->only_kind) {
         char cure[400];
         snprintf(cure, sizeof cure,
@@ -47,30 +47,31 @@ static int fail_partial(const pg_trouble *trouble, const char *name, int status,
                  event->only_kind->cpus);
         return pg_fail_event(error, status, call, name, cure,
                              "it counts only on the %s cores, and was counted for %d%% of the time",
-                             event->only_kind->name, trouble->detail);
+                             event->only_kind->name, failure->detail);
     }
     return PG_FAIL_ABOUT(name, status,
                          "Count again with fewer events, or multiplex them for estimates.",
                          "it was counted for only %d%% of the time, because the counters that it "
                          "needs were in use",
-                         trouble->detail);
+                         failure->detail);
 }
 
-int pg_fail_trouble(const pg_trouble *trouble, int status, const char *call, papigen_error *error) {
-    const char *event = trouble->event ? trouble->event->name : NULL;
-    switch (trouble->kind) {
+int pg_explain_failure(const pg_failure *failure, int status, const char *call,
+                       papigen_error *error) {
+    const char *event = failure->event ? failure->event->name : NULL;
+    switch (failure->kind) {
     case PG_LOST:
-        return trouble->detail
+        return failure->detail
                    ? PG_FAIL_ABOUT(event, status, "Leave the counters' descriptors open.",
-                                   "the kernel gave no count (%s)", strerror(trouble->detail))
+                                   "the kernel gave no count (%s)", strerror(failure->detail))
                    : PG_FAIL_ABOUT(event, status,
                                    "Count again with fewer events, or while nothing else uses the "
                                    "counters.",
                                    "the kernel gave no count, because another user of the "
                                    "counters took those that it needs");
     case PG_PARTIAL:
-        return fail_partial(trouble, event, status, call, error);
-    case PG_NO_TURN:
+        return fail_partial(failure, event, status, call, error);
+    case PG_NEVER_SCHEDULED:
         return PG_FAIL_ABOUT(
             event, status,
             "Count for longer, as turns come every few milliseconds, or count fewer events.",
@@ -78,11 +79,11 @@ int pg_fail_trouble(const pg_trouble *trouble, int status, const char *call, pap
     case PG_NEGATIVE:
         return PG_FAIL_ABOUT(event, status, "Count again, with the kernel's engine if you can.",
                              "libpapi gave a count below 0");
-    case PG_FELL:
+    case PG_DECREASED:
         return PG_FAIL_ABOUT(event, status,
                              "Add =instant to its name if it is a level, or =delta if it may fall.",
                              "it fell, which a count does only if it wraps or is set back");
-    case PG_NO_QUOTIENT:
+    case PG_UNDEFINED:
         return PG_FAIL_ABOUT(event, status, "Count for longer, or count its terms.",
                              "its formula divides by a count of 0, or exceeds 64 bits");
     default:

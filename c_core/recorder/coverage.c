@@ -1,11 +1,11 @@
-/* What a recorder's counts leave out: other threads' work outside their regions. The thread that
- * made the recorder is taken as counted, since its program chose what to put in its regions. */
 #define _GNU_SOURCE
-#include "recorder/recorder.h"
+#include "recorder/coverage.h"
 
 #include "base/clocks.h"
 #include "base/family.h"
 #include "counting/coverage.h"
+#include "recorder/process.h"
+#include "recorder/thread_counters.h"
 
 #include <pthread.h>
 
@@ -13,89 +13,91 @@ void pg_coverage_begin(pg_recorder *recorder) {
     if (recorder->counts_process) {
         return;
     }
-    recorder->stock.stamp = 0;
+    recorder->last_report.version = 0;
     recorder->beginning.family_cpu_ns = pg_family_cpu_ns();
-    recorder->beginning.founder_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    recorder->beginning.founder = pg_thread_serial();
-    pthread_getcpuclockid(pthread_self(), &recorder->beginning.founder_clock);
-    for (pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
-        if (track->meter == pg_own_meter) {
-            pg_coverage_enter(track);
+    recorder->beginning.creator_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    recorder->beginning.creator = pg_thread_serial();
+    pthread_getcpuclockid(pthread_self(), &recorder->beginning.creator_clock);
+    for (pg_call_tree *tree = recorder->trees; tree; tree = tree->next_of_recorder) {
+        if (tree->thread == pg_this_thread) {
+            pg_coverage_add_thread(tree);
         } else {
-            track->is_founder = false;
-            track->cpu_base = pg_clock_ns(track->cpu_clock);
+            tree->is_creator = false;
+            tree->cpu_base = pg_clock_ns(tree->cpu_clock);
         }
     }
 }
 
-void pg_coverage_enter(pg_track *track) {
-    pg_recorder *recorder = track->recorder;
-    pthread_getcpuclockid(pthread_self(), &track->cpu_clock);
-    track->is_founder = recorder->beginning.founder == pg_thread_serial();
-    recorder->beginning.founder = track->is_founder ? 0 : recorder->beginning.founder;
-    track->cpu_base =
-        track->is_founder ? recorder->beginning.founder_cpu_ns : pg_clock_ns(track->cpu_clock);
+void pg_coverage_add_thread(pg_call_tree *tree) {
+    pg_recorder *recorder = tree->recorder;
+    pthread_getcpuclockid(pthread_self(), &tree->cpu_clock);
+    tree->is_creator = recorder->beginning.creator == pg_thread_serial();
+    recorder->beginning.creator = tree->is_creator ? 0 : recorder->beginning.creator;
+    tree->cpu_base =
+        tree->is_creator ? recorder->beginning.creator_cpu_ns : pg_clock_ns(tree->cpu_clock);
 }
 
-void pg_coverage_leave(pg_track *track) {
-    track->cpu_base -= pg_clock_ns(track->cpu_clock);
+void pg_coverage_end_thread(pg_call_tree *tree) {
+    tree->cpu_base -= pg_clock_ns(tree->cpu_clock);
 }
 
-/* Regions do not read the CPU clock. Their wall time is as much as they can have used. */
-static int64_t counted_ns(const pg_track *track) {
-    int64_t used = (track->meter ? pg_clock_ns(track->cpu_clock) : 0) - track->cpu_base;
-    int64_t in_regions = track->borrowed_ns;
-    bool is_open = track->borrowed;
-    for (const pg_region *outer = track->regions.root.first_child; outer;
+/* Returns the thread's CPU time that regions covered. Regions do not read the CPU clock, so their
+ * wall time is used as an upper bound. */
+static int64_t counted_ns(const pg_call_tree *tree) {
+    int64_t used = (tree->thread ? pg_clock_ns(tree->cpu_clock) : 0) - tree->cpu_base;
+    int64_t in_regions = tree->under_parent_ns;
+    bool is_open = tree->explicit_parent;
+    for (const pg_region *outer = tree->regions.root.first_child; outer;
          outer = outer->next_sibling) {
-        is_open |= ((const pg_tally *)outer)->is_open;
-        in_regions += ((const pg_tally *)outer)->figures[PG_WALL].sum;
+        is_open |= ((const pg_node *)outer)->is_open;
+        in_regions += ((const pg_node *)outer)->values[PG_WALL].sum;
     }
-    return track->is_founder || is_open || used < in_regions ? used : in_regions;
+    return tree->is_creator || is_open || used < in_regions ? used : in_regions;
 }
 
-/* It grows whenever a call ends, and is 0 while one is open. */
-static uint64_t stamp_of(const pg_recorder *recorder) {
-    uint64_t stamp = 1;
-    for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
-        if (track->borrowed) {
+/* Returns a number that grows whenever an outermost call ends, or 0 while one is open. */
+static uint64_t version_of(const pg_recorder *recorder) {
+    uint64_t version = 1;
+    for (const pg_call_tree *tree = recorder->trees; tree; tree = tree->next_of_recorder) {
+        if (tree->explicit_parent) {
             return 0;
         }
-        stamp += (uint64_t)track->borrowed_ns;
-        for (const pg_region *outer = track->regions.root.first_child; outer;
+        version += (uint64_t)tree->under_parent_ns;
+        for (const pg_region *outer = tree->regions.root.first_child; outer;
              outer = outer->next_sibling) {
-            if (((const pg_tally *)outer)->is_open) {
+            if (((const pg_node *)outer)->is_open) {
                 return 0;
             }
-            stamp += ((const pg_tally *)outer)->sequence;
+            version += ((const pg_node *)outer)->sequence;
         }
     }
-    return stamp;
+    return version;
 }
 
-static void take_stock(pg_recorder *recorder) {
+static void measure_cpu_times(pg_recorder *recorder) {
     int64_t family = pg_family_cpu_ns() - recorder->beginning.family_cpu_ns;
     int64_t counted = 0;
-    int64_t founder =
-        recorder->beginning.founder ? pg_clock_ns(recorder->beginning.founder_clock) : 0;
-    if (founder > recorder->beginning.founder_cpu_ns) {
-        counted = founder - recorder->beginning.founder_cpu_ns;
+    int64_t creator =
+        recorder->beginning.creator ? pg_clock_ns(recorder->beginning.creator_clock) : 0;
+    if (creator > recorder->beginning.creator_cpu_ns) {
+        counted = creator - recorder->beginning.creator_cpu_ns;
     }
-    for (const pg_track *track = recorder->tracks; track; track = track->next_of_recorder) {
-        counted += counted_ns(track);
+    for (const pg_call_tree *tree = recorder->trees; tree; tree = tree->next_of_recorder) {
+        counted += counted_ns(tree);
     }
-    recorder->stock.counted_ns = counted;
-    recorder->stock.family_ns = family;
+    recorder->last_report.counted_ns = counted;
+    recorder->last_report.family_ns = family;
 }
 
-/* Two reports of the same calls are the same, such as a table and the JSON written after it. */
+/* The CPU times are reused if no call has ended since the last report, so that a table and the JSON
+ * written after it agree. */
 static void note_other_threads(pg_recorder *recorder, pg_text *lines) {
-    uint64_t stamp = stamp_of(recorder);
-    if (stamp == 0 || stamp != recorder->stock.stamp) {
-        take_stock(recorder);
+    uint64_t version = version_of(recorder);
+    if (version == 0 || version != recorder->last_report.version) {
+        measure_cpu_times(recorder);
     }
-    recorder->stock.stamp = stamp;
-    pg_note_uncounted(lines, recorder->stock.counted_ns, recorder->stock.family_ns,
+    recorder->last_report.version = version;
+    pg_note_uncounted(lines, recorder->last_report.counted_ns, recorder->last_report.family_ns,
                       "a recorder with process scope");
 }
 
@@ -108,7 +110,7 @@ void pg_coverage_note(pg_recorder *recorder, pg_text *lines) {
         pg_text_add(lines, "Different regions were open at once. Each holds all that the process "
                            "did meanwhile, so do not add them up.\n");
     }
-    if (!has_cpu_events || !recorder->tracks) {
+    if (!has_cpu_events || !recorder->trees) {
         return;
     }
     if (!recorder->counts_process) {

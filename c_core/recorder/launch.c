@@ -1,6 +1,5 @@
-/* Which run this process belongs to, and its place in it. */
 #define _GNU_SOURCE
-#include "recorder/recorder.h"
+#include "recorder/launch.h"
 
 #include "base/clocks.h"
 
@@ -8,12 +7,13 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* An inner launcher leaves an outer one's variables set, so the inner ones come first. */
 static const struct {
     const char *rank, *size;
-    const char *proof; /* for names that other programs use too */
+    const char *required; /* must be set too, if other programs use the same names */
 } launchers[] = {
     {"RANK", "WORLD_SIZE", "LOCAL_RANK"},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", NULL},
@@ -30,14 +30,14 @@ static const char *const job_variables[] = {
     "FLUX_JOB_ID",        "PALS_APID",     "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
     "TORCHELASTIC_RUN_ID"};
 
-/* Gives -1 unless the text is a number from 0 up. */
+/* Returns -1 unless the text is a whole number of 0 or more. */
 static int whole_number(const char *text) {
     char *end = NULL;
     long number = text && *text ? strtol(text, &end, 10) : -1;
     return number < 0 || number > INT_MAX || *end ? -1 : (int)number;
 }
 
-/* A batch script has the variables of task 0 of the whole job, and yet runs alone. */
+/* A Slurm batch script gets the variables of the job's task 0, although it runs alone. */
 static bool is_batch_script(const char *rank_variable) {
     return strcmp(rank_variable, "SLURM_PROCID") == 0 && whole_number(getenv(rank_variable)) == 0 &&
            getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID") && !getenv("SLURM_STEPID");
@@ -58,7 +58,7 @@ int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
         const char *text = getenv(launchers[i].rank);
         int rank = whole_number(text), size = whole_number(getenv(launchers[i].size));
         bool is_doubtful =
-            launchers[i].proof && (!getenv(launchers[i].proof) || rank < 0 || size < 2);
+            launchers[i].required && (!getenv(launchers[i].required) || rank < 0 || size < 2);
         if (!text || !*text || is_doubtful || is_batch_script(launchers[i].rank)) {
             continue;
         }
@@ -99,7 +99,8 @@ void pg_launch_report(pg_report *report, const pg_launch *launch, const char *so
     struct tm utc;
     time_t seconds = (time_t)(pg_loaded_at_ns() / 1000000000);
     size_t length = strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
-    /* The fraction tells a forked worker, which keeps its parent's, from the next run. */
+    /* The microseconds distinguish a forked worker, which keeps its parent's start time, from the
+     * next run. */
     snprintf(start + length, sizeof start - length, ".%06dZ",
              (int)(pg_loaded_at_ns() % 1000000000 / 1000));
     pg_report_add_recording(report, getpid(), (const char *[]){host, command, start, launch->job});

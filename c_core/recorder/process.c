@@ -1,17 +1,17 @@
-/* Regions that count the whole process. All callers share one set of counters and one track. A
- * region counts while any of its calls is open, so calls that overlap are counted once. */
 #define _GNU_SOURCE
-#include "recorder/recorder.h"
+#include "recorder/process.h"
 
 #include "base/clocks.h"
+#include "counting/counters.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A caller's open calls, from the innermost outwards. A tally's `repeats` is its number of them. */
+/* Each caller has a list of its open calls, from the innermost outwards. Here a node's `repeats` is
+ * its number of open calls, from all callers. */
 typedef struct open_call {
-    pg_tally *tally;
+    pg_node *node;
     struct open_call *outer;
 } open_call;
 
@@ -20,12 +20,12 @@ typedef struct caller_stack {
     open_call *innermost;
 } caller_stack;
 
-typedef struct pg_process_meter {
+typedef struct pg_process_counters {
     pg_counters counters;
     void *stacks; /* a search tree of the callers that have open calls */
     size_t stack_count, open_regions;
     bool has_overlap;
-} pg_process_meter;
+} pg_process_counters;
 
 static int compare_callers(const void *first, const void *second) {
     uint64_t one = ((const caller_stack *)first)->caller;
@@ -33,9 +33,9 @@ static int compare_callers(const void *first, const void *second) {
     return (one > other) - (one < other);
 }
 
-static caller_stack *stack_of(pg_process_meter *meter, uint64_t caller) {
+static caller_stack *stack_of(pg_process_counters *process, uint64_t caller) {
     caller_stack **found =
-        tfind(&(caller_stack){.caller = caller}, &meter->stacks, compare_callers);
+        tfind(&(caller_stack){.caller = caller}, &process->stacks, compare_callers);
     return found ? *found : NULL;
 }
 
@@ -43,7 +43,7 @@ static void free_stack(void *freed) {
     caller_stack *stack = freed;
     for (open_call *call = stack->innermost, *outer = NULL; call; call = outer) {
         outer = call->outer;
-        call->tally->is_open = --call->tally->repeats > 0;
+        call->node->is_open = --call->node->repeats > 0;
         free(call);
     }
     free(stack);
@@ -60,23 +60,18 @@ static int start_counters(pg_recorder *recorder, const char *call, papigen_error
                     .process = getpid()};
     int status = pg_counters_build(counters, &plan, call, error);
     status = status ? status : pg_counters_start(counters, call, error);
-    size_t width = pg_figures_of_term(plan.multiplex);
-    for (size_t i = 0; status == 0 && i < recorder->figure_count; i++) {
-        recorder->tracks->sources[i] =
-            &counters->figures[counters->places[i / width] * width + i % width];
+    if (status == 0) {
+        size_t terms = recorder->raw_count / pg_values_per_term(plan.multiplex);
+        pg_counters_locate(counters, plan.multiplex, 0, terms, recorder->trees->readings);
     }
     return status;
 }
 
 int pg_process_open(pg_recorder *recorder, const char *call, papigen_error *error) {
-    pg_track *track = calloc(1, sizeof *track + recorder->figure_count * sizeof *track->sources);
-    if (!track || !(recorder->process = calloc(1, sizeof *recorder->process))) {
-        free(track);
+    recorder->process = calloc(1, sizeof *recorder->process);
+    if (!recorder->process || !pg_call_tree_new(recorder, getpid())) {
         return pg_fail_memory(error, call);
     }
-    track->recorder = recorder;
-    track->thread = getpid();
-    recorder->tracks = recorder->last_track = track;
     return start_counters(recorder, call, error);
 }
 
@@ -88,128 +83,130 @@ void pg_process_free(pg_recorder *recorder) {
     }
 }
 
-/* After a failure the counters start from zero, and every open region has lost a stretch. */
+/* After a failure the counters restart from zero, so every open call becomes invalid. */
 static int read_counters(pg_recorder *recorder, const char *call, papigen_error *error) {
     pg_counters *counters = &recorder->process->counters;
     int status = start_counters(recorder, call, error);
     if (status != 0 || recorder->event_count == 0 ||
-        (status = pg_counters_read(counters, counters->figures)) == 0) {
+        (status = pg_counters_read(counters, counters->raw)) == 0) {
         return status;
     }
     pg_counters_fail(counters, status, call, error);
     pg_counters_release(counters);
-    for (pg_region *region = &recorder->tracks->regions.root; (region = pg_tree_next(region));) {
-        ((pg_tally *)region)->is_spoilt = ((pg_tally *)region)->is_open;
+    for (pg_region *region = &recorder->trees->regions.root; (region = pg_tree_next(region));) {
+        ((pg_node *)region)->is_invalid = ((pg_node *)region)->is_open;
     }
     return status;
 }
 
-/* Moves the region's start up to the latest reading, and adds what lies between if asked. */
-static void advance(const pg_recorder *recorder, pg_tally *tally, int64_t now, bool adds) {
-    for (size_t i = PG_WALL; i < PG_FIRST_COUNT + recorder->figure_count; i++) {
-        int64_t reading = i == PG_WALL ? now : *recorder->tracks->sources[i - PG_FIRST_COUNT];
-        tally->figures[i].sum += adds ? reading - tally->figures[i].start : 0;
-        tally->figures[i].start = reading;
+/* Moves the region's `start` up to the latest reading. If `adds` is set, it adds the difference to
+ * the sums. */
+static void advance(const pg_recorder *recorder, pg_node *node, int64_t now, bool adds) {
+    for (size_t i = PG_WALL; i < PG_FIRST_COUNT + recorder->raw_count; i++) {
+        int64_t reading = i == PG_WALL ? now : *recorder->trees->readings[i - PG_FIRST_COUNT];
+        node->values[i].sum += adds ? reading - node->values[i].start : 0;
+        node->values[i].start = reading;
     }
 }
 
-static void pop(pg_process_meter *meter, caller_stack *stack) {
+static void pop(pg_process_counters *process, caller_stack *stack) {
     open_call *ended = stack->innermost;
-    pg_tally *tally = ended->tally;
-    tally->is_open = --tally->repeats > 0;
-    meter->open_regions -= !tally->is_open;
+    pg_node *node = ended->node;
+    node->is_open = --node->repeats > 0;
+    process->open_regions -= !node->is_open;
     stack->innermost = ended->outer;
     free(ended);
     if (!stack->innermost) {
-        tdelete(stack, &meter->stacks, compare_callers);
-        meter->stack_count--;
+        tdelete(stack, &process->stacks, compare_callers);
+        process->stack_count--;
         free(stack);
     }
 }
 
-/* Gives the caller's stack, or NULL when out of memory. */
-static caller_stack *push(pg_process_meter *meter, uint64_t caller, pg_tally *tally) {
-    caller_stack *stack = stack_of(meter, caller);
+/* Returns the caller's stack, or NULL when out of memory. */
+static caller_stack *push(pg_process_counters *process, uint64_t caller, pg_node *node) {
+    caller_stack *stack = stack_of(process, caller);
     open_call *call = malloc(sizeof *call);
     if (call && !stack && (stack = malloc(sizeof *stack))) {
         *stack = (caller_stack){.caller = caller};
-        if (!tsearch(stack, &meter->stacks, compare_callers)) {
+        if (!tsearch(stack, &process->stacks, compare_callers)) {
             free(stack);
             stack = NULL;
         }
-        meter->stack_count += stack != NULL;
+        process->stack_count += stack != NULL;
     }
     if (!call || !stack) {
         free(call);
         return NULL;
     }
-    *call = (open_call){tally, stack->innermost};
+    *call = (open_call){node, stack->innermost};
     stack->innermost = call;
-    meter->open_regions += tally->repeats++ == 0;
-    tally->is_open = true;
+    process->open_regions += node->repeats++ == 0;
+    node->is_open = true;
     return stack;
 }
 
-/* How many of the region and those around it are open. */
+/* Counts the open regions among this one and its ancestors. */
 static size_t open_from(const pg_region *region) {
     size_t count = 0;
     for (; region->depth > 0; region = region->parent) {
-        count += ((const pg_tally *)region)->is_open;
+        count += ((const pg_node *)region)->is_open;
     }
     return count;
 }
 
-pg_tally *pg_process_innermost(pg_recorder *recorder, uint64_t caller) {
+pg_node *pg_process_innermost(pg_recorder *recorder, uint64_t caller) {
     const caller_stack *stack = stack_of(recorder->process, caller);
     if (!stack && recorder->process->stack_count == 1) {
-        stack = *(caller_stack **)recorder->process->stacks; /* a node starts with its key */
+        stack =
+            *(caller_stack **)recorder->process->stacks; /* a tsearch node starts with its key */
     }
-    return stack ? stack->innermost->tally : NULL;
+    return stack ? stack->innermost->node : NULL;
 }
 
 int pg_process_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place,
                      const char *call, papigen_error *error) {
-    pg_process_meter *meter = recorder->process;
-    pg_track *track = recorder->tracks;
-    caller_stack *stack = stack_of(meter, caller);
-    pg_region *parent = stack ? &stack->innermost->tally->region : &track->regions.root;
-    pg_tally *tally;
-    int status = pg_track_place(track, parent, place, &tally, call, error);
-    if (status != 0 || !(stack = push(meter, caller, tally))) {
+    pg_process_counters *process = recorder->process;
+    pg_call_tree *tree = recorder->trees;
+    caller_stack *stack = stack_of(process, caller);
+    pg_region *parent = stack ? &stack->innermost->node->region : &tree->regions.root;
+    pg_node *node;
+    int status = pg_call_tree_node(tree, parent, place, &node, call, error);
+    if (status != 0 || !(stack = push(process, caller, node))) {
         return status != 0 ? status : pg_fail_memory(error, call);
     }
-    if (tally->repeats > 1) {
+    if (node->repeats > 1) {
         return 0;
     }
-    meter->has_overlap |= meter->open_regions > open_from(&tally->region);
+    process->has_overlap |= process->open_regions > open_from(&node->region);
     int64_t now = pg_clock_ns(CLOCK_MONOTONIC);
-    /* Counters that were lost before the region began are no loss to it. */
+    /* Counters that were lost before the region began do not affect its counts, so try twice. */
     if (read_counters(recorder, call, NULL) != 0 &&
         (status = read_counters(recorder, call, error)) != 0) {
-        pop(meter, stack);
+        pop(process, stack);
         return status;
     }
-    tally->is_spoilt = false;
-    pg_tally_settle_work(recorder, tally, false); /* of a call that a fork left behind */
-    advance(recorder, tally, now, false);
+    node->is_invalid = false;
+    pg_node_end_work(recorder, node, false); /* drops the work of a call that a fork left open */
+    advance(recorder, node, now, false);
     return 0;
 }
 
 static int end_innermost(pg_recorder *recorder, caller_stack *stack, pg_ending how,
                          const char *call, papigen_error *error) {
-    pg_tally *tally = stack->innermost->tally;
-    bool was_spoilt = tally->is_spoilt;
+    pg_node *node = stack->innermost->node;
+    bool was_invalid = node->is_invalid;
     int status = read_counters(recorder, call, error);
-    how = status != 0 || was_spoilt ? PG_ABANDONED : how;
+    how = status != 0 || was_invalid ? PG_ABANDONED : how;
     if (status == 0) {
-        advance(recorder, tally, pg_clock_ns(CLOCK_MONOTONIC), how != PG_ABANDONED);
+        advance(recorder, node, pg_clock_ns(CLOCK_MONOTONIC), how != PG_ABANDONED);
     }
-    pg_tally_settle_work(recorder, tally, how != PG_ABANDONED);
-    tally->is_spoilt = status != 0;
-    tally->figures[PG_CALLS].sum += how == PG_WHOLE || how == PG_CUT_SHORT;
-    tally->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;
+    pg_node_end_work(recorder, node, how != PG_ABANDONED);
+    node->is_invalid = status != 0;
+    node->values[PG_CALLS].sum += how == PG_COMPLETED || how == PG_CUT_SHORT;
+    node->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;
     pop(recorder->process, stack);
-    return status != 0 || !was_spoilt
+    return status != 0 || !was_invalid
                ? status
                : pg_fail(error, PAPI_ESYS, call, "Count again, with fewer events if you can.",
                          "the process's counters failed while the region was open");
@@ -221,7 +218,7 @@ int pg_process_end(pg_recorder *recorder, uint64_t caller, const char *name, pg_
     for (; stack && !name; stack = stack_of(recorder->process, caller)) {
         end_innermost(recorder, stack, how, call, NULL);
     }
-    const char *innermost = stack ? stack->innermost->tally->region.name : NULL;
+    const char *innermost = stack ? stack->innermost->node->region.name : NULL;
     if (name && (!innermost || strcmp(innermost, name) != 0)) {
         return pg_fail_mismatch(name, innermost, call, error);
     }
@@ -230,23 +227,23 @@ int pg_process_end(pg_recorder *recorder, uint64_t caller, const char *name, pg_
 
 /* Only the forking thread's calls stay open. New counters start from zero when they are needed. */
 void pg_process_after_fork(pg_recorder *recorder) {
-    pg_process_meter *meter = recorder->process;
-    caller_stack *own = stack_of(meter, pg_thread_serial());
+    pg_process_counters *process = recorder->process;
+    caller_stack *own = stack_of(process, pg_thread_serial());
     if (own) {
-        tdelete(own, &meter->stacks, compare_callers);
+        tdelete(own, &process->stacks, compare_callers);
     }
-    tdestroy(meter->stacks, free_stack);
-    meter->stacks = NULL;
-    if (own && !tsearch(own, &meter->stacks, compare_callers)) {
+    tdestroy(process->stacks, free_stack);
+    process->stacks = NULL;
+    if (own && !tsearch(own, &process->stacks, compare_callers)) {
         free_stack(own);
         own = NULL;
     }
-    pg_track *track = recorder->tracks;
-    track->thread = getpid();
-    track->innermost = own ? &own->innermost->tally->region : &track->regions.root;
-    meter->stack_count = own != NULL;
-    meter->open_regions = open_from(track->innermost);
-    pg_track_restart(track);
+    pg_call_tree *tree = recorder->trees;
+    tree->tid = getpid();
+    tree->innermost = own ? &own->innermost->node->region : &tree->regions.root;
+    process->stack_count = own != NULL;
+    process->open_regions = open_from(tree->innermost);
+    pg_call_tree_restart(tree);
 }
 
 bool pg_process_has_overlap(const pg_recorder *recorder) {

@@ -1,145 +1,136 @@
-/* Beginning and ending regions. For a region that the thread has seen, each is one read of the
- * counters and one of the clock, with no allocation and no lock that threads share. */
 #define _GNU_SOURCE
-#include "recorder/recorder.h"
+#include "recorder/regions.h"
 
 #include "base/clocks.h"
 #include "libpapi/session.h"
+#include "recorder/coverage.h"
+#include "recorder/gauges.h"
+#include "recorder/process.h"
+#include "recorder/thread_counters.h"
 
 #include <string.h>
 
-/* What the quick way came to. After all but the first, the lock is needed to go on. */
-typedef enum outcome { DONE, NOT_READY, UNCOUNTED, MUST_REST } outcome;
+/* The result of the fast path. After any but DONE, the slow path takes the lock and continues. */
+typedef enum outcome { DONE, NOT_READY, UNCOUNTED, MUST_CLOSE } outcome;
 
-static bool is_innermost(const pg_track *track, const char *name) {
-    return pg_track_is_open(track) && strcmp(track->innermost->name, name) == 0;
+static bool is_innermost(const pg_call_tree *tree, const char *name) {
+    return pg_call_tree_is_open(tree) && strcmp(tree->innermost->name, name) == 0;
 }
 
-static bool is_counting(const pg_track *track) {
-    return track->is_served && track->meter->is_running;
+static bool is_counting(const pg_call_tree *tree) {
+    return tree->has_counters && tree->thread->is_running;
 }
 
-/* Gives NULL for a path that the thread has not seen. As in recursion, a name straight after itself
- * is the same region. */
-static pg_region *find_under(pg_track *track, const pg_place *place) {
-    pg_region *region = &track->regions.root;
+/* Returns NULL for a path that the thread has not seen. A name that directly follows itself is the
+ * same region, as in recursion. */
+static pg_region *find_under(pg_call_tree *tree, const pg_place *place) {
+    pg_region *region = &tree->regions.root;
     for (size_t i = 0; region && i <= place->depth; i++) {
         const char *name = i == place->depth ? place->name : place->under ? place->under[i] : NULL;
         if (!name || region->depth == 0 || strcmp(region->name, name) != 0) {
-            region = name ? pg_tree_find(&track->regions, region, name) : NULL;
+            region = name ? pg_tree_find(&tree->regions, region, name) : NULL;
         }
     }
     return region;
 }
 
-/* The clock is read outside the counters' two reads, which keeps it out of the counts. */
-PG_QUICK outcome open_region(pg_track *track, const pg_place *place) {
-    if (!is_counting(track)) {
+/* The clock is read before the counters here, and after them at the end, so that reading it is not
+ * counted. */
+PG_QUICK outcome open_region(pg_call_tree *tree, const pg_place *place) {
+    if (!is_counting(tree)) {
         return NOT_READY;
     }
-    if (is_innermost(track, place->name)) {
-        ((pg_tally *)track->innermost)->repeats++;
+    if (is_innermost(tree, place->name)) {
+        ((pg_node *)tree->innermost)->repeats++;
         return DONE;
     }
-    bool borrows = place->depth > 0 && !pg_track_is_open(track);
-    pg_tally *tally =
-        (pg_tally *)(borrows ? find_under(track, place)
-                             : pg_tree_find(&track->regions, track->innermost, place->name));
-    if (!tally) {
+    bool has_parent = place->depth > 0 && !pg_call_tree_is_open(tree);
+    pg_node *node =
+        (pg_node *)(has_parent ? find_under(tree, place)
+                               : pg_tree_find(&tree->regions, tree->innermost, place->name));
+    if (!node) {
         return NOT_READY;
     }
-    tally->figures[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
-    if (!pg_meter_read(track->meter)) {
+    node->values[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
+    if (!pg_thread_counters_read(tree->thread)) {
         return UNCOUNTED;
     }
-    for (size_t i = 0, count = track->recorder->figure_count; i < count; i++) {
-        tally->figures[PG_FIRST_COUNT + i].start = *track->sources[i];
+    for (size_t i = 0, count = tree->recorder->raw_count; i < count; i++) {
+        node->values[PG_FIRST_COUNT + i].start = *tree->readings[i];
     }
-    tally->is_spoilt = false;
-    atomic_store_explicit(&tally->is_open, true, memory_order_release);
-    track->innermost = &tally->region;
-    if (borrows && tally->region.depth > 1) {
-        atomic_store_explicit(&track->borrowed, tally->region.parent, memory_order_relaxed);
+    node->is_invalid = false;
+    atomic_store_explicit(&node->is_open, true, memory_order_release);
+    tree->innermost = &node->region;
+    if (has_parent && node->region.depth > 1) {
+        atomic_store_explicit(&tree->explicit_parent, node->region.parent, memory_order_relaxed);
     }
     return DONE;
 }
 
 /* Only one thread writes, so this needs no atomic addition. */
-static void add_to(pg_figure *figure, int64_t amount) {
-    int64_t sum = atomic_load_explicit(&figure->sum, memory_order_relaxed);
-    atomic_store_explicit(&figure->sum, sum + amount, memory_order_release);
+static void add_to(pg_accumulator *value, int64_t amount) {
+    int64_t sum = atomic_load_explicit(&value->sum, memory_order_relaxed);
+    atomic_store_explicit(&value->sum, sum + amount, memory_order_release);
 }
 
-PG_QUICK void add_call(const pg_track *track, pg_tally *tally, int64_t now) {
-    bool has_readings = is_counting(track);
-    add_to(&tally->figures[PG_WALL], now - tally->figures[PG_WALL].start);
-    for (size_t i = 0, count = track->recorder->figure_count; i < count; i++) {
-        pg_figure *figure = &tally->figures[PG_FIRST_COUNT + i];
-        /* Without counters, the start holds minus what was counted before they were lost. */
-        add_to(figure, (has_readings ? *track->sources[i] : 0) - figure->start);
+PG_QUICK void add_call(const pg_call_tree *tree, pg_node *node, int64_t now) {
+    bool has_readings = is_counting(tree);
+    add_to(&node->values[PG_WALL], now - node->values[PG_WALL].start);
+    for (size_t i = 0, count = tree->recorder->raw_count; i < count; i++) {
+        pg_accumulator *value = &node->values[PG_FIRST_COUNT + i];
+        /* If the counters are gone, `start` is the negative of what they had counted until then. */
+        add_to(value, (has_readings ? *tree->readings[i] : 0) - value->start);
     }
-    if (__builtin_expect(track->recorder->needs_care, false) && has_readings) {
-        pg_tally_note_levels(track, tally);
+    if (__builtin_expect(tree->recorder->needs_checks, false) && has_readings) {
+        pg_update_gauges(tree, node);
     }
 }
 
-/* The region ends even if the read fails, so that those around it can end too. */
-PG_QUICK outcome close_innermost(pg_track *track, pg_ending how) {
-    pg_tally *tally = (pg_tally *)track->innermost;
-    bool is_outermost_call = tally->repeats == 0;
-    if (is_outermost_call && is_counting(track) && pg_meter_read(track->meter) &&
-        __builtin_expect(track->recorder->needs_care, false)) {
-        pg_tally_check(track, tally);
+/* The region ends even if the read fails, so that the regions around it can end too. */
+PG_QUICK outcome close_innermost(pg_call_tree *tree, pg_ending how) {
+    pg_node *node = (pg_node *)tree->innermost;
+    bool is_outermost_call = node->repeats == 0;
+    if (is_outermost_call && is_counting(tree) && pg_thread_counters_read(tree->thread) &&
+        __builtin_expect(tree->recorder->needs_checks, false)) {
+        pg_check_for_decrease(tree);
     }
     int64_t now = is_outermost_call ? pg_clock_ns(CLOCK_MONOTONIC) : 0;
-    bool is_uncounted = is_outermost_call && tally->is_spoilt;
+    bool is_uncounted = is_outermost_call && node->is_invalid;
     how = is_uncounted ? PG_ABANDONED : how;
 
-    unsigned sequence = atomic_load_explicit(&tally->sequence, memory_order_relaxed);
-    atomic_store_explicit(&tally->sequence, sequence + 1, memory_order_relaxed);
-    add_to(&tally->figures[PG_CALLS], how == PG_WHOLE || how == PG_CUT_SHORT);
+    unsigned sequence = atomic_load_explicit(&node->sequence, memory_order_relaxed);
+    atomic_store_explicit(&node->sequence, sequence + 1, memory_order_relaxed);
+    add_to(&node->values[PG_CALLS], how == PG_COMPLETED || how == PG_CUT_SHORT);
     if (how == PG_ABANDONED || how == PG_CUT_SHORT) {
-        tally->is_partial = true;
+        node->is_partial = true;
     }
     if (is_outermost_call) {
         if (how != PG_ABANDONED) {
-            add_call(track, tally, now);
+            add_call(tree, node, now);
         }
-        if (tally->has_work) {
-            pg_tally_settle_work(track->recorder, tally, how != PG_ABANDONED);
+        if (node->has_work) {
+            pg_node_end_work(tree->recorder, node, how != PG_ABANDONED);
         }
-        atomic_store_explicit(&tally->is_open, false, memory_order_release);
-        track->innermost = pg_track_outer(track, &tally->region);
-        if (track->innermost != tally->region.parent) {
-            track->borrowed_ns += now - tally->figures[PG_WALL].start;
-            atomic_store_explicit(&track->borrowed, NULL, memory_order_relaxed);
+        atomic_store_explicit(&node->is_open, false, memory_order_release);
+        tree->innermost = pg_call_tree_outer(tree, &node->region);
+        if (tree->innermost != node->region.parent) {
+            tree->under_parent_ns += now - node->values[PG_WALL].start;
+            atomic_store_explicit(&tree->explicit_parent, NULL, memory_order_relaxed);
         }
     } else {
-        tally->repeats--;
+        node->repeats--;
     }
-    atomic_store_explicit(&tally->sequence, sequence + 2, memory_order_release);
+    atomic_store_explicit(&node->sequence, sequence + 2, memory_order_release);
     return is_uncounted ? UNCOUNTED : DONE;
 }
 
-void pg_track_cut_short(pg_track *track) {
-    while (pg_track_is_open(track)) {
-        close_innermost(track, PG_CUT_SHORT);
+void pg_regions_cut_short(pg_call_tree *tree) {
+    while (pg_call_tree_is_open(tree)) {
+        close_innermost(tree, PG_CUT_SHORT);
     }
 }
 
-void pg_track_restart(pg_track *track) {
-    for (pg_region *open = track->innermost; open->depth > 0; open = pg_track_outer(track, open)) {
-        pg_tally *tally = (pg_tally *)open;
-        tally->is_partial = tally->is_inherited = true;
-        pg_tally_settle_work(track->recorder, tally, false);
-        tally->figures[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
-        for (size_t i = 0; i < track->recorder->figure_count; i++) {
-            tally->figures[PG_FIRST_COUNT + i].start = 0;
-        }
-    }
-}
-
-/* Under the lock: does whatever made open_region give NOT_READY. */
+/* Adds the call tree, the node or the counters that the fast path lacked. It needs the lock. */
 static int prepare(papigen_recorder handle, const pg_place *place, const char *call,
                    papigen_error *error) {
     pg_recorder *recorder;
@@ -147,16 +138,19 @@ static int prepare(papigen_recorder handle, const pg_place *place, const char *c
     if (status != 0) {
         return status;
     }
-    pg_track *track = pg_recorder_track(recorder, handle);
-    if (!track) {
-        return pg_fail_memory(error, call);
+    pg_call_tree *tree = pg_this_thread ? pg_thread_tree(pg_this_thread, handle) : NULL;
+    if (!tree) {
+        if (!(tree = pg_thread_add_tree(recorder, handle))) {
+            return pg_fail_memory(error, call);
+        }
+        pg_coverage_add_thread(tree);
     }
-    pg_tally *tally;
-    status = pg_track_place(track, track->innermost, place, &tally, call, error);
-    return status != 0 ? status : pg_meter_serve(track->meter, track, call, error);
+    pg_node *node;
+    status = pg_call_tree_node(tree, tree->innermost, place, &node, call, error);
+    return status != 0 ? status : pg_thread_counters_start(tree->thread, tree, call, error);
 }
 
-/* Under the lock. */
+/* It needs the lock. */
 static int explain_mismatch(papigen_recorder handle, const char *name, const char *call,
                             papigen_error *error) {
     pg_recorder *recorder;
@@ -164,12 +158,13 @@ static int explain_mismatch(papigen_recorder handle, const char *name, const cha
     if (status != 0 || !name) {
         return status != 0 ? status : pg_fail_null(error, call, "name");
     }
-    const pg_track *track = pg_own_meter ? pg_meter_track(pg_own_meter, handle) : NULL;
-    bool is_open = track && pg_track_is_open(track);
-    return pg_fail_mismatch(name, is_open ? track->innermost->name : NULL, call, error);
+    const pg_call_tree *tree = pg_this_thread ? pg_thread_tree(pg_this_thread, handle) : NULL;
+    bool is_open = tree && pg_call_tree_is_open(tree);
+    return pg_fail_mismatch(name, is_open ? tree->innermost->name : NULL, call, error);
 }
 
-/* Begins a region of a recorder that counts the process, or given an ending ends one. */
+/* For a recorder that counts the process, begins a region if `how` is NULL, and otherwise ends it.
+ */
 static int mark_in_process(papigen_recorder handle, uint64_t caller, const pg_place *place,
                            const pg_ending *how, papigen_error *error) {
     const char *call = how ? "recorder_end" : "recorder_begin";
@@ -193,46 +188,47 @@ static int mark_in_process(papigen_recorder handle, uint64_t caller, const pg_pl
 
 int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller, const char *name,
                                papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, &(pg_place){.name = name},
-                           NULL, error);
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
+                           &(pg_place){.name = name}, NULL, error);
 }
 
 int papigen_recorder_begin_under_for(papigen_recorder recorder, int64_t caller,
                                      const char *const *parent, size_t parent_count,
                                      const char *name, papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER,
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
                            &(pg_place){name, parent, parent_count}, NULL, error);
 }
 
 int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller, const char *name,
                              papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHT_CALLER, &(pg_place){.name = name},
-                           &(pg_ending){PG_WHOLE}, error);
+    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
+                           &(pg_place){.name = name}, &(pg_ending){PG_COMPLETED}, error);
 }
 
 PG_QUICK outcome try_begin(papigen_recorder handle, const pg_place *place) {
-    pg_meter *meter = pg_own_meter;
-    if (!meter || !place->name) {
+    pg_thread_counters *thread = pg_this_thread;
+    if (!thread || !place->name) {
         return NOT_READY;
     }
-    pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
-    pg_track *track = pg_meter_track(meter, handle);
-    outcome status = track ? open_region(track, place) : NOT_READY;
-    pg_handle_let_go(slot, meter->guard);
+    pg_slot *slot = pg_handle_hold(&pg_threads, thread->handle);
+    pg_call_tree *tree = pg_thread_tree(thread, handle);
+    outcome status = tree ? open_region(tree, place) : NOT_READY;
+    pg_handle_let_go(slot, thread->handle);
     return status;
 }
 
-static void rest(void) {
+static void close_idle(void) {
     pg_lock();
-    pg_meter_rest();
+    pg_thread_counters_close_idle();
     pg_leave();
 }
 
-static void explain_trouble(const char *call, papigen_error *why) {
-    pg_fail_trouble(&pg_own_meter->trouble, pg_own_meter->trouble_status, call, why);
+static void explain_failure(const char *call, papigen_error *why) {
+    pg_explain_failure(&pg_this_thread->failure, pg_this_thread->failure_status, call, why);
 }
 
-/* Counters that were lost before the region began are no loss to it, so it has a second try. */
+/* This also tries again after a failed read, because counters that were lost before the region
+ * began do not affect its counts. */
 __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, pg_place place,
                                                   papigen_error *error) {
     if (pg_recorder_counts_process(handle)) {
@@ -251,9 +247,9 @@ __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, pg_pl
         return 0;
     }
     if (status == 0) {
-        explain_trouble(call, &why);
+        explain_failure(call, &why);
     }
-    rest();
+    close_idle();
     return pg_recorder_fail(handle, &why, error);
 }
 
@@ -277,8 +273,8 @@ __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const c
     }
     const char *call = "recorder_end";
     papigen_error why;
-    rest();
-    if (result == MUST_REST) {
+    close_idle();
+    if (result == MUST_CLOSE) {
         return 0;
     }
     if (result == NOT_READY) {
@@ -286,31 +282,31 @@ __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const c
         explain_mismatch(handle, name, call, &why);
         pg_leave();
     } else {
-        explain_trouble(call, &why);
+        explain_failure(call, &why);
     }
     return pg_recorder_fail(handle, &why, error);
 }
 
 PG_QUICK int end(papigen_recorder handle, const char *name, pg_ending how, papigen_error *error) {
-    pg_meter *meter = pg_own_meter;
+    pg_thread_counters *thread = pg_this_thread;
     outcome result = NOT_READY;
-    if (meter && name) {
-        pg_slot *slot = pg_handle_hold(&pg_meters, meter->guard);
-        pg_track *track = pg_meter_track(meter, handle);
-        if (track && is_innermost(track, name)) {
-            result = close_innermost(track, how);
+    if (thread && name) {
+        pg_slot *slot = pg_handle_hold(&pg_threads, thread->handle);
+        pg_call_tree *tree = pg_thread_tree(thread, handle);
+        if (tree && is_innermost(tree, name)) {
+            result = close_innermost(tree, how);
         }
-        if (result == DONE && meter->must_rest && !pg_track_is_open(track)) {
-            result = MUST_REST;
+        if (result == DONE && thread->must_close && !pg_call_tree_is_open(tree)) {
+            result = MUST_CLOSE;
         }
-        pg_handle_let_go(slot, meter->guard);
+        pg_handle_let_go(slot, thread->handle);
     }
     return result == DONE ? 0 : end_slowly(handle, name, how, result, error);
 }
 
 PG_INLINED int papigen_recorder_end(papigen_recorder recorder, const char *name,
                                     papigen_error *error) {
-    return end(recorder, name, PG_WHOLE, error);
+    return end(recorder, name, PG_COMPLETED, error);
 }
 
 int papigen_recorder_pause(papigen_recorder recorder, const char *name, papigen_error *error) {

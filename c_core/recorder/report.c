@@ -1,23 +1,23 @@
 /* Takes a report from a recorder while its threads go on counting. */
 #define _GNU_SOURCE
-#include "recorder/recorder.h"
-
+#include "counting/values.h"
 #include "events/kinds.h"
 #include "libpapi/session.h"
+#include "recorder/coverage.h"
 
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 
-/* Copies the sums as they were at one moment, and tells whether they are partial. */
-static bool copy_tally(pg_tally *tally, size_t count, int64_t *figures) {
+/* Copies a consistent snapshot of the sums, and returns whether they are partial. */
+static bool copy_sums(pg_node *node, size_t count, int64_t *sums) {
     for (;; sched_yield()) {
-        unsigned sequence = tally->sequence;
-        bool is_partial = tally->is_open || tally->is_partial;
+        unsigned sequence = node->sequence;
+        bool is_partial = node->is_open || node->is_partial;
         for (size_t i = 0; i < count; i++) {
-            figures[i] = tally->figures[i].sum;
+            sums[i] = node->values[i].sum;
         }
-        if (sequence % 2 == 0 && sequence == tally->sequence) {
+        if (sequence % 2 == 0 && sequence == node->sequence) {
             return is_partial;
         }
     }
@@ -33,41 +33,42 @@ static pg_region *place_in_report(pg_report *report, const pg_region *region) {
     return place;
 }
 
-/* Turns a tally's sums into a row's figures, each event computed once from its terms' sums. */
+/* Turns a node's sums into a row. Each event is computed once, from the sums of its terms. */
 static int evaluate(const pg_report *report, const pg_recorder *recorder, const int64_t *sums,
-                    int64_t *row, pg_trouble *trouble) {
+                    int64_t *row, pg_failure *failure) {
     memset(row, 0, pg_all_figures(report) * sizeof *row);
     row[PG_CALLS] = sums[PG_CALLS];
     row[PG_WALL] = sums[PG_WALL];
-    memcpy(&row[pg_first_work(report)], &sums[pg_tally_first_work(recorder)],
+    memcpy(&row[pg_first_work(report)], &sums[pg_node_first_work(recorder)],
            report->work.count * sizeof *row);
     sums += PG_FIRST_COUNT;
-    const int64_t *range = &sums[recorder->figure_count];
-    size_t width = pg_figures_of_term(recorder->is_multiplexed);
+    const int64_t *range = &sums[recorder->raw_count];
+    size_t width = pg_values_per_term(recorder->is_multiplexed);
     int status = PAPI_OK;
     /* A first call that is still open has nothing to compute from. */
     for (size_t i = 0; i < recorder->event_count && row[PG_WALL] > 0 && status == PAPI_OK; i++) {
         const pg_event *event = recorder->events[i];
         int64_t *parts = &row[report->columns[i].first_part];
         status = pg_event_value(event, sums, recorder->is_multiplexed, &row[PG_FIRST_COUNT + i],
-                                trouble);
+                                failure);
         for (size_t term = 0; term < event->term_count && event->kind == PG_FORMULA && !status;
              term++) {
             status = pg_event_value(event->terms[term], &sums[term * width],
-                                    recorder->is_multiplexed, &parts[term], trouble);
+                                    recorder->is_multiplexed, &parts[term], failure);
         }
         if (event->kind == PG_LEVEL) {
-            parts[0] = range[PG_LEAST];
-            parts[1] = range[PG_MOST];
-            range += PG_LEVEL_FIGURES;
+            parts[0] = range[PG_MINIMUM];
+            parts[1] = range[PG_MAXIMUM];
+            range += PG_GAUGE_VALUES;
         }
         sums += event->term_count * width;
     }
     return status;
 }
 
-/* A row has a number for each event, so one with no number for some event is told in words. */
-static void note_left_out(pg_report *report, const pg_track *track, const pg_region *region,
+/* A row needs a value for every event. If one has none, the report gets a warning instead of the
+ * row. */
+static void note_left_out(pg_report *report, const pg_call_tree *tree, const pg_region *region,
                           const int64_t *row, const papigen_error *why) {
     const char *path[PG_MAX_REGION_DEPTH];
     pg_region_path(region, path);
@@ -78,41 +79,43 @@ static void note_left_out(pg_report *report, const pg_track *track, const pg_reg
     pg_text_printf(&warning,
                    " on thread %" PRId64 " (%" PRId64 " call%s, %" PRId64
                    " ns) was left out, for %s: %s. %s",
-                   track->thread, row[PG_CALLS], row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL],
+                   tree->tid, row[PG_CALLS], row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL],
                    why->event, why->cause, why->cure);
     pg_report_note(report, &report->warnings, pg_text_string(&warning));
     report->failed |= warning.failed;
     pg_text_free(&warning);
 }
 
-static void report_track(pg_report *report, const pg_track *track, int64_t *sums) {
-    const pg_recorder *recorder = track->recorder;
+static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *sums) {
+    const pg_recorder *recorder = tree->recorder;
     int64_t row[PG_MAX_FIGURES + PG_MAX_REGION_EVENTS * PG_MAX_TERMS + PG_MAX_WORK];
-    for (pg_region *region = pg_tree_next(&track->regions.root); region;
+    for (pg_region *region = pg_tree_next(&tree->regions.root); region;
          region = pg_tree_next(region)) {
-        bool is_partial = copy_tally((pg_tally *)region, pg_tally_figures(recorder), sums);
-        /* A region that a forked child only found open is its parent's to report. */
-        bool is_worth_a_row = is_partial && !((pg_tally *)region)->is_inherited;
+        bool is_partial = copy_sums((pg_node *)region, pg_node_value_count(recorder), sums);
+        /* A region that was open at a fork is reported by the parent, unless the child ends it too.
+         */
+        bool is_worth_a_row = is_partial && !((pg_node *)region)->is_inherited;
         if (!is_worth_a_row && sums[PG_CALLS] == 0 && sums[PG_WALL] == 0) {
             continue;
         }
-        /* A forked child may end a region before it has any counters, and so any level. */
-        if (recorder->level_count > 0 && sums[PG_WALL] > 0 && ((pg_tally *)region)->is_inherited &&
-            !sums[PG_FIRST_COUNT + recorder->figure_count + PG_IS_SEEN]) {
+        /* A forked child may end a region before it has counters, and then its gauges have no
+         * value. */
+        if (recorder->gauge_count > 0 && sums[PG_WALL] > 0 && ((pg_node *)region)->is_inherited &&
+            !sums[PG_FIRST_COUNT + recorder->raw_count + PG_IS_SEEN]) {
             continue;
         }
-        pg_trouble trouble;
-        int status = evaluate(report, recorder, sums, row, &trouble);
+        pg_failure failure;
+        int status = evaluate(report, recorder, sums, row, &failure);
         if (status != PAPI_OK) {
             papigen_error why;
-            pg_fail_trouble(&trouble, status, "", &why);
-            note_left_out(report, track, region, row, &why);
+            pg_explain_failure(&failure, status, "", &why);
+            note_left_out(report, tree, region, row, &why);
             pg_total *total = (pg_total *)place_in_report(report, region);
             if (total) {
                 total->lacks_row = true;
             }
-        } else if (!pg_report_add(report, place_in_report(report, region), report->rank,
-                                  track->thread, row, is_partial)) {
+        } else if (!pg_report_add(report, place_in_report(report, region), report->rank, tree->tid,
+                                  row, is_partial)) {
             pg_report_note(report, &report->warnings,
                            "a row was left out, because its totals would not fit in 64 bits");
         }
@@ -171,17 +174,17 @@ static void report_setup(pg_report *report, pg_recorder *recorder) {
     report->counts_processes = recorder->counts_process;
     pg_launch_report(report, &recorder->launch, recorder->source);
     report_coverage(report, recorder);
-    const pg_report *outline = recorder->outline;
-    pg_report_copy_metrics(report, outline);
-    for (size_t i = 0; i < outline->skipped_events.count; i++) {
-        pg_report_note(report, &report->skipped_events, outline->skipped_events.items[i]);
-        pg_report_note(report, &report->skipped_reasons, outline->skipped_reasons.items[i]);
+    const pg_report *empty_report = recorder->empty_report;
+    pg_report_copy_metrics(report, empty_report);
+    for (size_t i = 0; i < empty_report->skipped_events.count; i++) {
+        pg_report_note(report, &report->skipped_events, empty_report->skipped_events.items[i]);
+        pg_report_note(report, &report->skipped_reasons, empty_report->skipped_reasons.items[i]);
     }
     if (recorder->failures > 0) {
         pg_text warning = {0};
         pg_text_printf(&warning, "%" PRIu64 " call%s to %s a region failed. The first: %s",
                        recorder->failures, recorder->failures == 1 ? "" : "s",
-                       outline->work.count ? "begin, end or add to" : "begin or end",
+                       empty_report->work.count ? "begin, end or add to" : "begin or end",
                        pg_text_string(&recorder->first_failure));
         pg_report_note(report, &report->warnings, pg_text_string(&warning));
         pg_text_free(&warning);
@@ -189,19 +192,20 @@ static void report_setup(pg_report *report, pg_recorder *recorder) {
 }
 
 static pg_report *make_report(pg_recorder *recorder) {
-    const pg_texts *events = &recorder->outline->events;
+    const pg_texts *events = &recorder->empty_report->events;
     pg_report *report = pg_report_new((const char *const *)events->items, events->count);
-    int64_t *sums = calloc(pg_tally_figures(recorder), sizeof *sums);
-    if (report && (!sums || recorder->outline->failed)) {
+    int64_t *sums = calloc(pg_node_value_count(recorder), sizeof *sums);
+    if (report && (!sums || recorder->empty_report->failed)) {
         report->failed = true;
     }
     if (report && !report->failed) {
         report_setup(report, recorder);
-        for (const pg_track *track = recorder->tracks; track && !report->failed;
-             track = track->next_of_recorder) {
-            report_track(report, track, sums);
+        for (const pg_call_tree *tree = recorder->trees; tree && !report->failed;
+             tree = tree->next_of_recorder) {
+            report_tree(report, tree, sums);
         }
-        /* The mark is on the other rows, since only rows are read back from a file. */
+        /* If a region lacks a row, mark its other rows as partial, because only rows are read back
+         * from a file. */
         for (size_t i = 0; i < report->row_count; i++) {
             report->rows[i]->is_partial |= report->rows[i]->total->lacks_row;
         }

@@ -1,7 +1,8 @@
 /* What a new recorder takes from its arguments and the environment: its events and metrics. */
 #define _GNU_SOURCE
-#include "recorder/recorder.h"
+#include "recorder/setup.h"
 
+#include "counting/counters.h"
 #include "events/names.h"
 #include "libpapi/session.h"
 #include "system/defaults.h"
@@ -54,20 +55,20 @@ static int add_event(pg_recorder *recorder, const char *text, const char *call,
     }
     if ((status = try_together(recorder, event, call, error)) == 0) {
         recorder->events[recorder->event_count++] = event;
-        pg_report_note(recorder->outline, &recorder->outline->events, event->name);
-        recorder->level_count += event->kind == PG_LEVEL;
-        recorder->needs_care |=
+        pg_report_note(recorder->empty_report, &recorder->empty_report->events, event->name);
+        recorder->gauge_count += event->kind == PG_LEVEL;
+        recorder->needs_checks |=
             event->kind == PG_LEVEL || !pg_component(event->component)->is_perf_events;
-        recorder->figure_count += event->term_count * pg_figures_of_term(recorder->is_multiplexed);
+        recorder->raw_count += event->term_count * pg_values_per_term(recorder->is_multiplexed);
     }
     return status;
 }
 
 /* Groups may have an event in common, and it is noted once. */
-static void note_left_out(pg_report *outline, const char *name, const char *reason) {
-    if (pg_texts_find(&outline->skipped_events, name) == outline->skipped_events.count) {
-        pg_report_note(outline, &outline->skipped_events, name);
-        pg_report_note(outline, &outline->skipped_reasons, reason);
+static void note_left_out(pg_report *empty_report, const char *name, const char *reason) {
+    if (pg_texts_find(&empty_report->skipped_events, name) == empty_report->skipped_events.count) {
+        pg_report_note(empty_report, &empty_report->skipped_events, name);
+        pg_report_note(empty_report, &empty_report->skipped_reasons, reason);
     }
 }
 
@@ -75,12 +76,12 @@ static bool note_skipped(pg_recorder *recorder, const char *event, const papigen
     pg_text name = {0}, reason = {0};
     pg_text_printf(&name, "%.*s", PG_MAX_EVENT_NAME, event);
     pg_text_printf(&reason, "%s. %s", why->cause, why->cure);
-    recorder->outline->failed |= name.failed || reason.failed;
-    note_left_out(recorder->outline, pg_text_string(&name),
+    recorder->empty_report->failed |= name.failed || reason.failed;
+    note_left_out(recorder->empty_report, pg_text_string(&name),
                   reason.failed ? "" : pg_trim(reason.bytes));
     pg_text_free(&name);
     pg_text_free(&reason);
-    return !recorder->outline->failed;
+    return !recorder->empty_report->failed;
 }
 
 static int choose_one(pg_recorder *recorder, const char *text, bool skip_unavailable,
@@ -100,16 +101,16 @@ static int choose_one(pg_recorder *recorder, const char *text, bool skip_unavail
 }
 
 static bool is_skipped(const pg_recorder *recorder, const char *name) {
-    const pg_texts *skipped = &recorder->outline->skipped_events;
+    const pg_texts *skipped = &recorder->empty_report->skipped_events;
     return pg_events_find(skipped, name) < skipped->count;
 }
 
 static const char *find_skipped(void *recorder, const char *name, size_t *term) {
-    const pg_report *outline = ((pg_recorder *)recorder)->outline;
+    const pg_report *empty_report = ((pg_recorder *)recorder)->empty_report;
     *term = PG_FIRST_COUNT;
     return is_skipped(recorder, name) || is_skipped(recorder, DEFAULT_EVENTS) ||
-                   pg_texts_find(&outline->work, name) < outline->work.count ||
-                   pg_events_find(&outline->events, name) < outline->events.count
+                   pg_texts_find(&empty_report->work, name) < empty_report->work.count ||
+                   pg_events_find(&empty_report->events, name) < empty_report->events.count
                ? name
                : NULL;
 }
@@ -118,7 +119,7 @@ static const char *find_skipped(void *recorder, const char *name, size_t *term) 
 static int define_metric(pg_recorder *recorder, const char *name, const char *formula,
                          const char *call, papigen_error *error) {
     papigen_error why;
-    int status = pg_report_define_metric(recorder->outline, name, formula, call, &why);
+    int status = pg_report_define_metric(recorder->empty_report, name, formula, call, &why);
     pg_metric trial = {0};
     if (status == PAPI_ENOEVNT && (status = pg_metric_read(&trial, name, formula, find_skipped,
                                                            recorder, call, error)) == PAPI_OK) {
@@ -147,15 +148,15 @@ int papigen_recorder_define_metric(papigen_recorder recorder, const char *name, 
 
 static int take_group(pg_recorder *recorder, const papigen_event_group *group, const char *call,
                       papigen_error *error) {
-    pg_report *outline = recorder->outline;
+    pg_report *empty_report = recorder->empty_report;
     int status = 0;
     for (size_t i = 0; status == 0 && i < group->events_count; i++) {
-        if (pg_events_find(&outline->events, group->events[i]) == outline->events.count) {
+        if (pg_events_find(&empty_report->events, group->events[i]) == empty_report->events.count) {
             status = choose_one(recorder, group->events[i], true, call, error);
         }
     }
     for (size_t i = 0; i < group->left_out_count; i++) {
-        note_left_out(outline, group->left_out[i], group->reasons[i]);
+        note_left_out(empty_report, group->left_out[i], group->reasons[i]);
     }
     return status;
 }

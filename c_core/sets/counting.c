@@ -60,7 +60,7 @@ static __attribute__((noinline)) int start_slowly(papigen_set handle, const char
         set->counters.has_own_events) {
         status = run_on_best_engine(set, call, error);
     }
-    if (!set->counters.is_running && pg_counters_must_go(&set->counters)) {
+    if (!set->counters.is_running && pg_counters_must_close(&set->counters)) {
         pg_counters_release(&set->counters);
     }
     pg_set_leave(handle);
@@ -117,14 +117,14 @@ static __attribute__((noinline)) int fail_unreadable(const pg_set *set, size_t c
 
 typedef enum reading { READ, STOP, ACCUMULATE } reading;
 
-PG_QUICK int read_or_stop(pg_counters *counters, reading how, int64_t *figures) {
-    return how == STOP ? pg_counters_stop(counters, figures) : pg_counters_read(counters, figures);
+PG_QUICK int read_or_stop(pg_counters *counters, reading how, int64_t *raw) {
+    return how == STOP ? pg_counters_stop(counters, raw) : pg_counters_read(counters, raw);
 }
 
 /* A failure leaves the caller's values as they were. */
 static __attribute__((noinline)) int finish_reading(pg_set *set, reading how, int64_t *values) {
     pg_counters *counters = &set->counters;
-    int status = pg_counters_evaluate(counters, &set->plan, counters->figures, set->scratch);
+    int status = pg_counters_evaluate(counters, &set->plan, counters->raw, set->scratch);
     if (status == PAPI_OK && how == ACCUMULATE) {
         status = pg_counters_reset(counters, true);
     }
@@ -139,7 +139,7 @@ PG_QUICK int take(pg_set *set, reading how, int64_t *values, const char *call,
                   papigen_error *error) {
     pg_counters *counters = &set->counters;
     bool is_direct = how != ACCUMULATE && counters->is_plain;
-    int status = read_or_stop(counters, how, is_direct ? values : counters->figures);
+    int status = read_or_stop(counters, how, is_direct ? values : counters->raw);
     if (__builtin_expect(!is_direct, false) && status == PAPI_OK) {
         status = finish_reading(set, how, values);
     }
@@ -148,10 +148,10 @@ PG_QUICK int take(pg_set *set, reading how, int64_t *values, const char *call,
 
 PG_QUICK void let_go(pg_slot *slot, papigen_set handle, reading how) {
     const pg_set *set = pg_slot_object(slot);
-    bool must_rest = how == STOP && pg_counters_must_go(&set->counters);
+    bool must_close = how == STOP && pg_counters_must_close(&set->counters);
     pg_handle_let_go(slot, handle);
-    if (must_rest) {
-        pg_set_rest(handle);
+    if (must_close) {
+        pg_set_close_idle(handle);
     }
 }
 

@@ -82,7 +82,7 @@ static bool release_if_stopped(uint64_t handle) {
     return is_stopped;
 }
 
-void pg_set_rest(papigen_set handle) {
+void pg_set_close_idle(papigen_set handle) {
     pg_set *set = NULL;
     if (pg_set_enter(handle, &set, "", NULL) == PAPI_OK) {
         if (!set->counters.is_running) {
@@ -159,7 +159,7 @@ static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *er
         free(scratch);
         return status;
     }
-    if (pg_counters_must_go(&set->counters)) {
+    if (pg_counters_must_close(&set->counters)) {
         pg_counters_release(&set->counters);
     }
     free(set->scratch);

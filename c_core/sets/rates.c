@@ -19,7 +19,7 @@ static _Thread_local struct {
     const pg_event *roles[ROLES];
     const pg_event *events[ROLES];
     pg_plan plan;
-    size_t places[ROLES]; /* of each role among the events */
+    size_t term_indexes[ROLES]; /* of each role among the events */
     int64_t real_ns, cpu_ns;
 } last;
 
@@ -32,7 +32,7 @@ static int begin(const pg_event *const roles[ROLES], const char *call, papigen_e
     last.plan = (pg_plan){.events = last.events};
     for (size_t role = 0; role < ROLES; role++) {
         last.roles[role] = roles[role];
-        last.places[role] = roles[role] == roles[MEASURED] ? 0 : last.plan.count;
+        last.term_indexes[role] = roles[role] == roles[MEASURED] ? 0 : last.plan.count;
         if (roles[role] && (role == MEASURED || roles[role] != roles[MEASURED])) {
             last.events[last.plan.count++] = roles[role];
         }
@@ -52,10 +52,9 @@ static int begin(const pg_event *const roles[ROLES], const char *call, papigen_e
 /* The counts since the last call. After a failure, the next call starts afresh. */
 static int take_counts(int64_t counts[ROLES], const char *call, papigen_error *error) {
     pg_counters *counters = &last.counters;
-    int status = pg_counters_read(counters, counters->figures);
+    int status = pg_counters_read(counters, counters->raw);
     status = status ? status : pg_counters_reset(counters, true);
-    status =
-        status ? status : pg_counters_evaluate(counters, &last.plan, counters->figures, counts);
+    status = status ? status : pg_counters_evaluate(counters, &last.plan, counters->raw, counts);
     if (status != PAPI_OK) {
         pg_counters_fail(counters, status, call, error);
         pg_counters_release(counters);
@@ -77,7 +76,7 @@ static int measure(const pg_event *const roles[ROLES], interval *since, const ch
     int64_t real_ns = 0, cpu_ns = 0;
     read_clocks(&real_ns, &cpu_ns);
     for (size_t role = 0; role < ROLES; role++) {
-        since->counts[role] = roles[role] ? counts[last.places[role]] : 0;
+        since->counts[role] = roles[role] ? counts[last.term_indexes[role]] : 0;
     }
     since->real_time = (float)((double)(real_ns - last.real_ns) / 1e9);
     since->cpu_time = (float)((double)(cpu_ns - last.cpu_ns) / 1e9);

@@ -36,7 +36,7 @@ typedef struct pg_edit {
 int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
 
 /* With no lock, after a stop: releases the counters of a set that may not keep them. */
-void pg_set_rest(papigen_set handle);
+void pg_set_close_idle(papigen_set handle);
 
 /* Under the lock: libpapi's own number for the set, for the generated calls. */
 int pg_set_number(papigen_set set, int *number, const char *call, papigen_error *error);

@@ -1,0 +1,106 @@
+#define _GNU_SOURCE
+#include "recorder/call_tree.h"
+
+#include "base/clocks.h"
+
+#include <stdlib.h>
+
+enum { MAX_NAME = 1024, MAX_REGIONS = 100000 };
+
+pg_call_tree *pg_call_tree_new(pg_recorder *recorder, int64_t tid) {
+    pg_call_tree *tree = calloc(1, sizeof *tree + recorder->raw_count * sizeof *tree->readings);
+    if (tree) {
+        tree->recorder = recorder;
+        tree->tid = tid;
+        tree->innermost = &tree->regions.root;
+        *(recorder->last_tree ? &recorder->last_tree->next_of_recorder : &recorder->trees) = tree;
+        recorder->last_tree = tree;
+    }
+    return tree;
+}
+
+/* A region with the same name as its parent is the parent itself, as in recursion. */
+static int find_or_add(pg_call_tree *tree, pg_region *parent, const char *name, pg_node **node,
+                       const char *call, papigen_error *error) {
+    bool is_repeat = parent->depth > 0 && strcmp(parent->name, name) == 0;
+    if ((*node = (pg_node *)(is_repeat ? parent : pg_tree_find(&tree->regions, parent, name)))) {
+        return 0;
+    }
+    size_t length = strnlen(name, MAX_NAME);
+    if (length == 0 || length == MAX_NAME) {
+        return pg_fail(error, PAPI_EINVAL, call, "Choose another name.",
+                       "a region's name must have 1 to %d bytes", MAX_NAME - 1);
+    }
+    if (parent->depth == PG_MAX_REGION_DEPTH) {
+        return pg_fail(error, PAPI_ECOUNT, call, "Check that every begin has its end.",
+                       "\"%s\" would nest regions more than %d deep", pg_show(name).text,
+                       PG_MAX_REGION_DEPTH);
+    }
+    if (tree->regions.count == MAX_REGIONS) {
+        return pg_fail(error, PAPI_ECOUNT, call, "Keep counters and other data out of the names.",
+                       "\"%s\" would give this thread more than %d distinct regions",
+                       pg_show(name).text, MAX_REGIONS);
+    }
+    size_t values = pg_node_value_count(tree->recorder);
+    size_t size = sizeof(pg_node) + values * sizeof(pg_accumulator);
+    *node = (pg_node *)pg_tree_add(&tree->regions, parent, name, size);
+    return *node ? 0 : pg_fail_memory(error, call);
+}
+
+int pg_call_tree_node(pg_call_tree *tree, pg_region *open, const pg_place *place, pg_node **node,
+                      const char *call, papigen_error *error) {
+    for (size_t i = 0; i <= place->depth; i++) {
+        if (!(i == place->depth ? place->name : place->under ? place->under[i] : NULL)) {
+            return pg_fail_null(error, call, i == place->depth ? "name" : "parent");
+        }
+    }
+    size_t depth = open->depth == 0 ? place->depth : 0;
+    for (size_t i = 0; i < depth; i++) {
+        int status = find_or_add(tree, open, place->under[i], node, call, error);
+        if (!*node) {
+            return status;
+        }
+        open = &(*node)->region;
+    }
+    return find_or_add(tree, open, place->name, node, call, error);
+}
+
+int pg_fail_mismatch(const char *name, const char *innermost, const char *call,
+                     papigen_error *error) {
+    if (!innermost) {
+        return pg_fail(error, PAPI_ENOTRUN, call, "End a region once, on the thread that began it.",
+                       "\"%s\" cannot end, because no region is open on this thread",
+                       pg_show(name).text);
+    }
+    return pg_fail(error, PAPI_EINVAL, call, "End regions from the innermost outwards.",
+                   "\"%s\" cannot end, because the innermost open region is \"%s\"",
+                   pg_show(name).text, pg_show(innermost).text);
+}
+
+void pg_node_end_work(const pg_recorder *recorder, pg_node *node, bool counts) {
+    for (size_t i = pg_node_first_work(recorder); i < pg_node_value_count(recorder); i++) {
+        node->values[i].sum += counts ? node->values[i].start : 0;
+        node->values[i].start = 0;
+    }
+    node->has_work = false;
+}
+
+void pg_call_tree_invalidate(pg_call_tree *tree) {
+    for (pg_region *open = tree->innermost; open->depth > 0;
+         open = pg_call_tree_outer(tree, open)) {
+        ((pg_node *)open)->is_invalid = true;
+    }
+}
+
+void pg_call_tree_restart(pg_call_tree *tree) {
+    for (pg_region *open = tree->innermost; open->depth > 0;
+         open = pg_call_tree_outer(tree, open)) {
+        pg_node *node = (pg_node *)open;
+        node->is_partial = node->is_inherited = true;
+        pg_node_end_work(tree->recorder, node, false);
+        node->values[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
+        for (size_t i = 0; i < tree->recorder->raw_count; i++) {
+            node->values[PG_FIRST_COUNT + i].start = 0;
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/* Finds the work that a recorder did not count: what other threads did outside their regions.
+ * All work of the thread that began the recording is taken as counted, because the program chose
+ * what to put in that thread's regions. The functions need the lock. */
+#ifndef PG_RECORDER_COVERAGE_H
+#define PG_RECORDER_COVERAGE_H
+
+#include "recorder/call_tree.h"
+
+void pg_coverage_begin(pg_recorder *recorder);
+/* Call these two on the tree's own thread. */
+void pg_coverage_add_thread(pg_call_tree *tree);
+void pg_coverage_end_thread(pg_call_tree *tree);
+/* Adds a line for each thing that the report must say about uncounted work. */
+void pg_coverage_note(pg_recorder *recorder, pg_text *lines);
+
+#endif

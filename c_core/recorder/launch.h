@@ -1,0 +1,23 @@
+/* Finds which run this process belongs to, and its rank in that run. */
+#ifndef PG_RECORDER_LAUNCH_H
+#define PG_RECORDER_LAUNCH_H
+
+#include "report/report.h"
+
+enum { PG_SOURCE_SIZE = 64 };
+
+/* What an MPI launcher has told this process. */
+typedef struct pg_launch {
+    bool is_launched;
+    int rank;
+    int size;      /* 0 if the launcher did not say */
+    char job[160]; /* the same in all ranks of a run, or empty */
+} pg_launch;
+
+int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error);
+/* Makes a unique name for a new recording. It needs the lock. */
+void pg_name_source(char source[PG_SOURCE_SIZE], int rank);
+/* Marks the report as made by this process, with its host, command and rank. */
+void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source);
+
+#endif
