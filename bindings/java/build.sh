@@ -67,7 +67,8 @@ trap 'wait; rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
 mkdir -p "$work/classes/papi" "$work/classes/META-INF" "$work/module" "$work/sources/papi" "$work/out"
 cp "$root/LICENSE" "$work/classes/META-INF"
-cp "$here"/src/papi/*.java "$here"/compat/papi/*.java "$here"/generated/papi/*.java "$work/sources/papi"
+# The folders are src, generated and compat. The first two build without the third.
+cp "$here"/*/papi/*.java "$work/sources/papi"
 cp "$here/src/module-info.java" "$work/sources"
 
 # Copies of one build find each other by this soname, and so share one core (see jni_load.c).

@@ -53,8 +53,14 @@ def test_maven_installs_the_jar_with_its_pom_sources_and_javadoc(installed):
     sources = zipfile.ZipFile(installed / f"{stem}-sources.jar").namelist()
     assert {"papi/EventSet.java", "papi/Wrapper.java", "papi/Event.java"} <= set(sources)
     page = zipfile.ZipFile(installed / f"{stem}-javadoc.jar").read("papi/EventSet.html").decode()
-    for inherited in ("readTs", "stopAndRead"):
-        assert inherited in page
+    assert "readTs" in page  # which it inherits
+
+
+def test_the_binding_builds_without_the_layer_for_papi_java(script, tmp_path):
+    sources = [*script.parent.glob("src/papi/*.java"), *script.parent.glob("generated/papi/*.java")]
+    run("javac", "-encoding", "UTF-8", "-d", tmp_path, *sources)
+    assert (tmp_path / "papi/EventSet.class").exists()
+    assert not (tmp_path / "papi/Wrapper.class").exists()
 
 
 def test_counting_on_the_class_path(installed):

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough for some twenty of the interpreter's frames. */
+/* How much stack each sample copies: about twenty interpreted frames. */
 enum { STACK_BYTES = 2048 };
 
 /* A line of a method, and the scope into which that is inlined. */
@@ -20,11 +20,11 @@ typedef struct scope {
     pg_id caller;
 } scope;
 
-/* The instructions since the one before, up to this offset. */
-typedef struct stretch {
+/* A range of instructions with one scope, from the previous range's end to this offset. */
+typedef struct range {
     uint32_t end;
     pg_id scope;
-} stretch;
+} range;
 
 /* A compiled method, or one of the JVM's own routines. */
 typedef struct blob {
@@ -32,8 +32,8 @@ typedef struct blob {
     const pj_method *method;
     char *routine;
     scope *scopes;
-    stretch *stretches;
-    size_t scope_count, stretch_count;
+    range *ranges;
+    size_t scope_count, range_count;
 } blob;
 
 static JavaVM *machine;
@@ -41,7 +41,7 @@ static bool is_watching;
 /* A tsearch tree, under the collector's lock. */
 static void *blobs;
 
-/* Those that overlap are equal. */
+/* Orders by address. Blobs that overlap compare equal, so any address within one finds it. */
 static int compare_blobs(const void *left, const void *right) {
     const blob *a = left, *b = right;
     return a->end <= b->start ? -1 : a->start >= b->end;
@@ -55,7 +55,7 @@ static blob *find_blob(uint64_t start, uint64_t end) {
 static void free_blob(blob *old) {
     free(old->routine);
     free(old->scopes);
-    free(old->stretches);
+    free(old->ranges);
     free(old);
 }
 
@@ -66,7 +66,7 @@ static void remove_blobs(uint64_t start, uint64_t end) {
     }
 }
 
-/* Routines are reported both one by one and as the area that holds them, and the parts stay. */
+/* JVMTI reports routines one by one, and also the area that holds them. Keep the routines. */
 static void add_blob(blob *added) {
     pg_collector_lock();
     const blob *old = find_blob(added->start, added->end);
@@ -110,8 +110,8 @@ static pg_id scope_in(blob *code, scope wanted) {
     return (pg_id)code->scope_count++;
 }
 
-static void add_stretch(blob *code, jvmtiEnv *jvmti, JNIEnv *env, const PCStackInfo *place) {
-    stretch added = {(uint32_t)((uintptr_t)place->pc - code->start), PG_NONE};
+static void add_range(blob *code, jvmtiEnv *jvmti, JNIEnv *env, const PCStackInfo *place) {
+    range added = {(uint32_t)((uintptr_t)place->pc - code->start), PG_NONE};
     for (jint i = place->numstackframes; i > 0; i--) {
         const pj_method *method = pj_method_of(jvmti, env, place->methods[i - 1]);
         if (method) {
@@ -119,13 +119,13 @@ static void add_stretch(blob *code, jvmtiEnv *jvmti, JNIEnv *env, const PCStackI
             added.scope = scope_in(code, (scope){method, line, added.scope});
         }
     }
-    if (code->stretch_count > 0 && code->stretches[code->stretch_count - 1].scope == added.scope) {
-        code->stretch_count--;
+    if (code->range_count > 0 && code->ranges[code->range_count - 1].scope == added.scope) {
+        code->range_count--;
     }
-    stretch *grown = pg_grow(code->stretches, code->stretch_count, sizeof *grown);
+    range *grown = pg_grow(code->ranges, code->range_count, sizeof *grown);
     if (grown) {
-        code->stretches = grown;
-        grown[code->stretch_count++] = added;
+        code->ranges = grown;
+        grown[code->range_count++] = added;
     }
 }
 
@@ -145,13 +145,13 @@ static void JNICALL on_compiled(jvmtiEnv *jvmti, jmethodID id, jint size, const 
     for (const jvmtiCompiledMethodLoadRecordHeader *each = records; each; each = each->next) {
         const jvmtiCompiledMethodLoadInlineRecord *inlining = (const void *)each;
         for (jint i = 0; each->kind == JVMTI_CMLR_INLINE_INFO && i < inlining->numpcs; i++) {
-            add_stretch(code, jvmti, env, &inlining->pcinfo[i]);
+            add_range(code, jvmti, env, &inlining->pcinfo[i]);
         }
     }
     add_blob(code);
 }
 
-/* Its samples are read first, while it still has its name. */
+/* Reads the pending samples before it forgets a compiled method, so that they get its name. */
 static void JNICALL on_discarded(jvmtiEnv *jvmti, jmethodID id, const void *start) {
     (void)jvmti;
     pg_collect();
@@ -174,16 +174,16 @@ static void JNICALL on_routine(jvmtiEnv *jvmti, const char *name, const void *st
 }
 
 static pg_id scope_at(const blob *code, uint64_t address) {
-    size_t first = 0, last = code->stretch_count;
+    size_t first = 0, last = code->range_count;
     while (first < last) {
         size_t middle = (first + last) / 2;
-        if (code->start + code->stretches[middle].end > address) {
+        if (code->start + code->ranges[middle].end > address) {
             last = middle;
         } else {
             first = middle + 1;
         }
     }
-    return first < code->stretch_count ? code->stretches[first].scope : PG_NONE;
+    return first < code->range_count ? code->ranges[first].scope : PG_NONE;
 }
 
 static void push(pg_stack *stack, const char *module, pg_frame frame) {

@@ -9,7 +9,7 @@
 /* jni_code.c: from now on, follows the code that the JVM generates. It is called once. */
 void pj_watch_code(JNIEnv *env);
 
-/* jni_methods.c: what JVMTI tells of a method. It lasts for ever. */
+/* jni_methods.c: what JVMTI tells of a method. It is never freed. */
 typedef struct pj_method {
     jmethodID id;
     char *name, *file;
@@ -24,7 +24,7 @@ int pj_method_line(const pj_method *method, jint index);
 /* From the JVM's spelling java/util/Map to java.util.Map.get. Free it. */
 char *pj_method_name(const char *holder, const char *method);
 
-/* jni_hotspot.c: what only HotSpot's tables for debuggers tell. */
+/* jni_hotspot.c: reads the offsets that HotSpot exports for debuggers. */
 void pj_hotspot_learn(jvmtiEnv *jvmti);
 bool pj_hotspot_keeps_frame_pointers(void);
 /* Under the collector's lock. The method of one of the interpreter's frames, or NULL. The name

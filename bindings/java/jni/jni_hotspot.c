@@ -129,7 +129,7 @@ static bool read_symbol(uint64_t symbol, char text[SYMBOL_SIZE]) {
     return has_length && pg_memory_read(getpid(), symbol + offsets[BODY], text, length);
 }
 
-/* Only a true method leads to a class that points back to its pool. */
+/* Gives NULL unless the address is a method, whose class and constant pool point at each other. */
 static char *read_name(uint64_t method) {
     uint64_t constant_part = word_at(method + offsets[CONSTANT_PART]);
     uint64_t pool = word_at(constant_part + offsets[POOL]);

@@ -45,7 +45,7 @@ static void run_pinned(JNIEnv *env, jclass native, jobject work) {
     pj_call(env, native, "run", "(Ljava/lang/Runnable;)V", work);
 }
 
-/* Each class loader asks, and they share this library. */
+/* Each class loader calls this, and only the first call does anything. */
 static void watch_code(JNIEnv *env, jclass native) {
     (void)native;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

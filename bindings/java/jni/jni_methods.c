@@ -60,7 +60,7 @@ static bool has_id(const void *all, pg_id at, const void *id) {
     return ((const pj_method *const *)all)[at]->id == id;
 }
 
-/* HotSpot never gives an ID to a second method. */
+/* The ID is a safe key, because HotSpot never reuses one. */
 static const pj_method *find_or_add(jvmtiEnv *jvmti, JNIEnv *env, jmethodID id) {
     uintptr_t key = (uintptr_t)id;
     uint32_t hash = pg_hash(&key, sizeof key);

@@ -9,17 +9,26 @@ import java.util.function.BiConsumer;
  * why a call failed.
  */
 public final class Wrapper {
-    /** A number cannot keep its set from being reclaimed, so this does. */
+    /** The sets by number. This also keeps the garbage collector from closing them. */
     private static final Map<Long, EventSet> SETS = new ConcurrentHashMap<>();
 
     // Linking a method reference takes many page faults, which must not happen while a set counts.
     private static final BiConsumer<EventSet, long[]> START = (set, unused) -> set.start();
     private static final BiConsumer<EventSet, long[]> RESET = (set, unused) -> set.reset();
     private static final BiConsumer<EventSet, long[]> STOP = EventSet::stop;
-    private static final BiConsumer<EventSet, long[]> READ = EventSet::readEvenIfStopped;
+    private static final BiConsumer<EventSet, long[]> READ = Wrapper::readEvenIfStopped;
     private static final BiConsumer<EventSet, long[]> ACCUM = EventSet::addAndZero;
 
     private Wrapper() {}
+
+    private static void readEvenIfStopped(EventSet set, long[] values) {
+        long[] counts = set.countsIfStopped(values, "read");
+        if (counts == null) {
+            set.read(values);
+        } else {
+            System.arraycopy(counts, 0, values, 0, counts.length);
+        }
+    }
 
     private static <T> int call(BiConsumer<EventSet, T> method, long set, T argument) {
         EventSet found = SETS.get(set);

@@ -8,7 +8,7 @@ import java.nio.LongBuffer;
  * Native memory that stands in for the caller's array of counts during one call.
  *
  * <p>The array is copied in first, so that C can add to its values or leave some as they are. This
- * is apart from {@link Scratch} because a fixed address makes a read markedly cheaper.
+ * is separate from {@link Scratch} because a fixed address makes a read markedly cheaper.
  */
 final class CountsBuffer {
     private static final ThreadLocal<CountsBuffer> OF_THREAD = new ThreadLocal<>();

@@ -18,9 +18,18 @@ import java.util.Collection;
  * A set that the program drops is closed after a garbage collection.
  * {@link #start()} and the calls that fill the caller's array allocate nothing.
  */
-public final class EventSet extends PapiJavaEventSet {
+public final class EventSet extends EventSetCalls {
+    /** The counts at the last stop. It is sized before a start, so that a stop allocates nothing. */
+    private long[] lastCounts = {};
+
+    /** False from a start until {@link #stop(long[])}. Other ways to stop leave no last counts. */
+    private boolean hasLastCounts = true;
+
+    private boolean wasZeroedSinceStop;
+
     EventSet(long handle) {
         super(handle);
+        sizeLastCounts();
     }
 
     /**
@@ -39,18 +48,15 @@ public final class EventSet extends PapiJavaEventSet {
      * @return the set
      */
     public static EventSet create(String... events) {
-        EventSet set;
         try {
-            set = Papi.newEventset(events);
+            return Papi.newEventset(events);
         } catch (EcountException | EsysException e) {
-            // This is how descriptors run out, and sets that were dropped may be holding them.
+            // File descriptors have run out. Closing the sets that were dropped may free some.
             if (!Reclaimer.reclaimNow()) {
                 throw e;
             }
-            set = Papi.newEventset(events);
+            return Papi.newEventset(events);
         }
-        set.prepareLastCounts();
-        return set;
     }
 
     /**
@@ -91,7 +97,7 @@ public final class EventSet extends PapiJavaEventSet {
      */
     public EventSet add(String... events) {
         addEvents(events);
-        prepareLastCounts();
+        sizeLastCounts();
         return this;
     }
 
@@ -140,11 +146,106 @@ public final class EventSet extends PapiJavaEventSet {
     /**
      * Stops counting, and gives the final counts.
      *
-     * @return a count for each event, or null if the set was not running, as in papi-java.
+     * @return a count for each event, or null if the set was not running.
      *     {@link #stop(long[])} throws instead.
      */
     public long[] stop() {
         return stopAndRead(lastCounts) ? getCounters() : null;
+    }
+
+    @Override
+    public void stop(long[] values) {
+        super.stop(values);
+        System.arraycopy(values, 0, lastCounts, 0, Math.min(values.length, lastCounts.length));
+        hasLastCounts = true;
+        wasZeroedSinceStop = false;
+    }
+
+    /**
+     * Stops counting, as {@link #stop(long[])} does, if the set is running.
+     *
+     * @param values receives a count for each event
+     * @return false if the set was not running
+     */
+    public boolean stopAndRead(long[] values) {
+        try {
+            stop(values);
+            return true;
+        } catch (EnotrunException e) {
+            return false;
+        } catch (EbufException e) {
+            if (state().contains(State.RUNNING)) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /**
+     * Gives the counts at the last stop.
+     *
+     * @return a new array with a count for each event, all zero before the first stop
+     */
+    public long[] getCounters() {
+        return lastCounts.clone();
+    }
+
+    @Override
+    public void reset() {
+        super.reset();
+        wasZeroedSinceStop = true;
+    }
+
+    /**
+     * Is {@link #accum(long[])}, but a set that is not running adds the counts at its last stop, once.
+     *
+     * @param values has each event's count added to it
+     */
+    public void addAndZero(long[] values) {
+        long[] counts = countsIfStopped(values, "accum");
+        if (counts == null) {
+            accum(values);
+            return;
+        }
+        for (int i = 0; i < counts.length; i++) {
+            values[i] += counts[i];
+        }
+        wasZeroedSinceStop = true;
+    }
+
+    /** Gives a stopped set's counts, after checking that they fit in values, or else null. */
+    long[] countsIfStopped(long[] values, String call) {
+        if (!hasLastCounts) {
+            return null;
+        }
+        sizeLastCounts();
+        if (Arguments.present(values, call, "values").length < lastCounts.length) {
+            throw Failure.of(Errno.EBUF, call, "",
+                    "the array is shorter than the set's " + lastCounts.length + " events",
+                    "Pass an element for each event.");
+        }
+        return wasZeroedSinceStop ? new long[lastCounts.length] : lastCounts;
+    }
+
+    private void sizeLastCounts() {
+        int size = numEvents();
+        if (lastCounts.length != size) {
+            lastCounts = new long[size];
+        }
+    }
+
+    /**
+     * Is {@link #numEvents()}.
+     *
+     * @return the number of events in the set
+     */
+    public int size() {
+        return numEvents();
+    }
+
+    /** Is {@link #close()}. */
+    public void destroy() {
+        close();
     }
 
     /**
@@ -182,6 +283,13 @@ public final class EventSet extends PapiJavaEventSet {
             VirtualThreads.refuse("start");
         }
         startPinned();
+    }
+
+    @Override
+    void startPinned() {
+        sizeLastCounts();
+        super.startPinned();
+        hasLastCounts = false;
     }
 
     private String count(Runnable work, long[] counts) {

@@ -127,7 +127,7 @@ public class PapiException extends RuntimeException {
     }
 
     /**
-     * Turns a status from {@link Wrapper} into an exception, unless it is {@code PAPI_OK}.
+     * Turns a status into an exception, unless it is {@code PAPI_OK}.
      *
      * @param status what the call returned
      * @param call what was being done

@@ -14,36 +14,36 @@ final class Reclaimer {
     private static final long COLLECTION_MILLIS = 100;
 
     private static final ReferenceQueue<Resource> DROPPED = new ReferenceQueue<>();
-    /** Keeps the claims reachable. It is also the lock for the fields below. */
-    private static final Set<Claim> CLAIMS = new HashSet<>();
+    /** Keeps the cleanups reachable. It is also the lock for the fields below. */
+    private static final Set<Cleanup> CLEANUPS = new HashSet<>();
     private static boolean isRunning;
     private static long reclaimed;
 
-    /** The duty to close one handle. */
-    static final class Claim extends PhantomReference<Resource> {
+    /** Closes one handle once its resource is unreachable. */
+    static final class Cleanup extends PhantomReference<Resource> {
         private final long handle;
         private final LongConsumer close;
 
-        private Claim(Resource resource, long handle, LongConsumer close) {
+        private Cleanup(Resource resource, long handle, LongConsumer close) {
             super(resource, DROPPED);
             this.handle = handle;
             this.close = close;
         }
 
-        void withdraw() {
+        void cancel() {
             clear();
-            synchronized (CLAIMS) {
-                CLAIMS.remove(this);
+            synchronized (CLEANUPS) {
+                CLEANUPS.remove(this);
             }
         }
     }
 
     private Reclaimer() {}
 
-    static Claim watch(Resource resource, long handle, LongConsumer close) {
-        Claim claim = new Claim(resource, handle, close);
-        synchronized (CLAIMS) {
-            CLAIMS.add(claim);
+    static Cleanup watch(Resource resource, long handle, LongConsumer close) {
+        Cleanup cleanup = new Cleanup(resource, handle, close);
+        synchronized (CLEANUPS) {
+            CLEANUPS.add(cleanup);
             if (!isRunning) {
                 Thread thread = new Thread(Reclaimer::run, "papi-reclaimer");
                 thread.setDaemon(true);
@@ -52,22 +52,22 @@ final class Reclaimer {
                 isRunning = true;
             }
         }
-        return claim;
+        return cleanup;
     }
 
     /**
-     * Reclaims what has been dropped now, and tells whether there was any. The collector sees no
-     * reason to run when descriptors are short and memory is not.
+     * Reclaims what has been dropped now, and tells whether there was any. A shortage of file
+     * descriptors does not trigger a garbage collection by itself.
      */
     static boolean reclaimNow() {
-        synchronized (CLAIMS) {
-            if (CLAIMS.isEmpty()) {
+        synchronized (CLEANUPS) {
+            if (CLEANUPS.isEmpty()) {
                 return false;
             }
             long before = reclaimed;
             System.gc();
             try {
-                CLAIMS.wait(COLLECTION_MILLIS);
+                CLEANUPS.wait(COLLECTION_MILLIS);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             }
@@ -79,11 +79,11 @@ final class Reclaimer {
         while (true) {
             Reference<? extends Resource> dropped = next();
             for (; dropped != null; dropped = DROPPED.poll()) {
-                reclaim((Claim) dropped);
+                reclaim((Cleanup) dropped);
             }
-            synchronized (CLAIMS) {
-                CLAIMS.notifyAll();
-                if (CLAIMS.isEmpty()) {
+            synchronized (CLEANUPS) {
+                CLEANUPS.notifyAll();
+                if (CLEANUPS.isEmpty()) {
                     isRunning = false;
                     return;
                 }
@@ -95,18 +95,18 @@ final class Reclaimer {
         try {
             return DROPPED.remove(IDLE_MILLIS);
         } catch (InterruptedException e) {
-            return null; // The claims still stand, so the loop goes on.
+            return null; // There are still handles to watch, so the loop goes on.
         }
     }
 
-    private static void reclaim(Claim claim) {
+    private static void reclaim(Cleanup cleanup) {
         try {
-            claim.close.accept(claim.handle);
+            cleanup.close.accept(cleanup.handle);
         } catch (PapiException e) {
-            // Its owner is gone, so there is nobody to tell, and the other claims must go on.
+            // No caller is left to report this to, and the other handles must still be closed.
         }
-        synchronized (CLAIMS) {
-            CLAIMS.remove(claim);
+        synchronized (CLEANUPS) {
+            CLEANUPS.remove(cleanup);
             reclaimed++;
         }
     }

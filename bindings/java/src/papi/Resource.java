@@ -13,16 +13,16 @@ abstract class Resource {
     private static final int SHORT_BUFFER = 32;
 
     final long handle;
-    private final Reclaimer.Claim claim;
+    private final Reclaimer.Cleanup cleanup;
 
     Resource(long handle, LongConsumer close) {
         this.handle = handle;
-        this.claim = Reclaimer.watch(this, handle, close);
+        this.cleanup = Reclaimer.watch(this, handle, close);
     }
 
     /** Tells the reclaimer that the program has closed it. */
     final void closed() {
-        claim.withdraw();
+        cleanup.cancel();
     }
 
     /** Gives how much of the caller's buffer to offer to C. */

@@ -21,7 +21,7 @@ final class Scratch {
     private int used;
     /** Outgrown memory, which holds earlier arguments of the current call. */
     private Object[] outgrown;
-    /** The text at the start of the memory, or null. A region's end repeats its begin's name. */
+    /** The text at the start of the memory, or null. A region's end reuses its begin's copy. */
     private String firstText;
     private int firstSize;
 
@@ -65,7 +65,7 @@ final class Scratch {
         return offset;
     }
 
-    /** Encodes as UTF-8. What C would cut short, or could not give back, is refused. */
+    /** Encodes as UTF-8. A NUL or half a surrogate pair is refused. */
     long text(String text, String call, String parameter) {
         if (Arguments.present(text, call, parameter) == firstText && used == 0) {
             used = firstSize;

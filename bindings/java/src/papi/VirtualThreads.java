@@ -16,7 +16,7 @@ final class VirtualThreads {
 
     private VirtualThreads() {}
 
-    /** Refuses, on a virtual thread, a call that ties its caller to an OS thread. */
+    /** Refuses, on a virtual thread, a call whose caller must stay on one OS thread. */
     static void refuse(String call) {
         if (isCurrent()) {
             throw Failure.of(Errno.ENOSUPP, call, "",
