@@ -5,19 +5,10 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"papigen/bindings/go/papi"
 )
-
-// wander gives the scheduler every chance to move the goroutine to another thread.
-func wander() {
-	time.Sleep(50 * time.Microsecond)
-	runtime.Gosched()
-	_ = elsewhere(func() error { return syscall.Nanosleep(&syscall.Timespec{Nsec: 50000}, nil) })
-}
 
 func countWhileWandering(pages int) error {
 	set, err := papi.NewEventSet(pageFaults)

@@ -79,12 +79,43 @@ func TestDefaultsForNewSets(t *testing.T) {
 	}
 }
 
+func TestImportingLoadsNothing(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	isLoaded := func() bool {
+		return strings.Contains(string(must(os.ReadFile("/proc/self/maps"))), "/libpapi.so")
+	}
+	equal(t, isLoaded(), false)
+	ok(t, papi.Init())
+	equal(t, isLoaded(), true)
+}
+
 func TestDisablingAComponent(t *testing.T) {
-	contains(t, papi.DisableComponent(0).Error(), "papi_nocompat")
-	contains(t, papi.DisableComponentByName("perf_event").Error(), "papi_nocompat")
-	program := must(filepath.Abs("testdata/nocompat/main.go"))
-	equal(t, run(t, tree(), "go", "run", "-tags=papi_nocompat", program),
-		"PAPI_NOT_INITED <nil> <nil> true true\n")
+	if !inChild(t) {
+		return
+	}
+	equal(t, papi.IsInitialized(), papi.NOT_INITED)
+	ok(t, papi.DisableComponent(1))
+	ok(t, papi.DisableComponentByName("perf_event"))
+	for component := 0; component < 2; component++ {
+		expect(t, must(papi.GetComponentInfo(component)).Disabled != 0, component)
+	}
+	expect(t, papi.DisableComponent(2) != nil, "it was too late")
+}
+
+func TestCacheAttributes(t *testing.T) {
+	want := []papi.MHAttrs{papi.MH_TYPE_DATA, papi.MH_TYPE_WB, papi.MH_TYPE_LRU, papi.MH_TYPE_PREF}
+	all := want[0] | want[1] | want[2] | want[3]
+	cache := papi.CacheInfo{Type: all}
+	equal(t, want, []papi.MHAttrs{
+		cache.CacheType(), cache.CacheWritePolicy(), cache.CacheReplacementPolicy(),
+		cache.CacheUsage(),
+	})
+	tlb := papi.TLBInfo{Type: all}
+	equal(t, want, []papi.MHAttrs{
+		tlb.CacheType(), tlb.CacheWritePolicy(), tlb.CacheReplacementPolicy(), tlb.CacheUsage(),
+	})
 }
 
 func TestHardware(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"papigen/bindings/go/papi"
 )
@@ -133,12 +134,28 @@ func elsewhere(call func() error) error {
 	return <-result
 }
 
+// wander gives the scheduler every chance to move the goroutine to another thread.
+func wander() {
+	time.Sleep(50 * time.Microsecond)
+	runtime.Gosched()
+	_ = elsewhere(func() error { return syscall.Nanosleep(&syscall.Timespec{Nsec: 50000}, nil) })
+}
+
 // folder gives the folder that the variable names, or else one relative to the repository.
 func folder(variable, fallback string) string {
 	if path := os.Getenv(variable); path != "" {
 		return path
 	}
-	return must(filepath.Abs(filepath.Join("../..", fallback)))
+	return inRepository(fallback)
+}
+
+// inRepository works from any package of this module. The package gopapi links to this file.
+func inRepository(path string) string {
+	module := must(os.Getwd())
+	if filepath.Base(module) == "gopapi" {
+		module = filepath.Dir(module)
+	}
+	return filepath.Join(module, "../..", path)
 }
 
 func tree() string { return folder("PAPIGEN_TEST_TREE", ".") }
@@ -174,7 +191,7 @@ func needSDE(t *testing.T) {
 // withSoftwarePresets is true in a child process where TOT_CYC is the task clock, and TOT_INS,
 // FP_INS and FP_OPS are page faults.
 func withSoftwarePresets(t *testing.T) bool {
-	presets := must(filepath.Abs("../support/presets.csv"))
+	presets := inRepository("tests/support/presets.csv")
 	return inChild(t, "PAPI_CSV_EVENT_FILE="+presets, "LIBPFM_FORCE_PMU=perf")
 }
 

@@ -23,7 +23,9 @@ def generate(out, *options):
 def new_module(folder, library="papigen"):
     folder.mkdir()
     (folder / "go.mod").write_text("module user\n\ngo 1.19\n")
-    (folder / "main.go").write_text(PROGRAM.read_text().replace('"papigen/', f'"{library}/'))
+    (folder / "older").mkdir()
+    for name, source in ("main.go", PROGRAM), ("older/main.go", PROGRAM.with_name("gopapi.go")):
+        (folder / name).write_text(source.read_text().replace('"papigen/', f'"{library}/'))
     return folder
 
 
@@ -34,6 +36,8 @@ def replace_with(tree, module):
 def assert_builds_and_counts(module, go="go", **variables):
     run(go, "build", "-o", "program", cwd=module, **{"GOPROXY": "off", **variables})
     assert 1000 <= int(run(module / "program", cwd="/").split()[-1]) <= 1050
+    older = run(go, "run", "./older", cwd=module, **{"GOPROXY": "off", **variables})
+    assert older.split() == ["<nil>", "1", "<nil>"]
 
 
 @pytest.fixture(scope="module")

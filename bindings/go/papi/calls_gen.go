@@ -6,7 +6,7 @@ package papi
 
 /*
 #include "glue.h"
-#include "ties.h"
+#include "pins.h"
 
 typedef struct {
     papigen_error *error;
@@ -224,11 +224,11 @@ typedef struct {
 static go_papigen_lock_reply go_papigen_lock(int in_lock) {
     go_papigen_lock_reply reply = {0};
     papigen_error error;
-    if (!go_tie(0, GO_NO_HANDLE)) {
+    if (!go_pin(0, GO_NO_HANDLE)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_lock(in_lock, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(0, GO_NO_HANDLE);
+        go_unpin_once(0, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -245,7 +245,7 @@ static go_papigen_unlock_reply go_papigen_unlock(int in_lock) {
     if (papigen_unlock(in_lock, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_once(0, GO_NO_HANDLE);
+        go_unpin_once(0, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -597,7 +597,7 @@ static go_papigen_close_reply go_papigen_close(uint64_t in_set) {
     if (papigen_close(in_set, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_everywhere(1, in_set);
+        go_unpin_everywhere(1, in_set);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -614,7 +614,7 @@ static go_papigen_destroy_eventset_reply go_papigen_destroy_eventset(uint64_t in
     if (papigen_destroy_eventset(in_set, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie(1, in_set);
+        go_unpin(1, in_set);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -782,11 +782,11 @@ static go_papigen_start_reply go_papigen_start(uint64_t in_set) {
     go_papigen_start_reply reply = {0};
     papigen_error error;
     bool needs_thread = go_before_papigen_start(in_set);
-    if (needs_thread && !go_tie(1, in_set)) {
+    if (needs_thread && !go_pin(1, in_set)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_start(in_set, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(1, in_set);
+        go_unpin_once(1, in_set);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -794,7 +794,7 @@ static go_papigen_start_reply go_papigen_start(uint64_t in_set) {
 
 typedef struct {
     papigen_error *error;
-    go_stranded stranded_values;
+    go_saved_counts saved_values;
 } go_papigen_read_reply;
 
 static go_papigen_read_reply go_papigen_read(uint64_t in_set, int64_t *in_values, size_t length_values) {
@@ -804,14 +804,14 @@ static go_papigen_read_reply go_papigen_read(uint64_t in_set, int64_t *in_values
     if (papigen_read(in_set, counts_values_copy, counts_values.length, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
+        reply.saved_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
     }
     return reply;
 }
 
 typedef struct {
     papigen_error *error;
-    go_stranded stranded_values;
+    go_saved_counts saved_values;
     int64_t out_cycles;
 } go_papigen_read_ts_reply;
 
@@ -822,14 +822,14 @@ static go_papigen_read_ts_reply go_papigen_read_ts(uint64_t in_set, int64_t *in_
     if (papigen_read_ts(in_set, counts_values_copy, counts_values.length, &reply.out_cycles, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
+        reply.saved_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
     }
     return reply;
 }
 
 typedef struct {
     papigen_error *error;
-    go_stranded stranded_values;
+    go_saved_counts saved_values;
 } go_papigen_accum_reply;
 
 static go_papigen_accum_reply go_papigen_accum(uint64_t in_set, int64_t *in_values, size_t length_values) {
@@ -839,7 +839,7 @@ static go_papigen_accum_reply go_papigen_accum(uint64_t in_set, int64_t *in_valu
     if (papigen_accum(in_set, counts_values_copy, counts_values.length, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
+        reply.saved_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
     }
     return reply;
 }
@@ -860,7 +860,7 @@ static go_papigen_reset_reply go_papigen_reset(uint64_t in_set) {
 typedef struct {
     papigen_error *error;
     int spare_locks;
-    go_stranded stranded_values;
+    go_saved_counts saved_values;
 } go_papigen_stop_reply;
 
 static go_papigen_stop_reply go_papigen_stop(uint64_t in_set, int64_t *in_values, size_t length_values) {
@@ -870,8 +870,8 @@ static go_papigen_stop_reply go_papigen_stop(uint64_t in_set, int64_t *in_values
     if (papigen_stop(in_set, counts_values_copy, counts_values.length, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        reply.stranded_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
-        go_untie(1, in_set);
+        reply.saved_values = go_counts_return(&counts_values, counts_values_copy, &reply.error);
+        go_unpin(1, in_set);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -933,7 +933,7 @@ static go_papigen_stop_floats_reply go_papigen_stop_floats(uint64_t in_set) {
     if (papigen_stop_floats(in_set, &reply.out_values, &reply.length_values, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie(1, in_set);
+        go_unpin(1, in_set);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1221,11 +1221,11 @@ typedef struct {
 static go_papigen_ipc_reply go_papigen_ipc(void) {
     go_papigen_ipc_reply reply = {0};
     papigen_error error;
-    if (!go_tie(2, GO_NO_HANDLE)) {
+    if (!go_pin(2, GO_NO_HANDLE)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_ipc(&reply.out_real_time, &reply.out_cpu_time, &reply.out_instructions, &reply.out_ipc, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(2, GO_NO_HANDLE);
+        go_unpin_once(2, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1246,11 +1246,11 @@ static go_papigen_epc_reply go_papigen_epc(_GoString_ in_event) {
     go_papigen_epc_reply reply = {0};
     papigen_error error;
     GO_TEXT(text_event, in_event);
-    if (!go_tie(2, GO_NO_HANDLE)) {
+    if (!go_pin(2, GO_NO_HANDLE)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_epc(text_event.chars, &reply.out_real_time, &reply.out_cpu_time, &reply.out_reference_cycles, &reply.out_core_cycles, &reply.out_count, &reply.out_epc, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(2, GO_NO_HANDLE);
+        go_unpin_once(2, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1269,11 +1269,11 @@ static go_papigen_flips_rate_reply go_papigen_flips_rate(_GoString_ in_event) {
     go_papigen_flips_rate_reply reply = {0};
     papigen_error error;
     GO_TEXT(text_event, in_event);
-    if (!go_tie(2, GO_NO_HANDLE)) {
+    if (!go_pin(2, GO_NO_HANDLE)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_flips_rate(text_event.chars, &reply.out_real_time, &reply.out_cpu_time, &reply.out_instructions, &reply.out_mflips, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(2, GO_NO_HANDLE);
+        go_unpin_once(2, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1292,11 +1292,11 @@ static go_papigen_flops_rate_reply go_papigen_flops_rate(_GoString_ in_event) {
     go_papigen_flops_rate_reply reply = {0};
     papigen_error error;
     GO_TEXT(text_event, in_event);
-    if (!go_tie(2, GO_NO_HANDLE)) {
+    if (!go_pin(2, GO_NO_HANDLE)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_flops_rate(text_event.chars, &reply.out_real_time, &reply.out_cpu_time, &reply.out_operations, &reply.out_mflops, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(2, GO_NO_HANDLE);
+        go_unpin_once(2, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1313,7 +1313,7 @@ static go_papigen_rate_stop_reply go_papigen_rate_stop(void) {
     if (papigen_rate_stop(&error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie(2, GO_NO_HANDLE);
+        go_unpin(2, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1328,11 +1328,11 @@ static go_papigen_hl_region_begin_reply go_papigen_hl_region_begin(_GoString_ in
     go_papigen_hl_region_begin_reply reply = {0};
     papigen_error error;
     GO_TEXT(text_region, in_region);
-    if (!go_tie(3, GO_NO_HANDLE)) {
+    if (!go_pin(3, GO_NO_HANDLE)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_hl_region_begin(text_region.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(3, GO_NO_HANDLE);
+        go_unpin_once(3, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1377,7 +1377,7 @@ static go_papigen_hl_stop_reply go_papigen_hl_stop(void) {
     if (papigen_hl_stop(&error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie(3, GO_NO_HANDLE);
+        go_unpin(3, GO_NO_HANDLE);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1479,7 +1479,7 @@ static go_papigen_profiler_close_reply go_papigen_profiler_close(uint64_t in_pro
     if (papigen_profiler_close(in_profiler, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_everywhere(4, in_profiler);
+        go_unpin_everywhere(4, in_profiler);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1534,11 +1534,11 @@ static go_papigen_profiler_start_reply go_papigen_profiler_start(uint64_t in_pro
     go_papigen_profiler_start_reply reply = {0};
     papigen_error error;
     bool needs_thread = go_before_papigen_profiler_start(in_profiler);
-    if (needs_thread && !go_tie(4, in_profiler)) {
+    if (needs_thread && !go_pin(4, in_profiler)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_profiler_start(in_profiler, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(4, in_profiler);
+        go_unpin_once(4, in_profiler);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1555,7 +1555,7 @@ static go_papigen_profiler_stop_reply go_papigen_profiler_stop(uint64_t in_profi
     if (papigen_profiler_stop(in_profiler, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_once(4, in_profiler);
+        go_unpin_once(4, in_profiler);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1773,7 +1773,7 @@ static go_papigen_recorder_close_reply go_papigen_recorder_close(uint64_t in_rec
     if (papigen_recorder_close(in_recorder, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_everywhere(5, in_recorder);
+        go_unpin_everywhere(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1788,11 +1788,11 @@ static go_papigen_recorder_begin_reply go_papigen_recorder_begin(uint64_t in_rec
     go_papigen_recorder_begin_reply reply = {0};
     papigen_error error;
     GO_TEXT(text_name, in_name);
-    if (!go_tie(5, in_recorder)) {
+    if (!go_pin(5, in_recorder)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_recorder_begin(in_recorder, text_name.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(5, in_recorder);
+        go_unpin_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1810,7 +1810,7 @@ static go_papigen_recorder_end_reply go_papigen_recorder_end(uint64_t in_recorde
     if (papigen_recorder_end(in_recorder, text_name.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_once(5, in_recorder);
+        go_unpin_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1825,11 +1825,11 @@ static go_papigen_recorder_begin_under_reply go_papigen_recorder_begin_under(uin
     go_papigen_recorder_begin_under_reply reply = {0};
     papigen_error error;
     GO_TEXT(text_name, in_name);
-    if (!go_tie(5, in_recorder)) {
+    if (!go_pin(5, in_recorder)) {
         reply.error = &go_out_of_memory;
     } else if (papigen_recorder_begin_under(in_recorder, in_parent, length_parent, text_name.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
-        go_untie_once(5, in_recorder);
+        go_unpin_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(1);
     return reply;
@@ -1946,7 +1946,7 @@ static go_papigen_recorder_pause_reply go_papigen_recorder_pause(uint64_t in_rec
     if (papigen_recorder_pause(in_recorder, text_name.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_once(5, in_recorder);
+        go_unpin_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -1964,7 +1964,7 @@ static go_papigen_recorder_abandon_reply go_papigen_recorder_abandon(uint64_t in
     if (papigen_recorder_abandon(in_recorder, text_name.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     } else {
-        go_untie_once(5, in_recorder);
+        go_unpin_once(5, in_recorder);
     }
     reply.spare_locks = go_spare_locks(0);
     return reply;
@@ -3461,9 +3461,9 @@ func (set EventSet) Start() error {
 // Read gives the counts since the start or the last reset, and goes on counting. It stands for
 // PAPI_read.
 func (set EventSet) Read(values []int64) error {
-	reply := C.go_papigen_read(set.handle, lend(values), C.size_t(len(values)))
-	if reply.stranded_values.values != nil {
-		rescue(values, reply.stranded_values)
+	reply := C.go_papigen_read(set.handle, noescape(values), C.size_t(len(values)))
+	if reply.saved_values.values != nil {
+		restoreCounts(values, reply.saved_values)
 	}
 	if reply.error != nil {
 		return takeError(reply.error)
@@ -3473,9 +3473,9 @@ func (set EventSet) Read(values []int64) error {
 
 // ReadTs reads the counts, and with them the wall clock in cycles. It stands for PAPI_read_ts.
 func (set EventSet) ReadTs(values []int64) (int64, error) {
-	reply := C.go_papigen_read_ts(set.handle, lend(values), C.size_t(len(values)))
-	if reply.stranded_values.values != nil {
-		rescue(values, reply.stranded_values)
+	reply := C.go_papigen_read_ts(set.handle, noescape(values), C.size_t(len(values)))
+	if reply.saved_values.values != nil {
+		restoreCounts(values, reply.saved_values)
 	}
 	if reply.error != nil {
 		return 0, takeError(reply.error)
@@ -3485,9 +3485,9 @@ func (set EventSet) ReadTs(values []int64) (int64, error) {
 
 // Accum adds the counts to the values, then sets the counts to zero. It stands for PAPI_accum.
 func (set EventSet) Accum(values []int64) error {
-	reply := C.go_papigen_accum(set.handle, lend(values), C.size_t(len(values)))
-	if reply.stranded_values.values != nil {
-		rescue(values, reply.stranded_values)
+	reply := C.go_papigen_accum(set.handle, noescape(values), C.size_t(len(values)))
+	if reply.saved_values.values != nil {
+		restoreCounts(values, reply.saved_values)
 	}
 	if reply.error != nil {
 		return takeError(reply.error)
@@ -3506,10 +3506,10 @@ func (set EventSet) Reset() error {
 
 // Stop stops counting, and gives the final counts. It stands for PAPI_stop.
 func (set EventSet) Stop(values []int64) error {
-	reply := C.go_papigen_stop(set.handle, lend(values), C.size_t(len(values)))
+	reply := C.go_papigen_stop(set.handle, noescape(values), C.size_t(len(values)))
 	unlockThread(reply.spare_locks)
-	if reply.stranded_values.values != nil {
-		rescue(values, reply.stranded_values)
+	if reply.saved_values.values != nil {
+		restoreCounts(values, reply.saved_values)
 	}
 	if reply.error != nil {
 		return takeError(reply.error)

@@ -9,7 +9,6 @@ import "C"
 
 import (
 	"runtime"
-	"strings"
 	"unsafe"
 )
 
@@ -19,22 +18,22 @@ type number interface {
 	~int | ~int32 | ~int64 | ~uint32 | ~uint64 | ~uintptr | ~float32 | ~float64
 }
 
-// lend gives C the caller's buffer without moving it to the heap, which is what cgo's noescape
-// does for recent Go only. The result is a true pointer, so it follows a stack that moves before
-// the call. For one that moves during the call, see go_counts in glue.h.
+// noescape passes the caller's buffer to C without moving it to the heap, as "#cgo noescape" does
+// from Go 1.24. The result is a pointer, so Go updates it if the stack moves before the call. For
+// a move during the call, see go_counts in glue.h.
 //
 //go:nosplit
 //go:nocheckptr
 //go:norace
-func lend(values []int64) *C.int64_t {
+func noescape(values []int64) *C.int64_t {
 	address := *(*uintptr)(unsafe.Pointer(&values))
 	return *(**C.int64_t)(unsafe.Pointer(&address))
 }
 
-// rescue copies the counts that C could not write, because the stack moved during the call.
-func rescue(values []int64, stranded C.go_stranded) {
-	copy(values, unsafe.Slice((*int64)(unsafe.Pointer(stranded.values)), stranded.length))
-	C.free(unsafe.Pointer(stranded.values))
+// restoreCounts copies the counts that C could not write, because the stack moved during the call.
+func restoreCounts(values []int64, saved C.go_saved_counts) {
+	copy(values, unsafe.Slice((*int64)(unsafe.Pointer(saved.values)), saved.length))
+	C.free(unsafe.Pointer(saved.values))
 }
 
 // first gives the address of a list's first element, or nil.
@@ -50,7 +49,7 @@ func release[T any](result *T) {
 	C.papigen_free(unsafe.Pointer(result))
 }
 
-// unlockThread gives up the locks on the OS thread that ties.h says are not needed.
+// unlockThread undoes the calls of LockOSThread that no pin needs any more (see pins.h).
 func unlockThread(spareLocks C.int) {
 	for ; spareLocks > 0; spareLocks-- {
 		runtime.UnlockOSThread()
@@ -99,7 +98,7 @@ func takeError(from *C.papigen_error) error {
 	if from != &C.go_out_of_memory {
 		defer C.free(unsafe.Pointer(from))
 	}
-	err := &Error{
+	return &Error{
 		Code:    Errno(from.code),
 		Name:    C.GoString(&from.name[0]),
 		Call:    C.GoString(&from.call[0]),
@@ -108,10 +107,6 @@ func takeError(from *C.papigen_error) error {
 		Cure:    C.GoString(&from.cure[0]),
 		message: C.GoString(&from.message[0]),
 	}
-	if importNote != "" && strings.HasPrefix(err.Call, "disable_component") {
-		err.Cure, err.message = importNote, ""
-	}
-	return err
 }
 
 // loadMembers gives the constants by group, as the C compiler saw them.

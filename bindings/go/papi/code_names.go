@@ -28,7 +28,7 @@ func papigenNameGoCode(address C.uintptr_t, place *C.pg_place) C.uintptr_t {
 	if function == nil {
 		return 0
 	}
-	// It takes return addresses, and gives inlined callers only if another address follows.
+	// CallersFrames takes return addresses, and gives inlined callers only if another one follows.
 	frames := runtime.CallersFrames([]uintptr{uintptr(address) + 1, 0})
 	for more := true; more; {
 		var frame runtime.Frame

@@ -17,6 +17,8 @@
 // PAPI_foo_bar of papi.h is FooBar here, and a method of EventSet if it takes a set. Each constant
 // PAPI_FOO is FOO.
 //
+// Importing the package loads nothing: the first call that needs PAPI loads and initialises it.
+//
 // # Events
 //
 // A parameter of type any that stands for an event takes a name, an [Event] or an integer code.

@@ -45,14 +45,10 @@ func (value Errno) Error() string {
 	return "PAPI error " + value.String()
 }
 
-// newError makes an error for what the binding itself refuses.
+// newError makes an error for an argument or a call that the binding refuses.
 func newError(code Errno, call, cause, cure string) *Error {
 	return &Error{Code: code, Name: code.String(), Call: call, Cause: cause, Cure: cure}
 }
-
-// importNote is added to the cure of a call that comes too late because importing this package
-// initialised PAPI.
-var importNote string
 
 // checkInt32 refuses a number that a C int cannot hold.
 func checkInt32(call, name string, value int) *Error {

@@ -8,10 +8,10 @@
 
 #include "papigen.h"
 
-/* Stands in for an error that could not be allocated. It is never freed. */
+/* The error to return when malloc fails. It is never freed. */
 extern papigen_error go_out_of_memory;
 
-/* Copies an error to the heap, so that only a call that fails pays for the record. */
+/* Copies an error to the heap, so that a call that succeeds allocates nothing. */
 papigen_error *go_keep_error(const papigen_error *error);
 
 /* A Go string with a NUL after it. `chars` is NULL when out of memory, which the core refuses. */
@@ -41,38 +41,39 @@ static inline void go_text_release(go_text *text) {
     go_text name __attribute__((cleanup(go_text_release)));                                        \
     go_text_fill(&(name), _GoStringPtr(string), _GoStringLen(string))
 
-/* The Go runtime gives this to cgo, which finds its own results with it after the stack moves. */
+/* The top of the goroutine's stack, from the Go runtime. It changes when the stack moves. */
 extern char *_cgo_topofstack(void);
 
-/* Whether a set of any component but the CPU's has been started. Only those can call back. */
+/* Whether a set of any component but the CPU's has been started. Only those call into Go. */
 extern atomic_bool go_may_call_back;
-/* Gives false if the set counts a process, and so can do without this thread. */
+/* Tells whether a start must pin the goroutine. It need not if the set counts a process. */
 bool go_before_papigen_start(papigen_set set);
 /* The same for a profiler. */
 bool go_before_papigen_profiler_start(papigen_profiler profiler);
 
-/* The set that this thread last started, which cannot change while the thread can read it. */
+/* Caches the size of the set that this thread last started. A running set keeps its size. */
 typedef struct {
     papigen_set set;
     int events;
 } go_sized_set;
 extern _Thread_local go_sized_set go_last_started;
 
-/* Stands in for a buffer of counts, which may be on the goroutine's stack. A software-defined
- * event's callback that is written in Go can move that stack during the call. */
+/* The caller's buffer of counts, which may be on the goroutine's stack. A software-defined event's
+ * callback that is written in Go can move that stack during the call, so the core then gets a copy.
+ */
 typedef struct {
     int64_t *buffer;
     size_t length;
     const char *stack; /* NULL if the core may use the buffer itself */
 } go_counts;
 
-/* Counts that could not be written to a buffer that may have moved. Go copies and frees them. */
+/* Counts that are kept on the heap because the stack moved. Go copies and frees them. */
 typedef struct {
     int64_t *values;
     size_t length;
-} go_stranded;
+} go_saved_counts;
 
-/* The rest of a long buffer is left alone, as another goroutine may be using it. */
+/* How many counts to copy. Another goroutine may be using the rest of a longer buffer. */
 static inline size_t go_counts_length(papigen_set set, size_t capacity) {
     int events = go_last_started.events;
     if (go_last_started.set != set && papigen_num_events(set, &events, NULL) != 0) {
@@ -102,18 +103,18 @@ static inline go_counts go_counts_of(papigen_set set, int64_t *buffer, size_t ca
     int64_t *name##_copy = (name).stack ? name##_room : (name).buffer;                             \
     go_counts_copy(name##_room, (name).buffer, (name).stack ? (name).length : 0)
 
-go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error);
+go_saved_counts go_save_counts(const int64_t *copy, size_t length, papigen_error **error);
 
-static inline go_stranded go_counts_return(const go_counts *counts, const int64_t *copy,
-                                           papigen_error **error) {
+static inline go_saved_counts go_counts_return(const go_counts *counts, const int64_t *copy,
+                                               papigen_error **error) {
     if (counts->stack == NULL) {
-        return (go_stranded){0};
+        return (go_saved_counts){0};
     }
     if (_cgo_topofstack() != counts->stack) {
-        return go_strand(copy, counts->length, error);
+        return go_save_counts(copy, counts->length, error);
     }
     go_counts_copy(counts->buffer, copy, counts->length);
-    return (go_stranded){0};
+    return (go_saved_counts){0};
 }
 
 #endif

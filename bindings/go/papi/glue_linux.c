@@ -42,12 +42,12 @@ bool go_before_papigen_start(papigen_set set) {
     return true;
 }
 
-go_stranded go_strand(const int64_t *copy, size_t length, papigen_error **error) {
+go_saved_counts go_save_counts(const int64_t *copy, size_t length, papigen_error **error) {
     int64_t *values = calloc(length + 1, sizeof *values);
     if (values == NULL) {
         *error = &go_out_of_memory;
-        return (go_stranded){0};
+        return (go_saved_counts){0};
     }
     go_counts_copy(values, copy, length);
-    return (go_stranded){values, length};
+    return (go_saved_counts){values, length};
 }

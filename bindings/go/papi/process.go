@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// hasProcessRecorders spares programs that have none a call into C for each region.
+// hasProcessRecorders saves a call into C for each region, in programs that have no such recorder.
 var hasProcessRecorders atomic.Bool
 
 func (recorder Recorder) hasProcessScope() bool {

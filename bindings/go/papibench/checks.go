@@ -16,7 +16,7 @@ const (
 	longestWait = 20 * time.Millisecond
 )
 
-// cpuClock reads a running set of the task clock. Zero stands still.
+// cpuClock reads a running set of the task clock. Its zero value always reads 0.
 type cpuClock struct{ set papi.EventSet }
 
 func startClock(b *testing.B, isProcess bool) (cpuClock, error) {
@@ -31,18 +31,19 @@ func (clock cpuClock) now() time.Duration {
 }
 
 // timerWatch notices that the counters ran while b's timer did not. The testing package has no hook
-// for that, so the counts cannot be mended.
+// to stop them with it, so such counts can only be refused.
 type timerWatch struct {
 	since    time.Time
 	counted  time.Duration
-	switches uint64 // of the timer, by Counters
+	switches uint64 // how often Counters started or stopped the timer
 	process  cpuClock
-	// These are from before the last reset.
+	// The readings at the last reset.
 	pauses []uint64
 	used   time.Duration
 }
 
-// worldPauses has one for each start and stop of a timer, by length. It is empty before Go 1.22.
+// worldPauses is the runtime's histogram of stop-the-world pauses, which shows starts and stops of
+// b's timer: each causes one. It is empty before Go 1.22.
 func worldPauses() *metrics.Float64Histogram {
 	samples := []metrics.Sample{{Name: "/sched/pauses/total/other:seconds"}}
 	metrics.Read(samples)
@@ -66,7 +67,7 @@ func (watch *timerWatch) stop() {
 	watch.counted += time.Since(watch.since)
 }
 
-// newPauses counts those since the last reset. The longest is long on a busy machine.
+// newPauses counts the pauses since the last reset, and gives the longest, to allow for a busy machine.
 func (watch *timerWatch) newPauses() (total uint64, longest time.Duration) {
 	pauses := worldPauses()
 	for i, count := range pauses.Counts {

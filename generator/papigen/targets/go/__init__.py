@@ -2,6 +2,7 @@
 
 from papigen.interface import Interface, Operation
 from papigen.render import Options, render_template
+from papigen.targets.go import gopapi
 from papigen.targets.go.calls import view_calls
 from papigen.targets.go.constants import view_groups, view_plain_constants
 from papigen.targets.go.names import function_name
@@ -27,6 +28,12 @@ def render(interface: Interface, options: Options) -> dict[str, str]:
             files[f"{PACKAGE}/{name}_{suffix}.go"] = text
     files[f"{PACKAGE}/calls_gen.go"] = render_template("go/calls.go.j2", calls=calls)
     files[f"{PACKAGE}/calls_stub_gen.go"] = render_template("go/calls_stub.go.j2", calls=calls)
+    files["bindings/go/gopapi/names_gen.go"] = render_template(
+        "go/gopapi.go.j2",
+        module=options.go_module,
+        types=gopapi.TYPES,
+        constants=gopapi.constants(interface),
+    )
     return files
 
 

@@ -3,10 +3,18 @@
 from dataclasses import dataclass
 
 from papigen.interface import Argument, Interface, Kind, Operation, Passing
-from papigen.targets.go.gopapi import DEPRECATED
 from papigen.targets.go.names import comment, describe_function, function_name, local_name
 from papigen.targets.go.types import GoTypes, cgo_type
 from papigen.targets.go.wrappers import Wrapper, view_wrapper
+
+# Functions of papi.h that another name does as well, so that `go doc` shows one way to do a thing.
+_DEPRECATED = {
+    "PAPI_create_eventset": "NewEventSet",
+    "PAPI_destroy_eventset": "EventSet.Close",
+    "PAPI_add_named_event": "EventSet.AddEvent",
+    "PAPI_remove_named_event": "EventSet.RemoveEvent",
+    "PAPI_query_named_event": "QueryEvent",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ class CallView:
     zeros: list[str]
     returned: list[str]
     # The receiver, and the call that takes this one's place if that counts a process.
-    detour: tuple[str, str] | None
+    redirect: tuple[str, str] | None
     is_idle_without_core: bool
 
 
@@ -67,13 +75,13 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
         wrapper=view_wrapper(interface, operation),
         zeros=[types.zero(output.type) for output in operation.outputs],
         returned=[_output(types, output) for output in operation.outputs],
-        detour=_detour(interface, operation),
+        redirect=_redirect(interface, operation),
         is_idle_without_core=operation.without_core == "idle"
         or operation is interface.closer_of(operation.receiver),
     )
 
 
-def _detour(interface: Interface, operation: Operation) -> tuple[str, str] | None:
+def _redirect(interface: Interface, operation: Operation) -> tuple[str, str] | None:
     for other in interface.operations:
         if (other.receiver, other.name) == (operation.receiver, operation.for_caller):
             receiver, *rest = (local_name(argument.name) for argument in operation.arguments)
@@ -82,7 +90,7 @@ def _detour(interface: Interface, operation: Operation) -> tuple[str, str] | Non
 
 
 def _deprecation(operation: Operation) -> list[str]:
-    successor = DEPRECATED.get(operation.papi_name)
+    successor = _DEPRECATED.get(operation.papi_name)
     return ["//", f"// Deprecated: Use [{successor}]."] if successor else []
 
 
@@ -94,7 +102,7 @@ def _doc(interface: Interface, operation: Operation, name: str) -> str:
             for other in interface.operations
             if other.frees_thread == operation.binds_thread
             and not other.is_private
-            and other.papi_name not in DEPRECATED
+            and other.papi_name not in _DEPRECATED
         ]
         until = f" until {' or '.join(endings)}" if endings else ""
         parts.append(f"It holds the goroutine on its OS thread{until}.")
@@ -109,7 +117,7 @@ def _view_input(types: GoTypes, argument: Argument, *, is_last: bool) -> Input:
     kind, name, prepared = argument.type.kind, local_name(argument.name), f"c_{argument.name}"
     go_type, check, conversion = types.spell(argument.type), _CHECKS.get(kind, ""), ""
     if argument.passing is Passing.BUFFER:
-        passed = [f"lend({name})", f"C.size_t(len({name}))"]
+        passed = [f"noescape({name})", f"C.size_t(len({name}))"]
     elif argument.passing is Passing.LIST:
         passed = [f"first({prepared})", f"C.size_t(len({prepared}))"]
         check, conversion = (f"{check}s", "") if check else ("", _convert(types, argument, name))

@@ -1,6 +1,12 @@
-"""Where Go departs from the naming rule, so that programs written for go-papi compile."""
+"""The types and constants that bindings/go/gopapi shares with the package papi.
+
+Both packages use the same types, so these have go-papi's fields in place of the naming rule's.
+"""
 
 from dataclasses import dataclass
+
+from papigen.interface import Interface
+from papigen.targets.go.names import constant_name
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,12 @@ CONSTANT_TYPES = {
     "PAPI_VERB_ESTOP": "",
 }
 
-# Functions of papi.h that another name does as well, so that `go doc` shows one way to do a thing.
-DEPRECATED = {
-    "PAPI_create_eventset": "NewEventSet",
-    "PAPI_destroy_eventset": "EventSet.Close",
-    "PAPI_add_named_event": "EventSet.AddEvent",
-    "PAPI_remove_named_event": "EventSet.RemoveEvent",
-    "PAPI_query_named_event": "QueryEvent",
-}
+_GROUPS = ("Errno", "Event", "EventModifier", "MHAttrs", "Verbosity")
+
+TYPES = (*_GROUPS, "EventMask", "AddressMap", *FIELDS)
+
+
+def constants(interface: Interface) -> list[str]:
+    """The constants that the package gopapi exports again, as it does TYPES."""
+    members = [member for group in _GROUPS for member in interface.group(group).members]
+    return [*map(constant_name, members), "PRESET_MASK", "NATIVE_MASK"]

@@ -17,7 +17,8 @@ KEYWORDS = frozenset(
 _IN_USE = KEYWORDS | {
     *("any", "bool", "error", "false", "float32", "float64", "int", "int32", "int64", "len"),
     *("nil", "panic", "string", "true", "uint32", "uint64", "uintptr"),
-    *("args", "err", "first", "lend", "release", "reply", "runtime", "takeError", "unlockThread"),
+    *("args", "err", "first", "noescape", "release", "reply", "restoreCounts", "runtime"),
+    *("takeError", "unlockThread"),
 }
 
 # What else a name at the package's top level must leave alone.

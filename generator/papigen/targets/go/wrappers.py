@@ -1,7 +1,7 @@
 """The C function that stands between Go and each function of the core.
 
 It returns the error and the results by value, so that Go passes no pointer to its own variables,
-and it keeps the ledger of ties that holds a goroutine on its thread (see ties.h).
+and it pins and unpins the goroutine on its OS thread (see pins.h).
 """
 
 from dataclasses import dataclass, replace
@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from papigen.interface import Argument, Interface, Kind, Operation, Passing
 from papigen.targets.c_syntax import declare
 
-# One call ends these ties, however many calls made them. Every other tie nests.
-_FLAT_TIES = ("set", "rate", "hl")
+# One call ends these pins, however many calls made them. Every other pin nests.
+_FLAT_PINS = ("set", "rate", "hl")
 
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A wrapper's parts. `tie` and each of `unties` start with a tie's number and key.
+    """A wrapper's parts. `pin` and each of `unpins` hold a pin's kind and handle.
 
     `counts` names the buffers that have a count for each event of the parameter `set`.
     """
@@ -26,11 +26,11 @@ class Wrapper:
     texts: list[str]
     counts: list[str]
     set: str
-    before_start: str  # a call that tells whether the thread must be tied
+    before_start: str  # a call that tells whether the thread must be pinned
     arguments: list[str]
     results: list[str]
-    tie: str
-    unties: list[str]
+    pin: str
+    unpins: list[str]
 
 
 def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
@@ -54,7 +54,7 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
                 arguments += argument.passed(f"counts_{name}_copy", f"counts_{name}.length")
             else:
                 arguments += argument.passed(f"in_{name}", length)
-    tie = _tie(interface, operation, operation.binds_thread) if operation.binds_thread else ""
+    pin = _pin(interface, operation, operation.binds_thread) if operation.binds_thread else ""
     return Wrapper(
         name=f"go_{operation.c_name}",
         callee=operation.c_name,
@@ -65,8 +65,8 @@ def view_wrapper(interface: Interface, operation: Operation) -> Wrapper:
         before_start=_before_start(interface, operation),
         arguments=arguments,
         results=results,
-        tie=tie,
-        unties=_unties(interface, operation),
+        pin=pin,
+        unpins=_unpins(interface, operation),
     )
 
 
@@ -77,31 +77,31 @@ def _declarations(argument: Argument, variable: str, length: str) -> list[str]:
     return declared if argument.has_length else declared[:1]
 
 
-def _ties(interface: Interface) -> dict[str, str]:
-    """Each tie, with the handle that all of its calls are methods of, or ""."""
+def _pins(interface: Interface) -> dict[str, str]:
+    """Each pin, with the handle that all of its calls are methods of, or ""."""
     owners: dict[str, str] = {}
     for operation in interface.operations:
-        for tie in filter(None, (operation.binds_thread, operation.frees_thread)):
-            if owners.setdefault(tie, operation.receiver) != operation.receiver:
-                owners[tie] = ""
+        for pin in filter(None, (operation.binds_thread, operation.frees_thread)):
+            if owners.setdefault(pin, operation.receiver) != operation.receiver:
+                owners[pin] = ""
     return owners
 
 
-def _tie(interface: Interface, operation: Operation, tie: str) -> str:
-    owners = _ties(interface)
-    key = f"in_{operation.arguments[0].name}" if owners[tie] else "GO_NO_HANDLE"
-    return f"{list(owners).index(tie)}, {key}"
+def _pin(interface: Interface, operation: Operation, pin: str) -> str:
+    owners = _pins(interface)
+    key = f"in_{operation.arguments[0].name}" if owners[pin] else "GO_NO_HANDLE"
+    return f"{list(owners).index(pin)}, {key}"
 
 
-def _unties(interface: Interface, operation: Operation) -> list[str]:
+def _unpins(interface: Interface, operation: Operation) -> list[str]:
     if operation is interface.closer_of(operation.receiver):
-        owned = [tie for tie, owner in _ties(interface).items() if owner == operation.receiver]
+        owned = [pin for pin, owner in _pins(interface).items() if owner == operation.receiver]
         if owned:
-            return [f"go_untie_everywhere({_tie(interface, operation, tie)})" for tie in owned]
+            return [f"go_unpin_everywhere({_pin(interface, operation, pin)})" for pin in owned]
     if not operation.frees_thread:
         return []
-    function = "go_untie" if operation.frees_thread in _FLAT_TIES else "go_untie_once"
-    return [f"{function}({_tie(interface, operation, operation.frees_thread)})"]
+    function = "go_unpin" if operation.frees_thread in _FLAT_PINS else "go_unpin_once"
+    return [f"{function}({_pin(interface, operation, operation.frees_thread)})"]
 
 
 def _before_start(interface: Interface, operation: Operation) -> str:

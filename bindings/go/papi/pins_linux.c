@@ -1,4 +1,4 @@
-#include "ties.h"
+#include "pins.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,61 +9,61 @@
 
 struct entry {
     struct entry *next;
-    int tie;
+    int kind;
     _Atomic uint64_t handle; /* the one field that another thread writes */
     uint64_t depth;
 };
 
-struct ledger {
-    struct ledger *next;
+struct thread_pins {
+    struct thread_pins *next;
     struct entry *entries;
     bool holds_lock;
 };
 
-/* Guards the links between ledgers and between entries. A thread reads its own without it. */
+/* Guards the links between threads and between entries. A thread reads its own without it. */
 static pthread_mutex_t links = PTHREAD_MUTEX_INITIALIZER;
-static struct ledger *ledgers;
-static _Thread_local struct ledger *own;
+static struct thread_pins *threads;
+static _Thread_local struct thread_pins *own;
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static void drop_ledger(void *dropped) {
-    struct ledger *ledger = dropped;
+static void free_pins(void *dropped) {
+    struct thread_pins *thread = dropped;
     pthread_mutex_lock(&links);
-    struct ledger **link = &ledgers;
-    while (*link != ledger) {
+    struct thread_pins **link = &threads;
+    while (*link != thread) {
         link = &(*link)->next;
     }
-    *link = ledger->next;
+    *link = thread->next;
     pthread_mutex_unlock(&links);
 
-    while (ledger->entries != NULL) {
-        struct entry *entry = ledger->entries;
-        ledger->entries = entry->next;
+    while (thread->entries != NULL) {
+        struct entry *entry = thread->entries;
+        thread->entries = entry->next;
         free(entry);
     }
-    free(ledger);
+    free(thread);
     own = NULL;
 }
 
 static void create_exit_key(void) {
-    has_exit_key = pthread_key_create(&exit_key, drop_ledger) == 0;
+    has_exit_key = pthread_key_create(&exit_key, free_pins) == 0;
 }
 
-static bool open_ledger(void) {
+static bool create_pins(void) {
     pthread_once(&exit_key_once, create_exit_key);
-    struct ledger *ledger = calloc(1, sizeof *ledger);
-    if (ledger == NULL || !has_exit_key || pthread_setspecific(exit_key, ledger) != 0) {
-        free(ledger);
+    struct thread_pins *thread = calloc(1, sizeof *thread);
+    if (thread == NULL || !has_exit_key || pthread_setspecific(exit_key, thread) != 0) {
+        free(thread);
         return false;
     }
     pthread_mutex_lock(&links);
-    ledger->next = ledgers;
-    ledgers = ledger;
+    thread->next = threads;
+    threads = thread;
     pthread_mutex_unlock(&links);
-    own = ledger;
+    own = thread;
     return true;
 }
 
@@ -75,22 +75,22 @@ static void set_handle(struct entry *entry, uint64_t handle) {
     atomic_store_explicit(&entry->handle, handle, memory_order_relaxed);
 }
 
-static struct entry *find(const struct ledger *ledger, int tie, uint64_t handle) {
-    struct entry *entry = ledger == NULL ? NULL : ledger->entries;
-    while (entry != NULL && (entry->tie != tie || handle_of(entry) != handle)) {
+static struct entry *find(const struct thread_pins *thread, int kind, uint64_t handle) {
+    struct entry *entry = thread == NULL ? NULL : thread->entries;
+    while (entry != NULL && (entry->kind != kind || handle_of(entry) != handle)) {
         entry = entry->next;
     }
     return entry;
 }
 
-static struct entry *unused_entry(int tie) {
-    struct entry *entry = find(own, tie, UNUSED);
-    if (entry != NULL || (own == NULL && !open_ledger())) {
+static struct entry *unused_entry(int kind) {
+    struct entry *entry = find(own, kind, UNUSED);
+    if (entry != NULL || (own == NULL && !create_pins())) {
         return entry;
     }
     entry = calloc(1, sizeof *entry);
     if (entry != NULL) {
-        entry->tie = tie;
+        entry->kind = kind;
         pthread_mutex_lock(&links);
         entry->next = own->entries;
         own->entries = entry;
@@ -99,10 +99,10 @@ static struct entry *unused_entry(int tie) {
     return entry;
 }
 
-bool go_tie(int tie, uint64_t handle) {
-    struct entry *entry = find(own, tie, handle);
+bool go_pin(int kind, uint64_t handle) {
+    struct entry *entry = find(own, kind, handle);
     if (entry == NULL) {
-        entry = unused_entry(tie);
+        entry = unused_entry(kind);
         if (entry == NULL) {
             return false;
         }
@@ -113,26 +113,26 @@ bool go_tie(int tie, uint64_t handle) {
     return true;
 }
 
-void go_untie_once(int tie, uint64_t handle) {
-    struct entry *entry = find(own, tie, handle);
+void go_unpin_once(int kind, uint64_t handle) {
+    struct entry *entry = find(own, kind, handle);
     if (entry != NULL && --entry->depth == 0) {
         set_handle(entry, UNUSED);
     }
 }
 
-void go_untie(int tie, uint64_t handle) {
-    struct entry *entry = find(own, tie, handle);
+void go_unpin(int kind, uint64_t handle) {
+    struct entry *entry = find(own, kind, handle);
     if (entry != NULL) {
         set_handle(entry, UNUSED);
     } else if (handle != GO_NO_HANDLE) {
-        go_untie_everywhere(tie, handle);
+        go_unpin_everywhere(kind, handle);
     }
 }
 
-void go_untie_everywhere(int tie, uint64_t handle) {
+void go_unpin_everywhere(int kind, uint64_t handle) {
     pthread_mutex_lock(&links);
-    for (const struct ledger *ledger = ledgers; ledger != NULL; ledger = ledger->next) {
-        struct entry *entry = find(ledger, tie, handle);
+    for (const struct thread_pins *thread = threads; thread != NULL; thread = thread->next) {
+        struct entry *entry = find(thread, kind, handle);
         if (entry != NULL) {
             /* Its thread may be reusing the entry for another handle. */
             uint64_t expected = handle;
@@ -143,15 +143,15 @@ void go_untie_everywhere(int tie, uint64_t handle) {
 }
 
 int go_spare_locks(int taken) {
-    struct ledger *ledger = own;
-    if (ledger == NULL) {
+    struct thread_pins *thread = own;
+    if (thread == NULL) {
         return taken;
     }
-    struct entry *entry = ledger->entries;
+    struct entry *entry = thread->entries;
     while (entry != NULL && handle_of(entry) == UNUSED) {
         entry = entry->next;
     }
-    const int locks = taken + ledger->holds_lock;
-    ledger->holds_lock = entry != NULL;
-    return locks - ledger->holds_lock;
+    const int locks = taken + thread->holds_lock;
+    thread->holds_lock = entry != NULL;
+    return locks - thread->holds_lock;
 }

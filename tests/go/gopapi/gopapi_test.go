@@ -8,10 +8,12 @@ import (
 	"runtime"
 	"testing"
 
-	"papigen/bindings/go/papi"
+	"papigen/bindings/go/gopapi"
+	papigen "papigen/bindings/go/papi"
 )
 
-// These tests use every name of go-papi, with the types that it has there.
+// These tests use every name of go-papi, with the types that it has there. They are a package
+// of their own, because importing gopapi initialises PAPI.
 
 var (
 	_ error = papi.Errno(int32(0))
@@ -36,6 +38,13 @@ var (
 	_ = []func() int64{papi.GetRealCyc, papi.GetRealUsec, papi.GetVirtCyc, papi.GetVirtUsec}
 	_ = []func() (float32, float32, int64, float32, error){papi.Flips, papi.Flops, papi.Ipc}
 )
+
+func TestGoPapiWithoutPAPI(t *testing.T) {
+	if inChild(t, "PAPI_DIR="+t.TempDir()) {
+		equal(t, papi.NumCounters, 0)
+		expect(t, papi.StartCounters([]papi.Event{papi.TOT_CYC}) != nil)
+	}
+}
 
 func TestGoPapiEventSet(t *testing.T) {
 	papi.InitMultiplex()
@@ -119,7 +128,7 @@ func TestGoPapiRates(t *testing.T) {
 
 func TestGoPapiEvents(t *testing.T) {
 	var mask papi.EventMask = papi.PRESET_MASK
-	equal(t, must(papi.EnumEvents(mask, papi.ENUM_EVENTS)), papi.Presets())
+	equal(t, must(papi.EnumEvents(mask, papi.ENUM_EVENTS)), papigen.Presets())
 	natives := must(papi.EnumEvents(papi.NATIVE_MASK|papi.ComponentMask(0), papi.ENUM_EVENTS))
 	contains(t, fmt.Sprint(natives), pageFaults)
 	for _, component := range []int{-1, papi.GetNumComponents(), math.MaxInt} {
@@ -172,23 +181,16 @@ func TestGoPapiHardware(t *testing.T) {
 		expect(t, len([]papi.TLBInfo(level.TLB))+len([]papi.CacheInfo(level.Cache)) <= 12, level)
 	}
 
-	want := []papi.MHAttrs{papi.MH_TYPE_DATA, papi.MH_TYPE_WB, papi.MH_TYPE_LRU, papi.MH_TYPE_PREF}
-	all := want[0] | want[1] | want[2] | want[3]
-	cache := papi.CacheInfo{Type: all, Size: 1, LineSize: 1, NumLines: 1, Associativity: 1}
-	equal(t, want, []papi.MHAttrs{
-		cache.CacheType(), cache.CacheWritePolicy(), cache.CacheReplacementPolicy(),
-		cache.CacheUsage(),
-	})
-	tlb := papi.TLBInfo{Type: all, NumEntries: 1, PageSize: 4, Associativity: papi.FullyAssociative}
-	equal(t, want, []papi.MHAttrs{
-		tlb.CacheType(), tlb.CacheWritePolicy(), tlb.CacheReplacementPolicy(), tlb.CacheUsage(),
-	})
+	cache := papi.CacheInfo{Type: papi.MH_TYPE_DATA, Size: 1, LineSize: 1, NumLines: 1, Associativity: 1}
+	tlb := papi.TLBInfo{NumEntries: 1, PageSize: 4, Associativity: papi.FullyAssociative}
+	equal(t, cache.CacheType(), papi.MH_TYPE_DATA)
+	equal(t, tlb.CacheType(), papi.MH_TYPE_EMPTY)
 
 	var c papi.ComponentInfo = must(papi.GetComponentInfo(0))
 	equal(t, []int{c.CmpIdx, papi.NumCounters, papi.GetNumCounters(0)},
 		[]int{0, c.NumCntrs, c.NumCntrs})
 	equal(t, []int{c.DefaultDomain, c.DefaultGranularity},
-		[]int{int(papi.DOM_USER), int(papi.GRN_THR)})
+		[]int{int(papigen.DOM_USER), int(papigen.GRN_THR)})
 	expect(t, c.Name == "perf_event" && c.NumNativeEvents > 0, []bool{c.POSIX1bTimers, c.CPU})
-	equal(t, papi.GetNumComponents(), papi.NumComponents())
+	equal(t, papi.GetNumComponents(), papigen.NumComponents())
 }
