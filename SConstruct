@@ -7,7 +7,6 @@ from SCons.Script import ARGUMENTS, Default, Help, SetOption
 
 from papibuild import (
     arm,
-    compat,
     components,
     demo,
     lint,
@@ -34,7 +33,8 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test-components         build a libpapi with io, net, powercap and appio, and test against it
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build once with no papi.h, and test on each real PAPI release
-  compat                  compare the interfaces and file formats with the release's
+  compat                  check the release's documented programs, and open its files
+  record-release          record a new release for compat
   bench [rows=A,B]        measure each binding against raw libpapi
   install prefix=DIR      install the C library, the papi command and, given a JDK, papi.jar
   regenerate              rewrite the committed generated files from the snapshots
@@ -100,6 +100,7 @@ suite("test-python", ["python"], c, python, support)
 suite("test-generator", ["generator"], part["c"])
 suite("test-integration", ["integration"], everything)
 suite("test-install", suites.INSTALLS, part["c"])
+suite("compat", ["compat"], everything)
 suite("test-unknown-cpu", ["unknown-cpu"], everything, java_tests, plain_c_tests)
 suite("test-libpapi-engine", ["libpapi-engine"], everything, java_tests)
 graph.task("test-components", components.check, python, support)
@@ -110,7 +111,7 @@ graph.task("bench", lambda layout: demo.run_benchmarks(layout, ARGUMENTS.get("ro
 graph.task("lint", lint.check, list(part.values()))
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))
-graph.task("compat", compat.check)
+graph.task("record-release", suites.record_release, everything)
 installed = [c, python, java if has_jdk() else []]
 graph.task("install", lambda layout: products.install(layout, graph.prefix), installed)
 graph.task("regenerate", lambda _: tree.regenerate())

@@ -157,6 +157,10 @@ def runner(
     return run_all
 
 
+def record_release(layout: Layout) -> None:
+    run([PYTHON, "tests/compat/record.py"], layout.test_environment(), ROOT)
+
+
 def _unless_empty(check: Callable[[], object], name: str, empty: list[str]) -> object:
     """What only= names may well lie in another suite."""
     try:

@@ -12,12 +12,12 @@ _BLOCK = re.compile(r"^```(c|cpp|go|java|python|toml)\n(.*?)^```$", re.MULTILINE
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def examples():
-    for page in PAGES:
-        text = page.read_text()
+def examples(texts):
+    """Takes the text of each page, by its name."""
+    for page, text in texts.items():
         for block in _BLOCK.finditer(text):
             line = text.count("\n", 0, block.start()) + 1
-            yield pytest.param(block[1], block[2], id=f"{page.name}:{line}")
+            yield pytest.param(block[1], block[2], id=f"{page}:{line}")
 
 
 def built(variable):
@@ -52,7 +52,8 @@ def run_go(source):
 
 
 def run_java(source):
-    run("java", "-cp", built("PAPIGEN_TEST_BUILD") / "java/papi.jar", source, cwd=source.parent)
+    jar = built("PAPIGEN_TEST_BUILD") / "java/papi.jar"
+    run("java", "-XX:TieredStopAtLevel=1", "-cp", jar, source, cwd=source.parent)
 
 
 def run_python(source):
@@ -75,7 +76,9 @@ RUNNERS = {
 }
 
 
-@pytest.mark.parametrize(("language", "code"), list(examples()))
+@pytest.mark.parametrize(
+    ("language", "code"), list(examples({p.name: p.read_text() for p in PAGES}))
+)
 def test_example_runs(language, code, tmp_path):
     source = tmp_path / f"example.{language}"
     source.write_text(code)
