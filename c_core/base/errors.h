@@ -4,7 +4,7 @@
 #ifndef PG_BASE_ERRORS_H
 #define PG_BASE_ERRORS_H
 
-#include "papigen.h"
+#include "base/generated/internal.h"
 
 #define PG_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 

@@ -177,3 +177,54 @@ int pg_text_result(pg_text *text, char **result, const char *call, papigen_error
     pg_text_free(text);
     return copy ? 0 : pg_fail_memory(error, call);
 }
+
+pg_reason pg_reason_of(const papigen_error *why) {
+    pg_reason reason;
+    snprintf(reason.text, sizeof reason.text, "%s.%s%s", why->cause, *why->cure ? " " : "",
+             why->cure);
+    return reason;
+}
+
+bool pg_texts_add(pg_texts *texts, const char *text) {
+    pg_text copy = {0};
+    pg_text_add(&copy, "");
+    pg_text_utf8(&copy, text);
+    char **items = copy.failed ? NULL : realloc(texts->items, (texts->count + 1) * sizeof *items);
+    if (!items) {
+        pg_text_free(&copy);
+        return false;
+    }
+    texts->items = items;
+    items[texts->count++] = copy.bytes;
+    return true;
+}
+
+size_t pg_texts_find(const pg_texts *texts, const char *text) {
+    size_t index = 0;
+    while (index < texts->count && strcasecmp(texts->items[index], text) != 0) {
+        index++;
+    }
+    return index;
+}
+
+void pg_texts_free(pg_texts *texts) {
+    for (size_t i = 0; i < texts->count; i++) {
+        free(texts->items[i]);
+    }
+    free(texts->items);
+    *texts = (pg_texts){0};
+}
+
+int pg_texts_result(const pg_texts *texts, const char ***result, size_t *count, const char *call,
+                    papigen_error *error) {
+    const char **copies = pg_result_new(texts->count, sizeof *copies);
+    for (size_t i = 0; copies && i < texts->count; i++) {
+        copies[i] = pg_result_text(copies, texts->items[i], SIZE_MAX);
+    }
+    int status = pg_result_check(copies, call, error);
+    if (status == PAPI_OK) {
+        *result = copies;
+        *count = texts->count;
+    }
+    return status;
+}

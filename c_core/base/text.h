@@ -33,6 +33,12 @@ typedef struct pg_shown {
 } pg_shown;
 pg_shown pg_show(const char *string);
 
+/* An error's cause and cure together, as the reason for leaving something out. */
+typedef struct pg_reason {
+    char text[sizeof(papigen_error){0}.cause + sizeof(papigen_error){0}.cure + 2];
+} pg_reason;
+pg_reason pg_reason_of(const papigen_error *why);
+
 /* Cuts white space off both ends, in place. */
 char *pg_trim(char *string);
 
@@ -41,5 +47,21 @@ const char *pg_text_string(const pg_text *text);
 void pg_text_free(pg_text *text);
 /* Frees the text, and gives a copy for papigen_free. */
 int pg_text_result(pg_text *text, char **result, const char *call, papigen_error *error);
+
+/* A growing list that owns its texts. Zero is an empty one. */
+typedef struct pg_texts {
+    char **items;
+    size_t count;
+} pg_texts;
+
+/* Adds a copy in valid UTF-8, so that it is the same in every language. Gives false when out of
+ * memory. */
+bool pg_texts_add(pg_texts *texts, const char *text);
+/* The text's place in the list, whatever its case, or else the list's count. */
+size_t pg_texts_find(const pg_texts *texts, const char *text);
+void pg_texts_free(pg_texts *texts);
+/* Gives a copy for papigen_free. */
+int pg_texts_result(const pg_texts *texts, const char ***result, size_t *count, const char *call,
+                    papigen_error *error);
 
 #endif

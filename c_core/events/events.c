@@ -330,3 +330,9 @@ bool pg_events_are_aliases(const pg_event *one, const pg_event *other) {
            its->type == others->type && its->config == others->config &&
            its->config1 == others->config1 && its->config2 == others->config2;
 }
+
+bool pg_events_count_the_same(const pg_event *one, const pg_event *other) {
+    return one == other || (pg_events_are_aliases(one, other) && pg_events_are_alike(one, other) &&
+                            strcmp(strchrnul(pg_without_prefix(one->name), ':'),
+                                   strchrnul(pg_without_prefix(other->name), ':')) == 0);
+}

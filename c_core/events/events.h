@@ -55,6 +55,8 @@ static inline bool pg_events_are_alike(const pg_event *one, const pg_event *othe
 }
 /* Whether two native events are the kernel's same event, in whatever domains. */
 bool pg_events_are_aliases(const pg_event *one, const pg_event *other);
+/* Whether they are one event, or aliases with the same qualifiers and kind. */
+bool pg_events_count_the_same(const pg_event *one, const pg_event *other);
 /* The event with exactly this name, or NULL. */
 const pg_event *pg_event_named(const char *name);
 /* The same, for a tracepoint that libpapi does not know. On failure `why` is an errno. */

@@ -106,6 +106,28 @@ typedef struct papigen_event_group {
     size_t reasons_count;
 } papigen_event_group;
 
+/* The events that a user's list stands for on this machine. */
+typedef struct papigen_event_choice {
+    /* Their names, as PAPI spells them. */
+    const char *const *events;
+    size_t events_count;
+    /* What to call each in output: its name= term, or else as it was typed. */
+    const char *const *labels;
+    size_t labels_count;
+    /* The metrics of the list's groups that these events allow. */
+    const char *const *metrics;
+    size_t metrics_count;
+    /* A formula for each of these. */
+    const char *const *formulas;
+    size_t formulas_count;
+    /* The events and metrics that cannot be counted. */
+    const char *const *left_out;
+    size_t left_out_count;
+    /* A reason for each of these. */
+    const char *const *reasons;
+    size_t reasons_count;
+} papigen_event_choice;
+
 /* What libpapi knows about an event. */
 typedef struct papigen_event_info {
     /* Its code, which for a native event holds in this process only. */
@@ -187,22 +209,6 @@ typedef struct papigen_profile_entry {
     /* Their part of all the event's samples, from 0 to 1. */
     double share;
 } papigen_profile_entry;
-
-/* A function under one chain of callers. */
-typedef struct papigen_profile_call {
-    /* The event's name. */
-    const char *event;
-    /* How many events one sample stands for. */
-    int64_t period;
-    /* Its caller's place in the list, which is an earlier one, or -1. */
-    int caller;
-    /* The module's path, or empty. */
-    const char *module;
-    /* The function's name, or in brackets what is known of it. */
-    const char *function;
-    /* The samples in the function itself. */
-    int64_t samples;
-} papigen_profile_call;
 
 /* An event, or a metric over one, that a recorder was asked for and left out. */
 typedef struct papigen_skipped_event {
@@ -564,12 +570,7 @@ PAPIGEN_API int papigen_get_cmp_granularity(int component, int *granularity, pap
 PAPIGEN_API int papigen_events(const char *pattern, bool all, papigen_event_summary **events,
                                size_t *events_count, papigen_error *error);
 
-/* Gives what the events command prints, as a table or as JSON, and a remark if no event is in
- * it. Release *text and *remark with papigen_free. */
-PAPIGEN_API int papigen_events_listing(const char *pattern, bool all, bool as_json, char **text,
-                                       char **remark, papigen_error *error);
-
-/* Lists the built-in groups and the user's own. A recorder takes one as the event @NAME. Release
+/* Lists the built-in groups and the user's own. In a list of events, one is @NAME. Release
  * *groups with papigen_free. */
 PAPIGEN_API int papigen_list_groups(papigen_event_group **groups, size_t *groups_count,
                                     papigen_error *error);
@@ -578,6 +579,14 @@ PAPIGEN_API int papigen_list_groups(papigen_event_group **groups, size_t *groups
  * with papigen_free. */
 PAPIGEN_API int papigen_find_group(const char *name, papigen_event_group **group,
                                    papigen_error *error);
+
+/* Turns lists such as "cycles,@os" into events, as sets and recorders do. With none it gives
+ * those in PAPI_EVENTS, or else the default events. With skip_unavailable, a named event that
+ * cannot be counted is left out and is no error. With in_one_set, they must fit one event set
+ * together. Release *choice with papigen_free. */
+PAPIGEN_API int papigen_choose_events(const char *const *events, size_t events_count,
+                                      bool skip_unavailable, bool in_one_set,
+                                      papigen_event_choice **choice, papigen_error *error);
 
 /* Names a few events that really count here: hardware events if any do, else software events.
  * Release *names with papigen_free. */
@@ -644,7 +653,8 @@ PAPIGEN_API int papigen_add_event(papigen_set set, const char *event, papigen_er
 /* Adds an event by name. */
 PAPIGEN_API int papigen_add_named_event(papigen_set set, const char *event, papigen_error *error);
 
-/* Adds all of the events, or none and fails naming the one that cannot be counted. */
+/* Adds all of the events, or none and fails naming the one that cannot be counted. Each may be a
+ * list with commas, or a group such as @os. */
 PAPIGEN_API int papigen_add_events(papigen_set set, const char *const *events, size_t events_count,
                                    papigen_error *error);
 
@@ -715,14 +725,6 @@ PAPIGEN_API int papigen_read_floats(papigen_set set, double **values, size_t *va
 PAPIGEN_API int papigen_stop_floats(papigen_set set, double **values, size_t *values_count,
                                     papigen_error *error);
 
-/* Notes the CPU time so far. It comes just before a start, on the same thread. */
-PAPIGEN_API int papigen_begin_measure(papigen_set set, papigen_error *error);
-
-/* Gives, just after the stop, lines that tell what the counts leave out. The cure is the
- * caller's name for measuring a process. Release *coverage with papigen_free. */
-PAPIGEN_API int papigen_end_measure(papigen_set set, const char *cure, char **coverage,
-                                    papigen_error *error);
-
 /* Restricts the set to one component's events. */
 PAPIGEN_API int papigen_assign_eventset_component(papigen_set set, int component,
                                                   papigen_error *error);
@@ -743,9 +745,6 @@ PAPIGEN_API int papigen_attach(papigen_set set, int64_t thread, papigen_error *e
 /* Makes the set count every thread of a process and of its descendants, those that exist and
  * those that start later. 0 is this process. Any thread may then start, read and stop the set. */
 PAPIGEN_API int papigen_attach_process(papigen_set set, int64_t pid, papigen_error *error);
-
-/* Attaches to a process that has yet to call exec, and counts it from that call on. */
-PAPIGEN_API int papigen_attach_command(papigen_set set, int64_t pid, papigen_error *error);
 
 /* Gives the ID of the process that the set is attached to, or 0. */
 PAPIGEN_API int papigen_get_process(papigen_set set, int64_t *pid, papigen_error *error);
@@ -848,7 +847,8 @@ PAPIGEN_API int papigen_profiler_create(int bucket_bytes, papigen_profiler *prof
  * twice. */
 PAPIGEN_API int papigen_profiler_close(papigen_profiler profiler, papigen_error *error);
 
-/* Adds an event, to be sampled once in every period. A period of 0 picks one that suits it. */
+/* Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+ * that suits each. */
 PAPIGEN_API int papigen_profiler_add_event(papigen_profiler profiler, const char *event,
                                            int64_t period, int flags, papigen_error *error);
 
@@ -857,11 +857,8 @@ PAPIGEN_API int papigen_profiler_add_event(papigen_profiler profiler, const char
 PAPIGEN_API int papigen_profiler_attach_process(papigen_profiler profiler, int64_t pid,
                                                 papigen_error *error);
 
-/* The same for a child that is held before its exec, which is sampled from that on. */
-PAPIGEN_API int papigen_profiler_attach_command(papigen_profiler profiler, int64_t pid,
-                                                papigen_error *error);
-
-/* Starts sampling the calling thread, or the attached process. */
+/* Starts sampling the calling thread, or the attached process. With no event it samples the task
+ * clock. */
 PAPIGEN_API int papigen_profiler_start(papigen_profiler profiler, papigen_error *error);
 
 /* Stops sampling the calling thread or the attached process, and keeps the samples. */
@@ -885,10 +882,6 @@ PAPIGEN_API int papigen_profiler_functions(papigen_profiler profiler,
  * papigen_free. */
 PAPIGEN_API int papigen_profiler_lines(papigen_profiler profiler, papigen_profile_entry **entries,
                                        size_t *entries_count, papigen_error *error);
-
-/* Gives the samples by event and chain of functions. Release *calls with papigen_free. */
-PAPIGEN_API int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call **calls,
-                                           size_t *calls_count, papigen_error *error);
 
 /* Explains why samples, callers, names or lines are missing from the results, where that can be
  * cured. Release *warnings with papigen_free. */
@@ -930,10 +923,6 @@ PAPIGEN_API int papigen_recorder_new_process(const char *const *events, size_t e
                                              bool skip_unavailable, bool multiplex,
                                              papigen_recorder *recorder, papigen_error *error);
 
-/* Tells whether the recorder is open and has process scope. */
-PAPIGEN_API int papigen_recorder_counts_process(papigen_recorder recorder, bool *counts_process,
-                                                papigen_error *error);
-
 /* Releases the recorder and all that it recorded. It is safe from any thread, and twice. */
 PAPIGEN_API int papigen_recorder_close(papigen_recorder recorder, papigen_error *error);
 
@@ -963,31 +952,6 @@ PAPIGEN_API int papigen_recorder_define_metric(papigen_recorder recorder, const 
 /* Adds to a work count of the caller's innermost open region, and of no region around it. */
 PAPIGEN_API int papigen_recorder_add(papigen_recorder recorder, const char *name, int64_t amount,
                                      papigen_error *error);
-
-/* Adds work to a region that counts the process, for a goroutine or virtual thread. */
-PAPIGEN_API int papigen_recorder_add_for(papigen_recorder recorder, int64_t caller,
-                                         const char *name, int64_t amount, papigen_error *error);
-
-/* Begins a region that counts the process under another, for a goroutine or virtual thread. */
-PAPIGEN_API int papigen_recorder_begin_under_for(papigen_recorder recorder, int64_t caller,
-                                                 const char *const *parent, size_t parent_count,
-                                                 const char *name, papigen_error *error);
-
-/* Begins a region that counts the process, for a goroutine or virtual thread with that ID. */
-PAPIGEN_API int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller,
-                                           const char *name, papigen_error *error);
-
-/* Ends a region that counts the process, for a goroutine or virtual thread with that ID. */
-PAPIGEN_API int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller,
-                                         const char *name, papigen_error *error);
-
-/* Ends a region without counting a call, for a coroutine that will begin it again. */
-PAPIGEN_API int papigen_recorder_pause(papigen_recorder recorder, const char *name,
-                                       papigen_error *error);
-
-/* Ends a region, leaves this call out and marks the region as partial. */
-PAPIGEN_API int papigen_recorder_abandon(papigen_recorder recorder, const char *name,
-                                         papigen_error *error);
 
 /* Forgets the calls that have ended. A call that is open is counted whole when it ends. */
 PAPIGEN_API int papigen_recorder_reset(papigen_recorder recorder, papigen_error *error);
@@ -1081,77 +1045,6 @@ PAPIGEN_API int papigen_report_json(papigen_report report, char **text, papigen_
  * papigen_free. */
 PAPIGEN_API int papigen_report_write(papigen_report report, const char *path, char **written,
                                      papigen_error *error);
-
-/* Creates an empty report. */
-PAPIGEN_API int papigen_report_new(const char *const *events, size_t events_count,
-                                   papigen_report *report, papigen_error *error);
-
-/* Notes a recording that the report holds, and how many ranks its launcher started, or 0. */
-PAPIGEN_API int papigen_report_add_source(papigen_report report, const char *source,
-                                          int launched_ranks, bool multiplexed,
-                                          papigen_error *error);
-
-/* Makes the report a recording of this process's own. Gives the process's MPI rank. */
-PAPIGEN_API int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank,
-                                     papigen_error *error);
-
-/* Says what the report's counts cover. */
-PAPIGEN_API int papigen_report_cover(papigen_report report, bool counts_processes,
-                                     const char *const *coverage, size_t coverage_count,
-                                     papigen_error *error);
-
-/* Gives the next event its kind and unit, and for a formula its postfix text and number of
- * terms. */
-PAPIGEN_API int papigen_report_describe(papigen_report report, const char *kind, const char *unit,
-                                        const char *formula, int term_count, papigen_error *error);
-
-/* Adds a work count, before any row. */
-PAPIGEN_API int papigen_report_define_work(papigen_report report, const char *name,
-                                           papigen_error *error);
-
-/* Adds a metric. */
-PAPIGEN_API int papigen_report_define_metric(papigen_report report, const char *name,
-                                             const char *formula, papigen_error *error);
-
-/* Gives the report's own name for a figure or a ratio in any spelling, or nothing. Release
- * *column with papigen_free. */
-PAPIGEN_API int papigen_report_column_named(papigen_report report, const char *name, char **column,
-                                            papigen_error *error);
-
-/* Gives a report with one region for each name that different threads have at different paths. */
-PAPIGEN_API int papigen_report_by_name(papigen_report report, papigen_report *named,
-                                       papigen_error *error);
-
-/* Notes the process that made the rows which follow. */
-PAPIGEN_API int papigen_report_add_recording(papigen_report report, int64_t process,
-                                             const char *host, const char *command,
-                                             const char *start, const char *job,
-                                             papigen_error *error);
-
-/* Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work. */
-PAPIGEN_API int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
-                                       const char *const *region, size_t region_count,
-                                       const int64_t *figures, size_t figures_count,
-                                       bool is_partial, papigen_error *error);
-
-/* Notes an event that was left out. */
-PAPIGEN_API int papigen_report_add_skipped(papigen_report report, const char *name,
-                                           const char *reason, papigen_error *error);
-
-/* Adds a warning. */
-PAPIGEN_API int papigen_report_add_warning(papigen_report report, const char *warning,
-                                           papigen_error *error);
-
-/* Gives the lines that stand under the table. Release *text with papigen_free. */
-PAPIGEN_API int papigen_report_notes(papigen_report report, char **text, papigen_error *error);
-
-/* Writes a page as the report's own forms are written, and gives its path. Release *written with
- * papigen_free. */
-PAPIGEN_API int papigen_report_write_page(papigen_report report, const char *path, const char *page,
-                                          char **written, papigen_error *error);
-
-/* Writes a page whole or not at all, at just that path. */
-PAPIGEN_API int papigen_write_page(const char *path, const char *page, papigen_error *error);
 
 /* Describes the running executable. Release *result with papigen_free. */
 PAPIGEN_API int papigen_get_executable_info(papigen_program_info **result, papigen_error *error);

@@ -47,7 +47,7 @@ void pg_report_free_facts(pg_report *report) {
         free(report->columns[i].formula);
     }
     for (size_t i = 0; i < report->recording_count; i++) {
-        pg_free_texts(&report->recordings[i].texts);
+        pg_texts_free(&report->recordings[i].texts);
     }
     free(report->recordings);
     for (size_t i = 0; i < report->ratio_count; i++) {

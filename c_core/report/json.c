@@ -164,8 +164,7 @@ static void add_skipped(pg_text *out, const pg_report *report) {
 }
 
 void pg_report_json(const pg_report *report, pg_text *out) {
-    /* A reader of format 1 would add up every event. */
-    pg_text_printf(out, "{\"format\": %d,\n", report->has_kinds ? 2 : 1);
+    pg_text_add(out, "{\"format\": 2,\n");
     add_list(out, "events", &report->events);
     add_columns(out, report);
     add_metrics(out, report);

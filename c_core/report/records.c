@@ -7,20 +7,6 @@ static const char *copy_text(void *root, const char *text) {
     return pg_result_text(root, text, strlen(text));
 }
 
-static int give_texts(const char *const *texts, size_t count, const char ***result,
-                      size_t *result_count, const char *call, papigen_error *error) {
-    const char **copies = pg_result_new(count, sizeof *copies);
-    for (size_t i = 0; copies && i < count; i++) {
-        copies[i] = copy_text(copies, texts[i]);
-    }
-    int status = pg_result_check(copies, call, error);
-    if (status == 0) {
-        *result = copies;
-        *result_count = count;
-    }
-    return status;
-}
-
 /* `member` is the offset of a pg_texts. */
 static int give_member(papigen_report report, size_t member, const char ***texts, size_t *count,
                        const char *call, papigen_error *error) {
@@ -28,7 +14,7 @@ static int give_member(papigen_report report, size_t member, const char ***texts
     const pg_report *found = pg_report_use(report, texts ? count : NULL, &status, call, error);
     if (found) {
         const pg_texts *own = (const pg_texts *)((const char *)found + member);
-        status = give_texts((const char *const *)own->items, own->count, texts, count, call, error);
+        status = pg_texts_result(own, texts, count, call, error);
         pg_leave();
     }
     return status;
@@ -79,7 +65,8 @@ static int give_columns(papigen_report report, bool are_units, const char ***tex
             const pg_column *column = &found->columns[i];
             each[i] = !are_units ? pg_kind_name(column->kind) : column->unit ? column->unit : "";
         }
-        status = give_texts(each, found->events.count, texts, count, call, error);
+        status = pg_texts_result(&(pg_texts){(char **)each, found->events.count}, texts, count,
+                                 call, error);
         pg_leave();
     }
     return status;
@@ -104,7 +91,8 @@ static int give_ratios(papigen_report report, bool are_formulas, const char ***t
         for (size_t i = 0; i < found->ratio_count; i++) {
             each[i] = are_formulas ? found->ratios[i].text : found->ratios[i].name;
         }
-        status = give_texts(each, found->ratio_count, texts, count, call, error);
+        status = pg_texts_result(&(pg_texts){(char **)each, found->ratio_count}, texts, count, call,
+                                 error);
         pg_leave();
     }
     return status;

@@ -8,24 +8,17 @@
 
 static pg_handles reports;
 
-void pg_free_texts(pg_texts *texts) {
-    for (size_t i = 0; i < texts->count; i++) {
-        free(texts->items[i]);
-    }
-    free(texts->items);
-}
-
 void pg_report_free(pg_report *report) {
     if (!report) {
         return;
     }
-    pg_free_texts(&report->events);
-    pg_free_texts(&report->work);
-    pg_free_texts(&report->sources);
-    pg_free_texts(&report->warnings);
-    pg_free_texts(&report->coverage);
-    pg_free_texts(&report->skipped_events);
-    pg_free_texts(&report->skipped_reasons);
+    pg_texts_free(&report->events);
+    pg_texts_free(&report->work);
+    pg_texts_free(&report->sources);
+    pg_texts_free(&report->warnings);
+    pg_texts_free(&report->coverage);
+    pg_texts_free(&report->skipped_events);
+    pg_texts_free(&report->skipped_reasons);
     for (size_t i = 0; i < report->row_count; i++) {
         free(report->rows[i]);
     }
@@ -46,24 +39,8 @@ pg_report *pg_report_new(const char *const *events, size_t count) {
     return report;
 }
 
-/* Texts become UTF-8 as they enter, so that a report is the same in every language and form. */
-static pg_text as_utf8(const char *text) {
-    pg_text copy = {0};
-    pg_text_add(&copy, "");
-    pg_text_utf8(&copy, text);
-    return copy;
-}
-
 void pg_report_note(pg_report *report, pg_texts *texts, const char *text) {
-    pg_text copy = as_utf8(text);
-    char **items = copy.failed ? NULL : realloc(texts->items, (texts->count + 1) * sizeof *items);
-    if (!items) {
-        report->failed = true;
-        pg_text_free(&copy);
-        return;
-    }
-    texts->items = items;
-    items[texts->count++] = copy.bytes;
+    report->failed |= !pg_texts_add(texts, text);
 }
 
 pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *name) {
@@ -71,7 +48,9 @@ pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *na
     if (region || !parent) {
         return region;
     }
-    pg_text valid = as_utf8(name);
+    pg_text valid = {0};
+    pg_text_add(&valid, "");
+    pg_text_utf8(&valid, name);
     if (!valid.failed && !(region = pg_tree_find(&report->regions, parent, valid.bytes))) {
         size_t figures = pg_all_figures(report);
         size_t size = sizeof(pg_total) + figures * (sizeof(pg_figure_total) + sizeof(int64_t));

@@ -17,11 +17,6 @@ enum { PG_MAX_RATIOS = PG_BUILT_IN_RATIOS + PG_MAX_METRICS };
 
 typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;
 
-typedef struct pg_texts {
-    char **items;
-    size_t count;
-} pg_texts;
-
 typedef struct pg_figure_total {
     int64_t in_rank; /* the sum so far for the rank that is being added up */
     int64_t most_in_rank, rows_in_rank;
@@ -112,7 +107,6 @@ void pg_report_add_recording(pg_report *report, int64_t process,
                              const char *const texts[PG_RECORDING_TEXTS]);
 void pg_report_free(pg_report *report);
 void pg_report_free_facts(pg_report *report);
-void pg_free_texts(pg_texts *texts);
 /* Finds or adds a region. Gives NULL when out of memory, or when given NULL. */
 pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *name);
 /* Gives false if the region's sums could overflow. */
@@ -150,9 +144,8 @@ const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);
 
 /* spellings.c */
-/* The place among the texts, whatever the case, or else their count. */
-size_t pg_texts_find(const pg_texts *texts, const char *text);
-/* Likewise among events, with or without perf:: or PAPI_ in front, and then in any spelling. */
+/* The event's place in the list, or else the list's count. The first ignores case, and perf:: or
+ * PAPI_ in front. The second takes any spelling. */
 size_t pg_events_find_plainly(const pg_texts *events, const char *text);
 size_t pg_events_find(const pg_texts *events, const char *text);
 

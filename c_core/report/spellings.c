@@ -6,14 +6,6 @@
 
 #include <string.h>
 
-size_t pg_texts_find(const pg_texts *texts, const char *text) {
-    size_t index = 0;
-    while (index < texts->count && strcasecmp(texts->items[index], text) != 0) {
-        index++;
-    }
-    return index;
-}
-
 static bool is_short_for(const char *name, const char *text) {
     static const char *const prefixes[] = {"perf::", "PAPI_"};
     bool is_short = false;
@@ -26,10 +18,7 @@ static bool is_short_for(const char *name, const char *text) {
 
 static bool is_alias(const char *name, const pg_event *event) {
     const pg_event *own = NULL;
-    const char *qualifiers = strchrnul(pg_without_prefix(name), ':');
-    return pg_event_find(name, &own, "", NULL) == 0 && pg_events_are_aliases(own, event) &&
-           pg_events_are_alike(own, event) &&
-           strcmp(qualifiers, strchrnul(pg_without_prefix(event->name), ':')) == 0;
+    return pg_event_find(name, &own, "", NULL) == 0 && pg_events_count_the_same(own, event);
 }
 
 size_t pg_events_find_plainly(const pg_texts *events, const char *text) {

@@ -5,6 +5,7 @@
 #include "base/handles.h"
 #include "libpapi/session.h"
 #include "profile/rewriting.h"
+#include "selection/choice.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -169,35 +170,64 @@ int papigen_profiler_close(papigen_profiler profiler, papigen_error *error) {
     return PAPI_OK;
 }
 
-static int add_event(papigen_profiler handle, const char *event, int64_t period, int flags,
-                     const char *call, papigen_error *error) {
-    profiler_state *profiler = NULL;
-    int status = find_idle(handle, &profiler, call, error);
-    if (status != PAPI_OK) {
-        return status;
-    }
+/* The set-up that an event would join, and how it would be sampled. */
+typedef struct addition {
+    pg_sampling_setup *setup;
+    int64_t period;
+    int flags;
+} addition;
+
+static int add_to_setup(const pg_choice *so_far, const pg_event *event, bool is_optional,
+                        const void *context, const char *call, papigen_error *error) {
+    (void)so_far, (void)is_optional;
+    const addition *to = context;
+    return pg_sampling_add(to->setup, event, to->period, to->flags, call, error);
+}
+
+static int add_events(profiler_state *profiler, const char *list, int64_t period, int flags,
+                      const char *call, papigen_error *error) {
     pg_sampling_setup setup = profiler->setup;
-    const pg_sampled_event *added = &setup.events[setup.count];
+    const pg_choice_rules rules = {.check = add_to_setup,
+                                   .context = &(addition){&setup, period, flags}};
+    pg_choice choice = {0};
+    int status = pg_choose(&choice, &list, 1, &rules, call, error);
+    if (status == PAPI_OK && choice.count == 0) {
+        status = pg_fail(error, PAPI_ENOSUPP, call, "Sample perf::TASK-CLOCK.",
+                         "nothing in %s can be sampled", pg_show(list).text);
+    }
     pg_profile *profiles[] = {&profiler->merged, &profiler->samples.profile};
-    status = pg_sampling_add(&setup, event, period, flags, call, error);
-    for (size_t i = 0; status == PAPI_OK && i < 2; i++) {
-        pg_id series = 0;
-        profiles[i]->is_full = profiles[i]->has_failed = false;
-        status =
-            pg_profile_series(profiles[i], added->event->name, added->period, &series, call, error);
+    for (size_t event = profiler->setup.count; event < setup.count; event++) {
+        for (size_t i = 0; status == PAPI_OK && i < 2; i++) {
+            pg_id series = 0;
+            profiles[i]->is_full = profiles[i]->has_failed = false;
+            status = pg_profile_series(profiles[i], setup.events[event].event->name,
+                                       setup.events[event].period, &series, call, error);
+        }
+    }
+    for (size_t i = 0; status == PAPI_OK && i < choice.left_out.count; i++) {
+        pg_profile_warn(&profiler->merged, "Left out %s: %s", choice.left_out.items[i],
+                        choice.reasons.items[i]);
     }
     if (status == PAPI_OK) {
         drop_samplers(is_of_profiler, profiler);
         profiler->setup = setup;
     }
+    pg_choice_free(&choice);
     return status;
+}
+
+static int add_to_idle(papigen_profiler handle, const char *list, int64_t period, int flags,
+                       const char *call, papigen_error *error) {
+    profiler_state *profiler = NULL;
+    int status = find_idle(handle, &profiler, call, error);
+    return status ? status : add_events(profiler, list, period, flags, call, error);
 }
 
 int papigen_profiler_add_event(papigen_profiler profiler, const char *event, int64_t period,
                                int flags, papigen_error *error) {
     const char *call = "profiler_add_event";
     PG_REQUIRE(event);
-    PG_RETURN_ENTERED(add_event(profiler, event, period, flags, call, error));
+    PG_RETURN_ENTERED(add_to_idle(profiler, event, period, flags, call, error));
 }
 
 static int attach(papigen_profiler handle, int64_t process, bool waits_for_exec,
@@ -229,9 +259,11 @@ int papigen_profiler_attach_command(papigen_profiler profiler, int64_t pid, papi
 }
 
 static int start(profiler_state *profiler, const char *call, papigen_error *error) {
-    if (profiler->setup.count == 0) {
-        return pg_fail(error, PAPI_EINVAL, call, "Add an event first.",
-                       "the profiler has no events");
+    int status = profiler->setup.count > 0
+                     ? PAPI_OK
+                     : add_events(profiler, "perf::TASK-CLOCK", 0, 0, call, error);
+    if (status != PAPI_OK) {
+        return status;
     }
     sampler *own = sampler_for(profiler);
     if (own && own->stream.is_running) {
@@ -252,7 +284,7 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
     if (problem && drop_samplers(is_idle_besides, own)) {
         problem = pg_stream_start(&own->stream);
     }
-    int status = problem ? pg_stream_fail(&own->stream, problem, call, error) : PAPI_OK;
+    status = problem ? pg_stream_fail(&own->stream, problem, call, error) : PAPI_OK;
     if (problem) {
         drop_samplers(is_this_one, own);
     }

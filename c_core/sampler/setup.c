@@ -6,7 +6,6 @@
 #include "sampler/setup.h"
 
 #include "counting/counters.h"
-#include "events/names.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -194,11 +193,9 @@ static int try_sampling(const pg_sampled_event *sampled, const char *call, papig
     return PAPI_OK;
 }
 
-int pg_sampling_add(pg_sampling_setup *setup, const char *name, int64_t period, int flags,
+int pg_sampling_add(pg_sampling_setup *setup, const pg_event *event, int64_t period, int flags,
                     const char *call, papigen_error *error) {
-    const pg_event *event = NULL;
     int status = check_flags(flags, call, error);
-    status = status ? status : pg_event_find(name, &event, call, error);
     status = status ? status : check_event(event, call, error);
     if (status != PAPI_OK) {
         return status;

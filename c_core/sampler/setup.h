@@ -28,7 +28,7 @@ int pg_sampling_init(pg_sampling_setup *setup, int bucket_bytes, const char *cal
                      papigen_error *error);
 
 /* Under the lock. Adds an event, or refuses it with the reason and changes nothing. */
-int pg_sampling_add(pg_sampling_setup *setup, const char *event, int64_t period, int flags,
+int pg_sampling_add(pg_sampling_setup *setup, const pg_event *event, int64_t period, int flags,
                     const char *call, papigen_error *error);
 
 /* For an event that the kernel counts, and refuses to sample with this errno. */

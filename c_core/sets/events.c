@@ -3,15 +3,22 @@
 #include "sets/set.h"
 
 #include "events/names.h"
+#include "selection/choice.h"
 
 #include <string.h>
 
-static int add(pg_plan *plan, const pg_event **events, const pg_edit *edit, papigen_error *error) {
-    int status = PAPI_OK;
-    for (size_t i = 0; i < edit->name_count && status == PAPI_OK; i++) {
-        status = pg_event_find(edit->names[i], &events[plan->count++], edit->call, error);
+static int add_one(pg_plan *plan, const pg_event **events, const pg_edit *edit,
+                   papigen_error *error) {
+    return pg_event_find(edit->names[0], &events[plan->count++], edit->call, error);
+}
+
+static int add_chosen(pg_plan *plan, const pg_event **events, const pg_edit *edit,
+                      papigen_error *error) {
+    (void)error;
+    for (size_t i = 0; i < edit->more_events; i++) {
+        events[plan->count++] = edit->chosen[i];
     }
-    return status;
+    return PAPI_OK;
 }
 
 static int take_out(pg_plan *plan, const pg_event **events, const pg_edit *edit,
@@ -39,13 +46,38 @@ static int take_out(pg_plan *plan, const pg_event **events, const pg_edit *edit,
     return PAPI_OK;
 }
 
-static int add_all(papigen_set set, const char *const *events, size_t count, const char *call,
-                   papigen_error *error) {
-    if (count) {
-        PG_REQUIRE(events);
+/* Named events are tried once, all together, when the set takes them. */
+static int check_optional(const pg_choice *so_far, const pg_event *event, bool is_optional,
+                          const void *plan, const char *call, papigen_error *error) {
+    return is_optional ? pg_choice_try(so_far, event, plan, call, error) : PAPI_OK;
+}
+
+int pg_set_add_list(papigen_set handle, const char *const *texts, size_t count, const char *call,
+                    papigen_error *error) {
+    pg_set *set = NULL;
+    int status = pg_set_enter(handle, &set, call, error);
+    if (status != PAPI_OK) {
+        return status;
     }
-    pg_edit edit = {add, call, .names = events, .name_count = count, .more_events = count};
-    return pg_set_edit(set, &edit, error);
+    pg_choice choice = {0};
+    size_t present = set->plan.count;
+    for (size_t i = 0; status == PAPI_OK && i < present; i++) {
+        status =
+            pg_choice_add(&choice, set->plan.events[i], "") ? PAPI_OK : pg_fail_memory(error, call);
+    }
+    const pg_choice_rules rules = {.check = check_optional, .context = &set->plan};
+    status = status ? status : pg_choose(&choice, texts, count, &rules, call, error);
+    if (status == PAPI_OK && choice.count > present) {
+        pg_edit edit = {add_chosen, call, .chosen = choice.events + present,
+                        .more_events = choice.count - present};
+        status = pg_set_edit_held(set, &edit, error);
+    }
+    if (status == PAPI_OK) {
+        pg_choice_print_left_out(&choice, &set->left_out);
+    }
+    pg_choice_free(&choice);
+    pg_set_leave(handle);
+    return status;
 }
 
 static int remove_all(papigen_set set, const char *const *events, size_t count, const char *call,
@@ -63,8 +95,8 @@ int papigen_new_eventset(const char *const *events, size_t events_count, papigen
     PG_REQUIRE(set);
     papigen_set created = 0;
     int status = papigen_create_eventset(&created, error);
-    if (status == PAPI_OK) {
-        status = add_all(created, events, events_count, call, error);
+    if (status == PAPI_OK && events_count > 0) {
+        status = pg_set_add_list(created, events, events_count, call, error);
     }
     if (status == PAPI_OK) {
         *set = created;
@@ -75,16 +107,22 @@ int papigen_new_eventset(const char *const *events, size_t events_count, papigen
 }
 
 int papigen_add_event(papigen_set set, const char *event, papigen_error *error) {
-    return add_all(set, &event, 1, "add_event", error);
+    return pg_set_edit(set, &(pg_edit){add_one, "add_event", .names = &event, .more_events = 1},
+                       error);
 }
 
 int papigen_add_named_event(papigen_set set, const char *event, papigen_error *error) {
-    return add_all(set, &event, 1, "add_named_event", error);
+    return pg_set_edit(
+        set, &(pg_edit){add_one, "add_named_event", .names = &event, .more_events = 1}, error);
 }
 
 int papigen_add_events(papigen_set set, const char *const *events, size_t events_count,
                        papigen_error *error) {
-    return add_all(set, events, events_count, "add_events", error);
+    const char *call = "add_events";
+    /* An empty list adds nothing here, and does not stand for the default events. */
+    return events_count > 0
+               ? pg_set_add_list(set, events, events_count, call, error)
+               : pg_set_edit(set, &(pg_edit){.apply = add_chosen, .call = call}, error);
 }
 
 int papigen_remove_event(papigen_set set, const char *event, papigen_error *error) {

@@ -26,6 +26,7 @@ static void free_set(pg_set *set) {
         pg_counters_release(&set->counters);
         free((void *)set->plan.events);
         free(set->scratch);
+        pg_text_free(&set->left_out);
         free(set);
     }
 }
@@ -165,6 +166,9 @@ static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *er
     free(set->scratch);
     set->scratch = scratch;
     set->plan = *plan;
+    if (plan->count == 0) {
+        pg_text_free(&set->left_out);
+    }
     set->has_floats = false;
     for (size_t i = 0; i < plan->count; i++) {
         set->has_floats |= plan->events[i]->is_float;
@@ -172,7 +176,7 @@ static int adopt(pg_set *set, pg_plan *plan, const char *call, papigen_error *er
     return PAPI_OK;
 }
 
-static int edit_set(pg_set *set, const pg_edit *edit, papigen_error *error) {
+int pg_set_edit_held(pg_set *set, const pg_edit *edit, papigen_error *error) {
     if (set->counters.is_running) {
         return pg_fail(error, PAPI_EISRUN, edit->call, "Stop it first.", "the set is running");
     }
@@ -199,7 +203,7 @@ int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error) {
     pg_set *set = NULL;
     int status = pg_set_enter(handle, &set, edit->call, error);
     if (status == PAPI_OK) {
-        status = edit_set(set, edit, error);
+        status = pg_set_edit_held(set, edit, error);
         pg_set_leave(handle);
     }
     return status;

@@ -12,6 +12,24 @@ static bool counts_one_thread(const pg_plan *plan) {
            pg_component(pg_plan_component(plan))->is_cpu;
 }
 
+int papigen_new_measure(const char *const *events, size_t events_count, bool counts_process,
+                        papigen_set *set, papigen_error *error) {
+    const char *call = "measure";
+    PG_REQUIRE(set);
+    papigen_set created = 0;
+    int status = papigen_create_eventset(&created, error);
+    status = status ? status : pg_set_add_list(created, events, events_count, call, error);
+    if (status == PAPI_OK && counts_process) {
+        status = papigen_attach_process(created, 0, error);
+    }
+    if (status == PAPI_OK) {
+        *set = created;
+    } else {
+        papigen_close(created, NULL);
+    }
+    return status;
+}
+
 int papigen_begin_measure(papigen_set set, papigen_error *error) {
     pg_set *held = NULL;
     int status = pg_set_enter(set, &held, "measure", error);
@@ -43,6 +61,7 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
         pg_note_uncounted(&lines, own, family, cure);
     }
     pg_note_user_only(&lines, plan->events, plan->count, pg_plan_domain(plan));
+    pg_text_add(&lines, pg_text_string(&held->left_out));
     pg_set_leave(set);
     return pg_text_result(&lines, coverage, call, error);
 }
@@ -53,9 +72,14 @@ static int measure(bool is_process, papigen_work *work, void *argument, const ch
     PG_REQUIRE(work);
     PG_REQUIRE(values);
     papigen_set set = 0;
-    int status = papigen_new_eventset(events, count, &set, error);
-    if (status == PAPI_OK && is_process) {
-        status = papigen_attach_process(set, 0, error);
+    int chosen = 0;
+    int status = papigen_new_measure(events, count, is_process, &set, error);
+    status = status ? status : papigen_num_events(set, &chosen, error);
+    if (status == PAPI_OK && (size_t)chosen != count) {
+        status =
+            pg_fail(error, PAPI_EBUF, call,
+                    "Pass the list through papigen_choose_events, and measure its events.",
+                    "the list stands for %d events, and there are values for %zu", chosen, count);
     }
     if (status == PAPI_OK && coverage) {
         status = papigen_begin_measure(set, error);

@@ -3,6 +3,7 @@
 #define PG_SETS_SET_H
 
 #include "base/handles.h"
+#include "base/text.h"
 #include "counting/counters.h"
 #include "libpapi/session.h"
 
@@ -14,6 +15,7 @@ typedef struct pg_set {
     bool has_floats;
     bool lost_its_thread;
     int64_t thread_cpu_ns, family_cpu_ns; /* just before a measure */
+    pg_text left_out;                     /* a line for each event of a group that it lacks */
     int64_t *scratch;                     /* a value for each event */
 } pg_set;
 
@@ -30,10 +32,16 @@ typedef struct pg_edit {
     const char *const *names;
     size_t name_count;
     size_t more_events;
+    const pg_event *const *chosen; /* the events to add, where they have been found already */
 } pg_edit;
 
 /* Makes the change if the set is stopped and the result can be built, and otherwise none. */
 int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
+/* The same, between pg_set_enter and pg_set_leave. */
+int pg_set_edit_held(pg_set *set, const pg_edit *edit, papigen_error *error);
+/* Adds the events of users' lists, or with no list the default events. */
+int pg_set_add_list(papigen_set handle, const char *const *texts, size_t count, const char *call,
+                    papigen_error *error);
 
 /* With no lock, after a stop: releases the counters of a set that may not keep them. */
 void pg_set_close_idle(papigen_set handle);

@@ -139,6 +139,7 @@ class Record:
     fields: tuple[RecordField, ...]
     # The struct that it copies, or "".
     papi_name: str = ""
+    # Only internal operations give it.
     is_private: bool = False
 
 
@@ -223,8 +224,10 @@ class Operation:
     papi_name: str
     doc: str
     arguments: tuple[Argument, ...]
-    # For hand-written binding code only.
+    # Go, Java and Python hide it, and their hand-written code calls it.
     is_private: bool = False
+    # C hides it too: it is in no installed header, and libpapigen.so does not export it.
+    is_internal: bool = False
     # Brief, never blocks, and on the counting path: glue must add as little as it can.
     is_hot: bool = False
     # Fails only if PAPI itself cannot be loaded.

@@ -41,10 +41,11 @@ _USER_SECTIONS: Mapping[str, _Keys] = {
 _CORE_SECTIONS: Mapping[str, _Keys] = {
     "handles": {"doc": str, "c_name": str, "close": str, "sizer": str, "parameter": str},
     "translations": {"parameters": list, "bits": str, "fields": list},
-    "records": {"doc": str, "fields": list, "private": bool},
+    "records": {"doc": str, "fields": list, "internal": bool},
     "core": {
         **_CALL_KEYS,
-        "private": bool,
+        "wrapped": bool,
+        "internal": bool,
         "enumeration": bool,
         "binds_thread": str,
         "frees_thread": str,

@@ -68,8 +68,8 @@ class Records:
             fields.append(RecordField(spec.name, field_type, one_line(doc)))
         self.require(field.type for field in fields)
         doc = one_line(entry.text("doc"))
-        private = entry.flag("private")
-        return Record(entry.name, _c_name(entry.name), doc, tuple(fields), is_private=private)
+        internal = entry.flag("internal")
+        return Record(entry.name, _c_name(entry.name), doc, tuple(fields), is_private=internal)
 
     def _copied(self, name: str) -> Record:
         struct = self._structs[name]

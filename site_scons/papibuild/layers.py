@@ -13,6 +13,7 @@ LAYERS = [
     "libpapi",
     "events",
     "counting",
+    "selection",
     "sets",
     "system",
     "report",

@@ -137,12 +137,12 @@ static void the_cpu_modifiers_are_no_categories(void) {
 }
 
 static void look_around(void) {
-    char *text = NULL, *remark = NULL;
+    papigen_event_summary *events = NULL;
+    size_t count = 0;
     FAILS(papigen_query_event("page-falts", &error), PAPI_ENOEVNT, "Did you mean");
     FAILS(papigen_query_event("perf_count_hw_cache_l1d:reed", &error), PAPI_ENOEVNT, "reed");
-    OK(papigen_events_listing("*", true, false, &text, &remark, &error));
-    papigen_free(text);
-    papigen_free(remark);
+    OK(papigen_events("*", true, &events, &count, &error));
+    papigen_free(events);
     doctor();
 }
 

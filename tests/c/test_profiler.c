@@ -124,7 +124,13 @@ static void unsafe_flags_and_periods_are_refused(void) {
     FAILS(papigen_profiler_add_event(profiler, NULL, 0, 0, &error), PAPI_EINVAL, "event");
     FAILS(papigen_profiler_add_event(profiler, "perf::CS", 0, 0, &error), PAPI_ENOSUPP,
           "in the kernel");
-    FAILS(papigen_profiler_start(profiler, &error), PAPI_EINVAL, "no events");
+    /* Nothing was added, so it samples the task clock alone. */
+    char *text = NULL;
+    OK(papigen_profiler_start(profiler, &error));
+    OK(papigen_profiler_describe(profiler, &text, &error));
+    CONTAINS(text, CLOCK);
+    CHECK(!strstr(text, FAULTS));
+    papigen_free(text);
     OK(papigen_profiler_close(profiler, &error));
 }
 

@@ -3,7 +3,6 @@
 #include "recording.h"
 
 #include <dirent.h>
-#include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -37,56 +36,22 @@ static void names_stay_text(void) {
     CONTAINS(table, "  say \"hi\"\\\\x0a\n");
 }
 
-static papigen_report example(void) {
-    papigen_report report;
-    OK(papigen_report_new(NAMES("PAPI_TOT_INS", "PAPI_TOT_CYC"), &report, &error));
-    OK(papigen_report_add_row(report, 1, 7, NAMES("a", "b"), (int64_t[]){1, 1500, 3000, 2000}, 4,
-                              false, &error));
-    OK(papigen_report_add_row(report, 0, 9, NAMES("a", "b"), (int64_t[]){2, 2500000, 0, 0}, 4, true,
-                              &error));
-    return report;
-}
-
-static void the_forms_are_exact(void) {
-    papigen_report report = example();
-    char *text;
-    OK(papigen_report_csv(report, &text, &error));
-    SAME_TEXT(text, "rank,thread,region,name,depth,calls,wall_ns,\"PAPI_TOT_INS\",\"PAPI_TOT_CYC\","
-                    "ipc,partial,multiplexed\n"
-                    "0,9,\"a/b\",\"b\",2,2,2500000,0,0,,true,false\n"
-                    "1,7,\"a/b\",\"b\",2,1,1500,3000,2000,1.5,false,false\n");
-    papigen_free(text);
-    OK(papigen_report_table(report, &text, &error));
-    CONTAINS(text, "Totals\n"
-                   "threads  calls  wall ms  PAPI_TOT_INS  PAPI_TOT_CYC  ipc  region\n"
-                   "                                                          a\n"
-                   "      2      3    2.502         3,000         2,000  1.5    b (partial)\n");
-    CONTAINS(text, " mean   2      2    1.251         1,500         1,000    b (partial)\n");
-    papigen_free(text);
-
-    papigen_region_row *rows;
-    size_t count;
-    OK(papigen_report_rows(report, &rows, &count, &error));
-    CHECK(count == 2 && isnan(rows[0].ratios[0]) && rows[1].ratios[0] == 1.5);
-    papigen_free(rows);
-}
-
 static void a_count_is_found_by_any_spelling(void) {
-    papigen_report report = example();
+    papigen_recorder recorder = RECORDER(FAULTS);
+    OK(papigen_recorder_begin(recorder, "a", &error));
+    touch_in(recorder, "b", 2000);
+    OK(papigen_recorder_end(recorder, "a", &error));
+    papigen_report report;
+    OK(papigen_recorder_report(recorder, &report, &error));
     int64_t count;
-    OK(papigen_report_count(report, "tot_cyc", NAMES("a", "b"), &count, &error));
-    EQUAL(count, 2000);
-    FAILS(papigen_report_count(report, FAULTS, NAMES("a", "b"), &count, &error), PAPI_ENOEVNT,
-          FAULTS);
-    FAILS(papigen_report_count(report, "tot_cyc", NAMES("b"), &count, &error), PAPI_EINVAL,
-          "\"b\"");
-    FAILS(papigen_report_count(report, "tot_cyc", NULL, 0, &count, &error), PAPI_EINVAL, "region");
-    FAILS(papigen_report_add_row(report, 2, 1, NAMES("a", "b"), (int64_t[]){1, 1, INT64_MAX, 1}, 4,
-                                 false, &error),
-          PAPI_EINVAL, "64 bits");
+    OK(papigen_report_count(report, "faults", NAMES("a", "b"), &count, &error));
+    ABOUT(count, 2000);
+    FAILS(papigen_report_count(report, CLOCK, NAMES("a", "b"), &count, &error), PAPI_ENOEVNT,
+          CLOCK);
+    FAILS(papigen_report_count(report, FAULTS, NAMES("b"), &count, &error), PAPI_EINVAL, "\"b\"");
+    FAILS(papigen_report_count(report, FAULTS, NULL, 0, &count, &error), PAPI_EINVAL, "region");
     OK(papigen_report_close(report, &error));
-    FAILS(papigen_report_count(report, "tot_cyc", NAMES("a"), &count, &error), PAPI_EINVAL,
-          "closed");
+    FAILS(papigen_report_count(report, FAULTS, NAMES("a"), &count, &error), PAPI_EINVAL, "closed");
 }
 
 static char folder[] = "/tmp/papigen-report-XXXXXX";
@@ -123,7 +88,7 @@ static void check_written(papigen_report report, const char *path, const char *e
 static void the_extension_chooses_the_form(void) {
     papigen_report report = report_of_work();
     enter_new_folder();
-    check_written(report, "run.json", "run.json", "{\"format\": 1");
+    check_written(report, "run.json", "run.json", "{\"format\": 2");
     check_written(report, "run.CSV", "run.CSV", "rank,thread");
     check_written(report, "run-{rank}.txt", "run-0.txt", "Totals");
     FAILS(papigen_report_write(report, "run.html", NULL, &error), PAPI_EINVAL, "--html");
@@ -176,7 +141,7 @@ static void each_launcher_gives_a_rank_its_own_file(void) {
           "OMPI_COMM_WORLD_RANK");
 }
 
-MAIN(TEST(names_stay_text, PLAIN), TEST(the_forms_are_exact, PLAIN),
-     TEST(a_count_is_found_by_any_spelling, PLAIN), TEST(the_extension_chooses_the_form, PLAIN),
+MAIN(TEST(names_stay_text, PLAIN), TEST(a_count_is_found_by_any_spelling, PLAIN),
+     TEST(the_extension_chooses_the_form, PLAIN),
      TEST(a_failed_write_keeps_the_file_and_the_data, PLAIN),
      TEST(each_launcher_gives_a_rank_its_own_file, PLAIN))

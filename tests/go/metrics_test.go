@@ -47,6 +47,7 @@ func TestARecorderTakesAGroup(t *testing.T) {
 	defer report.Close()
 	equal(t, must(report.Events()), group.Events)
 	equal(t, must(report.Ratios()), group.Metrics)
+	equal(t, must(papi.ChooseEvents([]any{"@os"}, false, true)).Events, group.Events)
 	expect(t, len(group.Metrics) > 0 && len(must(papi.ListGroups())) >= 6, group)
 	fails(t, errorOf(papi.FindGroup("none")), papi.ENOEVNT)
 }

@@ -41,6 +41,30 @@ def test_measure_with_no_events_counts_the_defaults():
     assert max(counts.values()) > 0
 
 
+@pytest.mark.covers("choose_events", "_new_measure", "_split_events")
+def test_measures_and_sets_take_lists_and_groups(monkeypatch):
+    with papi.measure("@os") as counts:
+        touch_pages(1000)
+    group = papi.find_group("os")
+    assert tuple(counts) == group.events == papi.choose_events(["@os"], False, True).events
+    assert_faults(counts[FAULTS], 1000)
+    assert all(f"Left out {name}" in counts.coverage for name in group.left_out)
+    assert papi.EventSet("page-faults, task-clock").event_names() == (FAULTS, CLOCK)
+    assert papi._papi._split_events(["{a,b/name=c/}:u"]).items == ("a:u", "b:u")
+    monkeypatch.setenv("PAPI_EVENTS", "task-clock,page-faults")
+    with papi.measure() as counts:
+        pass
+    assert tuple(counts) == (CLOCK, FAULTS)
+
+
+def test_a_measure_names_what_its_group_left_out(tmp_path):
+    (tmp_path / "mine.group").write_text("format 1\nevent page-faults\nevent nonesuch\n")
+    with papi.measure(f"@{tmp_path}/mine.group") as counts:
+        pass
+    assert tuple(counts) == (FAULTS,)
+    assert "Left out nonesuch: " in str(counts)
+
+
 def test_counts_are_found_by_any_spelling():
     with papi.measure(" page-faults ", CLOCK) as counts:
         touch_pages(200)

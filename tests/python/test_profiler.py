@@ -263,3 +263,12 @@ def test_hardware_events_are_sampled_together():
     for entry in profiler.modules():
         counts[entry.event] += entry.samples * entry.period * bool(entry.module)
     assert all(0.35 < count / 1e9 < 0.65 + stolen for count in counts.values()), counts
+
+
+@pytest.mark.parametrize(("options", "period"), [({}, 1_000_000), ({"period": 500_000}, 500_000)])
+def test_with_no_event_it_samples_the_task_clock(options, period):
+    with papi.Profiler(**options) as profiler:
+        end = time.thread_time() + 0.05
+        while time.thread_time() < end:
+            sum(range(10_000))
+    assert {(each.event, each.period) for each in profiler.modules()} == {(CLOCK, period)}

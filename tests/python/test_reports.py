@@ -203,3 +203,34 @@ def test_the_mispredict_rate_is_of_conditional_branches_where_those_are_counted(
     path = tmp_path / "branches.json"
     path.write_text(json.dumps({"format": 1, "events": [*counts], "rows": [only]}))
     assert papi.Report.read(path).rows()[0].ratios == (0.25,)
+
+
+def test_the_forms_are_exact(tmp_path):
+    def read(*rows):
+        document = {"format": 1, "events": [INS, CYC], "rows": rows}
+        (tmp_path / "run.json").write_text(json.dumps(document))
+        return papi.Report.read(tmp_path / "run.json")
+
+    path = ["a", "b"]
+    rows = [
+        row(1, 7, 0, path, wall_ns=1500, counts={INS: 3000, CYC: 2000}),
+        row(0, 9, 0, path, calls=2, wall_ns=2_500_000, counts={INS: 0, CYC: 0}, partial=True),
+    ]
+    report = read(*rows)
+    assert report.csv() == (
+        'rank,thread,region,name,depth,calls,wall_ns,"PAPI_TOT_INS","PAPI_TOT_CYC",'
+        "ipc,partial,multiplexed\n"
+        '0,9,"a/b","b",2,2,2500000,0,0,,true,false\n'
+        '1,7,"a/b","b",2,1,1500,3000,2000,1.5,false,false\n'
+    )
+    assert (
+        "Totals\n"
+        "threads  calls  wall ms  PAPI_TOT_INS  PAPI_TOT_CYC  ipc  region\n"
+        "                                                          a\n"
+        "      2      3    2.502         3,000         2,000  1.5    b (partial)\n"
+    ) in report.table()
+    assert " mean   2      2    1.251         1,500         1,000    b (partial)\n" in str(report)
+    assert [str(each.ratios[0]) for each in report.rows()] == ["nan", "1.5"]
+    assert report.count("tot_cyc", ["a", "b"]) == 2000
+    with pytest.raises(papi.PapiError, match="64 bits"):
+        read(*rows, row(2, 1, 2**63 - 1, path, wall_ns=1))

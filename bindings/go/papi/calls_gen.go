@@ -395,6 +395,37 @@ static go_papigen_find_group_reply go_papigen_find_group(_GoString_ in_name) {
 
 typedef struct {
     papigen_error *error;
+    papigen_event_choice *out_choice;
+} go_papigen_choose_events_reply;
+
+static go_papigen_choose_events_reply go_papigen_choose_events(const char **in_events, size_t length_events, bool in_skip_unavailable, bool in_in_one_set) {
+    go_papigen_choose_events_reply reply = {0};
+    papigen_error error;
+    if (papigen_choose_events(in_events, length_events, in_skip_unavailable, in_in_one_set, &reply.out_choice, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    const char **out_items;
+    size_t length_items;
+    const char **out_labels;
+    size_t length_labels;
+} go_papigen_split_events_reply;
+
+static go_papigen_split_events_reply go_papigen_split_events(const char **in_lists, size_t length_lists) {
+    go_papigen_split_events_reply reply = {0};
+    papigen_error error;
+    if (papigen_split_events(in_lists, length_lists, &reply.out_items, &reply.length_items, &reply.out_labels, &reply.length_labels, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     const char **out_names;
     size_t length_names;
 } go_papigen_default_events_reply;
@@ -936,6 +967,20 @@ static go_papigen_stop_floats_reply go_papigen_stop_floats(uint64_t in_set) {
         go_unpin(1, in_set);
     }
     reply.spare_locks = go_spare_locks(0);
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    uint64_t out_set;
+} go_papigen_new_measure_reply;
+
+static go_papigen_new_measure_reply go_papigen_new_measure(const char **in_events, size_t length_events, bool in_counts_process) {
+    go_papigen_new_measure_reply reply = {0};
+    papigen_error error;
+    if (papigen_new_measure(in_events, length_events, in_counts_process, &reply.out_set, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
     return reply;
 }
 
@@ -3060,8 +3105,7 @@ func eventsListing(pattern string, all bool, asJson bool) (text string, remark s
 	return C.GoString(reply.out_text), C.GoString(reply.out_remark), nil
 }
 
-// ListGroups lists the built-in groups and the user's own. A recorder takes one as the event
-// @NAME.
+// ListGroups lists the built-in groups and the user's own. In a list of events, one is @NAME.
 func ListGroups() ([]EventGroup, error) {
 	reply := C.go_papigen_list_groups()
 	if reply.error != nil {
@@ -3084,6 +3128,43 @@ func FindGroup(name string) (EventGroup, error) {
 	}
 	defer release(reply.out_group)
 	return copyEventGroup(reply.out_group), nil
+}
+
+// ChooseEvents turns lists such as "cycles,@os" into events, as sets and recorders do. With
+// none it gives those in PAPI_EVENTS, or else the default events. With skip_unavailable, a
+// named event that cannot be counted is left out and is no error. With in_one_set, they must
+// fit one event set together.
+func ChooseEvents(events any, skipUnavailable bool, inOneSet bool) (EventChoice, error) {
+	args := arguments{call: "choose_events"}
+	c_events := args.events("events", events)
+	defer freeTexts(c_events)
+	if args.refusal != nil {
+		return EventChoice{}, args.refusal
+	}
+	reply := C.go_papigen_choose_events(first(c_events), C.size_t(len(c_events)), C.bool(skipUnavailable), C.bool(inOneSet))
+	if reply.error != nil {
+		return EventChoice{}, takeError(reply.error)
+	}
+	defer release(reply.out_choice)
+	return copyEventChoice(reply.out_choice), nil
+}
+
+// splitEvents gives the items of lists, and the value of each one's name= term or nothing.
+// `papi stat` reads their modifiers as perf does, before it looks them up.
+func splitEvents(lists []string) (items []string, labels []string, err error) {
+	args := arguments{call: "split_events"}
+	c_lists := args.texts("lists", lists)
+	defer freeTexts(c_lists)
+	if args.refusal != nil {
+		return nil, nil, args.refusal
+	}
+	reply := C.go_papigen_split_events(first(c_lists), C.size_t(len(c_lists)))
+	if reply.error != nil {
+		return nil, nil, takeError(reply.error)
+	}
+	defer release(reply.out_items)
+	defer release(reply.out_labels)
+	return copyList(reply.out_items, reply.length_items, copyText), copyList(reply.out_labels, reply.length_labels, copyText), nil
 }
 
 // DefaultEvents names a few events that really count here: hardware events if any do, else
@@ -3344,7 +3425,7 @@ func (set EventSet) AddNamedEvent(event any) error {
 }
 
 // AddEvents adds all of the events, or none and fails naming the one that cannot be counted.
-// It stands for PAPI_add_events.
+// Each may be a list with commas, or a group such as @os. It stands for PAPI_add_events.
 func (set EventSet) AddEvents(events ...any) error {
 	args := arguments{call: "add_events"}
 	c_events := args.events("events", events)
@@ -3558,6 +3639,22 @@ func (set EventSet) StopFloats() ([]float64, error) {
 	}
 	defer release(reply.out_values)
 	return copyNumbers[float64](reply.out_values, reply.length_values), nil
+}
+
+// newMeasure creates the set for a measure. With no events it has those in PAPI_EVENTS, or
+// else the defaults.
+func newMeasure(events any, countsProcess bool) (EventSet, error) {
+	args := arguments{call: "new_measure"}
+	c_events := args.events("events", events)
+	defer freeTexts(c_events)
+	if args.refusal != nil {
+		return EventSet{}, args.refusal
+	}
+	reply := C.go_papigen_new_measure(first(c_events), C.size_t(len(c_events)), C.bool(countsProcess))
+	if reply.error != nil {
+		return EventSet{}, takeError(reply.error)
+	}
+	return copyEventSet(&reply.out_set), nil
 }
 
 // beginMeasure notes the CPU time so far. It comes just before a start, on the same thread.
@@ -3990,8 +4087,8 @@ func (profiler Profiler) Close() error {
 	return nil
 }
 
-// AddEvent adds an event, to be sampled once in every period. A period of 0 picks one that
-// suits it.
+// AddEvent adds an event or a list of them, to be sampled once in every period. A period of 0
+// picks one that suits each.
 func (profiler Profiler) AddEvent(event any, period int64, flags ProfileFlag) error {
 	args := arguments{call: "add_event"}
 	c_event := args.event("event", event)
@@ -4025,8 +4122,9 @@ func (profiler Profiler) attachCommand(pid int64) error {
 	return nil
 }
 
-// Start starts sampling the calling thread, or the attached process. It holds the goroutine on
-// its OS thread until Close or Stop. With process scope it does not.
+// Start starts sampling the calling thread, or the attached process. With no event it samples
+// the task clock. It holds the goroutine on its OS thread until Close or Stop. With process
+// scope it does not.
 func (profiler Profiler) Start() error {
 	runtime.LockOSThread()
 	reply := C.go_papigen_profiler_start(profiler.handle)

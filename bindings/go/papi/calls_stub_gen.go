@@ -131,8 +131,7 @@ func eventsListing(pattern string, all bool, asJson bool) (text string, remark s
 	return "", "", unsupported("events_listing")
 }
 
-// ListGroups lists the built-in groups and the user's own. A recorder takes one as the event
-// @NAME.
+// ListGroups lists the built-in groups and the user's own. In a list of events, one is @NAME.
 func ListGroups() ([]EventGroup, error) {
 	return nil, unsupported("list_groups")
 }
@@ -140,6 +139,20 @@ func ListGroups() ([]EventGroup, error) {
 // FindGroup gives the group with that name or path, or fails if nothing in it counts here.
 func FindGroup(name string) (EventGroup, error) {
 	return EventGroup{}, unsupported("find_group")
+}
+
+// ChooseEvents turns lists such as "cycles,@os" into events, as sets and recorders do. With
+// none it gives those in PAPI_EVENTS, or else the default events. With skip_unavailable, a
+// named event that cannot be counted is left out and is no error. With in_one_set, they must
+// fit one event set together.
+func ChooseEvents(events any, skipUnavailable bool, inOneSet bool) (EventChoice, error) {
+	return EventChoice{}, unsupported("choose_events")
+}
+
+// splitEvents gives the items of lists, and the value of each one's name= term or nothing.
+// `papi stat` reads their modifiers as perf does, before it looks them up.
+func splitEvents(lists []string) (items []string, labels []string, err error) {
+	return nil, nil, unsupported("split_events")
 }
 
 // DefaultEvents names a few events that really count here: hardware events if any do, else
@@ -252,7 +265,7 @@ func (set EventSet) AddNamedEvent(event any) error {
 }
 
 // AddEvents adds all of the events, or none and fails naming the one that cannot be counted.
-// It stands for PAPI_add_events.
+// Each may be a list with commas, or a group such as @os. It stands for PAPI_add_events.
 func (set EventSet) AddEvents(events ...any) error {
 	return unsupported("add_events")
 }
@@ -350,6 +363,12 @@ func (set EventSet) ReadFloats() ([]float64, error) {
 // StopFloats stops a set that may have floating-point events, and gives the final values.
 func (set EventSet) StopFloats() ([]float64, error) {
 	return nil, unsupported("stop_floats")
+}
+
+// newMeasure creates the set for a measure. With no events it has those in PAPI_EVENTS, or
+// else the defaults.
+func newMeasure(events any, countsProcess bool) (EventSet, error) {
+	return EventSet{}, unsupported("new_measure")
 }
 
 // beginMeasure notes the CPU time so far. It comes just before a start, on the same thread.
@@ -561,8 +580,8 @@ func (profiler Profiler) Close() error {
 	return nil
 }
 
-// AddEvent adds an event, to be sampled once in every period. A period of 0 picks one that
-// suits it.
+// AddEvent adds an event or a list of them, to be sampled once in every period. A period of 0
+// picks one that suits each.
 func (profiler Profiler) AddEvent(event any, period int64, flags ProfileFlag) error {
 	return unsupported("add_event")
 }
@@ -579,8 +598,9 @@ func (profiler Profiler) attachCommand(pid int64) error {
 	return unsupported("attach_command")
 }
 
-// Start starts sampling the calling thread, or the attached process. It holds the goroutine on
-// its OS thread until Close or Stop. With process scope it does not.
+// Start starts sampling the calling thread, or the attached process. With no event it samples
+// the task clock. It holds the goroutine on its OS thread until Close or Stop. With process
+// scope it does not.
 func (profiler Profiler) Start() error {
 	return unsupported("start")
 }

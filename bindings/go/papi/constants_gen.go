@@ -4,7 +4,7 @@
 
 package papi
 
-// #include "papigen.h"
+// #include "base/generated/internal.h"
 import "C"
 
 // Event is a preset event: one name for the same measurement on every CPU that can make it.

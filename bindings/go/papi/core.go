@@ -15,6 +15,8 @@ import (
 	_ "papigen/c_core/recorder"
 	_ "papigen/c_core/report"
 	_ "papigen/c_core/sampler"
+	_ "papigen/c_core/selection"
+	_ "papigen/c_core/selection/generated"
 	_ "papigen/c_core/sets"
 	_ "papigen/c_core/system"
 	_ "papigen/c_core/system/generated"

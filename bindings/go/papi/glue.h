@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "papigen.h"
+#include "base/generated/internal.h"
 
 /* The error to return when malloc fails. It is never freed. */
 extern papigen_error go_out_of_memory;

@@ -4,7 +4,7 @@
 
 package papi
 
-// #include "papigen.h"
+// #include "base/generated/internal.h"
 import "C"
 
 // EventSet: events that are counted together, on the thread that starts them or for a whole
@@ -178,6 +178,32 @@ func copyEventGroup(from *C.papigen_event_group) (to EventGroup) {
 	to.Description = C.GoString(from.description)
 	to.Path = C.GoString(from.path)
 	to.Events = copyList(from.events, from.events_count, copyText)
+	to.Metrics = copyList(from.metrics, from.metrics_count, copyText)
+	to.Formulas = copyList(from.formulas, from.formulas_count, copyText)
+	to.LeftOut = copyList(from.left_out, from.left_out_count, copyText)
+	to.Reasons = copyList(from.reasons, from.reasons_count, copyText)
+	return to
+}
+
+// EventChoice is the events that a user's list stands for on this machine.
+type EventChoice struct {
+	// Events: their names, as PAPI spells them.
+	Events []string
+	// Labels: what to call each in output: its name= term, or else as it was typed.
+	Labels []string
+	// Metrics is the metrics of the list's groups that these events allow.
+	Metrics []string
+	// Formulas is a formula for each of these.
+	Formulas []string
+	// LeftOut is the events and metrics that cannot be counted.
+	LeftOut []string
+	// Reasons is a reason for each of these.
+	Reasons []string
+}
+
+func copyEventChoice(from *C.papigen_event_choice) (to EventChoice) {
+	to.Events = copyList(from.events, from.events_count, copyText)
+	to.Labels = copyList(from.labels, from.labels_count, copyText)
 	to.Metrics = copyList(from.metrics, from.metrics_count, copyText)
 	to.Formulas = copyList(from.formulas, from.formulas_count, copyText)
 	to.LeftOut = copyList(from.left_out, from.left_out_count, copyText)

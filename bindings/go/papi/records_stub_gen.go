@@ -104,6 +104,22 @@ type EventGroup struct {
 	Reasons []string
 }
 
+// EventChoice is the events that a user's list stands for on this machine.
+type EventChoice struct {
+	// Events: their names, as PAPI spells them.
+	Events []string
+	// Labels: what to call each in output: its name= term, or else as it was typed.
+	Labels []string
+	// Metrics is the metrics of the list's groups that these events allow.
+	Metrics []string
+	// Formulas is a formula for each of these.
+	Formulas []string
+	// LeftOut is the events and metrics that cannot be counted.
+	LeftOut []string
+	// Reasons is a reason for each of these.
+	Reasons []string
+}
+
 // EventInfo: what libpapi knows about an event.
 type EventInfo struct {
 	// EventCode: its code, which for a native event holds in this process only.

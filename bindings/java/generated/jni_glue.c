@@ -198,6 +198,33 @@ static void pack_event_group(pj_pack *pack, const papigen_event_group *from) {
     }
 }
 
+static void pack_event_choice(pj_pack *pack, const papigen_event_choice *from) {
+    pj_pack_integer(pack, (int64_t)from->events_count);
+    for (size_t i = 0; i < from->events_count; i++) {
+        pj_pack_text(pack, from->events[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->labels_count);
+    for (size_t i = 0; i < from->labels_count; i++) {
+        pj_pack_text(pack, from->labels[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->metrics_count);
+    for (size_t i = 0; i < from->metrics_count; i++) {
+        pj_pack_text(pack, from->metrics[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->formulas_count);
+    for (size_t i = 0; i < from->formulas_count; i++) {
+        pj_pack_text(pack, from->formulas[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->left_out_count);
+    for (size_t i = 0; i < from->left_out_count; i++) {
+        pj_pack_text(pack, from->left_out[i]);
+    }
+    pj_pack_integer(pack, (int64_t)from->reasons_count);
+    for (size_t i = 0; i < from->reasons_count; i++) {
+        pj_pack_text(pack, from->reasons[i]);
+    }
+}
+
 static void pack_event_info(pj_pack *pack, const papigen_event_info *from) {
     pj_pack_integer(pack, from->event_code);
     pj_pack_text(pack, from->symbol);
@@ -725,6 +752,48 @@ static jbyteArray call_papigen_find_group(JNIEnv *env, jclass native, jlong in_n
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_choose_events(JNIEnv *env, jclass native, jlong in_events,
+                                             jint count_events, jboolean in_skip_unavailable,
+                                             jboolean in_in_one_set) {
+    papigen_event_choice *out_choice = NULL;
+    papigen_error error;
+    if (papigen_choose_events(PJ_POINTER(in_events), (size_t)count_events, in_skip_unavailable,
+                              in_in_one_set, &out_choice, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pack_event_choice(&pack, out_choice);
+    papigen_free((void *)out_choice);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_split_events(JNIEnv *env, jclass native, jlong in_lists,
+                                            jint count_lists) {
+    const char **out_items = NULL;
+    size_t count_items = 0;
+    const char **out_labels = NULL;
+    size_t count_labels = 0;
+    papigen_error error;
+    if (papigen_split_events(PJ_POINTER(in_lists), (size_t)count_lists, &out_items, &count_items,
+                             &out_labels, &count_labels, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_items);
+    for (size_t i = 0; i < count_items; i++) {
+        pj_pack_text(&pack, out_items[i]);
+    }
+    papigen_free((void *)out_items);
+    pj_pack_integer(&pack, (int64_t)count_labels);
+    for (size_t i = 0; i < count_labels; i++) {
+        pj_pack_text(&pack, out_labels[i]);
+    }
+    papigen_free((void *)out_labels);
+    return pj_finish(env, &pack);
+}
+
 static jbyteArray call_papigen_default_events(JNIEnv *env, jclass native) {
     const char **out_names = NULL;
     size_t count_names = 0;
@@ -1140,6 +1209,17 @@ static jbyteArray call_papigen_stop_floats(JNIEnv *env, jclass native, jobject o
     }
     papigen_free((void *)out_values);
     return pj_finish(env, &pack);
+}
+
+static jlong call_papigen_new_measure(JNIEnv *env, jclass native, jlong in_events,
+                                      jint count_events, jboolean in_counts_process) {
+    papigen_set out_set = 0;
+    papigen_error error;
+    if (papigen_new_measure(PJ_POINTER(in_events), (size_t)count_events, in_counts_process,
+                            &out_set, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_set;
 }
 
 static void call_papigen_begin_measure(JNIEnv *env, jclass native, jobject owner_set,
@@ -2620,6 +2700,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_events_listing", "(JZZ)[B", call_papigen_events_listing),
     PJ_METHOD("papigen_list_groups", "()[B", call_papigen_list_groups),
     PJ_METHOD("papigen_find_group", "(J)[B", call_papigen_find_group),
+    PJ_METHOD("papigen_choose_events", "(JIZZ)[B", call_papigen_choose_events),
+    PJ_METHOD("papigen_split_events", "(JI)[B", call_papigen_split_events),
     PJ_METHOD("papigen_default_events", "()[B", call_papigen_default_events),
     PJ_METHOD("papigen_event_name_to_code", "(J)I", call_papigen_event_name_to_code),
     PJ_METHOD("papigen_event_code_to_name", "(J)[B", call_papigen_event_code_to_name),
@@ -2657,6 +2739,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_float_events", "(Ljava/lang/Object;J)[B", call_papigen_float_events),
     PJ_METHOD("papigen_read_floats", "(Ljava/lang/Object;J)[B", call_papigen_read_floats),
     PJ_METHOD("papigen_stop_floats", "(Ljava/lang/Object;J)[B", call_papigen_stop_floats),
+    PJ_METHOD("papigen_new_measure", "(JIZ)J", call_papigen_new_measure),
     PJ_METHOD("papigen_begin_measure", "(Ljava/lang/Object;J)V", call_papigen_begin_measure),
     PJ_METHOD("papigen_end_measure", "(Ljava/lang/Object;JJ)[B", call_papigen_end_measure),
     PJ_METHOD("papigen_assign_eventset_component", "(Ljava/lang/Object;JI)V",

@@ -8,7 +8,7 @@
 
 #include <jni.h>
 
-#include "papigen.h"
+#include "base/generated/internal.h"
 
 #define PJ_POINTER(address) ((void *)(uintptr_t)(address))
 

@@ -11,6 +11,7 @@ from papi._events import events as events
 from papi._eventset import EventSet as EventSet
 from papi._measure import Counts as Counts
 from papi._measure import measure as measure
+from papi._papi import choose_events as choose_events
 from papi._papi import counts_here as counts_here
 from papi._papi import create_eventset as create_eventset
 from papi._papi import default_events as default_events
@@ -88,6 +89,7 @@ from papi._records import ComponentInfo as ComponentInfo
 from papi._records import DeviceValue as DeviceValue
 from papi._records import DynMemInfo as DynMemInfo
 from papi._records import EpcResult as EpcResult
+from papi._records import EventChoice as EventChoice
 from papi._records import EventGroup as EventGroup
 from papi._records import EventInfo as EventInfo
 from papi._records import EventSummary as EventSummary
@@ -1316,6 +1318,7 @@ __all__ = [
     "EpcResult",
     "Errno",
     "Event",
+    "EventChoice",
     "EventGroup",
     "EventInfo",
     "EventModifier",
@@ -1637,6 +1640,7 @@ __all__ = [
     "Vendor",
     "Verbosity",
     "available",
+    "choose_events",
     "counts_here",
     "create_eventset",
     "default_events",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from papi import _papi
 from papi._errors import PapiError
-from papi._eventset import EventSet, is_process_scope
+from papi._eventset import is_process_scope
 from papi._lookup import importing
 
 # Importing typing would take longer than all the rest of a first count.
@@ -84,8 +84,9 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
             work()
         print(counts["perf::PAGE-FAULTS"])
 
-    With no events it counts default_events(). The process is all of its threads and descendants.
-    The counts are filled in when the block ends, even by an exception.
+    An event may be a list, such as "cycles,@os". With none it counts those in PAPI_EVENTS, or else
+    default_events(). The process is all of its threads and descendants. The counts are filled in
+    when the block ends, even by an exception.
     """
 
     __slots__ = ("_counts", "_events", "_is_process", "_set")
@@ -97,11 +98,9 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
     def __enter__(self) -> Counts:
         if hasattr(self, "_set"):
             raise RuntimeError("this measure is in use. Call papi.measure() for each block.")
-        self._set = EventSet(*(self._events or _papi.default_events()))
+        self._set = _papi._new_measure(self._events, self._is_process)
         self._counts = Counts()
         try:
-            if self._is_process:
-                self._set.attach_process(0)
             self._set._begin_measure()
             self._set.start()
         except BaseException:

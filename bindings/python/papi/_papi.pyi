@@ -52,8 +52,8 @@ class EventSet(Handle):
         """Adds an event by name. It stands for PAPI_add_named_event."""
 
     def add_events(self, /, events: _abc.Iterable[str | int]) -> None:
-        """Adds all of the events, or none and fails naming the one that cannot be counted. It
-        stands for PAPI_add_events.
+        """Adds all of the events, or none and fails naming the one that cannot be counted. Each
+        may be a list with commas, or a group such as @os. It stands for PAPI_add_events.
         """
 
     def remove_event(self, /, event: str | int) -> None:
@@ -236,8 +236,8 @@ class Profiler(Handle):
         """
 
     def add_event(self, /, event: str | int, period: int, flags: papi.ProfileFlag | int) -> None:
-        """Adds an event, to be sampled once in every period. A period of 0 picks one that suits
-        it.
+        """Adds an event or a list of them, to be sampled once in every period. A period of 0
+        picks one that suits each.
         """
 
     def attach_process(self, /, pid: int) -> None:
@@ -249,7 +249,9 @@ class Profiler(Handle):
         """The same for a child that is held before its exec, which is sampled from that on."""
 
     def start(self, /) -> None:
-        """Starts sampling the calling thread, or the attached process."""
+        """Starts sampling the calling thread, or the attached process. With no event it samples
+        the task clock.
+        """
 
     def stop(self, /) -> None:
         """Stops sampling the calling thread or the attached process, and keeps the samples."""
@@ -594,10 +596,26 @@ def _events_listing(pattern: str, all: bool, as_json: bool) -> _records.EventsLi
     """
 
 def list_groups() -> tuple[_records.EventGroup, ...]:
-    """Lists the built-in groups and the user's own. A recorder takes one as the event @NAME."""
+    """Lists the built-in groups and the user's own. In a list of events, one is @NAME."""
 
 def find_group(name: str) -> _records.EventGroup:
     """Gives the group with that name or path, or fails if nothing in it counts here."""
+
+def choose_events(
+    events: _abc.Iterable[str | int],
+    skip_unavailable: bool,
+    in_one_set: bool,
+) -> _records.EventChoice:
+    """Turns lists such as \"cycles,@os\" into events, as sets and recorders do. With none it gives
+    those in PAPI_EVENTS, or else the default events. With skip_unavailable, a named event
+    that cannot be counted is left out and is no error. With in_one_set, they must fit one
+    event set together.
+    """
+
+def _split_events(lists: _abc.Iterable[str]) -> _records.SplitEventsResult:
+    """Gives the items of lists, and the value of each one's name= term or nothing. `papi stat`
+    reads their modifiers as perf does, before it looks them up.
+    """
 
 def default_events() -> tuple[str, ...]:
     """Names a few events that really count here: hardware events if any do, else software
@@ -658,6 +676,11 @@ def create_eventset() -> papi.EventSet:
 
 def _new_eventset(events: _abc.Iterable[str | int]) -> papi.EventSet:
     """Creates a set of these events, or fails naming the one that cannot be counted."""
+
+def _new_measure(events: _abc.Iterable[str | int], counts_process: bool) -> papi.EventSet:
+    """Creates the set for a measure. With no events it has those in PAPI_EVENTS, or else the
+    defaults.
+    """
 
 def ipc() -> _records.IpcResult:
     """Gives instructions and instructions per cycle since the last call. The first call starts

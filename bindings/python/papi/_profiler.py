@@ -40,15 +40,16 @@ class Profiler(_papi.Profiler):
     ) -> None:
         """Creates a stopped profiler, or fails saying why an event cannot be sampled.
 
-        The period and flags apply to each event, as in add_event. A histogram bucket covers
-        bucket_bytes of code, which is a power of two up to 65536. The scope is "thread" or
-        "process".
+        With no event it samples the task clock. The period and flags apply to each event, as in
+        add_event. A histogram bucket covers bucket_bytes of code, which is a power of two up to
+        65536. The scope is "thread" or "process".
         """
         is_process = is_process_scope(scope)
         self._take_handle(_papi._profiler_create(bucket_bytes))
         if is_process:
             self.attach_process(0)
-        for event in events:
+        # The core chooses the task clock at the start, which is too late for a period or flags.
+        for event in events or (["task-clock"] if period or flags else []):
             self.add_event(event, period, flags)
 
     def add_event(self, event: str | int, period: int = 0, flags: int | str = 0) -> None:

@@ -23,6 +23,7 @@ from papi._pytest_counters import Counters
 from papi._terminal import columns, many, number, printable
 
 _COUNTERS = "_papi_counters"
+_GROUP_PATH = re.compile(r"(?<=@)[^,]*(/[^,]*|\.group(?=,|$))")
 _MOST_CALLS = 100_000  # a recorder's regions
 
 
@@ -73,11 +74,9 @@ class Session:
         if self._save and self._save.lower().endswith((".csv", ".txt", ".html", ".htm")):
             raise CompareError("--papi-save writes JSON, so give its file another ending")
         self._metrics = [options.metric(text) for text in option.papi_metric]
-        names = filter(None, options.split_events([option.papi_events or ""]))
-        self._events = [
-            f"@{os.path.abspath(name[1:])}" if re.fullmatch(r"@.*(/.*|\.group)", name) else name
-            for name in names
-        ]
+        # Each test has a recorder of its own, and may change the working folder.
+        events = _GROUP_PATH.sub(lambda path: os.path.abspath(path[0]), option.papi_events or "")
+        self._events = [events] if events.strip(", ") else []
         # Where some events count, one that was asked for by name must count too.
         self._skips = not (self._events and papi.available())
         self._baseline = None

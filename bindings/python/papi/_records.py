@@ -107,6 +107,27 @@ class EventGroup:
 
 
 @dataclass(frozen=True)
+class EventChoice:
+    """The events that a user's list stands for on this machine.
+
+    Attributes:
+        events: their names, as PAPI spells them
+        labels: what to call each in output: its name= term, or else as it was typed
+        metrics: the metrics of the list's groups that these events allow
+        formulas: a formula for each of these
+        left_out: the events and metrics that cannot be counted
+        reasons: a reason for each of these
+    """
+
+    events: tuple[str, ...]
+    labels: tuple[str, ...]
+    metrics: tuple[str, ...]
+    formulas: tuple[str, ...]
+    left_out: tuple[str, ...]
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class EventInfo:
     """What libpapi knows about an event.
 
@@ -566,6 +587,13 @@ class EventsListingResult(NamedTuple):
 
     text: str
     remark: str
+
+
+class SplitEventsResult(NamedTuple):
+    """What papi._split_events() gives."""
+
+    items: tuple[str, ...]
+    labels: tuple[str, ...]
 
 
 class IpcResult(NamedTuple):

@@ -5,7 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "papigen.h"
+#include "base/generated/internal.h"
 
 /* Types */
 

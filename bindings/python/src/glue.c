@@ -28,6 +28,7 @@ py_type py_type_DeviceTypeAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int
 py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceAttribute"};
 
 py_type py_type_EventsListingResult = {.kind = PY_KIND_RECORD, .name = "EventsListingResult"};
+py_type py_type_SplitEventsResult = {.kind = PY_KIND_RECORD, .name = "SplitEventsResult"};
 py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
@@ -100,6 +101,21 @@ py_type py_type_EventGroup = {
         {&py_text, offsetof(papigen_event_group, formulas), true, offsetof(papigen_event_group, formulas_count)},
         {&py_text, offsetof(papigen_event_group, left_out), true, offsetof(papigen_event_group, left_out_count)},
         {&py_text, offsetof(papigen_event_group, reasons), true, offsetof(papigen_event_group, reasons_count)},
+        {0},
+    },
+};
+
+py_type py_type_EventChoice = {
+    .kind = PY_KIND_RECORD,
+    .size = sizeof(papigen_event_choice),
+    .name = "EventChoice",
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_event_choice, events), true, offsetof(papigen_event_choice, events_count)},
+        {&py_text, offsetof(papigen_event_choice, labels), true, offsetof(papigen_event_choice, labels_count)},
+        {&py_text, offsetof(papigen_event_choice, metrics), true, offsetof(papigen_event_choice, metrics_count)},
+        {&py_text, offsetof(papigen_event_choice, formulas), true, offsetof(papigen_event_choice, formulas_count)},
+        {&py_text, offsetof(papigen_event_choice, left_out), true, offsetof(papigen_event_choice, left_out_count)},
+        {&py_text, offsetof(papigen_event_choice, reasons), true, offsetof(papigen_event_choice, reasons_count)},
         {0},
     },
 };
@@ -970,6 +986,71 @@ static PyObject *module_find_group(PyObject *Py_UNUSED(module), PyObject *const 
     return result;
 }
 
+static PyObject *module_choose_events(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                      Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"events", "skip_unavailable", "in_one_set"};
+    PyObject *given[3];
+    void *in_events;
+    size_t count_events;
+    bool in_skip_unavailable;
+    bool in_in_one_set;
+    papigen_event_choice *out_choice = NULL;
+    py_call call = {.name = "choose_events"};
+    if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
+        py_to_list(&call, "events", &py_event, given[0], &in_events, &count_events) &&
+        py_to(&call, "skip_unavailable", &py_bool, given[1], &in_skip_unavailable) &&
+        py_to(&call, "in_one_set", &py_bool, given[2], &in_in_one_set)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_choose_events(in_events, count_events, in_skip_unavailable, in_in_one_set,
+                                           &out_choice, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_type_EventChoice, out_choice);
+            papigen_free(out_choice);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__split_events(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                      Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"lists"};
+    PyObject *given[1];
+    void *in_lists;
+    size_t count_lists;
+    const char **out_items = NULL;
+    size_t count_items = 0;
+    const char **out_labels = NULL;
+    size_t count_labels = 0;
+    py_call call = {.name = "_split_events"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to_list(&call, "lists", &py_text, given[0], &in_lists, &count_lists) &&
+        py_class(&py_type_SplitEventsResult) != NULL) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_split_events(in_lists, count_lists, &out_items, &count_items, &out_labels,
+                                          &count_labels, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_record(&py_type_SplitEventsResult, Py_BuildValue("(NN)",
+                py_from_list(&py_text, out_items, count_items),
+                py_from_list(&py_text, out_labels, count_labels)));
+            papigen_free(out_items);
+            papigen_free(out_labels);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module_default_events(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     const char **out_names = NULL;
@@ -1269,6 +1350,33 @@ static PyObject *module__new_eventset(PyObject *Py_UNUSED(module), PyObject *con
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_new_eventset(in_events, count_events, &out_set, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_type_EventSet, &out_set);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__new_measure(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                     Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"events", "counts_process"};
+    PyObject *given[2];
+    void *in_events;
+    size_t count_events;
+    bool in_counts_process;
+    papigen_set out_set = 0;
+    py_call call = {.name = "_new_measure"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to_list(&call, "events", &py_event, given[0], &in_events, &count_events) &&
+        py_to(&call, "counts_process", &py_bool, given[1], &in_counts_process)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_new_measure(in_events, count_events, in_counts_process, &out_set, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_EventSet, &out_set);
@@ -4329,7 +4437,8 @@ static PyMethodDef methods_of_EventSet[] = {
     {"add_events", PY_METHOD(EventSet_add_events), METH_FASTCALL | METH_KEYWORDS,
      "add_events($self, /, events)\n--\n\n"
      "Adds all of the events, or none and fails naming the one that cannot be counted.\n"
-     "It stands for PAPI_add_events.\n"},
+     "Each may be a list with commas, or a group such as @os. It stands for\n"
+     "PAPI_add_events.\n"},
     {"remove_event", PY_METHOD(EventSet_remove_event), METH_FASTCALL | METH_KEYWORDS,
      "remove_event($self, /, event)\n--\n\n"
      "Removes an event. The others keep their order. It stands for PAPI_remove_event.\n"},
@@ -4505,8 +4614,8 @@ static PyMethodDef methods_of_Profiler[] = {
      "thread, and twice.\n"},
     {"add_event", PY_METHOD(Profiler_add_event), METH_FASTCALL | METH_KEYWORDS,
      "add_event($self, /, event, period, flags)\n--\n\n"
-     "Adds an event, to be sampled once in every period. A period of 0 picks one that\n"
-     "suits it.\n"},
+     "Adds an event or a list of them, to be sampled once in every period. A period of\n"
+     "0 picks one that suits each.\n"},
     {"attach_process", PY_METHOD(Profiler_attach_process), METH_FASTCALL | METH_KEYWORDS,
      "attach_process($self, /, pid)\n--\n\n"
      "Makes start and stop apply to a whole process, with its descendants and all\n"
@@ -4517,7 +4626,8 @@ static PyMethodDef methods_of_Profiler[] = {
      "on.\n"},
     {"start", PY_METHOD(Profiler_start), METH_NOARGS,
      "start($self, /)\n--\n\n"
-     "Starts sampling the calling thread, or the attached process.\n"},
+     "Starts sampling the calling thread, or the attached process. With no event it\n"
+     "samples the task clock.\n"},
     {"stop", PY_METHOD(Profiler_stop), METH_NOARGS,
      "stop($self, /)\n--\n\n"
      "Stops sampling the calling thread or the attached process, and keeps the\n"
@@ -4873,11 +4983,20 @@ PyMethodDef py_functions[] = {
      "event is in it.\n"},
     {"list_groups", PY_METHOD(module_list_groups), METH_NOARGS,
      "list_groups($module, /)\n--\n\n"
-     "Lists the built-in groups and the user's own. A recorder takes one as the event\n"
-     "@NAME.\n"},
+     "Lists the built-in groups and the user's own. In a list of events, one is @NAME.\n"},
     {"find_group", PY_METHOD(module_find_group), METH_FASTCALL | METH_KEYWORDS,
      "find_group($module, /, name)\n--\n\n"
      "Gives the group with that name or path, or fails if nothing in it counts here.\n"},
+    {"choose_events", PY_METHOD(module_choose_events), METH_FASTCALL | METH_KEYWORDS,
+     "choose_events($module, /, events, skip_unavailable, in_one_set)\n--\n\n"
+     "Turns lists such as \042cycles,@os\042 into events, as sets and recorders do. With\n"
+     "none it gives those in PAPI_EVENTS, or else the default events. With\n"
+     "skip_unavailable, a named event that cannot be counted is left out and is no\n"
+     "error. With in_one_set, they must fit one event set together.\n"},
+    {"_split_events", PY_METHOD(module__split_events), METH_FASTCALL | METH_KEYWORDS,
+     "_split_events($module, /, lists)\n--\n\n"
+     "Gives the items of lists, and the value of each one's name= term or nothing.\n"
+     "`papi stat` reads their modifiers as perf does, before it looks them up.\n"},
     {"default_events", PY_METHOD(module_default_events), METH_NOARGS,
      "default_events($module, /)\n--\n\n"
      "Names a few events that really count here: hardware events if any do, else\n"
@@ -4926,6 +5045,10 @@ PyMethodDef py_functions[] = {
     {"_new_eventset", PY_METHOD(module__new_eventset), METH_FASTCALL | METH_KEYWORDS,
      "_new_eventset($module, /, events)\n--\n\n"
      "Creates a set of these events, or fails naming the one that cannot be counted.\n"},
+    {"_new_measure", PY_METHOD(module__new_measure), METH_FASTCALL | METH_KEYWORDS,
+     "_new_measure($module, /, events, counts_process)\n--\n\n"
+     "Creates the set for a measure. With no events it has those in PAPI_EVENTS, or\n"
+     "else the defaults.\n"},
     {"ipc", PY_METHOD(module_ipc), METH_NOARGS,
      "ipc($module, /)\n--\n\n"
      "Gives instructions and instructions per cycle since the last call. The first\n"

@@ -45,12 +45,17 @@ def render(
             f"libpapi/generated/{name}": context
             for name, context in c_adapters.contexts(adapters, binding.model).items()
         },
-        "include/papigen.h": _public_header(interface, options),
+        "include/papigen.h": {
+            "version": string(options.version),
+            "handles": [(comment(handle.doc), handle.c_name) for handle in interface.handles],
+            **_declarations(interface, are_internal=False),
+        },
+        "base/generated/internal.h": _declarations(interface, are_internal=True),
         "libpapi/generated/shim.h": {"functions": binding.model.functions, "copies": copies},
         "libpapi/generated/table.c": {"functions": binding.model.functions},
         "libpapi/generated/shim.c": {"calls": calls},
         "system/generated/lookups.c": {"calls": calls},
-        "system/generated/built_in_groups.c": {"groups": _built_in_groups()},
+        "selection/generated/built_in_groups.c": {"groups": _built_in_groups()},
         "libpapi/generated/records.c": {
             "copies": copies,
             "declare": declare,
@@ -65,7 +70,7 @@ def render(
 
 
 def _built_in_groups() -> list[tuple[str, list[str]]]:
-    files = sorted(data_root().glob("c_core/system/groups/*.group"))
+    files = sorted(data_root().glob("c_core/selection/groups/*.group"))
     return [
         (string(file.stem), [string(line) for line in file.read_text("utf-8").splitlines(True)])
         for file in files
@@ -115,10 +120,9 @@ def _location(location: Location) -> dict[str, object]:
     return {"header": header, "library_dir": string(str(location.library_dir or ""))}
 
 
-def _public_header(interface: Interface, options: Options) -> dict[str, object]:
+def _declarations(interface: Interface, *, are_internal: bool) -> dict[str, object]:
+    returns = "int" if are_internal else "PAPIGEN_API int"
     return {
-        "version": string(options.version),
-        "handles": [(comment(handle.doc), handle.c_name) for handle in interface.handles],
         "records": [
             {
                 "comment": comment(record.doc),
@@ -129,13 +133,15 @@ def _public_header(interface: Interface, options: Options) -> dict[str, object]:
                 ],
             }
             for record in interface.records
+            if record.is_private == are_internal
         ],
         "functions": [
             (
                 comment(_c_doc(operation)),
-                signature(f"PAPIGEN_API int {operation.c_name}", _parameters(operation), ";"),
+                signature(f"{returns} {operation.c_name}", _parameters(operation), ";"),
             )
             for operation in interface.operations
+            if operation.is_internal == are_internal
         ],
     }
 

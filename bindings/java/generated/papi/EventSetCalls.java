@@ -87,8 +87,8 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds all of the events, or none and fails naming the one that cannot be counted. In C, {@code
-     * PAPI_add_events}.
+     * Adds all of the events, or none and fails naming the one that cannot be counted. Each may be
+     * a list with commas, or a group such as &#64;os. In C, {@code PAPI_add_events}.
      *
      * @param events the events, by name
      */
@@ -99,8 +99,8 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds all of the events, or none and fails naming the one that cannot be counted. In C, {@code
-     * PAPI_add_events}.
+     * Adds all of the events, or none and fails naming the one that cannot be counted. Each may be
+     * a list with commas, or a group such as &#64;os. In C, {@code PAPI_add_events}.
      *
      * @param events the events, by code
      */
@@ -109,8 +109,8 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds all of the events, or none and fails naming the one that cannot be counted. In C, {@code
-     * PAPI_add_events}.
+     * Adds all of the events, or none and fails naming the one that cannot be counted. Each may be
+     * a list with commas, or a group such as &#64;os. In C, {@code PAPI_add_events}.
      *
      * @param events the events, as presets
      */
@@ -119,8 +119,8 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds all of the events, or none and fails naming the one that cannot be counted. In C, {@code
-     * PAPI_add_events}.
+     * Adds all of the events, or none and fails naming the one that cannot be counted. Each may be
+     * a list with commas, or a group such as &#64;os. In C, {@code PAPI_add_events}.
      *
      * @param events the events, as any mix of names, codes and presets
      */

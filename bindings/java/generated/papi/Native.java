@@ -83,6 +83,11 @@ final class Native {
 
     static native byte[] papigen_find_group(long in_name);
 
+    static native byte[] papigen_choose_events(long in_events, int count_events,
+            boolean in_skip_unavailable, boolean in_in_one_set);
+
+    static native byte[] papigen_split_events(long in_lists, int count_lists);
+
     static native byte[] papigen_default_events();
 
     static native int papigen_event_name_to_code(long in_event);
@@ -161,6 +166,9 @@ final class Native {
     static native byte[] papigen_read_floats(Object owner_set, long in_set);
 
     static native byte[] papigen_stop_floats(Object owner_set, long in_set);
+
+    static native long papigen_new_measure(long in_events, int count_events,
+            boolean in_counts_process);
 
     static native void papigen_begin_measure(Object owner_set, long in_set);
 

@@ -513,7 +513,7 @@ public final class Papi {
     }
 
     /**
-     * Lists the built-in groups and the user's own. A recorder takes one as the event &#64;NAME.
+     * Lists the built-in groups and the user's own. In a list of events, one is &#64;NAME.
      *
      * @return the groups
      */
@@ -537,6 +537,91 @@ public final class Papi {
         byte[] result = Native.papigen_find_group(name_at);
         Unpacker in = new Unpacker(result);
         return new EventGroup(in);
+    }
+
+    /**
+     * Turns lists such as "cycles,&#64;os" into events, as sets and recorders do. With none it
+     * gives those in PAPI_EVENTS, or else the default events. With skip_unavailable, a named event
+     * that cannot be counted is left out and is no error. With in_one_set, they must fit one event
+     * set together.
+     *
+     * @param events the events, by name
+     * @param skipUnavailable the skip unavailable
+     * @param inOneSet the in one set
+     * @return the choice
+     */
+    public static EventChoice chooseEvents(String[] events, boolean skipUnavailable,
+            boolean inOneSet) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long events_at = scratch.texts(events, "choose_events", "events");
+        byte[] result = Native.papigen_choose_events(events_at, events.length, skipUnavailable,
+                inOneSet);
+        Unpacker in = new Unpacker(result);
+        return new EventChoice(in);
+    }
+
+    /**
+     * Turns lists such as "cycles,&#64;os" into events, as sets and recorders do. With none it
+     * gives those in PAPI_EVENTS, or else the default events. With skip_unavailable, a named event
+     * that cannot be counted is left out and is no error. With in_one_set, they must fit one event
+     * set together.
+     *
+     * @param events the events, by code
+     * @param skipUnavailable the skip unavailable
+     * @param inOneSet the in one set
+     * @return the choice
+     */
+    public static EventChoice chooseEvents(int[] events, boolean skipUnavailable,
+            boolean inOneSet) {
+        return chooseEvents(Arguments.events(events), skipUnavailable, inOneSet);
+    }
+
+    /**
+     * Turns lists such as "cycles,&#64;os" into events, as sets and recorders do. With none it
+     * gives those in PAPI_EVENTS, or else the default events. With skip_unavailable, a named event
+     * that cannot be counted is left out and is no error. With in_one_set, they must fit one event
+     * set together.
+     *
+     * @param events the events, as presets
+     * @param skipUnavailable the skip unavailable
+     * @param inOneSet the in one set
+     * @return the choice
+     */
+    public static EventChoice chooseEvents(Event[] events, boolean skipUnavailable,
+            boolean inOneSet) {
+        return chooseEvents(Arguments.events(events), skipUnavailable, inOneSet);
+    }
+
+    /**
+     * Turns lists such as "cycles,&#64;os" into events, as sets and recorders do. With none it
+     * gives those in PAPI_EVENTS, or else the default events. With skip_unavailable, a named event
+     * that cannot be counted is left out and is no error. With in_one_set, they must fit one event
+     * set together.
+     *
+     * @param events the events, as any mix of names, codes and presets
+     * @param skipUnavailable the skip unavailable
+     * @param inOneSet the in one set
+     * @return the choice
+     */
+    public static EventChoice chooseEvents(Collection<?> events, boolean skipUnavailable,
+            boolean inOneSet) {
+        return chooseEvents(Arguments.events(events), skipUnavailable, inOneSet);
+    }
+
+    /**
+     * Gives the items of lists, and the value of each one's name= term or nothing. `papi stat`
+     * reads their modifiers as perf does, before it looks them up.
+     *
+     * @param lists the lists
+     * @return the items, the labels
+     */
+    static SplitEventsResult splitEvents(String... lists) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long lists_at = scratch.texts(lists, "split_events", "lists");
+        byte[] result = Native.papigen_split_events(lists_at, lists.length);
+        return new SplitEventsResult(new Unpacker(result));
     }
 
     /**
@@ -1021,6 +1106,22 @@ public final class Papi {
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "new_eventset", "events");
         long result = Native.papigen_new_eventset(events_at, events.length);
+        return new EventSet(result);
+    }
+
+    /**
+     * Creates the set for a measure. With no events it has those in PAPI_EVENTS, or else the
+     * defaults.
+     *
+     * @param events the events, by name
+     * @param countsProcess the counts process
+     * @return the set
+     */
+    static EventSet newMeasure(String[] events, boolean countsProcess) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long events_at = scratch.texts(events, "new_measure", "events");
+        long result = Native.papigen_new_measure(events_at, events.length, countsProcess);
         return new EventSet(result);
     }
 

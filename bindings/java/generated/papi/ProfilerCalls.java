@@ -21,7 +21,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+     * Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+     * that suits each.
      *
      * @param event the event, by name
      * @param period the period
@@ -35,7 +36,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+     * Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+     * that suits each.
      *
      * @param event the event, by name
      * @param period the period
@@ -46,7 +48,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+     * Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+     * that suits each.
      *
      * @param event the event, by code
      * @param period the period
@@ -57,7 +60,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+     * Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+     * that suits each.
      *
      * @param event the event, by code
      * @param period the period
@@ -68,7 +72,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+     * Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+     * that suits each.
      *
      * @param event the event, as a preset
      * @param period the period
@@ -79,7 +84,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds an event, to be sampled once in every period. A period of 0 picks one that suits it.
+     * Adds an event or a list of them, to be sampled once in every period. A period of 0 picks one
+     * that suits each.
      *
      * @param event the event, as a preset
      * @param period the period
@@ -109,7 +115,8 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Starts sampling the calling thread, or the attached process.
+     * Starts sampling the calling thread, or the attached process. With no event it samples the
+     * task clock.
      *
      * @throws EnosuppException on a virtual thread, where counts would be wrong
      */

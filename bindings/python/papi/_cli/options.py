@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 from stat import S_ISGID, S_ISUID
 
 from papi._errors import refusal
@@ -67,12 +66,6 @@ def _changes_user(command: str) -> bool:
                 or (file.st_mode & S_ISGID and file.st_gid != os.getegid())
             )
     return False
-
-
-def split_events(lists: list[str]) -> list[str]:
-    """Gives the names of each -e. A comma between slashes is a name's: cpu/event=60,umask=1/."""
-    names = (name for each in lists for name in re.findall(r"(?:/[^/]*/|[^,])+", each))
-    return [name.strip().strip("{}") for name in names]  # perf's groups change nothing here
 
 
 def check_output(path: str, option: str = "-o") -> str:

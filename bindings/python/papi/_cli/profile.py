@@ -63,8 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.output:
         if problem := options.check_output(path):
             arguments.refuse(problem)
-    events = options.split_events(arguments.event or ["task-clock"])
-    profiler = papi.Profiler(*events, period=arguments.period)
+    profiler = papi.Profiler(*arguments.event, period=arguments.period)
     try:
         with Command(_with_interpreter(words)) if words else Process(arguments.pid) as target:
             options.allow_more_descriptors()

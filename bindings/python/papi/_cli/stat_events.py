@@ -6,7 +6,6 @@ import os
 import re
 
 from papi import _papi
-from papi._cli.options import split_events
 from papi._constants import value
 from papi._errors import PapiError, refusal
 from papi._eventset import EventSet
@@ -27,8 +26,8 @@ _IN_PROCESS = {"appio", "cuda", "example", "intel_gpu", "io", "rocm", "rocp_sdk"
 class Event:
     """An event as it was asked for. `label` is for people, and `name` for reports."""
 
-    def __init__(self, typed: str, default_domain: int) -> None:
-        self.label = typed
+    def __init__(self, typed: str, label: str, default_domain: int) -> None:
+        self.label = label
         modifiers = re.search(r"((?<!:)(:[uk]{1,2}){1,2}|(?<=/)[uk]{1,2})$", typed)
         self.plain = _papi.event_code_to_name(typed[: modifiers.start()] if modifiers else typed)
         self.component = _papi.get_event_component(self.plain)
@@ -37,16 +36,16 @@ class Event:
         self.is_estimate = False
         self.name, self.domain = self.plain, default_domain
         if not self.follows_process:
-            self._check_machine_wide()
+            self._check_machine_wide(typed)
         elif modifiers and self.is_clock:
             # The kernel's clocks run in every domain, so the modifier would be untrue.
-            self.label = typed[: modifiers.start()]
+            self.label = typed[: modifiers.start()] if label == typed else label
         elif modifiers:
             self.domain = _USER * ("u" in modifiers[0]) | _KERNEL * ("k" in modifiers[0])
             self.name += _QUALIFIERS[self.domain]
 
-    def _check_machine_wide(self) -> None:
-        self.name = self.plain = _papi.event_code_to_name(self.label)
+    def _check_machine_wide(self, typed: str) -> None:
+        self.name = self.plain = _papi.event_code_to_name(typed)
         component = _papi.get_component_info(self.component).name
         if component in _IN_PROCESS:
             cause = f"the {component} component sees only its own process, so {self.label} would"
@@ -83,25 +82,38 @@ class Choice:
         self.metrics: list[tuple[str, str]] = []
         self.left_out: dict[str, str] = {}
         self._domain = domain
-        typed = split_events(lists)
-        if lists and not any(typed):
+        if lists and not "".join(lists).strip(", "):
             raise refusal("EINVAL", "counting", "-e names no event", "`papi events` lists them.")
-        if not lists and not groups:
-            software = [name for name in _SOFTWARE if _papi.counts_here(name)]
-            typed = software + [name for name in _papi.default_events() if name.startswith("PAPI_")]
-        for name in typed:
-            if name and name != "duration_time" and name[0] != "@":
-                self._take(name)
-        for name in [*(name for name in typed if name[:1] == "@"), *split_events(groups)]:
-            self._take_group(name)
+        groups = [f"@{name.lstrip('@')}" for name in _papi._split_events(groups).items]
+        listed = _papi._split_events(lists)
+        for item, label in zip(listed.items, listed.labels):
+            if item.startswith("@"):
+                groups.append(item)
+            elif item != "duration_time":  # perf's name for the elapsed time, which is always given
+                self._take(item, label or item)
+        if groups:
+            self._take_groups(groups)
+        elif not lists:
+            hardware = [name for name in _papi.default_events() if name.startswith("PAPI_")]
+            for name in _papi.choose_events([*_SOFTWARE, *hardware], True, False).labels:
+                self._take(name, name)
         for name, formula in metrics:
             self._take_metric(name, formula)
         if not self.events:
-            self._take("task-clock")
+            self._take("task-clock", "task-clock")
         self._check_metrics()
 
-    def _take(self, typed: str, *, or_alias: bool = False) -> Event:
-        added = Event(typed, self._domain)
+    def _take_groups(self, groups: list[str]) -> None:
+        """The events so far come first, so that a group does not add them under other names."""
+        named = [event.name for event in self.events if event.name == event.plain]
+        choice = _papi.choose_events([*named, *groups], False, False)
+        for name, label in zip(choice.events, choice.labels):
+            self._take(name, label)
+        self.metrics += zip(choice.metrics, choice.formulas)
+        self.left_out.update(zip(choice.left_out, choice.reasons))
+
+    def _take(self, typed: str, label: str, *, or_alias: bool = False) -> Event:
+        added = Event(typed, label, self._domain)
         name = self._trial()._column_named(added.name) if or_alias else added.name
         known = next((event for event in self.events if event.name == name), None)
         if not known:
@@ -111,15 +123,6 @@ class Choice:
     def _trial(self) -> Report:
         return _papi._report_new([event.name for event in self.events])
 
-    def _take_group(self, name: str) -> None:
-        group = _papi.find_group(name)
-        for event in group.events:
-            taken = self._take(event, or_alias=True)
-            if taken.label.startswith("perf::") and taken.label.count(":") == 2:
-                taken.label = taken.label[len("perf::") :].lower()
-        self.metrics += zip(group.metrics, group.formulas)
-        self.left_out.update(zip(group.left_out, group.reasons))
-
     def _take_metric(self, name: str, formula: str) -> None:
         """Its events are counted too. A fault is sought first, in the formula as it was typed."""
 
@@ -128,7 +131,8 @@ class Choice:
             if choices[0].lower() in ("calls", "wall_ns"):
                 return term[0]
             countable = (each for each in choices[:-1] if _papi.counts_here(each))
-            return f"{{{self._take(next(countable, choices[-1]), or_alias=True).name}}}"
+            taken = next(countable, choices[-1])
+            return f"{{{self._take(taken, taken, or_alias=True).name}}}"
 
         try:
             _papi._report_new([])._define_metric(name, formula)

@@ -1,6 +1,6 @@
 /* What is counted when the user names no event. It needs the lock. */
-#ifndef PG_SYSTEM_DEFAULTS_H
-#define PG_SYSTEM_DEFAULTS_H
+#ifndef PG_SELECTION_DEFAULTS_H
+#define PG_SELECTION_DEFAULTS_H
 
 #include "events/events.h"
 

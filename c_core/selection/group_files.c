@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "system/group_files.h"
+#include "selection/group_files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Groups of events and metrics, as far as this machine can count them. They need the lock. */
-#ifndef PG_SYSTEM_GROUPS_H
-#define PG_SYSTEM_GROUPS_H
+#ifndef PG_SELECTION_GROUPS_H
+#define PG_SELECTION_GROUPS_H
 
 #include "base/errors.h"
 

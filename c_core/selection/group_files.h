@@ -1,6 +1,6 @@
 /* Where groups' files are, and their text. None of it needs PAPI. */
-#ifndef PG_SYSTEM_GROUP_FILES_H
-#define PG_SYSTEM_GROUP_FILES_H
+#ifndef PG_SELECTION_GROUP_FILES_H
+#define PG_SELECTION_GROUP_FILES_H
 
 #include "base/text.h"
 

@@ -1,14 +1,13 @@
 /* docs/metrics.md has the format of a group's file. */
 #define _GNU_SOURCE
-#include "system/groups.h"
+#include "selection/groups.h"
 
 #include "base/metric.h"
 #include "counting/counters.h"
 #include "events/names.h"
 #include "libpapi/session.h"
-#include "system/group_files.h"
+#include "selection/group_files.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,10 +34,8 @@ static const char *keep(const reading *work, const char *text) {
 }
 
 static void leave_out(const reading *work, const char *name, const papigen_error *why) {
-    char reason[sizeof why->cause + sizeof why->cure + 2];
-    snprintf(reason, sizeof reason, "%s. %s", why->cause, why->cure);
     work->left_out[work->group->left_out_count++] = keep(work, name);
-    work->reasons[work->group->reasons_count++] = keep(work, pg_trim(reason));
+    work->reasons[work->group->reasons_count++] = keep(work, pg_reason_of(why).text);
 }
 
 void pg_explain_lacking_term(papigen_error *why) {

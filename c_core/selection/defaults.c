@@ -1,4 +1,4 @@
-#include "system/defaults.h"
+#include "selection/defaults.h"
 
 #include "counting/counters.h"
 #include "events/names.h"

@@ -1,0 +1,9 @@
+//go:build linux && cgo
+
+package generated
+
+// #cgo CFLAGS: -std=c11 -fvisibility=hidden -DPAPIGEN_API= -I${SRCDIR}/../.. -I${SRCDIR}/../../include
+// #cgo LDFLAGS: -ldl -lpthread
+import "C"
+
+import _ "papigen/c_core"
