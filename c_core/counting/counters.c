@@ -5,15 +5,23 @@
 
 #include <stdlib.h>
 
-/* All that are built, from the oldest on. */
+/* A plan goes to the first engine that accepts it. The last two together accept every plan. */
+#define ENGINES(X) X(pg_kernel_engine) X(pg_libpapi_engine) X(pg_component_engine)
+
+#define DECLARE(engine) extern const pg_engine engine;
+#define ADDRESS(engine) &engine,
+ENGINES(DECLARE)
+static const pg_engine *const engines[] = {ENGINES(ADDRESS)};
+
+/* All counters that are built, from the oldest to the newest. */
 static pg_counters *oldest, *newest;
-static size_t kept_descriptors;
+static size_t cached_descriptors; /* of the counters that may stay open while idle */
 
 static void release(pg_counters *counters, bool is_inherited) {
     if (!counters->engine) {
         return;
     }
-    kept_descriptors -= counters->is_kept ? counters->descriptors : 0;
+    cached_descriptors -= counters->may_stay_open ? counters->descriptors : 0;
     counters->engine->close(counters, is_inherited);
     if (counters->is_running) {
         pg_counters_mark(counters, false);
@@ -38,7 +46,7 @@ static void release_thread(void) {
     }
 }
 
-static void abandon_all(void) {
+static void release_inherited(void) {
     while (oldest) {
         release(oldest, true);
     }
@@ -47,70 +55,73 @@ static void abandon_all(void) {
 bool pg_libpapi_counts_here(void) {
     const pg_counters *counters = oldest;
     while (counters && !(counters->thread == pg_thread_serial() && counters->is_running &&
-                         counters->engine == &pg_libpapi_engine && !counters->counts_others)) {
+                         counters->engine->uses_libpapi && !counters->counts_others)) {
         counters = counters->next;
     }
     return counters != NULL;
 }
 
-/* Gives false if none is idle. An owner may release several at once. */
+/* Returns false if no counters are idle. The owner may release its other counters too. */
 static bool release_oldest_idle(void) {
     const pg_counters *counters = oldest;
-    while (counters && !(counters->is_kept && counters->descriptors > 0 &&
+    while (counters && !(counters->may_stay_open && counters->descriptors > 0 &&
                          counters->release_if_idle(counters->owner))) {
         counters = counters->next;
     }
     return counters != NULL;
 }
 
-/* Those who count now come before those who did once. */
-static void try_to_keep(pg_counters *counters) {
+/* Lets new counters stay open while idle. Closes older idle counters if file descriptors run out.
+ */
+static void try_to_cache(pg_counters *counters) {
     size_t allowance = pg_descriptors_allowance();
     while (counters->descriptors <= allowance &&
-           kept_descriptors + counters->descriptors > allowance && release_oldest_idle()) {
+           cached_descriptors + counters->descriptors > allowance && release_oldest_idle()) {
     }
-    counters->is_kept =
-        counters->descriptors == 0 || kept_descriptors + counters->descriptors <= allowance;
-    kept_descriptors += counters->is_kept ? counters->descriptors : 0;
+    counters->may_stay_open =
+        counters->descriptors == 0 || cached_descriptors + counters->descriptors <= allowance;
+    cached_descriptors += counters->may_stay_open ? counters->descriptors : 0;
 }
 
-static size_t add_term(pg_counters *counters, const pg_event *term, const pg_event *wanted_for) {
-    size_t place = 0;
-    while (place < counters->term_count &&
-           (counters->terms[place].event->counted_code != term->counted_code ||
-            !pg_events_are_alike(counters->terms[place].event, term))) {
-        place++;
+static size_t add_term(pg_counters *counters, const pg_event *term, const pg_event *needed_by) {
+    size_t index = 0;
+    while (index < counters->term_count &&
+           (counters->terms[index].event->counted_code != term->counted_code ||
+            !pg_events_are_alike(counters->terms[index].event, term))) {
+        index++;
     }
-    if (place == counters->term_count) {
-        counters->terms[counters->term_count++] =
-            (pg_term){.event = term, .wanted_for = wanted_for};
+    if (index == counters->term_count) {
+        counters->terms[counters->term_count++] = (pg_term){.event = term, .needed_by = needed_by};
     }
-    return place;
+    return index;
 }
 
-static bool list_terms(pg_counters *counters, const pg_plan *plan) {
-    size_t room = 1;
+/* Makes one allocation for the counters' arrays and the engine's state, and fills in the terms. */
+static bool list_terms(const pg_engine *engine, pg_counters *counters, const pg_plan *plan) {
+    size_t capacity = 1;
     for (size_t i = 0; i < plan->count; i++) {
-        room += plan->events[i]->term_count;
+        capacity += plan->events[i]->term_count;
     }
-    size_t raw = room * pg_values_per_term(plan->multiplex);
+    size_t raw_count = capacity * pg_values_per_term(plan->multiplex);
+    size_t term_size = sizeof(pg_term) + sizeof(size_t) + engine->term_state_size;
     counters->raw =
-        calloc(1, 2 * raw * sizeof(int64_t) + room * (sizeof(pg_term) + sizeof(size_t)));
+        calloc(1, 2 * raw_count * sizeof(int64_t) + capacity * term_size + engine->state_size);
     if (!counters->raw) {
         return false;
     }
-    counters->spare = &counters->raw[raw];
-    counters->terms = (void *)&counters->spare[raw];
-    counters->term_indexes = (void *)&counters->terms[room];
-    counters->is_plain = !plan->multiplex;
-    size_t *place = counters->term_indexes;
+    counters->scratch = &counters->raw[raw_count];
+    counters->terms = (void *)&counters->scratch[raw_count];
+    counters->term_indexes = (void *)&counters->terms[capacity];
+    counters->state = &counters->term_indexes[capacity];
+    counters->needs_no_evaluation = !plan->multiplex;
+    size_t *index = counters->term_indexes;
     for (size_t i = 0; i < plan->count; i++) {
         const pg_event *event = plan->events[i];
-        bool is_whole = counters->has_own_events;
+        bool is_whole = counters->has_whole_events;
         for (size_t term = 0; term < (is_whole ? 1 : event->term_count); term++) {
-            *place++ = add_term(counters, is_whole ? event : event->terms[term], event);
+            *index++ = add_term(counters, is_whole ? event : event->terms[term], event);
         }
-        counters->is_plain &= place[-1] == i && (is_whole || !event->formula);
+        counters->needs_no_evaluation &= index[-1] == i && (is_whole || !event->formula);
     }
     return true;
 }
@@ -120,16 +131,16 @@ static int open_with(const pg_engine *engine, pg_counters *counters, const pg_pl
     static pg_hooks hooks = {.level = PG_COUNTERS,
                              .thread_exit = release_thread,
                              .thread_gone = release_thread,
-                             .after_fork = abandon_all};
+                             .after_fork = release_inherited};
     pg_hooks_add(&hooks);
     *refusal = (pg_refusal){0};
-    counters->has_own_events = engine == &pg_libpapi_engine && plan->engine != PG_BEST_ENGINE;
-    if (!list_terms(counters, plan)) {
+    counters->has_whole_events = engine->uses_libpapi && plan->engine != PG_BEST_ENGINE;
+    if (!list_terms(engine, counters, plan)) {
         return pg_fail_memory(error, call);
     }
     counters->engine = engine;
-    counters->is_shared = plan->process && engine == &pg_kernel_engine;
-    counters->thread = counters->is_shared ? 0 : pg_thread_serial();
+    counters->counts_process = plan->process && !engine->uses_libpapi;
+    counters->thread = counters->counts_process ? 0 : pg_thread_serial();
     counters->is_multiplexed = plan->multiplex;
     counters->counts_others = plan->attach || plan->has_cpu || plan->process;
     counters->previous = newest;
@@ -142,17 +153,15 @@ static int open_with(const pg_engine *engine, pg_counters *counters, const pg_pl
     return status;
 }
 
-static const pg_engine *choose_engine(const pg_plan *plan) {
-    bool is_kernels = pg_component(pg_plan_component(plan))->is_perf_events &&
-                      (plan->count > 0 || !pg_why_libpapi_counts());
-    for (size_t i = 0; i < plan->count; i++) {
-        is_kernels &= pg_kernel_counts(plan->events[i]);
+static const pg_engine *choose_engine(const pg_plan *plan, bool needs_libpapi) {
+    const pg_engine *const *engine = engines;
+    while ((needs_libpapi && !(*engine)->uses_libpapi) || !(*engine)->accepts(plan)) {
+        engine++;
     }
-    return is_kernels && plan->engine != PG_LIBPAPI_AS_IT_IS ? &pg_kernel_engine
-                                                             : &pg_libpapi_engine;
+    return *engine;
 }
 
-/* Tells an event that does not fit from one that does not count. */
+/* Distinguishes an event that does not fit beside the others from one that cannot be counted. */
 static bool counts_alone(const pg_engine *engine, const pg_plan *plan, const pg_event *event) {
     pg_plan alone = *plan;
     alone.events = &event;
@@ -167,8 +176,8 @@ static bool counts_alone(const pg_engine *engine, const pg_plan *plan, const pg_
 
 static int build_with(const pg_engine *engine, pg_counters *counters, const pg_plan *plan,
                       const char *call, papigen_error *error) {
-    if (engine == &pg_libpapi_engine && plan->engine != PG_LIBPAPI_AS_IT_IS) {
-        int status = pg_libpapi_vouch(plan, call, error);
+    if (engine->check && plan->engine != PG_LIBPAPI_AS_IT_IS) {
+        int status = engine->check(plan, call, error);
         if (status != PAPI_OK) {
             return status;
         }
@@ -181,8 +190,8 @@ static int build_with(const pg_engine *engine, pg_counters *counters, const pg_p
     if (status == PAPI_OK || (!refusal.event && !refusal.option)) {
         return status;
     }
-    bool is_crowded = refusal.event && plan->count > 1 && counts_alone(engine, plan, refusal.event);
-    return pg_explain_refusal(plan, &refusal, is_crowded, status, call, error);
+    bool fits_alone = refusal.event && plan->count > 1 && counts_alone(engine, plan, refusal.event);
+    return pg_explain_refusal(plan, &refusal, fits_alone, status, call, error);
 }
 
 int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *call,
@@ -192,14 +201,14 @@ int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *ca
     if (status != PAPI_OK) {
         return status;
     }
-    const pg_engine *engine = choose_engine(plan);
-    bool is_second_choice = engine == &pg_kernel_engine && plan->engine == PG_LIBPAPI_IF_SOUND;
+    const pg_engine *engine = choose_engine(plan, plan->engine == PG_LIBPAPI_AS_IT_IS);
+    bool is_second_choice = !engine->uses_libpapi && plan->engine == PG_LIBPAPI_IF_SOUND;
     if (!is_second_choice ||
-        build_with(&pg_libpapi_engine, counters, plan, call, NULL) != PAPI_OK) {
+        build_with(choose_engine(plan, true), counters, plan, call, NULL) != PAPI_OK) {
         status = build_with(engine, counters, plan, call, error);
     }
-    if (status == PAPI_OK && counters->release_if_idle && !counters->is_shared) {
-        try_to_keep(counters);
+    if (status == PAPI_OK && counters->release_if_idle && !counters->counts_process) {
+        try_to_cache(counters);
     }
     return status;
 }
@@ -217,29 +226,25 @@ int pg_event_try(const pg_event *event, const char *call, papigen_error *error) 
     return pg_plan_try(&(pg_plan){.events = &event, .count = 1}, call, error);
 }
 
-static bool shares_pmu(const pg_counters *counters) {
-    return counters->pmu_users && *counters->pmu_users > 0;
-}
-
 int pg_counters_prepare(pg_counters *counters, const pg_plan *plan, const char *call,
                         papigen_error *error) {
-    if (shares_pmu(counters)) {
+    if (pg_counters_share_pmu(counters)) {
         pg_yield_counters();
     }
-    /* The kernel serves pinned groups from the oldest on, so these must be the newest, or they
-     * could take the counters of those that are running. */
-    if (counters->thread != pg_thread_serial() || counters->needs_new_descriptors ||
-        shares_pmu(counters)) {
+    /* The kernel schedules pinned groups from the oldest to the newest. If other counters use the
+     * PMU, reopen these as the newest, so that they cannot displace the ones that run. */
+    if (counters->thread != pg_thread_serial() || counters->must_reopen ||
+        pg_counters_share_pmu(counters)) {
         int status = pg_counters_build(counters, plan, call, error);
         if (status != PAPI_OK) {
             return status;
         }
     }
-    if (shares_pmu(counters)) {
+    if (pg_counters_share_pmu(counters)) {
         pg_yield_counters();
     }
-    /* That has the start check that they got theirs. */
-    counters->needs_revival |= shares_pmu(counters);
+    /* If others still use the PMU, there may be no hardware counters left for these. */
+    counters->must_verify_start |= pg_counters_share_pmu(counters);
     return PAPI_OK;
 }
 
@@ -254,20 +259,20 @@ void pg_counters_locate(const pg_counters *counters, bool multiplex, size_t firs
 int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *raw,
                          int64_t *values) {
     size_t width = pg_values_per_term(counters->is_multiplexed);
-    const size_t *place = counters->term_indexes;
+    const size_t *index = counters->term_indexes;
     int status = PAPI_OK;
     for (size_t i = 0; i < plan->count && status == PAPI_OK; i++) {
         const pg_event *event = plan->events[i];
-        int64_t its[PG_MAX_TERMS * PG_MULTIPLEXED_VALUES];
-        if (counters->has_own_events) {
-            values[i] = raw[*place++];
+        int64_t own[PG_MAX_TERMS * PG_MULTIPLEXED_VALUES];
+        if (counters->has_whole_events) {
+            values[i] = raw[*index++];
             continue;
         }
         for (size_t term = 0; term < event->term_count; term++) {
-            memcpy(&its[term * width], &raw[*place++ * width], width * sizeof *its);
+            memcpy(&own[term * width], &raw[*index++ * width], width * sizeof *own);
         }
         status =
-            pg_event_value(event, its, counters->is_multiplexed, &values[i], &counters->failure);
+            pg_event_value(event, own, counters->is_multiplexed, &values[i], &counters->failure);
     }
     return status;
 }

@@ -1,34 +1,40 @@
-/* Counters, built from a plan on the thread that is to start them, by whichever engine suits it. */
+/* Counters are built from a plan by the engine that suits it, on the thread that will start them.
+ */
 #ifndef PG_COUNTING_COUNTERS_H
 #define PG_COUNTING_COUNTERS_H
 
 #include "base/lock.h"
-#include "counting/groups.h"
-#include "counting/quirks.h"
-#include "libpapi/own_sets.h"
+#include "counting/engine.h"
+#include "counting/group.h"
 
 /* These need the lock. */
 
-/* Releases what was there, then builds all of the plan or explains why not. */
+/* Releases any earlier counters, then builds the whole plan or explains why it cannot. */
 int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *call,
                       papigen_error *error);
-/* Whether the plan can be built. */
+/* These test whether a plan or an event can be counted, and keep nothing open. */
 int pg_plan_try(const pg_plan *plan, const char *call, papigen_error *error);
 int pg_event_try(const pg_event *event, const char *call, papigen_error *error);
-/* Builds the counters, unless those that are there can start on this thread. */
+/* Builds the counters, unless the existing ones can start on this thread. */
 int pg_counters_prepare(pg_counters *counters, const pg_plan *plan, const char *call,
                         papigen_error *error);
-/* On any thread, running or not, built or not. */
+/* Any thread may call this, on counters in any state. */
 void pg_counters_release(pg_counters *counters);
-/* Whether a set of libpapi's own that counts this thread is running. */
+/* Tells whether a libpapi event set is counting this thread. */
 bool pg_libpapi_counts_here(void);
 
-/* The rest is for the thread that built them, or if they are shared for one thread at a time. */
+/* Only the thread that built the counters may call the functions below. If the counters count a
+ * process, any one thread at a time may. */
 
-/* Whether they can start with no lock, and with no pg_counters_prepare. */
+/* Tells whether these counters would compete for the PMU with others that run on this thread. */
+static inline bool pg_counters_share_pmu(const pg_counters *counters) {
+    return counters->pmu_users && *counters->pmu_users > 0;
+}
+
+/* Tells whether the counters can start without the lock and without pg_counters_prepare. */
 static inline bool pg_counters_are_ready(const pg_counters *counters) {
-    return counters->thread == pg_thread_serial() && counters->engine == &pg_kernel_engine &&
-           !counters->needs_new_descriptors && !(counters->pmu_users && *counters->pmu_users > 0);
+    return counters->thread == pg_thread_serial() && !counters->engine->uses_libpapi &&
+           !counters->must_reopen && !pg_counters_share_pmu(counters);
 }
 
 static inline void pg_counters_mark(pg_counters *counters, bool is_running) {
@@ -38,11 +44,12 @@ static inline void pg_counters_mark(pg_counters *counters, bool is_running) {
     }
 }
 
-/* Once they are ready, or under the lock that prepared them. */
+/* The counters must be ready, or the caller must still hold the lock under which it prepared them.
+ */
 PG_QUICK int pg_counters_start(pg_counters *counters, const char *call, papigen_error *error) {
-    pg_group *group = counters->needs_revival ? NULL : counters->only_group;
+    pg_group *group = counters->must_verify_start ? NULL : counters->fast_group;
     pg_counters_mark(counters, true);
-    if (group && (pg_group_rebase(group), pg_group_switch(group, true) == 0)) {
+    if (group && (pg_group_set_baseline(group), pg_group_switch(group, true) == 0)) {
         return PAPI_OK;
     }
     int status = counters->engine->start(counters, call, error);
@@ -52,23 +59,22 @@ PG_QUICK int pg_counters_start(pg_counters *counters, const char *call, papigen_
     return status;
 }
 
-/* Those below need no lock. They give a status for pg_counters_fail. */
+/* The functions below need no lock. They return a status that pg_counters_fail explains. */
 
 PG_QUICK int pg_counters_read(pg_counters *counters, int64_t *raw) {
-    if (counters->only_group && pg_group_read(counters->only_group, raw)) {
+    if (counters->fast_group && pg_group_read(counters->fast_group, raw)) {
         return PAPI_OK;
     }
-    return counters->is_of_other_component ? pg_quirk_read(counters, raw)
-                                           : counters->engine->read(counters, raw);
+    return counters->engine->read(counters, raw);
 }
 
 static inline int pg_counters_reset(pg_counters *counters, bool was_just_read) {
     return counters->engine->reset(counters, was_just_read);
 }
 
-/* They have stopped even if it fails. */
+/* The counters stop even if this fails. */
 PG_QUICK int pg_counters_stop(pg_counters *counters, int64_t *raw) {
-    pg_group *group = counters->only_group;
+    pg_group *group = counters->fast_group;
     int status = group && pg_group_switch(group, false) == 0 && pg_group_read(group, raw)
                      ? PAPI_OK
                      : counters->engine->stop(counters, raw);
@@ -80,7 +86,7 @@ PG_QUICK int pg_counters_stop(pg_counters *counters, int64_t *raw) {
  * events in order. */
 void pg_counters_locate(const pg_counters *counters, bool multiplex, size_t first, size_t count,
                         const int64_t **readings);
-/* Computes the values of the plan's events from figures of these counters. */
+/* Computes the values of the plan's events from the counters' raw values. */
 int pg_counters_evaluate(pg_counters *counters, const pg_plan *plan, const int64_t *raw,
                          int64_t *values);
 
@@ -89,9 +95,9 @@ static inline int pg_counters_fail(const pg_counters *counters, int status, cons
     return pg_explain_failure(&counters->failure, status, call, error);
 }
 
-/* Whether their owner must release them once they have nothing to count. */
+/* Tells whether the owner must release the counters as soon as they are idle. */
 static inline bool pg_counters_must_close(const pg_counters *counters) {
-    return !counters->is_kept || (counters->needs_revival && counters->engine != &pg_kernel_engine);
+    return !counters->may_stay_open || counters->is_broken;
 }
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-/* The kernel's clocks run whatever the domain. */
+/* The software clocks include kernel time in any domain. */
 static bool leaves_out_kernel(const pg_event *event, int domain) {
     bool leaves_out = false;
     for (size_t i = 0; i < event->term_count; i++) {

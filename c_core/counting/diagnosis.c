@@ -8,7 +8,7 @@
 
 static const char see_doctor[] = "The doctor report shows what works on this machine.";
 
-/* Gives 0 unless the kernel's refusal is one that any request can meet. */
+/* Explains the refusals that can happen to both events and options. Returns 0 for any other. */
 static int explain_common(const pg_plan *plan, const pg_event *added, int status, int refusal,
                           const char *call, papigen_error *error) {
     const char *event = added ? added->name : NULL;
@@ -33,7 +33,7 @@ static int explain_common(const pg_plan *plan, const pg_event *added, int status
     }
     bool needs_kernel =
         plan->domain & PAPI_DOM_KERNEL || (added && strstr(added->counted_name, ":k=1"));
-    /* This user may count so much on its own threads, so it is the process that is closed. */
+    /* The paranoia setting allows this much, so the user must lack access to that process. */
     if (plan->process && pg_paranoia() <= (needs_kernel ? 1 : 2)) {
         char what[80];
         snprintf(what, sizeof what, "process %d, or one of its descendants", plan->process);
@@ -50,11 +50,11 @@ static int explain_common(const pg_plan *plan, const pg_event *added, int status
                               error);
 }
 
-static int explain_event(const pg_plan *plan, const pg_refusal *why, bool is_crowded, int status,
+static int explain_event(const pg_plan *plan, const pg_refusal *why, bool fits_alone, int status,
                          const char *call, papigen_error *error) {
     const char *event = why->event->name;
     int refusal = why->kernel_error;
-    if (is_crowded) {
+    if (fits_alone) {
         return pg_fail_event(error, PAPI_ECNFLCT, call, event,
                              "Count fewer events at once, or multiplex the set first.",
                              "it counts alone, but there are too many events for the counters "
@@ -64,7 +64,7 @@ static int explain_event(const pg_plan *plan, const pg_refusal *why, bool is_cro
     if (refusal == ENOENT || refusal == ENODEV || refusal == EOPNOTSUPP) {
         return pg_fail_unavailable(event, NULL, call, error);
     }
-    if (why->lacks_room) {
+    if (why->no_free_counter) {
         return pg_fail_event(error, status, call, event,
                              "Stop what else is counting, or switch off the NMI watchdog.",
                              "the counters that it needs are in use");
@@ -106,11 +106,11 @@ static int explain_option(const pg_refusal *why, int status, const char *call,
                    "the set's component does not offer %s as asked", why->option);
 }
 
-int pg_explain_refusal(const pg_plan *plan, const pg_refusal *refusal, bool is_crowded, int status,
+int pg_explain_refusal(const pg_plan *plan, const pg_refusal *refusal, bool fits_alone, int status,
                        const char *call, papigen_error *error) {
     if (explain_common(plan, refusal->event, status, refusal->kernel_error, call, error) != 0) {
         return status;
     }
-    return refusal->event ? explain_event(plan, refusal, is_crowded, status, call, error)
+    return refusal->event ? explain_event(plan, refusal, fits_alone, status, call, error)
                           : explain_option(refusal, status, call, error);
 }

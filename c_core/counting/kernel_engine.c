@@ -1,19 +1,72 @@
-/* Starts, reads and stops the kernel's groups. They are never zeroed: each reading is taken from an
- * earlier one, times included, so an interval owes nothing to those before it. */
+/* The kernel's engine, which counts with perf event groups. It never zeroes a group. It subtracts a
+ * baseline from each reading, times included, so that earlier intervals cannot affect a count. */
 #define _GNU_SOURCE
-#include "counting/groups.h"
-
+#include "counting/kernel_follow.h"
+#include "counting/kernel_process.h"
 #include "counting/user_reads.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <unistd.h>
 
-enum { HASTY_ATTEMPTS = 100, MOST_ATTEMPTS = 100000 };
+enum { YIELDING_ATTEMPTS = 100, MOST_ATTEMPTS = 100000 };
+
+static bool accepts(const pg_plan *plan) {
+    bool can_count = pg_component(pg_plan_component(plan))->is_perf_events &&
+                     (plan->count > 0 || !pg_why_libpapi_counts());
+    for (size_t i = 0; i < plan->count; i++) {
+        can_count &= pg_kernel_counts(plan->events[i]);
+    }
+    return can_count;
+}
+
+static int open_groups(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
+                       const char *call, papigen_error *error) {
+    pg_opening opening = {.counters = counters,
+                          .plan = plan,
+                          .refusal = refusal,
+                          .thread = (int)plan->attach,
+                          .cpu = PG_ANY,
+                          .domain = pg_plan_domain(plan)};
+    int granularity = pg_plan_granularity(plan);
+    if (granularity != PAPI_GRN_THR && granularity != PAPI_GRN_SYS) {
+        return pg_fail(error, PAPI_EINVAL, call, "Count a thread, or attach the set to a CPU.",
+                       "the set's component does not offer that granularity");
+    }
+    if (granularity == PAPI_GRN_SYS && (plan->attach || plan->process)) {
+        return pg_fail(error, PAPI_EINVAL, call, "Use a set for each.",
+                       "a set cannot count both a %s and a whole CPU",
+                       plan->attach ? "thread" : "process");
+    }
+    if (plan->process) {
+        return pg_open_process(&opening, call, error);
+    }
+    if (granularity == PAPI_GRN_SYS) {
+        bool is_cpu = pg_component(pg_plan_component(plan))->is_cpu;
+        opening.thread = PG_ANY;
+        opening.cpu = plan->has_cpu ? plan->cpu : is_cpu ? sched_getcpu() : PG_ANY;
+    }
+    opening.inherits = plan->inherit;
+    opening.counts_itself = opening.thread == PG_THIS_THREAD && !plan->inherit;
+    /* With the old descriptors, a new start would also count threads from an earlier run. */
+    counters->must_reopen |= plan->inherit;
+    if (plan->inherit && plan->attach && counters->term_count) {
+        return pg_open_inherited(&opening, call, error);
+    }
+    int status = pg_open_target(&opening);
+    pg_group *first = pg_kernel(counters)->groups;
+    if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
+        !plan->inherit &&
+        (counters->terms[0].event->encoding.cpu == PG_ANY ||
+         counters->terms[0].event->encoding.cpu == opening.cpu)) {
+        counters->fast_group = first;
+    }
+    return status;
+}
 
 static int fail(pg_counters *counters, const pg_group *group, pg_failure_kind kind, int detail) {
     counters->failure =
-        (pg_failure){kind, counters->terms[group->members[0].term].wanted_for, detail};
+        (pg_failure){kind, counters->terms[group->members[0].term].needed_by, detail};
     return kind == PG_LOST ? PAPI_ESYS : PAPI_ECNFLCT;
 }
 
@@ -21,7 +74,7 @@ static __attribute__((noinline)) int fetch_again(pg_counters *counters, pg_group
                                                  long length) {
     /* An inheriting group cannot be read while one of its threads is starting or ending. */
     for (int attempt = 0; length == -ECHILD && attempt < MOST_ATTEMPTS; attempt++) {
-        if (attempt < HASTY_ATTEMPTS) {
+        if (attempt < YIELDING_ATTEMPTS) {
             sched_yield();
         } else {
             usleep(20);
@@ -31,12 +84,13 @@ static __attribute__((noinline)) int fetch_again(pg_counters *counters, pg_group
     if (length == (long)group->bytes) {
         return PAPI_OK;
     }
-    counters->needs_revival = true;
+    counters->must_verify_start = true;
     return fail(counters, group, PG_LOST, length < 0 ? (int)-length : 0);
 }
 
-/* A group's read locks only its leader, so another member's count can have an ending thread's share
- * twice. That member's own read cannot, and being later it is never below a right count. */
+/* Reading a group locks only its leader, so another member's count can include an ending thread's
+ * share twice. Reading that member alone cannot. The second read is later and so never too low,
+ * which makes the smaller of the two right. */
 static void check_members(pg_group *group) {
     for (size_t i = 1; i < group->size; i++) {
         pg_member *member = &group->members[i];
@@ -58,25 +112,26 @@ PG_QUICK int fetch(pg_counters *counters, pg_group *group) {
 }
 
 static int64_t enabled_for(const pg_group *group) {
-    return (int64_t)(group->latest->enabled - group->base->enabled);
+    return (int64_t)(group->latest->enabled - group->baseline->enabled);
 }
 
 static int64_t running_for(const pg_group *group) {
-    return (int64_t)(group->latest->running - group->base->running);
+    return (int64_t)(group->latest->running - group->baseline->running);
 }
 
-static int check_coverage(pg_counters *counters) {
-    /* The kinds of core are read one after another, so their times agree only nearly. */
+static int check_times(pg_counters *counters) {
+    /* The groups for the kinds of core are read one after another, so their times differ slightly.
+     */
     enum { SLACK_PARTS = 1000, SLACK_NS = 20000 };
     int64_t running = 0;
-    for (const pg_group *group = counters->groups; group; group = group->next) {
+    for (const pg_group *group = pg_kernel(counters)->groups; group; group = group->next) {
         running += running_for(group);
         if (!group->is_last_kind) {
             continue;
         }
         int64_t enabled = enabled_for(group);
-        int64_t slack = group->coverage == PG_SHARES_TIME ? enabled / SLACK_PARTS + SLACK_NS : 0;
-        if (group->coverage != PG_UNCHECKED && running + slack < enabled) {
+        int64_t slack = group->time_check == PG_SHARES_TIME ? enabled / SLACK_PARTS + SLACK_NS : 0;
+        if (group->time_check != PG_UNCHECKED && running + slack < enabled) {
             return fail(counters, group, PG_PARTIAL,
                         (int)(100.0 * (double)running / (double)enabled));
         }
@@ -88,31 +143,32 @@ static int check_coverage(pg_counters *counters) {
 static void add_up(const pg_counters *counters, int64_t *raw) {
     size_t width = pg_values_per_term(counters->is_multiplexed);
     memset(raw, 0, counters->term_count * width * sizeof *raw);
-    for (const pg_group *group = counters->groups; group; group = group->next) {
+    for (const pg_group *group = pg_kernel(counters)->groups; group; group = group->next) {
         for (size_t i = 0; i < group->size; i++) {
-            int64_t *its = &raw[group->members[i].term * width];
-            its[PG_COUNT] += (int64_t)(group->latest->counts[i] - group->base->counts[i]);
+            int64_t *values = &raw[group->members[i].term * width];
+            values[PG_COUNT] += (int64_t)(group->latest->counts[i] - group->baseline->counts[i]);
             if (counters->is_multiplexed) {
-                its[PG_ENABLED] += group->is_last_kind ? enabled_for(group) : 0;
-                its[PG_RUNNING] += running_for(group);
+                values[PG_ENABLED] += group->is_last_kind ? enabled_for(group) : 0;
+                values[PG_RUNNING] += running_for(group);
             }
         }
     }
 }
 
-/* Groups start in their order and are read in the reverse, so that the last kind's time lies within
- * that of the others. Every group is read, as the next start counts from these readings. */
-static int take(pg_counters *counters, bool may_use_pages, int64_t *raw) {
+/* Groups start in list order and are read in reverse, so that the last kind's enabled time lies
+ * within that of the others. Every group is read even after a failure, because these readings are
+ * the next start's baseline. */
+static int read_all(pg_counters *counters, bool may_use_pages, int64_t *raw) {
     int status = PAPI_OK;
-    pg_group *group = counters->groups;
+    pg_group *group = pg_kernel(counters)->groups;
     do {
         group = group->previous;
         if (!(may_use_pages && group->has_pages && pg_user_read(group, counters->is_multiplexed))) {
             int fetched = fetch(counters, group);
             status = fetched == PAPI_OK ? status : fetched;
         }
-    } while (group != counters->groups);
-    status = status == PAPI_OK ? check_coverage(counters) : status;
+    } while (group != pg_kernel(counters)->groups);
+    status = status == PAPI_OK ? check_times(counters) : status;
     if (status == PAPI_OK) {
         add_up(counters, raw);
     }
@@ -120,41 +176,43 @@ static int take(pg_counters *counters, bool may_use_pages, int64_t *raw) {
 }
 
 static int read_groups(pg_counters *counters, int64_t *raw) {
-    return take(counters, true, raw);
+    return read_all(counters, true, raw);
 }
 
 static int reset(pg_counters *counters, bool was_just_read) {
-    for (pg_group *group = counters->groups; group; group = group->next) {
-        /* Enabling a group that lost its counters asks for them again. */
+    for (pg_group *group = pg_kernel(counters)->groups; group; group = group->next) {
+        /* Enabling a pinned group that lost its counters makes the kernel schedule it again. */
         if (!was_just_read && fetch(counters, group) != PAPI_OK &&
             (pg_group_switch(group, true), fetch(counters, group) != PAPI_OK)) {
             return PAPI_ESYS;
         }
-        pg_group_rebase(group);
+        pg_group_set_baseline(group);
     }
-    counters->needs_revival = false;
+    counters->must_verify_start = false;
     return PAPI_OK;
 }
 
 static int stop(pg_counters *counters, int64_t *raw) {
-    pg_group *group = counters->groups;
-    for (bool is_done = counters->is_shared; !is_done; is_done = group == counters->groups) {
+    pg_group *group = pg_kernel(counters)->groups;
+    for (bool is_done = counters->counts_process; !is_done;
+         is_done = group == pg_kernel(counters)->groups) {
         group = group->previous;
         pg_group_switch(group, false);
     }
-    return take(counters, false, raw);
+    return read_all(counters, false, raw);
 }
 
 static int start(pg_counters *counters, const char *call, papigen_error *error) {
     int status = PAPI_OK;
-    /* Switching would miss a thread that is being started, so shared groups only take a reading. */
-    pg_group *first = counters->is_shared ? NULL : counters->groups;
+    /* Enabling could miss a thread that is just starting. So a process's groups always run, and a
+     * start only takes a new baseline. */
+    pg_group *first = counters->counts_process ? NULL : pg_kernel(counters)->groups;
     for (pg_group *group = first; group && status == PAPI_OK; group = group->next) {
-        pg_group_rebase(group);
+        pg_group_set_baseline(group);
         long result = pg_group_switch(group, true);
         status = result < 0 ? fail(counters, group, PG_LOST, (int)-result) : PAPI_OK;
     }
-    if (status == PAPI_OK && (counters->needs_revival || counters->is_shared)) {
+    if (status == PAPI_OK && (counters->must_verify_start || counters->counts_process)) {
         status = reset(counters, false);
     }
     if (status == PAPI_OK) {
@@ -170,5 +228,11 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
                          "the counters that it needs are in use");
 }
 
-const pg_engine pg_kernel_engine = {pg_groups_open, pg_groups_close, start,
-                                    read_groups,    reset,           stop};
+const pg_engine pg_kernel_engine = {.accepts = accepts,
+                                    .open = open_groups,
+                                    .close = pg_groups_close,
+                                    .start = start,
+                                    .read = read_groups,
+                                    .reset = reset,
+                                    .stop = stop,
+                                    .state_size = sizeof(pg_kernel_state)};

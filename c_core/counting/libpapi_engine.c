@@ -1,9 +1,6 @@
-/* Counts with one of libpapi's own sets, built in the one order that works: component, then
- * options, then events. */
-#include "counting/engine.h"
+#include "counting/libpapi_engine.h"
 
 #include "base/lock.h"
-#include "counting/quirks.h"
 #include "libpapi/openings.h"
 #include "libpapi/own_sets.h"
 #include "libpapi/patches.h"
@@ -11,8 +8,8 @@
 
 static const char use_kernel[] = "The kernel's engine can: the doctor report says why it is off.";
 
-static int vouch_for_term(const pg_plan *plan, const pg_event *event, const pg_event *term,
-                          const char *call, papigen_error *error) {
+static int check_term(const pg_plan *plan, const pg_event *event, const pg_event *term,
+                      const char *call, papigen_error *error) {
     const char *cause = NULL;
     if (term->is_ours) {
         cause = term->is_kernel_only ? "libpapi finds tracepoints only under debugfs"
@@ -27,7 +24,7 @@ static int vouch_for_term(const pg_plan *plan, const pg_event *event, const pg_e
                  : PAPI_OK;
 }
 
-int pg_libpapi_vouch(const pg_plan *plan, const char *call, papigen_error *error) {
+int pg_libpapi_check(const pg_plan *plan, const char *call, papigen_error *error) {
     for (size_t i = 0; i < plan->count && plan->engine != PG_BEST_ENGINE; i++) {
         if (plan->events[i]->is_composite && !plan->events[i]->counted_code) {
             return pg_fail_event(error, PAPI_ENOSUPP, call, plan->events[i]->name,
@@ -47,24 +44,25 @@ int pg_libpapi_vouch(const pg_plan *plan, const char *call, papigen_error *error
     for (size_t i = 0; i < plan->count && pg_component(pg_plan_component(plan))->is_cpu; i++) {
         const pg_event *event = plan->events[i];
         for (size_t term = 0; term < event->term_count && status == PAPI_OK; term++) {
-            status = vouch_for_term(plan, event, event->terms[term], call, error);
+            status = check_term(plan, event, event->terms[term], call, error);
         }
     }
     return status;
 }
 
 static int add(const pg_counters *counters, const pg_term *term, pg_refusal *refusal) {
-    int status = pg_own_set_add(counters->number, term->event->counted_code);
+    int status = pg_own_set_add(pg_libpapi(counters)->number, term->event->counted_code);
     if (status == PAPI_ECNFLCT) {
-        /* Idle counters on this thread may be all that is in the way. */
+        /* The conflict may be only with this thread's idle counters. */
         pg_yield_counters();
-        status = pg_own_set_add(counters->number, term->event->counted_code);
+        status = pg_own_set_add(pg_libpapi(counters)->number, term->event->counted_code);
     }
-    *refusal = (pg_refusal){.event = term->wanted_for, .lacks_room = status == PAPI_ECNFLCT};
+    *refusal = (pg_refusal){.event = term->needed_by, .no_free_counter = status == PAPI_ECNFLCT};
     return status;
 }
 
-static int open_set(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
+/* libpapi takes these steps in only one order: the component, then the options, then the events. */
+int pg_libpapi_open(pg_counters *counters, const pg_plan *plan, pg_refusal *refusal,
                     const char *call, papigen_error *error) {
     pg_set_options options = {.component = pg_plan_component(plan),
                               .domain = pg_plan_domain(plan),
@@ -74,20 +72,17 @@ static int open_set(pg_counters *counters, const pg_plan *plan, pg_refusal *refu
                               .attach = plan->attach,
                               .cpu = plan->has_cpu ? plan->cpu : -1};
     bool opens_descriptors = pg_component(options.component)->is_perf_events;
-    counters->number = PAPI_NULL;
-    counters->is_multiplexed = false; /* it gives no times */
-    counters->is_of_other_component = !opens_descriptors;
+    pg_libpapi(counters)->number = PAPI_NULL;
+    counters->is_multiplexed = false; /* libpapi returns no times */
     counters->descriptors = opens_descriptors ? counters->term_count : 0;
-    int status = pg_quirk_find(counters, plan, call, error);
-    if (opens_descriptors) {
-        status = pg_patch_require(PG_PATCH_SYSCALL, NULL, call, error);
-    }
-    status = status ? status : pg_own_set_create(&counters->number, call, error);
+    int status =
+        opens_descriptors ? pg_patch_require(PG_PATCH_SYSCALL, NULL, call, error) : PAPI_OK;
+    status = status ? status : pg_own_set_create(&pg_libpapi(counters)->number, call, error);
     if (status != PAPI_OK) {
         return status;
     }
     pg_openings_take_refusal();
-    status = pg_own_set_configure(counters->number, &options, &refusal->option);
+    status = pg_own_set_configure(pg_libpapi(counters)->number, &options, &refusal->option);
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
         status = add(counters, &counters->terms[i], refusal);
     }
@@ -95,19 +90,16 @@ static int open_set(pg_counters *counters, const pg_plan *plan, pg_refusal *refu
     return status;
 }
 
-static void close_set(pg_counters *counters, bool is_inherited) {
-    if (!is_inherited && counters->number != PAPI_NULL) {
-        pg_own_set_destroy(counters->number, counters->is_running || counters->needs_revival);
+void pg_libpapi_close(pg_counters *counters, bool is_inherited) {
+    if (!is_inherited && pg_libpapi(counters)->number != PAPI_NULL) {
+        pg_own_set_destroy(pg_libpapi(counters)->number,
+                           counters->is_running || counters->is_broken);
     }
 }
 
-static int start(pg_counters *counters, const char *call, papigen_error *error) {
+int pg_libpapi_start(pg_counters *counters, const char *call, papigen_error *error) {
     pg_yield_counters();
-    int status = pg_own_set_start(counters->number);
-    if (status == PAPI_OK && counters->is_of_other_component &&
-        (status = pg_quirk_started(counters)) != PAPI_OK) {
-        pg_own_set_stop(counters->number, counters->spare);
-    }
+    int status = pg_own_set_start(pg_libpapi(counters)->number);
     if (status == PAPI_EISRUN && pg_thread_has_parents_sets()) {
         return pg_fail(error, status, call,
                        "Stop counting before the fork, or count on a new thread, or have the "
@@ -122,7 +114,7 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
                        "libpapi, in a set, a region, a rate call or PAPI's own regions");
     }
     /* libpapi may have closed the descriptors and failed to reopen them. */
-    counters->needs_new_descriptors |= status != PAPI_OK;
+    counters->must_reopen |= status != PAPI_OK;
     if (status == PAPI_ECOUNT) {
         return pg_fail(error, status, call, "Close some sets or files, or raise `ulimit -n`.",
                        "the process is out of file descriptors, and each event needs one");
@@ -132,13 +124,13 @@ static int start(pg_counters *counters, const char *call, papigen_error *error) 
 
 static int check(pg_counters *counters, int status, const int64_t *raw) {
     counters->failure = (pg_failure){.kind = PG_FAILED};
-    /* libpapi says no more than that a read came back short. */
+    /* libpapi reports a short read, as from lost counters, only as PAPI_ESYS. */
     if (status == PAPI_ESYS) {
-        counters->failure = (pg_failure){PG_LOST, counters->terms[0].wanted_for, 0};
+        counters->failure = (pg_failure){PG_LOST, counters->terms[0].needed_by, 0};
     }
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
         if (raw[i] < 0 && !counters->terms[i].event->formula) {
-            counters->failure = (pg_failure){PG_NEGATIVE, counters->terms[i].wanted_for, 0};
+            counters->failure = (pg_failure){PG_NEGATIVE, counters->terms[i].needed_by, 0};
             status = PAPI_EBUG;
         }
     }
@@ -146,26 +138,37 @@ static int check(pg_counters *counters, int status, const int64_t *raw) {
 }
 
 static int read_set(pg_counters *counters, int64_t *raw) {
-    return check(counters, pg_own_set_read(counters->number, raw), raw);
+    return check(counters, pg_own_set_read(pg_libpapi(counters)->number, raw), raw);
 }
 
 static int reset(pg_counters *counters, bool was_just_read) {
-    if (counters->is_of_other_component) {
-        return pg_quirk_reset(counters, was_just_read);
-    }
+    (void)was_just_read;
     counters->failure = (pg_failure){.kind = PG_FAILED};
-    return pg_own_set_reset(counters->number);
+    return pg_own_set_reset(pg_libpapi(counters)->number);
+}
+
+int pg_libpapi_stop(pg_counters *counters, int64_t *raw) {
+    int status = pg_own_set_stop(pg_libpapi(counters)->number, raw);
+    counters->is_broken = status != PAPI_OK;
+    counters->must_reopen |= status != PAPI_OK;
+    return status;
 }
 
 static int stop(pg_counters *counters, int64_t *raw) {
-    if (counters->is_of_other_component) {
-        return pg_quirk_stop(counters, raw);
-    }
-    int status = pg_own_set_stop(counters->number, raw);
-    /* It runs still for libpapi, and only releasing it ends that. */
-    counters->needs_revival = status != PAPI_OK;
-    counters->needs_new_descriptors |= status != PAPI_OK;
-    return check(counters, status, raw);
+    return check(counters, pg_libpapi_stop(counters, raw), raw);
 }
 
-const pg_engine pg_libpapi_engine = {open_set, close_set, start, read_set, reset, stop};
+static bool accepts(const pg_plan *plan) {
+    return pg_component(pg_plan_component(plan))->is_perf_events;
+}
+
+const pg_engine pg_libpapi_engine = {.accepts = accepts,
+                                     .check = pg_libpapi_check,
+                                     .open = pg_libpapi_open,
+                                     .close = pg_libpapi_close,
+                                     .start = pg_libpapi_start,
+                                     .read = read_set,
+                                     .reset = reset,
+                                     .stop = stop,
+                                     .state_size = sizeof(pg_libpapi_state),
+                                     .uses_libpapi = true};

@@ -15,7 +15,7 @@ int pg_plan_domain(const pg_plan *plan) {
 }
 
 int pg_plan_granularity(const pg_plan *plan) {
-    /* Otherwise it would count just this thread, while it runs on that CPU. */
+    /* With thread granularity, the set would count only this thread while it runs on that CPU. */
     if (plan->has_cpu) {
         return PAPI_GRN_SYS;
     }
@@ -25,7 +25,7 @@ int pg_plan_granularity(const pg_plan *plan) {
 
 enum { UNKNOWN, KERNEL, LIBPAPI };
 
-/* The first setting that makes sense holds for good, because recorders rely on it. */
+/* The first valid setting is kept, because recorders rely on the engine not changing. */
 static int engine_setting(void) {
     static int setting = UNKNOWN;
     if (setting == UNKNOWN) {
@@ -55,17 +55,28 @@ bool pg_share_a_set(const pg_event *one, const pg_event *other) {
     return one->component == other->component && pg_kernel_counts(one) == pg_kernel_counts(other);
 }
 
-/* An event's own :u and :k qualifiers override the set's domain, and :h adds the hypervisor. */
-bool pg_counts_in_kernel(const pg_event *term, int domain) {
-    const char *name = term->counted_name;
-    return strstr(name, ":k=") ? !strstr(name, ":k=0") : domain & PAPI_DOM_KERNEL;
+/* An event's own :u= or :k= qualifier overrides the set's domain. The last one given applies. */
+static bool counts_in(const pg_event *term, const char *qualifier, bool by_domain) {
+    bool counts = by_domain;
+    for (const char *at = term->counted_name; (at = strstr(at, qualifier));) {
+        at += strlen(qualifier);
+        counts = *at != '0';
+    }
+    return counts;
 }
 
+bool pg_counts_in_user(const pg_event *term, int domain) {
+    return counts_in(term, ":u=", domain & PAPI_DOM_USER);
+}
+
+bool pg_counts_in_kernel(const pg_event *term, int domain) {
+    return counts_in(term, ":k=", domain & PAPI_DOM_KERNEL);
+}
+
+/* An event with :h still counts in the hypervisor. */
 static bool counts_nowhere(const pg_event *term, int domain) {
-    const char *name = term->counted_name;
-    bool in_user = strstr(name, ":u=") ? !strstr(name, ":u=0") : domain & PAPI_DOM_USER;
-    bool in_kernel = pg_counts_in_kernel(term, domain);
-    return pg_component(term->component)->is_cpu && !in_user && !in_kernel && !strstr(name, ":h");
+    return pg_component(term->component)->is_cpu && !pg_counts_in_user(term, domain) &&
+           !pg_counts_in_kernel(term, domain) && !strstr(term->counted_name, ":h");
 }
 
 static int check_domain(const pg_plan *plan, const char *event, const pg_event *term,
@@ -90,19 +101,20 @@ static int check_domain(const pg_plan *plan, const char *event, const pg_event *
     return PAPI_OK;
 }
 
-static bool is_kept_on(const pg_core_kind *kind, const pg_plan *plan) {
+static bool is_confined_to(const pg_core_kind *kind, const pg_plan *plan) {
     cpu_set_t allowed;
     pid_t thread = plan->process ? plan->process : (pid_t)plan->attach;
-    bool is_kept = sched_getaffinity(thread, sizeof allowed, &allowed) == 0;
-    for (int cpu = 0; cpu < CPU_SETSIZE && is_kept; cpu++) {
-        is_kept = !CPU_ISSET(cpu, &allowed) || pg_core_kind_has_cpu(kind, cpu);
+    bool is_confined = sched_getaffinity(thread, sizeof allowed, &allowed) == 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE && is_confined; cpu++) {
+        is_confined = !CPU_ISSET(cpu, &allowed) || pg_core_kind_has_cpu(kind, cpu);
     }
-    return is_kept;
+    return is_confined;
 }
 
-/* A counter's times cannot tell time on other CPUs from time without a counter. */
-static int check_place(const pg_plan *plan, const char *event, const pg_event *term,
-                       const char *call, papigen_error *error) {
+/* Refuses an event that runs on only some CPUs where its times would be misread. They cannot
+ * distinguish time on another CPU from time without a counter. */
+static int check_cpus(const pg_plan *plan, const char *event, const pg_event *term,
+                      const char *call, papigen_error *error) {
     if (!term->is_encoded || !pg_is_core_event(&term->encoding.request) ||
         pg_plan_granularity(plan) == PAPI_GRN_SYS) {
         return PAPI_OK;
@@ -113,7 +125,7 @@ static int check_place(const pg_plan *plan, const char *event, const pg_event *t
             error, PAPI_ENOSUPP, call, event, "Drop the cpu qualifier.",
             "on one CPU it can be counted only exactly, and for the calling thread");
     }
-    if (term->only_kind && plan->multiplex && !is_kept_on(term->only_kind, plan)) {
+    if (term->only_kind && plan->multiplex && !is_confined_to(term->only_kind, plan)) {
         char cure[400];
         snprintf(cure, sizeof cure, "Keep the thread on CPUs %s.", term->only_kind->cpus);
         return pg_fail_event(error, PAPI_ECNFLCT, call, event, cure,
@@ -175,7 +187,7 @@ static int check_event(const pg_plan *plan, size_t index, const char *call, papi
     for (size_t i = 0; i < event->term_count && status == PAPI_OK; i++) {
         pg_event_refresh(event->terms[i]);
         status = check_domain(plan, event->name, event->terms[i], call, error);
-        status = status ? status : check_place(plan, event->name, event->terms[i], call, error);
+        status = status ? status : check_cpus(plan, event->name, event->terms[i], call, error);
     }
     return status;
 }

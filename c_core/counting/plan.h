@@ -1,4 +1,4 @@
-/* What is to be counted, and by which engine. The functions need the lock. */
+/* A plan says what to count, with which options and engine. The functions need the lock. */
 #ifndef PG_COUNTING_PLAN_H
 #define PG_COUNTING_PLAN_H
 
@@ -6,27 +6,27 @@
 #include "libpapi/components.h"
 
 typedef enum pg_engine_choice {
-    /* The kernel's for CPU events, and libpapi's for the rest. */
+    /* The first engine that accepts the plan, which for CPU events is the kernel's. */
     PG_BEST_ENGINE,
-    /* A set of libpapi's own with these very events, where its counts can be trusted. */
+    /* A libpapi event set with exactly these events, if libpapi counts them correctly. */
     PG_LIBPAPI_IF_SOUND,
-    /* The same, trusted or not, for what only libpapi can do with a set. */
+    /* A libpapi event set in any case, for calls that only libpapi can make on a set. */
     PG_LIBPAPI_AS_IT_IS,
 } pg_engine_choice;
 
-/* Zero is each option's default: (pg_plan){.events = events, .count = 2} will do. */
+/* Each option's default is zero, so (pg_plan){.events = events, .count = 2} is a valid plan. */
 typedef struct pg_plan {
     const pg_event *const *events; /* all of one component */
     size_t count;
-    bool has_component; /* otherwise the first event's */
+    bool has_component; /* if not, the first event's component applies */
     int component;
     int domain;
-    bool is_domain_chosen; /* by the user, for this set */
+    bool is_domain_chosen; /* the user set the domain of this set */
     int granularity;
     bool multiplex;
     bool inherit;
     int64_t attach; /* a kernel thread ID */
-    int process;    /* its ID, to count all of its threads and its descendants' */
+    int process;    /* a process ID, to count all its threads and descendants */
     bool from_exec; /* that process is counted only once it calls exec */
     bool has_cpu;
     int cpu;
@@ -41,19 +41,20 @@ static inline int pg_plan_component(const pg_plan *plan) {
     return plan->count ? plan->events[0]->component : 0;
 }
 
-/* For a plan whose component exists. */
+/* The plan's component must exist. */
 int pg_plan_domain(const pg_plan *plan);
 int pg_plan_granularity(const pg_plan *plan);
 
-/* Whether a CPU event counts in the kernel, given the set's domain. */
+/* These tell whether a CPU event counts in user or kernel code, given the set's domain. */
+bool pg_counts_in_user(const pg_event *term, int domain);
 bool pg_counts_in_kernel(const pg_event *term, int domain);
 
-/* Refuses what no engine could count rightly. */
+/* Refuses a plan that no engine could count correctly. */
 int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error);
 
-/* Why CPU events are left to libpapi in this process, or NULL if the kernel's engine has them. */
+/* Returns why libpapi counts CPU events in this process, or NULL if the kernel's engine does. */
 const char *pg_why_libpapi_counts(void);
-/* Whether the kernel's engine counts this event. */
+/* Tells whether the kernel's engine counts this event. */
 bool pg_kernel_counts(const pg_event *event);
 /* Tells whether two events can be in one plan. */
 bool pg_share_a_set(const pg_event *one, const pg_event *other);

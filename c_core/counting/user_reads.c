@@ -108,7 +108,8 @@ void pg_user_reads_map(pg_group *group) {
     }
 }
 
-/* The nanoseconds since the kernel wrote the page's times, as linux/perf_event.h prescribes. */
+/* Returns the nanoseconds since the kernel wrote the page's times, by linux/perf_event.h's method.
+ */
 static uint64_t time_since_update(const volatile struct perf_event_mmap_page *page) {
     /* Older headers have no names for these. */
     enum { HAS_SHORT_CLOCK = 1 << 5, CYCLES_AND_MASK = 80 };
@@ -122,14 +123,14 @@ static uint64_t time_since_update(const volatile struct perf_event_mmap_page *pa
     return page->time_offset + whole * page->time_mult + (rest * page->time_mult >> shift);
 }
 
-/* The kernel changes the page only while this thread is interrupted, and its lock shows that. */
+/* The kernel changes the page only while this thread is interrupted, and then changes `lock`. */
 static inline bool read_member(pg_group *group, size_t index, bool needs_times) {
     const volatile struct perf_event_mmap_page *page = group->members[index].page;
     uint32_t sequence = 0;
     do {
         sequence = page->lock;
         uint32_t counter = page->index;
-        /* Off its counter it may have lost it, which only `read` tells. */
+        /* An event that is not on a counter may have lost it, and only a system call can tell. */
         if (!counter || !page->cap_user_rdpmc || (needs_times && !page->cap_user_time)) {
             return false;
         }
@@ -153,18 +154,17 @@ bool pg_user_read(pg_group *group, bool needs_times) {
     return done == group->size;
 }
 
-/* Whether each count of the latest reading is at least that of the one before, which it replaces.
- */
+/* Tells whether no count is below the baseline, and makes the latest reading the new baseline. */
 static bool has_grown(pg_group *group, bool with_times) {
-    bool has = (int64_t)(group->latest->enabled - group->base->enabled) >= 0 || !with_times;
+    bool has = (int64_t)(group->latest->enabled - group->baseline->enabled) >= 0 || !with_times;
     for (size_t i = 0; i < group->size; i++) {
-        has &= (int64_t)(group->latest->counts[i] - group->base->counts[i]) >= 0;
+        has &= (int64_t)(group->latest->counts[i] - group->baseline->counts[i]) >= 0;
     }
-    pg_group_rebase(group);
+    pg_group_set_baseline(group);
     return has;
 }
 
-/* A read by each way must lie between two by the other. */
+/* Alternates the two ways of reading. They agree if the counts never decrease. */
 static void compare_with_kernel(pg_group *group) {
     enum { READS = 4 };
     bool agree = true, with_times = group->members[0].page->cap_user_time;

@@ -1,24 +1,25 @@
-/* Reading this thread's hardware counters with no system call, through a page that each maps. */
+/* Reads this thread's hardware counters in user space, through each counter's mapped page. */
 #ifndef PG_COUNTING_USER_READS_H
 #define PG_COUNTING_USER_READS_H
 
-#include "counting/groups.h"
+#include "counting/group.h"
 
 /* These need the lock. */
 
-/* Asks for such reads, where they must be asked for. */
+/* Asks for user-space reads, on processors that need a flag for them. */
 void pg_user_reads_request(struct perf_event_attr *request);
 /* Maps a page for each member, if the kernel allows such reads. */
 void pg_user_reads_map(pg_group *group);
-/* With the group running. The first group to get this far compares the two ways of reading. Unless
- * they agree, no group keeps its pages. */
+/* The group must be running. For the first group, this compares user-space reads with system calls.
+ * Unless they agree, the pages of every group are unmapped. */
 void pg_user_reads_check(pg_group *group);
 void pg_user_reads_unmap(pg_group *group);
-/* How hardware counters are read, for the doctor. */
+/* Describes how hardware counters are read, for the doctor report. */
 const char *pg_user_reads_state(void);
 
-/* On the group's thread, with no lock: fills `latest`, or gives false if that takes a system call.
- * Unless it `needs_times`, only the difference between the two times is up to date. */
+/* Fills `latest`, or returns false if a system call is needed. Call it on the group's thread; it
+ * needs no lock. Without `needs_times`, only the difference between the enabled and running times
+ * is current. */
 bool pg_user_read(pg_group *group, bool needs_times);
 
 #endif

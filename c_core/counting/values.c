@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-/* Gives false if the term had no turn. */
+/* Scales a multiplexed count to its enabled time. Returns false if it was never scheduled. */
 static bool estimate(const int64_t raw[PG_MULTIPLEXED_VALUES], double *count) {
     int64_t enabled = raw[PG_ENABLED], running = raw[PG_RUNNING];
     *count = (double)raw[PG_COUNT];

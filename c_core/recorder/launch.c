@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* An inner launcher leaves an outer one's variables set, so the inner ones come first. */
+/* When one launcher runs another, both set their variables. The inner one is listed first. */
 static const struct {
     const char *rank, *size;
     const char *required; /* must be set too, if other programs use the same names */

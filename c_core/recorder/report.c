@@ -45,7 +45,7 @@ static int evaluate(const pg_report *report, const pg_recorder *recorder, const 
     const int64_t *range = &sums[recorder->raw_count];
     size_t width = pg_values_per_term(recorder->is_multiplexed);
     int status = PAPI_OK;
-    /* A first call that is still open has nothing to compute from. */
+    /* A region whose first call is still open has no sums to compute events from. */
     for (size_t i = 0; i < recorder->event_count && row[PG_WALL] > 0 && status == PAPI_OK; i++) {
         const pg_event *event = recorder->events[i];
         int64_t *parts = &row[report->columns[i].first_part];
@@ -221,7 +221,8 @@ int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
         return pg_fail_null(error, call, "report");
     }
     pg_recorder *found;
-    /* Units come from libpapi, which must know this thread. A recorder with no event needs none. */
+    /* Looking up units needs libpapi, which must know this thread. A recorder with no events has no
+     * units, so the lock is enough if PAPI cannot start. */
     if (pg_enter(call, NULL) != PAPI_OK) {
         pg_lock();
     }

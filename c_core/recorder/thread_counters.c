@@ -133,7 +133,7 @@ void pg_thread_counters_recover(pg_thread_counters *thread, pg_counters *failed,
     }
     /* A reset is not always enough. libpapi's counters come back only when they are reopened, and
      * only reopening drops another recorder's event that runs for part of the time. */
-    if (failed->engine != &pg_kernel_engine || failed->failure.kind == PG_PARTIAL ||
+    if (failed->engine->uses_libpapi || failed->failure.kind == PG_PARTIAL ||
         pg_counters_reset(failed, false) != PAPI_OK) {
         thread->must_close = true;
         for (pg_call_tree *tree = thread->trees; tree; tree = tree->next_of_thread) {

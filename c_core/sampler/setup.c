@@ -6,6 +6,7 @@
 #include "sampler/setup.h"
 
 #include "counting/counters.h"
+#include "counting/requests.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #include "base/lock.h"
 #include "base/permissions.h"
 #include "base/threads.h"
-#include "counting/groups.h"
+#include "counting/requests.h"
 #include "sampler/stacks.h"
 
 #include <errno.h>

@@ -22,7 +22,7 @@ PG_QUICK int run(pg_set *set, const char *call, papigen_error *error) {
 
 static int prepare(pg_set *set, const char *call, papigen_error *error) {
     if (set->counters.is_running) {
-        bool is_here = set->starter == this_thread() || set->counters.is_shared;
+        bool is_here = set->starter == this_thread() || set->counters.counts_process;
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first, or use another set.",
                        "the set is already running%s", is_here ? "" : " on another thread");
     }
@@ -38,7 +38,7 @@ static int run_on_best_engine(pg_set *set, const char *call, papigen_error *erro
     plan.engine = PG_BEST_ENGINE;
     pg_counters_release(&set->counters);
     int status = pg_counters_prepare(&set->counters, &plan, call, error);
-    set->counters.needs_new_descriptors = status == PAPI_OK;
+    set->counters.must_reopen = status == PAPI_OK;
     return status == PAPI_OK ? run(set, call, error) : status;
 }
 
@@ -57,7 +57,7 @@ static __attribute__((noinline)) int start_slowly(papigen_set handle, const char
         return status;
     }
     if (status == PAPI_OK && (status = run(set, call, error)) == PAPI_EISRUN &&
-        set->counters.has_own_events) {
+        set->counters.has_whole_events) {
         status = run_on_best_engine(set, call, error);
     }
     if (!set->counters.is_running && pg_counters_must_close(&set->counters)) {
@@ -82,7 +82,7 @@ PG_INLINED int papigen_start(papigen_set set, papigen_error *error) {
 
 static inline bool runs_here(const pg_set *set) {
     return atomic_load_explicit(&set->counters.is_running, memory_order_relaxed) &&
-           (__builtin_expect(set->starter == this_thread(), true) || set->counters.is_shared);
+           (__builtin_expect(set->starter == this_thread(), true) || set->counters.counts_process);
 }
 
 static int fail_not_here(const pg_set *set, const char *call, papigen_error *error) {
@@ -138,7 +138,7 @@ static __attribute__((noinline)) int finish_reading(pg_set *set, reading how, in
 PG_QUICK int take(pg_set *set, reading how, int64_t *values, const char *call,
                   papigen_error *error) {
     pg_counters *counters = &set->counters;
-    bool is_direct = how != ACCUMULATE && counters->is_plain;
+    bool is_direct = how != ACCUMULATE && counters->needs_no_evaluation;
     int status = read_or_stop(counters, how, is_direct ? values : counters->raw);
     if (__builtin_expect(!is_direct, false) && status == PAPI_OK) {
         status = finish_reading(set, how, values);
@@ -268,10 +268,8 @@ static int write_counts(pg_set *set, const int64_t *values, size_t count, const 
         return fail_unreadable(set, count, call, error);
     }
     int component = pg_plan_component(&set->plan);
-    int status = set->counters.is_of_other_component
-                     ? pg_own_set_write(set->counters.number, component, values, set->plan.count)
-                     : PAPI_ENOSUPP;
-    status = status == PAPI_OK ? pg_quirk_rebase(&set->counters, values) : status;
+    const pg_engine *engine = set->counters.engine;
+    int status = engine->write ? engine->write(&set->counters, &set->plan, values) : PAPI_ENOSUPP;
     if (status == PAPI_ENOSUPP || status == PAPI_ECMP) {
         return pg_fail(error, status, call, "Reset the set, and add the offset yourself.",
                        "the %s component cannot set counts", pg_component(component)->name);

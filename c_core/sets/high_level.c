@@ -2,6 +2,7 @@
  * every call is checked before it gets there. */
 #define _GNU_SOURCE
 #include "counting/counters.h"
+#include "counting/libpapi_engine.h"
 #include "events/kinds.h"
 #include "events/names.h"
 #include "libpapi/environment.h"
@@ -59,9 +60,9 @@ static void give_up_in_child(void) {
 
 static pg_hooks hooks = {.thread_exit = pg_open_regions_end_own, .after_fork = give_up_in_child};
 
-static int vouch(const pg_plan *plan, const char *call, papigen_error *error) {
+static int check_for_libpapi(const pg_plan *plan, const char *call, papigen_error *error) {
     papigen_error why;
-    int status = pg_libpapi_vouch(plan, call, &why);
+    int status = pg_libpapi_check(plan, call, &why);
     return status == PAPI_OK ? PAPI_OK
                              : PG_FAIL_ABOUT(why.event[0] ? why.event : NULL, status,
                                              "Use a Recorder, which can.", "%s", why.cause);
@@ -78,7 +79,7 @@ static int try_together(const pg_event *const *events, size_t count, const char 
         }
     }
     plan.multiplex = events[count - 1]->component == 0 && getenv("PAPI_MULTIPLEX");
-    int status = vouch(&plan, call, error);
+    int status = check_for_libpapi(&plan, call, error);
     return status == PAPI_OK ? pg_plan_try(&plan, call, error) : status;
 }
 

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE
 #include "sets/set.h"
 
+#include "counting/libpapi_engine.h"
+
 #include "libpapi/lookups.h"
 
 #include <stdlib.h>
@@ -212,7 +214,7 @@ int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error) {
 /* A set that libpapi cannot vouch for gets one all the same, which is never started. */
 static int give_own_set(pg_set *set, const char *call, papigen_error *error) {
     pg_counters *counters = &set->counters;
-    if (counters->engine == &pg_libpapi_engine) {
+    if (counters->engine && counters->engine->uses_libpapi) {
         return PAPI_OK;
     }
     if (counters->is_running) {
@@ -223,8 +225,7 @@ static int give_own_set(pg_set *set, const char *call, papigen_error *error) {
     pg_plan plan = set->plan;
     plan.engine = PG_LIBPAPI_AS_IT_IS;
     int status = pg_counters_build(counters, &plan, call, error);
-    counters->needs_new_descriptors |=
-        status == PAPI_OK && pg_libpapi_vouch(&plan, call, NULL) != PAPI_OK;
+    counters->must_reopen |= status == PAPI_OK && pg_libpapi_check(&plan, call, NULL) != PAPI_OK;
     return status;
 }
 
@@ -233,7 +234,7 @@ int pg_set_number(papigen_set set, int *number, const char *call, papigen_error 
     int status = pg_set_enter(set, &held, call, error);
     if (status == PAPI_OK) {
         status = give_own_set(held, call, error);
-        *number = held->counters.number;
+        *number = status == PAPI_OK ? pg_libpapi(&held->counters)->number : PAPI_NULL;
         pg_set_leave(set);
     }
     return status;

@@ -1,0 +1,43 @@
+#include "counting/requests.h"
+
+#include "base/descriptors.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+const struct perf_event_attr pg_dummy_request = {.type = PERF_TYPE_SOFTWARE,
+                                                 .config = PERF_COUNT_SW_DUMMY,
+                                                 .disabled = true,
+                                                 .exclude_kernel = true};
+
+bool pg_is_software_event(const struct perf_event_attr *request) {
+    return request->type == PERF_TYPE_SOFTWARE || request->type == PERF_TYPE_TRACEPOINT;
+}
+
+struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain) {
+    struct perf_event_attr request = term->encoding.request;
+    request.exclude_user = !pg_counts_in_user(term, domain);
+    request.exclude_kernel = !pg_counts_in_kernel(term, domain);
+    return request;
+}
+
+/* libpfm excludes guests and the hypervisor by default, and some PMUs refuse those flags. */
+int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader) {
+    int descriptor = pg_descriptors_open_for(request, thread, cpu, leader);
+    if (descriptor < 0 && (errno == EINVAL || errno == EOPNOTSUPP) && request.exclude_guest) {
+        request.exclude_guest = false;
+        request.exclude_hv &= pg_is_software_event(&request) || pg_is_core_event(&request);
+        descriptor = pg_descriptors_open_for(request, thread, cpu, leader);
+    }
+    return descriptor;
+}
+
+/* An older kernel chooses a kind itself, and the group's times then reveal any gap. */
+bool pg_can_choose_kind(const pg_core_kind *kind) {
+    int descriptor = pg_descriptors_open((struct perf_event_attr){
+        .config = (uint64_t)kind->type << 32 | PERF_COUNT_HW_CPU_CYCLES, .exclude_kernel = true});
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return descriptor >= 0 || (errno != ENOENT && errno != EINVAL);
+}

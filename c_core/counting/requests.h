@@ -1,0 +1,17 @@
+/* Requests for perf_event_open, which the kernel's engine and the sampler share. */
+#ifndef PG_COUNTING_REQUESTS_H
+#define PG_COUNTING_REQUESTS_H
+
+#include "counting/plan.h"
+
+/* An event that counts nothing and needs no privilege. */
+extern const struct perf_event_attr pg_dummy_request;
+
+bool pg_is_software_event(const struct perf_event_attr *request);
+struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain);
+/* Works like pg_descriptors_open_for, but retries without flags that the PMU may not support. */
+int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader);
+/* Tells whether the kernel lets a generic event name the kind of core that it counts on. */
+bool pg_can_choose_kind(const pg_core_kind *kind);
+
+#endif
