@@ -158,7 +158,7 @@ static int read_with_zeros(const pg_counters *counters, int64_t *raw) {
     }
 }
 
-static int read_component(const pg_counters *counters, int64_t *raw) {
+static inline int read_component(const pg_counters *counters, int64_t *raw) {
     return state_of(counters)->quirk == SHARED_ZERO ? read_with_zeros(counters, raw)
            : state_of(counters)->quirk == CACHED    ? read_network(counters, raw)
            : state_of(counters)->quirk == NOT_ZEROED
@@ -179,7 +179,7 @@ static int64_t corrected(const pg_counters *counters, size_t term, int64_t raw) 
     return is_stale ? 0 : raw;
 }
 
-static int subtract_baselines(pg_counters *counters, int status, int64_t *raw) {
+static inline int subtract_baselines(pg_counters *counters, int status, int64_t *raw) {
     counters->failure.kind = PG_FAILED;
     for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
         const pg_event *event = counters->terms[i].event;
