@@ -101,9 +101,9 @@ def jmh(script, package, installed, tmp_path_factory):
     return run_jmh
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_jmh_counts_100_faults_for_100_pages_in_each_iteration(jmh, threads):
-    [result] = jmh(f"-t {threads} -prof papi.jmh.PapiProfiler:events=page-faults,task-clock")
+@pytest.mark.parametrize(("threads", "events"), [(1, "page-faults,task-clock"), (2, "@os")])
+def test_jmh_counts_100_faults_for_100_pages_in_each_iteration(jmh, threads, events):
+    [result] = jmh(f"-t {threads} -prof papi.jmh.PapiProfiler:events={events}")
     [iterations] = result["secondaryMetrics"]["page-faults"]["rawData"]
     assert len(iterations) == 2
     assert all(100 <= faults <= 102 for faults in iterations), iterations

@@ -23,7 +23,7 @@
 //
 // A parameter of type any that stands for an event takes a name, an [Event] or an integer code.
 // Names may be spelled loosely: "tot_cyc", "PAPI_TOT_CYC" and "page-faults" all work. A list of
-// events also takes slices of these.
+// events also takes slices of these, names with commas between them, and groups such as "@os".
 //
 // # Goroutines
 //

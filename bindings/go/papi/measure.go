@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// NewEventSet creates a set of these events, or fails naming the one that cannot be counted. The
-// caller closes it.
+// NewEventSet creates a set of these events, or fails naming the one that cannot be counted. With
+// none, the set is empty. The caller closes it.
 func NewEventSet(events ...any) (EventSet, error) {
 	return newEventset(events...)
 }
 
 // Counts is what [Measure] or [MeasureProcess] counted.
 type Counts struct {
-	// Names has the events, in the order in which they were given.
+	// Names has the events, in the order in which they were given, and then those of groups.
 	Names []string
 	// Values has a count for each name.
 	Values []int64
@@ -22,9 +22,10 @@ type Counts struct {
 	Coverage string
 }
 
-// Measure runs work on the calling goroutine and counts the events, or with none given those of
-// [DefaultEvents]. Goroutines that work starts are not counted. If an event cannot be counted, work
-// does not run. If work panics or ends the goroutine, counting stops and nothing leaks.
+// Measure runs work on the calling goroutine and counts the events. With none it counts those in
+// PAPI_EVENTS, or else [DefaultEvents]. Goroutines that work starts are not counted. If an event
+// cannot be counted, work does not run. If work panics or ends the goroutine, counting stops and
+// nothing leaks.
 func Measure(work func(), events ...any) (Counts, error) {
 	// A set that starts on the thread that filled it need not be built a second time.
 	runtime.LockOSThread()
@@ -42,15 +43,7 @@ func measure(work func(), events []any, isProcess bool) (Counts, error) {
 	if work == nil {
 		return Counts{}, newError(EINVAL, "measure", "work is nil", "Pass the function to measure.")
 	}
-	if events = flattenEvents(events); len(events) == 0 {
-		defaults, err := DefaultEvents()
-		if err != nil {
-			return Counts{}, err
-		}
-		events = []any{defaults}
-	}
-
-	set, err := NewEventSet(events...)
+	set, err := newMeasure(events, isProcess)
 	if err != nil {
 		return Counts{}, err
 	}
@@ -60,13 +53,10 @@ func measure(work func(), events []any, isProcess bool) (Counts, error) {
 		return Counts{}, err
 	}
 	values := make([]int64, len(names))
-	if isProcess {
-		err = set.AttachProcess(0)
-	} else {
-		err = set.beginMeasure()
-	}
-	if err != nil {
-		return Counts{}, err
+	if !isProcess {
+		if err := set.beginMeasure(); err != nil {
+			return Counts{}, err
+		}
 	}
 
 	if err := set.Start(); err != nil {

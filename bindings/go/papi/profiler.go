@@ -16,6 +16,8 @@ func NewProfiler(event any, period int64) (Profiler, error) {
 }
 
 // CreateProfiler creates a profiler with no events, for [Profiler.AddEvent] or [Profiler.Merge].
+// If it starts with none, it samples the task clock.
+//
 // A histogram bucket covers bucketBytes of code: a power of two up to 65536, or 0 for the default
 // of 1. The caller closes it.
 func CreateProfiler(bucketBytes int) (Profiler, error) {

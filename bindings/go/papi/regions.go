@@ -1,8 +1,7 @@
 package papi
 
 // NewRecorder creates a recorder of these events, or with none those in PAPI_EVENTS, or else those
-// of [DefaultEvents]. It fails naming an event that cannot be counted. "@os" is the group of that
-// name. The caller closes it.
+// of [DefaultEvents]. It fails naming an event that cannot be counted. The caller closes it.
 func NewRecorder(events ...any) (Recorder, error) {
 	return NewRecorderWith(RecorderOptions{}, events...)
 }

@@ -1,65 +1,31 @@
 package papibench
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"papigen/bindings/go/papi"
 )
 
-// choose gives the events that count together here, a unit for each, and why the others do not. A
-// recorder knows groups and defaults, so one makes the choice.
+// choose gives the events that count together here, a unit for each, and why the others do not.
 func choose(asked []any) (names, units, gaps []string) {
-	counted, skipped, err := tryRecorder(asked)
+	const skipUnavailable, inOneSet = true, true
+	choice, err := papi.ChooseEvents(asked, skipUnavailable, inOneSet)
 	if err != nil {
 		return nil, nil, []string{"nothing is counted: " + err.Error()}
 	}
-	for _, event := range skipped {
-		gaps = append(gaps, fmt.Sprintf("left out %s: %s", event.Event, event.Reason))
+	for i, name := range choice.LeftOut {
+		gaps = append(gaps, "left out "+name+": "+choice.Reasons[i])
 	}
-	for _, name := range counted {
+	for i, name := range choice.Events {
 		if kind, _ := papi.EventKind(name); kind != "thread" {
 			gaps = append(gaps, "left out "+name+": it is not a count of a thread's own work")
 		} else {
-			names, units = append(names, name), append(units, unitOf(name, asked))
+			unit := strings.Join(strings.Fields(choice.Labels[i]), "_") // A unit has no spaces.
+			names, units = append(names, name), append(units, unit)
 		}
 	}
 	return names, units, gaps
-}
-
-func tryRecorder(asked []any) ([]string, []papi.SkippedEvent, error) {
-	recorder, err := papi.NewRecorderWith(papi.RecorderOptions{SkipUnavailable: true}, asked...)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer recorder.Close()
-	report, err := recorder.Report()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer report.Close()
-	names, err := report.Events()
-	if err != nil {
-		return nil, nil, err
-	}
-	skipped, err := report.Skipped()
-	return names, skipped, err
-}
-
-// unitOf spells an event as it was asked for, or else as perf does. A unit has no spaces.
-func unitOf(name string, asked []any) string {
-	unit := name
-	if strings.HasPrefix(name, "perf::") {
-		unit = strings.ToLower(strings.TrimPrefix(name, "perf::"))
-	}
-	for _, event := range asked {
-		typed, isText := event.(string)
-		if own, _ := papi.EventCodeToName(typed); isText && own == name {
-			unit = typed
-		}
-	}
-	return strings.Join(strings.Fields(unit), "_")
 }
 
 // startSet gives a running set that lasts as long as the benchmark.

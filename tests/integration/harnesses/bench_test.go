@@ -40,7 +40,7 @@ func inParallel(b *testing.B) {
 }
 
 func BenchmarkPaused(b *testing.B) {
-	counters := papibench.Open(b, "page-faults", "no-such-event")
+	counters := papibench.Open(b, "page-faults,no-such-event")
 	touch(5000)
 	counters.Reset()
 	for i := 0; i < b.N; i++ {

@@ -26,7 +26,8 @@ public final class Papi {
     }
 
     /**
-     * Counts the {@linkplain #defaultEvents() default events} while the work runs on this thread.
+     * Counts the events in {@code PAPI_EVENTS}, or else the {@linkplain #defaultEvents() default
+     * events}, while the work runs on this thread.
      *
      * @param work what to count
      * @return its counts
@@ -40,17 +41,17 @@ public final class Papi {
      * carrier meanwhile, so its counts are right too.
      *
      * @param work what to count
-     * @param events the events' names, or none for the {@linkplain #defaultEvents() defaults}
+     * @param events names, lists with commas, or groups such as {@code @os}
      * @return its counts
      */
     public static Counts measure(Runnable work, String... events) {
-        try (EventSet set = setToMeasure(events)) {
+        try (EventSet set = setToMeasure(events, false)) {
             return set.measure(work);
         }
     }
 
     /**
-     * Counts the {@linkplain #defaultEvents() default events} in the whole process.
+     * Counts the events of {@link #measure(Runnable)} in the whole process.
      *
      * @param work what to run meanwhile
      * @return the counts
@@ -64,19 +65,18 @@ public final class Papi {
      * threads included. A virtual thread is not pinned.
      *
      * @param work what to run meanwhile
-     * @param events the events' names, or none for the {@linkplain #defaultEvents() defaults}
+     * @param events names, lists with commas, or groups such as {@code @os}
      * @return the counts
      */
     public static Counts measureProcess(Runnable work, String... events) {
-        try (EventSet set = setToMeasure(events)) {
-            set.attachProcess(0);
+        try (EventSet set = setToMeasure(events, true)) {
             return set.measure(work);
         }
     }
 
-    private static EventSet setToMeasure(String... events) {
-        boolean isEmpty = Arguments.present(events, "measure", "events").length == 0;
-        return isEmpty ? EventSet.create(defaultEvents()) : EventSet.create(events);
+    private static EventSet setToMeasure(String[] events, boolean countsProcess) {
+        Arguments.present(events, "measure", "events");
+        return Reclaimer.createOrReclaim(() -> newMeasure(events, countsProcess));
     }
 
     /**

@@ -65,7 +65,7 @@ public final class Counts {
     /**
      * Names the events.
      *
-     * @return their names, in the order in which they were given
+     * @return their names, in the order in which they were given, and then those of groups
      */
     public List<String> names() {
         return names;

@@ -44,19 +44,11 @@ public final class EventSet extends EventSetCalls {
     /**
      * Creates a set of these events, or fails naming the one that cannot be counted.
      *
-     * @param events names such as {@code perf::PAGE-FAULTS}, {@code page-faults} or {@code tot_cyc}
+     * @param events names such as {@code page-faults}, lists with commas, or groups such as {@code @os}
      * @return the set
      */
     public static EventSet create(String... events) {
-        try {
-            return Papi.newEventset(events);
-        } catch (EcountException | EsysException e) {
-            // File descriptors have run out. Closing the sets that were dropped may free some.
-            if (!Reclaimer.reclaimNow()) {
-                throw e;
-            }
-            return Papi.newEventset(events);
-        }
+        return Reclaimer.createOrReclaim(() -> Papi.newEventset(events));
     }
 
     /**

@@ -26,7 +26,8 @@ public final class Profiler extends ProfilerCalls {
     }
 
     /**
-     * Creates a profiler with no events, for {@code addEvent} or {@code merge}.
+     * Creates a profiler with no events, for {@code addEvent} or {@code merge}. If it starts with
+     * none, it samples the task clock.
      *
      * @return the profiler
      */

@@ -6,6 +6,7 @@ import java.lang.ref.ReferenceQueue;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 
 /** Closes the handles of resources that the program has dropped. Java 8 has no Cleaner. */
 final class Reclaimer {
@@ -55,11 +56,23 @@ final class Reclaimer {
         return cleanup;
     }
 
+    /** Creates a resource. If file descriptors have run out, it closes dropped ones and retries. */
+    static <T extends Resource> T createOrReclaim(Supplier<T> create) {
+        try {
+            return create.get();
+        } catch (EcountException | EsysException e) {
+            if (!reclaimNow()) {
+                throw e;
+            }
+            return create.get();
+        }
+    }
+
     /**
      * Reclaims what has been dropped now, and tells whether there was any. A shortage of file
      * descriptors does not trigger a garbage collection by itself.
      */
-    static boolean reclaimNow() {
+    private static boolean reclaimNow() {
         synchronized (CLEANUPS) {
             if (CLEANUPS.isEmpty()) {
                 return false;
