@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from papibuild import layers, tree
+from papibuild import imports, layers, tree
 from papibuild.checks import run_checks
 from papibuild.commands import BuildError, Command, compiler, output, run
 from papibuild.layout import ROOT, Layout, digest, tool_environment
@@ -38,6 +38,7 @@ def check(layout: Layout) -> None:
             ("mypy", partial(_mypy, layout)),
             ("clang-format", partial(_tool, "clang-format", "-n", "-Werror", *_own(*_C_SUFFIXES))),
             ("layers", partial(layers.check, layout.tree / "c_core")),
+            ("imports", partial(imports.check, layout.tree / "bindings/python/papi")),
             ("cc warnings", partial(_warnings, layout)),
             ("clang-tidy", partial(_clang_tidy, layout)),
             ("gofmt", partial(_gofmt, layout)),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import enum
 
-import papi
+from papi import _papi
+from papi._base_error import PapiError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,19 +58,19 @@ class EventCode(Constant):
     @classmethod
     def _name_unknown(cls, value: int) -> str:
         try:
-            return papi.event_code_to_name(value)
-        except papi.PapiError:
+            return _papi.event_code_to_name(value)
+        except PapiError:
             return hex(value & _INT_BITS)
 
     @property
     def description(self) -> str:
         """What it counts."""
-        return self.__doc__ or papi.get_event_info(self).long_descr
+        return self.__doc__ or _papi.get_event_info(self).long_descr
 
     @property
     def counts_here(self) -> bool:
         """Whether this machine can really count it."""
-        return papi.counts_here(self)
+        return _papi.counts_here(self)
 
     def __str__(self) -> str:
         return self.symbol
@@ -82,7 +83,7 @@ class EventCode(Constant):
         if self.name in type(self).__members__:
             return super().__reduce_ex__(protocol)
         # In another process, a native event's code may stand for another event.
-        return papi.event_name_to_code, (papi.event_code_to_name(self),)
+        return _papi.event_name_to_code, (_papi.event_code_to_name(self),)
 
 
 class Flags(enum.IntFlag):

@@ -2,39 +2,29 @@
 
 from __future__ import annotations
 
-import papi
 from papi import _papi
+from papi._base_error import PapiError as PapiError
+from papi._imports import importing
 
-
-class PapiError(Exception):
-    """A failure of PAPI. Each error code has a subclass, such as ENOEVNTError.
-
-    Attributes:
-        code: PAPI's error code. One that papi.h does not name keeps its number.
-        name: the code's name, such as "PAPI_ENOEVNT".
-        call: the function that failed.
-        event: the event concerned, or "".
-        cause: why it failed.
-        cure: what to do about it.
-    """
-
-    __module__ = "papi"
-
-    code: int = 0
-    name: str = ""
-    call: str = ""
-    event: str = ""
-    cause: str = ""
-    cure: str = ""
-
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _classes: dict[int, type[PapiError]] = {}
 
 
+def _errno() -> Any:
+    """papi.Errno, which takes too long to make for a program that never fails."""
+    with importing:
+        from papi import _constants
+
+    return _constants.group("Errno")
+
+
 def class_for(code: int) -> type[PapiError]:
     """Gives the class for an error code, which for an unknown code is PapiError itself."""
-    errno = papi.Errno._of(code)
-    if errno.name not in papi.Errno.__members__:
+    errno = _errno()._of(code)
+    if errno.name not in _errno().__members__:
         return PapiError
     found = _classes.get(code) or _make_class(code, errno.symbol, errno.description)
     found.code = errno
@@ -68,7 +58,7 @@ def class_without_imports(symbol: str) -> type[PapiError] | None:
 def from_core(code: int, texts: tuple[str, ...]) -> PapiError:
     """Builds the exception for an error record. The extension calls this."""
     try:
-        error_class, code = class_for(code), papi.Errno._of(code)
+        error_class, code = class_for(code), _errno()._of(code)
     except OSError:
         error_class = class_without_imports(texts[1]) or PapiError
     error = error_class(texts[0])
@@ -79,6 +69,6 @@ def from_core(code: int, texts: tuple[str, ...]) -> PapiError:
 
 def refusal(errno: str, call: str, cause: str, cure: str) -> PapiError:
     """Builds the exception for what the package itself refuses, worded as the core's are."""
-    code = papi.Errno[errno]
+    code = _errno()[errno]
     message = f"{call} failed: {cause}. {cure} [{code.symbol}]"
     return from_core(code, (message, code.symbol, call, "", cause, cure))

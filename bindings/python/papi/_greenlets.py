@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from papi import _papi
 from papi._errors import PapiError
 
-if TYPE_CHECKING:
-    from papi._recorder import Recorder
-
 _SPANS = "_papi_spans"
+
+
+class _Turns(Protocol):
+    """Holds the regions of the decorated function that is running, which a switch swaps."""
+
+    stepping: tuple[list[str], int] | None
 
 
 def current() -> Any:
@@ -23,16 +27,18 @@ def current() -> Any:
 class Span:
     """Regions that belong to one greenlet. The first is begun and ended by the span's owner."""
 
-    __slots__ = ("_is_spoilt", "_paused", "_spans", "_stepping", "names", "recorder")
+    __slots__ = ("_missed_a_pause", "_paused", "_spans", "_stepping", "_turns", "names", "recorder")
 
-    def __init__(self, greenlet: Any, recorder: Recorder, names: list[str]) -> None:
+    def __init__(
+        self, greenlet: Any, recorder: _papi.Recorder, turns: _Turns, names: list[str]
+    ) -> None:
         module = sys.modules["greenlet"]
         if not isinstance(module.gettrace(), _Tracer):
             module.settrace(_Tracer(module.gettrace()))
         self.recorder, self.names = recorder, names
-        self._stepping = recorder._get_turns().stepping
+        self._turns, self._stepping = turns, turns.stepping
         self._paused: list[str] | None = None
-        self._is_spoilt = False
+        self._missed_a_pause = False
         self._spans: list[Span] = vars(greenlet).setdefault(_SPANS, [])
         self._spans.append(self)
 
@@ -42,31 +48,31 @@ class Span:
 
     def end(self) -> None:
         """Ends the first region, which is left out and marked if it ever could not be paused."""
-        (self.recorder._abandon if self._is_spoilt else self.recorder.end)(self.names[0])
+        (self.recorder._abandon if self._missed_a_pause else self.recorder.end)(self.names[0])
 
     def suspend(self) -> None:
         """It must not raise, because that would be thrown into an unrelated greenlet."""
         if self._paused is None:
             self._paused = []
-            self.recorder._get_turns().stepping = None
+            self._turns.stepping = None
             try:
                 for name in reversed(self.names):
                     self.recorder._pause(name)
                     self._paused.append(name)
             except PapiError:
-                self._is_spoilt = True
+                self._missed_a_pause = True
 
     def resume(self) -> None:
         """Undoes suspend."""
         if self._paused is not None:
             paused, self._paused = self._paused, None
-            self.recorder._get_turns().stepping = self._stepping
+            self._turns.stepping = self._stepping
             with suppress(PapiError):  # Then ending the region fails too.
                 for name in reversed(paused):
                     self.recorder.begin(name)
 
 
-def innermost(greenlet: Any, recorder: Recorder) -> Span | None:
+def innermost(greenlet: Any, recorder: _papi.Recorder) -> Span | None:
     """Gives the greenlet's latest span of that recorder."""
     spans: list[Span] = getattr(greenlet, _SPANS, [])
     return next((span for span in reversed(spans) if span.recorder is recorder), None)

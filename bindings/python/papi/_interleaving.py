@@ -15,13 +15,10 @@ import threading
 import types
 import weakref
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Callable, Generator
+from typing import Any, Callable, Generator, NamedTuple
 
-from papi import _greenlets
+from papi import _greenlets, _papi
 from papi._errors import PapiError, refusal
-
-if TYPE_CHECKING:
-    from papi._recorder import Recorder, Region
 
 
 def _current_task() -> Any:
@@ -57,7 +54,7 @@ class Turns(threading.local):
         self._watching_loop: object = None
         self._other_task: Callable[[], Any] = lambda: None
 
-    def enter(self, recorder: Recorder, name: str) -> None:
+    def enter(self, recorder: _papi.Recorder, name: str) -> None:
         """Begins a `with` block."""
         task = self.settle(recorder)
         if self.stepping and self.stepping[1] == id(task):
@@ -68,7 +65,7 @@ class Turns(threading.local):
             # The main greenlet starts and awaits the others, so its blocks count the whole thread.
             greenlet = _greenlets.current()
             if greenlet is not None and greenlet.parent is not None:
-                _greenlets.Span(greenlet, recorder, [name])
+                _greenlets.Span(greenlet, recorder, self, [name])
         else:
             block, is_exposed = _Block(name, _with_frame()), self._has_company(task)
             if is_exposed:
@@ -78,7 +75,7 @@ class Turns(threading.local):
             if is_exposed:
                 self._exposed.append(block)
 
-    def leave(self, recorder: Recorder, name: str, is_discarded: bool) -> None:
+    def leave(self, recorder: _papi.Recorder, name: str, is_discarded: bool) -> None:
         """Ends a `with` block. A discarded coroutine leaves its blocks from outside its task."""
         task = id(self.settle(recorder))
         if self.stepping and self.stepping[1] == task and self.stepping[0][1:][-1:] == [name]:
@@ -107,7 +104,7 @@ class Turns(threading.local):
         if self._exposed and self._exposed[-1] is block:
             self._exposed.pop()
 
-    def settle(self, recorder: Recorder) -> Any:
+    def settle(self, recorder: _papi.Recorder) -> Any:
         """Abandons the exposed blocks of a task that has stopped running. Gives the current one."""
         task = _current_task()
         while self._exposed and self._exposed_task != id(task):
@@ -135,24 +132,34 @@ class Turns(threading.local):
             self._other_task = weakref.ref(others.pop())
         return True
 
-    def _watch(self, recorder: Recorder, task: Any) -> None:
+    def _watch(self, recorder: _papi.Recorder, task: Any) -> None:
         """The loop runs its callbacks in order, so this one comes before the task resumes."""
         self._exposed_task = id(task)
         if self._watching_loop is not task.get_loop():
             self._watching_loop = task.get_loop()
             task.get_loop().call_soon(self._on_suspension, recorder)
 
-    def _on_suspension(self, recorder: Recorder) -> None:
+    def _on_suspension(self, recorder: _papi.Recorder) -> None:
         self._watching_loop = None
         self.settle(recorder)
 
 
-def _step(recorder: Recorder, names: list[str], advance: Callable[[Any], Any], value: Any) -> Any:
+class Decorator(NamedTuple):
+    """A region that decorates a function."""
+
+    region: _papi.Region
+    name: str
+    recorder: _papi.Recorder
+    # Once a recorder has turns, its plain regions cost more. So they are made only when needed.
+    get_turns: Callable[[], Turns]
+
+
+def _step(decorator: Decorator, names: list[str], advance: Callable[[Any], Any], value: Any) -> Any:
     """Runs a coroutine or a generator up to its next suspension, with its regions open."""
-    turns = recorder._get_turns()
+    recorder, turns = decorator.recorder, decorator.get_turns()
     outer, turns.stepping = turns.stepping, (names, id(turns.settle(recorder)))
     greenlet = _greenlets.current() if _current_task() is None else None
-    span = None if greenlet is None else _greenlets.Span(greenlet, recorder, names)
+    span = None if greenlet is None else _greenlets.Span(greenlet, recorder, turns, names)
     end = span.end if span else functools.partial(recorder.end, names[0])
     try:
         for name in names:
@@ -175,12 +182,11 @@ def _step(recorder: Recorder, names: list[str], advance: Callable[[Any], Any], v
             span.release()
 
 
-def _call_in_greenlet(region: Region, greenlet: Any, work: Callable[[], Any]) -> Any:
+def _call_in_greenlet(decorator: Decorator, greenlet: Any, work: Callable[[], Any]) -> Any:
     """The `with` blocks inside the call are paused along with its region, as in a step."""
-    recorder, names = region._recorder, [region._name]
-    turns = recorder._get_turns()
+    recorder, turns, names = decorator.recorder, decorator.get_turns(), [decorator.name]
     outer, turns.stepping = turns.stepping, (names, id(None))
-    span = _greenlets.Span(greenlet, recorder, names)
+    span = _greenlets.Span(greenlet, recorder, turns, names)
     try:
         recorder.begin(names[0])
         try:
@@ -197,13 +203,13 @@ def _call_in_greenlet(region: Region, greenlet: Any, work: Callable[[], Any]) ->
 
 
 @types.coroutine
-def _run_in_steps(region: Region, inner: Any) -> Generator[Any, Any, Any]:
-    names = [region._name]
+def _run_in_steps(decorator: Decorator, inner: Any) -> Generator[Any, Any, Any]:
+    names = [decorator.name]
     advance, value = inner.send, None
     try:
         while True:
             try:
-                yielded = _step(region._recorder, names, advance, value)
+                yielded = _step(decorator, names, advance, value)
             except StopIteration as stop:
                 return stop.value
             try:
@@ -215,22 +221,23 @@ def _run_in_steps(region: Region, inner: Any) -> Generator[Any, Any, Any]:
         inner.close()
 
 
-def decorate(region: Region, function: Any) -> Any:
+def decorate(decorator: Decorator, function: Any) -> Any:
     """Wraps a function, a coroutine function or a generator function in the region."""
+    region = decorator.region
 
     def call(*args: Any, **kwargs: Any) -> Any:
         greenlet = _greenlets.current() if "greenlet" in sys.modules else None
         if greenlet is not None and _current_task() is None:
             work = functools.partial(function, *args, **kwargs)
-            return _call_in_greenlet(region, greenlet, work)
+            return _call_in_greenlet(decorator, greenlet, work)
         with region:
             return function(*args, **kwargs)
 
     async def wait(*args: Any, **kwargs: Any) -> Any:
-        return await _run_in_steps(region, function(*args, **kwargs))
+        return await _run_in_steps(decorator, function(*args, **kwargs))
 
     def generate(*args: Any, **kwargs: Any) -> Any:
-        return (yield from _run_in_steps(region, function(*args, **kwargs)))
+        return (yield from _run_in_steps(decorator, function(*args, **kwargs)))
 
     if not callable(function) or inspect.isasyncgenfunction(function):
         raise TypeError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from papi import _papi
 from papi._errors import PapiError
 from papi._eventset import is_process_scope
-from papi._lookup import importing
+from papi._imports import importing
 
 # Importing typing would take longer than all the rest of a first count.
 TYPE_CHECKING = False
@@ -41,15 +41,15 @@ class Counts(_Dict):
     def to_pandas(self) -> Any:
         """Gives a data frame with one row, and a column for each event. It needs pandas."""
         with importing:
-            from papi._notebook import counts_frame
+            from papi._pages.notebook import counts_frame
 
         return counts_frame(self)
 
     def _repr_html_(self) -> str:
         with importing:
-            from papi._notebook import counts_table
+            from papi._pages.notebook import counts_table
 
-        return counts_table(self)
+        return counts_table(self, self.coverage)
 
     def _key(self, event: Any) -> str | None:
         if super().__contains__(event):

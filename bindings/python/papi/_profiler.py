@@ -7,7 +7,7 @@ import os
 from papi import _papi
 from papi._errors import PapiError
 from papi._eventset import is_process_scope
-from papi._lookup import importing
+from papi._imports import importing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Profiler(_papi.Profiler):
     def write_flame_graph(self, path: str | os.PathLike[str]) -> None:
         """Writes one self-contained HTML page with each event's flame graph."""
         with importing:
-            from papi._flame_graph import render
+            from papi._pages.flame_graph import render
 
         _papi._write_page(os.fspath(path), render(self._call_tree(), self.warnings()))
 
@@ -94,13 +94,13 @@ class Profiler(_papi.Profiler):
         Each event's column has the function's own samples times the period.
         """
         with importing:
-            from papi._notebook import profile_frame
+            from papi._pages.notebook import profile_frame
 
         return profile_frame(self)
 
     def _repr_html_(self) -> str | None:
         with importing:
-            from papi._notebook import profile_table
+            from papi._pages.notebook import profile_table
 
         try:
             return profile_table(self)

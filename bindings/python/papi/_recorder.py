@@ -5,7 +5,7 @@ from __future__ import annotations
 from papi import _papi
 from papi._errors import PapiError
 from papi._eventset import is_process_scope
-from papi._lookup import importing
+from papi._imports import importing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -139,9 +139,10 @@ class Region(_papi.Region):
     def __call__(self, function: _Function) -> _Function:
         """Makes each call of the function a call of this region."""
         with importing:
-            from papi._interleaving import decorate
+            from papi._interleaving import Decorator, decorate
 
-        decorated: _Function = decorate(self, function)
+        decorator = Decorator(self, self._name, self._recorder, self._recorder._get_turns)
+        decorated: _Function = decorate(decorator, function)
         return decorated
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ import os
 
 from papi import _papi
 from papi._errors import PapiError
-from papi._lookup import importing
+from papi._imports import importing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,12 +27,14 @@ class Report(_papi.Report):
     def read(*paths: str | os.PathLike[str]) -> Report:
         """Merges JSON reports, such as those of MPI ranks, or fails naming a file that is unfit."""
         with importing:
-            from papi._merge import Merger
+            from papi._reports.merging import Merger
 
         merger = Merger()
         for path in paths:
             merger.add(os.fsdecode(path))
-        return merger.finish()
+        report = merger.finish()
+        assert isinstance(report, Report)
+        return report
 
     def write(self, /, path: str | os.PathLike[str]) -> str:
         """Writes a file whole or not at all, and gives its path.
@@ -49,7 +51,7 @@ class Report(_papi.Report):
     def html(self) -> str:
         """Gives the report as one self-contained page with charts."""
         with importing:
-            from papi._page import render
+            from papi._pages.report import render
 
         return render(self)
 
@@ -59,13 +61,13 @@ class Report(_papi.Report):
         It has the CSV's columns, and so one for each event, work count and metric.
         """
         with importing:
-            from papi._notebook import report_frame
+            from papi._pages.notebook import report_frame
 
         return report_frame(self, totals)
 
     def _repr_html_(self) -> str | None:
         with importing:
-            from papi._notebook import report_table
+            from papi._pages.notebook import report_table
 
         try:
             return report_table(self)

@@ -9,8 +9,8 @@ import pytest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from papi._pytest_counters import Counters
-    from papi._pytest_session import Session
+    from papi._pytest.counters import Counters
+    from papi._pytest.session import Session
 
 _SESSION = "papi-session"
 _OPTIONS_WITH_NO_DEFAULT = "events", "metric", "save", "compare", "fail_over"
@@ -45,7 +45,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _session(config: pytest.Config) -> Session:
     if not config.pluginmanager.has_plugin(_SESSION):
-        from papi._pytest_session import Session
+        from papi._pytest.session import Session
 
         config.pluginmanager.register(Session(config), _SESSION)
     session: Session = config.pluginmanager.get_plugin(_SESSION)  # type: ignore[assignment]

@@ -14,10 +14,10 @@ py_type py_text = {.kind = PY_KIND_TEXT, .size = sizeof(const char *)};
 py_type py_event = {.kind = PY_KIND_EVENT, .size = sizeof(const char *)};
 
 PyObject *py_import(const char *module, const char *name) {
-    PyObject *lookup = PyImport_ImportModule("papi._lookup");
+    PyObject *imports = PyImport_ImportModule("papi._imports");
     PyObject *attribute =
-        lookup == NULL ? NULL : PyObject_CallMethod(lookup, "load", "ss", module, name);
-    Py_XDECREF(lookup);
+        imports == NULL ? NULL : PyObject_CallMethod(imports, "load", "ss", module, name);
+    Py_XDECREF(imports);
     return attribute;
 }
 

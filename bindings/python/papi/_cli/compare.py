@@ -10,7 +10,7 @@ import sys
 from papi import _papi
 from papi._cli import options
 from papi._errors import PapiError
-from papi._terminal import printable
+from papi._text import printable
 
 _REGRESSION, _BAD_INPUT = 1, 2
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from papi import _papi
-from papi._terminal import columns, printable
+from papi._text import columns, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

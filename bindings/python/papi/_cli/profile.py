@@ -11,7 +11,7 @@ import papi
 from papi import _papi
 from papi._cli import options
 from papi._cli.launch import Command, LaunchError, Process
-from papi._terminal import printable
+from papi._text import printable
 
 _WRITERS = {
     ".html": "write_flame_graph",

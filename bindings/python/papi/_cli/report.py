@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import papi
 from papi._cli import options
-from papi._terminal import printable
+from papi._text import printable
 
 _MOST_NAMED = 20
 
@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Merges the files, and prints or writes the report."""
-    from papi._merge import Merger
-    from papi._report_file import files_at
+    from papi._reports.merging import Merger
+    from papi._reports.reading import files_at
 
     paths = [path for given in arguments.files for path in files_at(given)]
     if problem := _check_outputs(arguments, paths):
@@ -64,6 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     report = merger.finish(*(f"left out {cause}" for cause in unfit))
     for metric in arguments.metric:
         report._define_metric(*metric)
+    assert isinstance(report, papi.Report)
     _deliver(report, arguments)
     return 0
 

@@ -8,12 +8,12 @@ import sys
 
 from papi import _papi
 from papi._errors import PapiError
-from papi._terminal import number, printable
+from papi._text import number, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from papi._cli.stat import Run
     from papi._cli.stat_events import Choice, Event
+    from papi._cli.stat_run import Run
     from papi._report import Report
 
 

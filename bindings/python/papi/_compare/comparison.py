@@ -10,7 +10,7 @@ from typing import NamedTuple, Sequence
 
 from papi._compare.noise import is_beyond_noise
 from papi._compare.side import CompareError, Region, Side
-from papi._terminal import number
+from papi._text import number
 
 _MOST_NAMED = 20
 

@@ -6,11 +6,11 @@ import json
 import math
 from statistics import median
 
-from papi import _html
 from papi._compare.comparison import Change, Comparison, spread
 from papi._compare.side import Side
-from papi._page_style import COMPARISON
-from papi._terminal import columns, many, number, printable
+from papi._pages import html
+from papi._pages.style import COMPARISON
+from papi._text import columns, many, number, printable
 
 _MOST_LINES = 2000
 _MOST_DOTS = 50
@@ -107,11 +107,11 @@ def _line(comparison: Comparison, change: Change, is_first: bool) -> str:
     old, old_spread, new, new_spread, amount = (
         cell.replace("+-", "±") for cell in _cells(comparison, change)
     )
-    region = _html.text(" / ".join(change.region))
+    region = html.text(" / ".join(change.region))
     style = "hot" if change.fails else "moved" if change.verdict in ("rose", "fell") else "quiet"
     return (
         f'<td class="name{" first" * is_first}" title="{region}">{region * is_first}</td>'
-        f'<td class="name">{_html.text(change.name)}</td>'
+        f'<td class="name">{html.text(change.name)}</td>'
         f'<td>{old}</td><td class="quiet left">{old_spread}</td>'
         f'<td>{new}</td><td class="quiet left">{new_spread}</td>'
         f'<td class="{style}">{amount}</td><td>{_dots(change)}</td>'
@@ -127,13 +127,13 @@ def _cards(comparison: Comparison) -> str:
         most = max(moved, key=lambda change: abs(change.percent))
         cards.append(
             f"Largest change<b>{most.amount}</b>"
-            f"{_html.text(most.name)} in {_html.text(' / '.join(most.region))}"
+            f"{html.text(most.name)} in {html.text(' / '.join(most.region))}"
         )
     if comparison.limits:
         verdict = f'<b class="{"hot" * bool(comparison.failures)}">{comparison.outcome()}</b>'
         limits = ", ".join(f"{limit.name} {limit.percent:+g}%" for limit in comparison.limits)
-        cards.insert(0, f"Limits{verdict}{_html.text(limits)}")
-    return f'<div class="cards">{_html.cells("div", cards)}</div>'
+        cards.insert(0, f"Limits{verdict}{html.text(limits)}")
+    return f'<div class="cards">{html.cells("div", cards)}</div>'
 
 
 def as_page(comparison: Comparison) -> str:
@@ -159,7 +159,7 @@ def as_page(comparison: Comparison) -> str:
     sides = f"From {_describe(comparison.before)} to {_describe(comparison.after)}"
     notes = [*comparison.verdicts()[:_MOST_DOTS], *comparison.notes()]
     body = (
-        f"<p>{_html.text(sides)}</p>{_cards(comparison)}<br>{_html.notes(notes)}"
-        f"<h2>Regions</h2><p>{legend}</p>{_html.table(headings, lines)}"
+        f"<p>{html.text(sides)}</p>{_cards(comparison)}<br>{html.notes(notes)}"
+        f"<h2>Regions</h2><p>{legend}</p>{html.table(headings, lines)}"
     )
-    return _html.page("Comparison of runs", COMPARISON, body)
+    return html.page("Comparison of runs", COMPARISON, body)

@@ -8,14 +8,13 @@ import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple, Sequence, Tuple
+from typing import Iterable, Iterator, NamedTuple, Sequence, Tuple
 
-from papi import _merge
+from papi import _papi
 from papi._errors import PapiError
-from papi._report_file import ReportFile, Row, files_at
-
-if TYPE_CHECKING:
-    from papi._report import Report
+from papi._reports import merging
+from papi._reports.model import ReportFile, Row
+from papi._reports.reading import files_at
 
 Region = Tuple[str, ...]
 Metrics = Sequence[Tuple[str, str]]  # names and formulas
@@ -40,7 +39,7 @@ class _Source(NamedTuple):
 
 def _ranks(file: ReportFile) -> set[int]:
     """A rank that entered no region has no rows."""
-    return {row[0] for row in file.rows} or {_Source.of(file).rank}
+    return {row.rank for row in file.rows} or {_Source.of(file).rank}
 
 
 def _split(path: str, file: ReportFile) -> Iterator[tuple[int, _Part]]:
@@ -53,9 +52,9 @@ def _split(path: str, file: ReportFile) -> Iterator[tuple[int, _Part]]:
         (index, 0): [] for index in range(len(file.recordings))
     }
     for row in file.rows:
-        key = (row[0], row[7], *row[2])
-        rows.setdefault((row[7], seen[key]), []).append((*row[:7], 0, row[8]))
-        seen[key] += file.scope == "process" and file.recordings[row[7]].process != 0
+        key = (row.rank, row.recording, *row.region)
+        rows.setdefault((row.recording, seen[key]), []).append(row._replace(recording=0))
+        seen[key] += file.scope == "process" and file.recordings[row.recording].process != 0
     has_own_source = len(file.sources) == len(file.recordings)
     for (index, repeat), own in rows.items():
         source = file.sources[index] if has_own_source else f"{path} {index}"
@@ -135,7 +134,7 @@ class Side:
     @classmethod
     def read(cls, path: str, metrics: Metrics) -> Side:
         """Reads a report, or a folder of them."""
-        return cls(path, [(each, _merge.read(each)) for each in _paths_at(path)], metrics)
+        return cls(path, [(each, merging.read(each)) for each in _paths_at(path)], metrics)
 
     def name_for(self, typed: str) -> str:
         """Its own name for something in any spelling, or nothing."""
@@ -156,8 +155,8 @@ class Side:
                         f"{path} holds the same recording as {paths[source]}, so it is no other run"
                     )
 
-    def _merge(self, run: list[_Part], metrics: Metrics) -> Report:
-        merger = _merge.Merger()
+    def _merge(self, run: list[_Part], metrics: Metrics) -> _papi.Report:
+        merger = merging.Merger()
         for path, file in run:
             merger.add(path, file)
         report = merger.finish()
@@ -177,7 +176,7 @@ class Side:
                 self.flaws[f"{self.label} warns that some of its work is missing"] = None
         return report
 
-    def _take(self, report: Report) -> None:
+    def _take(self, report: _papi.Report) -> None:
         events, work, ratios = report.events(), report.work(), report.ratios()
         for name, formula in zip(ratios, report.formulas()):
             if self.formulas.setdefault(name, bare := formula.replace(" ", "")) != bare:

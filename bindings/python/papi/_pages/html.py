@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from typing import Iterable
 
-from papi._terminal import printable
+from papi._text import printable
 
 
 def text(value: str) -> str:

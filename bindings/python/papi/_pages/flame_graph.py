@@ -8,9 +8,9 @@ import zlib
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from papi._flame_graph_style import SCRIPT, STYLE
-from papi._html import text
-from papi._terminal import printable
+from papi._pages.flame_graph_style import SCRIPT, STYLE
+from papi._pages.html import text
+from papi._text import printable
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, Dict, List, Tuple
 
-from papi._report_file import DamageError
+from papi._reports.model import DamageError
 
 _NUMBER = re.compile(r"-?[0-9]{1,19}")
 _SHARED = re.compile(r"(?!appio:|perf_event:)\w+:::|\w+_unc_")

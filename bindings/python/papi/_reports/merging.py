@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from papi import _papi, _report_file
+from papi import _papi
 from papi._errors import PapiError, refusal
-from papi._report_file import Column, DamageError, ReportFile
-from papi._runs import Runs
-
-if TYPE_CHECKING:
-    from papi._report import Report
+from papi._reports import reading
+from papi._reports.model import Column, DamageError, ReportFile, Row
+from papi._reports.runs import Runs
 
 _MOST_LINES = 20
 
@@ -28,7 +25,7 @@ def _ancestors(source: str) -> list[str]:
 def read(path: str) -> ReportFile:
     """Gives the file's contents, or raises EINVALError."""
     try:
-        return _report_file.read(path)
+        return reading.read(path)
     except DamageError as error:
         raise _unfit(path, error) from None
 
@@ -37,7 +34,7 @@ def _unfit(path: str, error: DamageError) -> PapiError:
     return refusal("EINVAL", "report_read", f"{path}: {error}", "Leave it out.")
 
 
-def _describe(file: ReportFile, path: str) -> Report:
+def _describe(file: ReportFile, path: str) -> _papi.Report:
     report = _papi._report_new(file.events)
     try:
         for column in file.columns.values():
@@ -55,7 +52,7 @@ class Merger:
     """Builds one report from many files."""
 
     def __init__(self) -> None:
-        self._report: Report | None = None
+        self._report: _papi.Report | None = None
         self._events: list[str] = []
         self._columns: dict[str, Column] = {}
         self._work: list[str] = []
@@ -95,7 +92,7 @@ class Merger:
         self._skipped.update(file.skipped)
         self._warnings += (f"{path}: {warning}" for warning in file.warnings)
 
-    def finish(self, *warnings: str) -> Report:
+    def finish(self, *warnings: str) -> _papi.Report:
         """Gives the report, with these warnings before those of the files."""
         if self._report is None:
             raise refusal("EINVAL", "report_read", "there is no report to read", "Name a file.")
@@ -148,21 +145,22 @@ class Merger:
                     "count twice"
                 )
 
-    def _copy(self, file: ReportFile, report: Report) -> None:
+    def _copy(self, file: ReportFile, report: _papi.Report) -> None:
         for source in file.sources:
             report._add_source(source, file.launched_ranks, file.is_multiplexed)
         order = [file.events.index(event) for event in self._events]
         work_order = [file.work.index(name) for name in self._work]
         is_in_order = file.events == self._events
-        rows: list[list[_report_file.Row]] = [[] for _ in file.recordings]
+        rows: list[list[Row]] = [[] for _ in file.recordings]
         for row in file.rows:
-            rows[row[7]].append(row)
+            rows[row.recording].append(row)
         for recording, its_rows in zip(file.recordings, rows):
             report._add_recording(*recording)
-            for rank, thread, region, figures, counts, is_partial, parts, _, work in its_rows:
-                ordered = figures + (counts if is_in_order else [counts[index] for index in order])
-                if parts:
-                    ordered += (part for event in self._events for part in parts.get(event, ()))
-                if work:
-                    ordered += (work[index] for index in work_order)
-                report._add_row(rank, thread, region, ordered, is_partial)
+            for row in its_rows:
+                figures = [row.calls, row.wall_ns]
+                figures += row.counts if is_in_order else [row.counts[index] for index in order]
+                if row.parts:
+                    figures += (part for event in self._events for part in row.parts.get(event, ()))
+                if row.work:
+                    figures += (row.work[index] for index in work_order)
+                report._add_row(row.rank, row.thread, row.region, figures, row.is_partial)

@@ -6,13 +6,13 @@ import math
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, Dict, Iterator, Tuple
 
-from papi._html import cells, notes, page, table, text
-from papi._page_style import STYLE
-from papi._terminal import many, number
+from papi._pages.html import cells, notes, page, table, text
+from papi._pages.style import STYLE
+from papi._text import many, number
 
 if TYPE_CHECKING:
+    from papi._papi import Report
     from papi._records import RegionRow, RegionSpread, RegionTotal, Spread
-    from papi._report import Report
 
 _MOST_REGIONS = 150
 _MOST_COLUMNS = 48

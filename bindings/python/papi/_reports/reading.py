@@ -6,10 +6,10 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass
-from typing import Any, BinaryIO, Dict, List, NamedTuple, Tuple
+from typing import Any, BinaryIO
 
-from papi._lookup import importing
+from papi._reports import own_regions
+from papi._reports.model import Column, DamageError, Recording, ReportFile, Row
 
 FORMATS = (1, 2)
 _MOST_BYTES = 1_000_000_000
@@ -19,56 +19,13 @@ _INT32, _INT64, _EXACT_FLOAT = 2**31, 2**63, 2**53
 _NO_WORK: list[int] = []
 _KINDS = {list: "a list", dict: "an object", str: "a string", bool: "true or false"}
 
-# The rank, the thread, the region, the calls and wall time, a count for each event, `partial`, the
-# parts of the events that have any, the recording's index, and the work counts.
-Row = Tuple[int, int, List[str], List[int], List[int], bool, Dict[str, List[int]], int, List[int]]
-
-
-class Column(NamedTuple):
-    """What a file says of an event."""
-
-    kind: str
-    unit: str
-    formula: str
-    part_count: int
-
-
-class Recording(NamedTuple):
-    """The process that made some rows. An older file's has nothing in it."""
-
-    process: int = 0
-    host: str = ""
-    command: str = ""
-    start: str = ""
-    job: str = ""
-
-
-class DamageError(Exception):
-    """Why a file is no report, as a clause that follows its name."""
-
-
-@dataclass(frozen=True)
-class ReportFile:
-    """The contents of a report, but for what is computed from its rows."""
-
-    events: list[str]
-    columns: dict[str, Column]
-    work: list[str]
-    metrics: dict[str, str]
-    recordings: list[Recording]
-    rows: list[Row]
-    sources: list[str]
-    launched_ranks: int
-    is_multiplexed: bool
-    scope: str
-    coverage: list[str]
-    skipped: list[tuple[str, str]]
-    warnings: list[str]
-
 
 def read(path: str) -> ReportFile:
     """Gives the file's report, or raises DamageError."""
-    return from_document(_as_report(_load(path), path))
+    document = _load(path)
+    return from_document(
+        own_regions.as_report(document, path) if own_regions.is_one(document) else document
+    )
 
 
 def files_at(path: str) -> list[str]:
@@ -108,8 +65,7 @@ def from_document(document: object) -> ReportFile:
         metrics=metrics,
         recordings=recordings,
         rows=rows,
-        sources=sources
-        or [hashlib.sha256(repr([row[:6] for row in rows]).encode()).hexdigest()[:32]],
+        sources=sources or [hashlib.sha256(repr(rows).encode()).hexdigest()[:32]],
         launched_ranks=_integer(document.get("launched_ranks", 0), '"launched_ranks"', 0, _INT32),
         is_multiplexed=_member(document, "multiplexed", bool, False),
         scope=scope,
@@ -117,13 +73,6 @@ def from_document(document: object) -> ReportFile:
         skipped=[_skipped(item) for item in _member(document, "skipped", list, [])],
         warnings=_texts(_member(document, "warnings", list, []), '"warnings"'),
     )
-
-
-def _as_report(document: object, path: str) -> object:
-    with importing:
-        from papi import _own_regions_file as own
-
-    return own.as_report(document, path) if own.is_one(document) else document
 
 
 def _read_rest(file: BinaryIO, start: bytes) -> bytearray:
@@ -263,9 +212,9 @@ def _rows(
     for number, item in enumerate(items, 1):
         try:
             row = _row(item, labels, part_counts, work)
-            if row[7] >= recording_count:
+            if row.recording >= recording_count:
                 raise DamageError('its "recording" is not in "recordings"')
-            first = seen.setdefault((row[0], row[1], row[7], *row[2]), number)
+            first = seen.setdefault((row.rank, row.thread, row.recording, *row.region), number)
             if first != number:
                 raise DamageError(f"its rank, thread and region are those of row {first}")
         except DamageError as error:
@@ -286,14 +235,12 @@ def _row(
     counts = [_integer(given.get(event), label, 1 - _INT64, _INT64) for event, label in labels]
     if len(given) != len(counts):
         raise DamageError('"counts" has an event that is not in "events"')
-    return (
+    return Row(
         _integer(item.get("rank"), '"rank"', 0, _INT32),
         _integer(item.get("thread"), '"thread"', 0, _INT64),
         region,
-        [
-            _integer(item.get("calls"), '"calls"', 0, _INT64),
-            _integer(item.get("wall_ns"), '"wall_ns"', 0, _INT64),
-        ],
+        _integer(item.get("calls"), '"calls"', 0, _INT64),
+        _integer(item.get("wall_ns"), '"wall_ns"', 0, _INT64),
         counts,
         _member(item, "partial", bool, False),
         _parts(item, part_counts) if part_counts else {},

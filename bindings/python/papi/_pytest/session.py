@@ -14,13 +14,14 @@ from typing import Any, Generator
 import pytest
 
 import papi
-from papi import _merge, _report_file
 from papi._cli import options
 from papi._compare import forms
 from papi._compare.comparison import Comparison, Limit, spread
 from papi._compare.side import CompareError, Side
-from papi._pytest_counters import Counters
-from papi._terminal import columns, many, number, printable
+from papi._pytest.counters import Counters
+from papi._reports import merging, reading
+from papi._reports.model import ReportFile, Row
+from papi._text import columns, many, number, printable
 
 _COUNTERS = "_papi_counters"
 _GROUP_PATH = re.compile(r"(?<=@)[^,]*(/[^,]*|\.group(?=,|$))")
@@ -51,7 +52,7 @@ class Session:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._option = config, config.option
-        self._files: list[tuple[str, _report_file.ReportFile]] = []
+        self._files: list[tuple[str, ReportFile]] = []
         self._lines: list[str] = []
         self._error = ""
         # A test may change the working folder.
@@ -125,21 +126,21 @@ class Session:
         if getattr(self._option, "dist", "") == "loadgroup" and test.rfind("@") > test.rfind("]"):
             test = test.rpartition("@")[0]
         for use, text in getattr(report, "papi_reports", []):
-            file = _report_file.from_document(json.loads(text))
+            file = reading.from_document(json.loads(text))
             self._files.append((printable(test) + f" #{use}" * (use > 1), file))
 
-    def _as_one_file(self) -> _report_file.ReportFile:
+    def _as_one_file(self) -> ReportFile:
         """A region for each test, with a row for each counted call."""
         files = sorted(self._files, key=lambda each: each[0])
         first = files[0][1]
-        rows: list[_report_file.Row] = []
+        rows: list[Row] = []
         calls: Counter[str] = Counter()
         for test, file in files:
             if file.events != first.events:
                 raise CompareError(f"{test} and {files[0][0]} could not count the same events")
-            for row in (row for row in file.rows if int(row[2][0]) > 0):
+            for row in (row for row in file.rows if int(row.region[0]) > 0):
                 calls[test] += 1
-                rows.append((0, calls[test], [test], *row[3:]))
+                rows.append(row._replace(rank=0, thread=calls[test], region=[test]))
         warnings = [f"{test}: {warning}" for test, file in files for warning in file.warnings]
         return replace(first, rows=rows, warnings=warnings, launched_ranks=0)
 
@@ -165,7 +166,7 @@ class Session:
         if self._save and (why := next(filter(obstacles.get, obstacles), None)):
             self._lines.append(f"{self._option.papi_save} was not written, because {why}.")
         elif self._save:
-            merger = _merge.Merger()
+            merger = merging.Merger()
             merger.add("this run", file)
             path = merger.finish().write(self._save)
             self._lines.append(f"Wrote {path}, with {many(len(side.values), 'test')}.")
@@ -192,7 +193,7 @@ class Session:
             terminalreporter.line(printable(line), red=is_bad, bold=is_bad)
 
 
-def _summary(side: Side, file: _report_file.ReportFile) -> list[str]:
+def _summary(side: Side, file: ReportFile) -> list[str]:
     names = [name for name in side.formulas if name != "calls"]
     rows = [
         [

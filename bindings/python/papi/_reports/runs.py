@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from datetime import datetime, timedelta
 
-from papi._report_file import ReportFile
+from papi._reports.model import ReportFile
 
 # Ranks that began further apart are taken for two runs: one job can hold several.
 _LONGEST_LAUNCH = timedelta(minutes=10)
@@ -31,7 +31,7 @@ class Runs:
             with contextlib.suppress(ValueError):
                 start = datetime.fromisoformat(recording.start.replace("Z", "+00:00"))
                 self._starts.setdefault(start.replace(tzinfo=None), path)
-        for rank, index in {(row[0], row[7]) for row in file.rows if file.launched_ranks}:
+        for rank, index in {(row.rank, row.recording) for row in file.rows if file.launched_ranks}:
             # A rank's forked workers keep its start.
             origin = file.recordings[index].host, file.recordings[index].start
             first, other = self._ranks.setdefault(rank, (origin, path))

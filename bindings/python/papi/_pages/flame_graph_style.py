@@ -1,6 +1,6 @@
 """The style sheet and the script of a flame graph's page."""
 
-from papi._page_style import BASE
+from papi._pages.style import BASE
 
 STYLE = (
     BASE

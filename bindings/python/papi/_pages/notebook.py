@@ -6,14 +6,12 @@ import importlib
 import json
 from typing import TYPE_CHECKING, Any, Iterable, Sequence
 
-from papi import _html
-from papi._terminal import number
+from papi._pages import html
+from papi._text import number
 
 if TYPE_CHECKING:
-    from papi._measure import Counts
-    from papi._profiler import Profiler
+    from papi._papi import Profiler, Report
     from papi._records import RegionRow, RegionTotal
-    from papi._report import Report
 
 _MOST_LINES = 200
 _MOST_FUNCTIONS = 20
@@ -22,13 +20,13 @@ _MOST_FUNCTIONS = 20
 def _table(headings: Sequence[str], lines: Sequence[Sequence[str]], notes: Iterable[str]) -> str:
     """The first column has names. Dollar signs in them must not start mathematics."""
     shown = [
-        f'<td style="text-align:left">{_html.text(line[0])}</td>'
-        + _html.cells("td", map(_html.text, line[1:]))
+        f'<td style="text-align:left">{html.text(line[0])}</td>'
+        + html.cells("td", map(html.text, line[1:]))
         for line in lines[:_MOST_LINES]
     ]
     rest = [f"There are {len(lines) - len(shown):,} more rows."] * (len(lines) > len(shown))
-    table = _html.table(_html.cells("th", map(_html.text, headings)), shown)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{table}{_html.notes([*rest, *notes])}</div>'
+    table = html.table(html.cells("th", map(html.text, headings)), shown)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{table}{html.notes([*rest, *notes])}</div>'
 
 
 def _frame(lines: Sequence[Sequence[object]], columns: Sequence[str]) -> Any:
@@ -42,13 +40,13 @@ def _frame(lines: Sequence[Sequence[object]], columns: Sequence[str]) -> Any:
     return pandas.DataFrame(lines, columns=columns)
 
 
-def counts_table(counts: Counts) -> str:
+def counts_table(counts: dict[str, int], coverage: str) -> str:
     """A line for each event."""
     lines = [[event, f"{count:,}"] for event, count in counts.items()]
-    return _table(["event", "count"], lines, counts.coverage.splitlines())
+    return _table(["event", "count"], lines, coverage.splitlines())
 
 
-def counts_frame(counts: Counts) -> Any:
+def counts_frame(counts: dict[str, int]) -> Any:
     """One row."""
     return _frame([list(counts.values())], list(counts))
 
@@ -112,7 +110,7 @@ def profile_table(profiler: Profiler) -> str:
         )
         for event, its in lines.items()
     ]
-    return ("".join(tables) or "<p>There are no samples.</p>") + _html.notes(profiler.warnings())
+    return ("".join(tables) or "<p>There are no samples.</p>") + html.notes(profiler.warnings())
 
 
 def profile_frame(profiler: Profiler) -> Any:

@@ -1,0 +1,1 @@
+"""Reports, profiles and counts as HTML pages, notebook tables and data frames."""

@@ -1,0 +1,1 @@
+"""Reading report files into named types, and merging them."""
