@@ -79,7 +79,7 @@ def test_from_a_git_url(python, tree):
 
 
 def test_from_an_sdist(python, distributions):
-    [sdist] = distributions.glob("papi-*.tar.gz")
+    [sdist] = distributions.glob("papigen_python-*.tar.gz")
     with tarfile.open(sdist) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
     assert {"c_core/include/papigen.h", "LICENSE"} <= names
@@ -88,7 +88,7 @@ def test_from_an_sdist(python, distributions):
 
 
 def test_from_a_wheel(python, distributions):
-    [wheel] = distributions.glob("papi-*-cp311-abi3-*.whl")
+    [wheel] = distributions.glob("papigen_python-*-cp311-abi3-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {"papi/_papi.abi3.so", "papi/py.typed", "papi/_papi.pyi"} <= set(archive.namelist())
     install(python, wheel)
@@ -97,7 +97,7 @@ def test_from_a_wheel(python, distributions):
 
 
 def test_the_wheel_is_manylinux(distributions):
-    [wheel] = distributions.glob("papi-*.whl")
+    [wheel] = distributions.glob("papigen_python-*.whl")
     printed = run(sys.executable, "-m", "auditwheel", "show", "--json", wheel)
     audit = json.loads(printed[printed.index("{") : printed.rindex("}") + 1])  # less its log
     assert audit["overall_tag"].startswith("manylinux_")
@@ -135,7 +135,7 @@ def test_a_wrong_papi_dir_never_falls_back(python, tree, tmp_path):
 
 
 def test_pytest_finds_the_installed_plugin(distributions, tmp_path):
-    [wheel] = distributions.glob("papi-*.whl")
+    [wheel] = distributions.glob("papigen_python-*.whl")
     run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "site", wheel)
     (tmp_path / "test_it.py").write_text("def test_it(counters): counters(int)\n")
     command = [sys.executable, "-m", "pytest", "-Werror", "--papi-events=page-faults", "test_it.py"]
