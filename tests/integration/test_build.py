@@ -1,8 +1,10 @@
 """The build redoes what a change affects, and nothing else. The tests edit a copy."""
 
+import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from outside import ROOT, copy_papi, run
@@ -16,7 +18,7 @@ class Checkout:
         self.papi = copy_papi(folder / "my papi")
         for name in ["bindings", "c_core", "generator", "site_scons", "templates"]:
             shutil.copytree(ROOT / name, self.root / name, ignore=shutil.ignore_patterns("build"))
-        for name in [".papigen-manifest.json", "LICENSE", "SConstruct"]:
+        for name in [".papigen-manifest.json", "LICENSE", "SConstruct", "sconsw"]:
             shutil.copy(ROOT / name, self.root)
 
     def scons(self, *arguments, status=0, **variables):
@@ -92,9 +94,35 @@ def test_a_bad_header_fails_without_a_traceback(checkout, tmp_path):
     assert "Traceback" not in message
 
 
+def test_c_python_and_install_need_neither_go_nor_a_jdk(checkout, tmp_path):
+    """Without apt-get and sudo, sconsw can install nothing: it names what it lacks and fails."""
+    hidden = {"go", "gofmt", "java", "javac", "javadoc", "jar", "mvn", "apt-get", "sudo"}
+    tools, prefix = tmp_path / "bin", tmp_path / "prefix"
+    tools.mkdir()
+    for folder in os.get_exec_path():
+        for tool in Path(folder).glob("*"):
+            if tool.name not in hidden and not os.path.lexists(tools / tool.name):
+                (tools / tool.name).symlink_to(tool)
+    (checkout.root / ".venv").symlink_to(sys.prefix)
+    (checkout.root / "build/lib/libpapigen.so").unlink()
+
+    def sconsw(*arguments, status=0):
+        variables = {"PATH": tools, "JAVA_HOME": None, "PAPI_DIR": checkout.papi}
+        variables["PYTHON"] = sys.executable
+        return run(checkout.root / "sconsw", *arguments, status=status, **variables)
+
+    assert "Building c" in sconsw("c", "python")
+    assert "Left out papi.jar" in sconsw("install", f"prefix={prefix}")
+    assert (prefix / "lib/libpapigen.so").exists()
+    assert "usage" in run(prefix / "bin/papi", "--help")
+    assert not (prefix / "share/java").exists()
+    assert "packages: golang-go default-jdk-headless\n" in sconsw(status=1)
+
+
 def test_mistakes_on_the_command_line_are_named(checkout):
     assert "unknown setting ppai=" in checkout.scons("ppai=/usr", status=2)
     assert "install prefix=DIR" in checkout.scons("install", status=2)
+    assert "choose from plain" in checkout.scons("test-c", "variant=msan", status=2)
 
 
 def test_add_release_writes_the_snapshot_and_regenerates(tmp_path):
