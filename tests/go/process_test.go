@@ -10,8 +10,10 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"unsafe"
 
 	"papigen/bindings/go/papi"
+	"papigen/tests/go/instructions"
 )
 
 const manyPages = 20000
@@ -64,31 +66,50 @@ func TestProcessAddsUpOldAndNewThreadsAndAChild(t *testing.T) {
 	expect(t, !strings.Contains(counts.String(), "Other threads"), counts)
 }
 
+// kernelTaskClock gives a reader of the kernel's own task clock for all of this process's threads.
+func kernelTaskClock(t *testing.T) func() int64 {
+	threads := must(os.ReadDir("/proc/self/task"))
+	var clocks []*os.File
+	for _, thread := range threads {
+		clock := os.NewFile(uintptr(instructions.OpenTaskClock(must(strconv.Atoi(thread.Name())))), "clock")
+		t.Cleanup(func() { clock.Close() })
+		clocks = append(clocks, clock)
+	}
+	if len(must(os.ReadDir("/proc/self/task"))) != len(threads) {
+		return kernelTaskClock(t) // a thread that began meanwhile may have no clock
+	}
+	return func() (sum int64) {
+		for _, clock := range clocks {
+			var nanoseconds int64
+			must(clock.Read((*[8]byte)(unsafe.Pointer(&nanoseconds))[:]))
+			sum += nanoseconds
+		}
+		return sum
+	}
+}
+
 func TestTaskClockOfWorkersIsTheProcessCPUTime(t *testing.T) {
+	if !inChild(t) { // where no thread of an earlier test is ending
+		return
+	}
 	cpuTime := func() int64 {
 		var usage syscall.Rusage
 		ok(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return usage.Utime.Nano() + usage.Stime.Nano()
 	}
-	// Only the task clock includes the time that a hypervisor takes away. That is told in ticks of
-	// 10 ms, so one try can miss.
-	stolenTime := func() int64 {
-		ticks := strings.Fields(string(must(os.ReadFile("/proc/stat"))))[8]
-		return must(strconv.ParseInt(ticks, 10, 64)) * 1e7
-	}
-	ratio, most := 0.0, 0.0
-	for try := 0; try < 10 && (ratio < 0.95 || ratio > most); try++ {
-		var used int64
-		stolenBefore := stolenTime()
-		counts := must(papi.MeasureProcess(func() {
-			before := cpuTime()
-			onOwnThreads(4, func() { touch(manyPages) })
-			used = cpuTime() - before
-		}, taskClock))
-		ratio = float64(counts.Values[0]) / float64(used)
-		most = 1.05 + float64(stolenTime()-stolenBefore)/float64(used)
-	}
-	expect(t, ratio >= 0.95 && ratio <= most, ratio, most)
+	must(papi.MeasureProcess(func() {}, taskClock)) // so that loading PAPI widens no bound
+	kernelClock := kernelTaskClock(t)
+	var used, within int64
+	before := kernelClock()
+	counts := must(papi.MeasureProcess(func() {
+		clockBefore, cpuBefore := kernelClock(), cpuTime()
+		onOwnThreads(4, func() { touch(manyPages) })
+		used = cpuTime() - cpuBefore
+		within = kernelClock() - clockBefore
+	}, taskClock))
+	around, counted := kernelClock()-before, counts.Values[0]
+	expect(t, within <= counted && counted <= around, within, counted, around)
+	expect(t, counted >= used-used/20, counted, used)
 }
 
 func TestMeasureTellsOfOtherGoroutines(t *testing.T) {

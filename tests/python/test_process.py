@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import papi
 import pytest
-from workloads import CLOCK, FAULTS, on_another_thread, stolen_seconds, touch_pages
+from workloads import CLOCK, FAULTS, kernel_task_clock, on_another_thread, touch_pages
 
 covers = pytest.mark.covers
 PAGES = 20_000
@@ -123,15 +123,18 @@ def test_the_reports_of_a_process_and_its_child_are_not_added_up(tmp_path):
 
 @pytest.mark.fresh
 def test_the_task_clock_of_a_warm_pool_is_its_cpu_time():
-    def agrees():
-        before = stolen_seconds()
-        with papi.measure(CLOCK, scope="process") as counts:
-            used = sum(pool.map(spin, [0.1, 0.1]))
-        return 0.95 * used < counts[CLOCK] / 1e9 < 1.05 * used + stolen_seconds() - before
-
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        # Stolen time is told only in whole ticks, so one try can miss.
-        assert any(agrees() for _ in range(10))
+        with papi.measure(CLOCK, scope="process"):  # so that loading PAPI widens no bound
+            pool.map(spin, [0, 0])
+        workers = [worker.pid for worker in multiprocessing.active_children()]
+        with kernel_task_clock([*os.listdir("/proc/self/task"), *workers]) as kernel_clock:
+            with papi.measure(CLOCK, scope="process") as counts:
+                start = kernel_clock()
+                used = sum(pool.map(spin, [0.2, 0.2]))
+                within = kernel_clock() - start
+            around = kernel_clock()
+    assert within <= counts[CLOCK] <= around
+    assert counts[CLOCK] / 1e9 > 0.95 * used
 
 
 @pytest.mark.parametrize("make", [papi.measure, papi.Recorder])

@@ -21,9 +21,9 @@ from workloads import (
     FAULTS,
     STAND_IN_PMU,
     STAND_IN_PRESETS,
+    kernel_task_clock,
     load_software_events,
     open_descriptors,
-    stolen_seconds,
 )
 
 PAGES = BUILD / "support/libpages.so"
@@ -252,17 +252,17 @@ def test_hardware_events_are_sampled_together():
     """The stand-in makes both the task clock, so their samples go by their periods."""
     profiler = papi.Profiler("perf::CYCLES", period=500_000)
     profiler.add_event("perf::INSTRUCTIONS", period=1_300_000)
-    before = stolen_seconds()
-    for _ in range(2):
-        with profiler:
-            end = time.thread_time() + 0.25
-            while time.thread_time() < end:
-                sum(range(100_000))
-    stolen = stolen_seconds() - before
+    with kernel_task_clock([0]) as kernel_clock:
+        for _ in range(2):
+            with profiler:
+                end = time.thread_time() + 0.25
+                while time.thread_time() < end:
+                    sum(range(100_000))
+        most = kernel_clock()
     counts = {"perf::CYCLES": 0, "perf::INSTRUCTIONS": 0}
     for entry in profiler.modules():
         counts[entry.event] += entry.samples * entry.period * bool(entry.module)
-    assert all(0.35 < count / 1e9 < 0.65 + stolen for count in counts.values()), counts
+    assert all(0.35e9 < count <= most for count in counts.values()), (counts, most)
 
 
 @pytest.mark.parametrize(("options", "period"), [({}, 1_000_000), ({"period": 500_000}, 500_000)])

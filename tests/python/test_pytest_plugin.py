@@ -36,7 +36,8 @@ GATE = "--papi-compare", "base.json", "--papi-fail-over", "page-faults=5%"
 def run(tmp_path):
     (tmp_path / "test_it.py").write_text(SUITE)
 
-    def run(*arguments, pages=100, **variables):
+    # With this many pages, the interpreter's own few faults stay far below a limit of 5%.
+    def run(*arguments, pages=1000, **variables):
         plugins = ["-p", "papi.pytest_plugin", "-p", "xdist.plugin", "-p", "no:cacheprovider"]
         variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PAGES": str(pages), **variables}
         done = run_python("-m", "pytest", *plugins, *arguments, cwd=tmp_path, **variables)
@@ -50,7 +51,7 @@ def test_a_baseline_passes_itself_and_fails_a_tenth_more(run, tmp_path, workers)
     events = "--papi-events", "page-faults", "--papi-metric", "half={page-faults}/2"
     status, printed = run(workers, *events, "--papi-save", "base.json")
     assert status == 0, printed
-    assert re.search(r" 10[012] \+-\S+ +5\d\S* \+-\S+ +10  test_it.py::test_load\n", printed)
+    assert re.search(r" 1,00[012] \+-\S+ +50[01]\S* \+-\S+ +10  test_it.py::test_load\n", printed)
     saved = (tmp_path / "base.json").read_text()
     totals = {each["region"][0]: each["threads"] for each in json.loads(saved)["totals"]}
     assert totals["test_it.py::test_twice"]["members"] == 3
@@ -58,11 +59,12 @@ def test_a_baseline_passes_itself_and_fails_a_tenth_more(run, tmp_path, workers)
     assert totals["test_it.py::test_twice #2"]["counts"][FAULTS]["min"] >= 2000
 
     status, printed = run(workers, *GATE, "--papi-fail-over", "half=5%", "--papi-save", "new.json")
-    assert (status, "Before: base.json (10 runs)" in printed) == (0, True), printed
+    assert (status, "Passed 2 limits" in printed) == (0, True), printed
+    assert "Before: base.json (10 runs)" in printed
     assert (
         run_python("-m", "papi", "compare", "base.json", "new.json", cwd=tmp_path).returncode == 0
     )
-    status, printed = run(workers, *GATE, "--papi-save", "base.json", pages=110)
+    status, printed = run(workers, *GATE, "--papi-save", "base.json", pages=1100)
     assert status == 1
     assert "FAILED: perf::PAGE-FAULTS in test_it.py::test_load: +" in printed
     assert (tmp_path / "base.json").read_text() == saved

@@ -56,9 +56,15 @@ def on_another_thread(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def stolen_seconds():
-    """What a hypervisor has taken from all CPUs. The task clock includes it; CPU time does not."""
-    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+@contextlib.contextmanager
+def kernel_task_clock(threads):
+    """Gives a reader of the threads' summed task clock, from the kernel. 0 is this thread."""
+    clocks = [INSTRUCTIONS.open_task_clock(int(thread)) for thread in threads]
+    try:
+        yield lambda: sum(int.from_bytes(os.read(clock, 8), sys.byteorder) for clock in clocks)
+    finally:
+        for clock in clocks:
+            os.close(clock)
 
 
 def open_descriptors():

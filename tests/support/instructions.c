@@ -52,3 +52,13 @@ int kernel_domain_is_permitted(void) {
 int whole_cpu_is_permitted(void) {
     return is_permitted(0, 0);
 }
+
+int open_task_clock(int thread) {
+    struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
+                                      .size = sizeof request,
+                                      .config = PERF_COUNT_SW_TASK_CLOCK,
+                                      .inherit = 1,
+                                      .exclude_kernel = 1, /* a clock counts there all the same */
+                                      .exclude_hv = 1};
+    return (int)syscall(SYS_perf_event_open, &request, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}

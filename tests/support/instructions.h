@@ -13,4 +13,9 @@ __attribute__((visibility("default"))) int expects_pmu(void);
 __attribute__((visibility("default"))) int kernel_domain_is_permitted(void);
 __attribute__((visibility("default"))) int whole_cpu_is_permitted(void);
 
+/* Opens the kernel's own task clock for a thread and those that it starts, and gives a descriptor
+ * from which to read 8 bytes of nanoseconds, or -1. It is the oracle for papigen's task clock: both
+ * run on while a hypervisor takes the CPU away, and CPU time does not. */
+__attribute__((visibility("default"))) int open_task_clock(int thread);
+
 #endif

@@ -16,3 +16,6 @@ func MayCountKernel() bool { return C.kernel_domain_is_permitted() != 0 }
 
 // MayCountCPU tells whether the kernel lets this user count a whole CPU.
 func MayCountCPU() bool { return C.whole_cpu_is_permitted() != 0 }
+
+// OpenTaskClock gives a descriptor of the kernel's own task clock for a thread and those it starts.
+func OpenTaskClock(thread int) int { return int(C.open_task_clock(C.int(thread))) }
