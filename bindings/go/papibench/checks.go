@@ -67,7 +67,8 @@ func (watch *timerWatch) stop() {
 	watch.counted += time.Since(watch.since)
 }
 
-// newPauses counts the pauses since the last reset, and gives the longest, to allow for a busy machine.
+// newPauses counts the pauses since the last reset, and gives the longest, to allow for a busy
+// machine.
 func (watch *timerWatch) newPauses() (total uint64, longest time.Duration) {
 	pauses := worldPauses()
 	for i, count := range pauses.Counts {

@@ -44,7 +44,8 @@ public final class EventSet extends EventSetCalls {
     /**
      * Creates a set of these events, or fails naming the one that cannot be counted.
      *
-     * @param events names such as {@code page-faults}, lists with commas, or groups such as {@code @os}
+     * @param events names such as {@code page-faults}, lists with commas, or groups such as
+     *     {@code @os}
      * @return the set
      */
     public static EventSet create(String... events) {
@@ -189,7 +190,8 @@ public final class EventSet extends EventSetCalls {
     }
 
     /**
-     * Is {@link #accum(long[])}, but a set that is not running adds the counts at its last stop, once.
+     * Is {@link #accum(long[])}, but a set that is not running adds the counts at its last stop,
+     * once.
      *
      * @param values has each event's count added to it
      */
