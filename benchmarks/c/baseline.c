@@ -30,16 +30,17 @@ static void open_set(const char *name) {
     }
 }
 
-static int open_counter(int event, int its_leader) {
+int baseline_counter(int event, long thread, int its_leader) {
     struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
                                       .size = sizeof request,
                                       .config = (unsigned)event,
                                       .read_format = PERF_FORMAT_GROUP |
                                                      PERF_FORMAT_TOTAL_TIME_ENABLED |
                                                      PERF_FORMAT_TOTAL_TIME_RUNNING,
-                                      .disabled = its_leader < 0,
+                                      .disabled = thread == 0 && its_leader < 0,
+                                      .inherit = thread != 0,
                                       .exclude_kernel = 1};
-    long descriptor = syscall(SYS_perf_event_open, &request, 0, -1, its_leader, 0);
+    long descriptor = syscall(SYS_perf_event_open, &request, thread, -1L, (long)its_leader, 0L);
     check(descriptor < 0 ? PAPI_ESYS : PAPI_OK);
     return (int)descriptor;
 }
@@ -47,8 +48,8 @@ static int open_counter(int event, int its_leader) {
 void baseline_open(const char *name) {
     if (strncmp(name, "bare_", strlen("bare_")) == 0) {
         kind = BARE;
-        leader = open_counter(PERF_COUNT_SW_PAGE_FAULTS, -1);
-        member = open_counter(PERF_COUNT_SW_TASK_CLOCK, leader);
+        leader = baseline_counter(PERF_COUNT_SW_PAGE_FAULTS, 0, -1);
+        member = baseline_counter(PERF_COUNT_SW_TASK_CLOCK, 0, leader);
         check(strcmp(name, "bare_read") == 0 ? bare_start(leader) : PAPI_OK);
         return;
     }

@@ -19,6 +19,8 @@ void baseline_close(void);
 /* bare_read and bare_start_stop open the kernel's counters instead, and this gives their leader.
  * A driver runs them with bare.h, through the thinnest wrapper that its language allows. */
 int baseline_leader(void);
+/* Opens a software counter: a stopped one for thread 0, the caller, and otherwise one that runs. */
+int baseline_counter(int event, long thread, int leader);
 
 /* C's empty call into a shared library. */
 void baseline_nothing(void);

@@ -1,5 +1,6 @@
 /* The C driver. benchmarks/harness/drivers.py says what a driver does. */
 #define _GNU_SOURCE
+#include "../../c_core/base/clocks.h"
 #include "bare.h"
 #include "baseline.h"
 
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { RIVAL_BATCH = 100 };
 
@@ -159,9 +159,7 @@ static void *run_rival(void *name) {
 }
 
 static long now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
+    return pg_clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Gives how far the gauge moves during the operations. */

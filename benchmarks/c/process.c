@@ -1,6 +1,6 @@
-/* The driver for a process of 100 threads. benchmarks/harness/drivers.py says what a driver does.
- */
+/* The driver for a process of 100 threads. See benchmarks/harness/drivers.py. */
 #define _GNU_SOURCE
+#include "../../c_core/base/clocks.h"
 #include "bare.h"
 #include "baseline.h"
 
@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { THREADS = 100 };
@@ -31,52 +30,32 @@ static void *idle(void *thread) {
     return NULL;
 }
 
-static long now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static long time_process_reads(long operations) {
     const char *const events[] = {BASELINE_FIRST_EVENT, BASELINE_SECOND_EVENT};
     papigen_set set = 0;
     int64_t values[2];
     check(papigen_new_eventset(events, 2, &set, &error) || papigen_attach_process(set, 0, &error) ||
           papigen_start(set, &error));
-    long start = now_ns();
+    long start = pg_clock_ns(CLOCK_MONOTONIC);
     for (long i = 0; i < operations; i++) {
         check(papigen_read(set, values, 2, &error));
     }
-    long time = now_ns() - start;
+    long time = pg_clock_ns(CLOCK_MONOTONIC) - start;
     check(papigen_close(set, &error));
     return time;
-}
-
-static int open_counter(int event, long thread, int leader) {
-    struct perf_event_attr request = {.size = sizeof request,
-                                      .type = PERF_TYPE_SOFTWARE,
-                                      .config = (unsigned)event,
-                                      .inherit = true,
-                                      .exclude_kernel = true,
-                                      .read_format = PERF_FORMAT_GROUP |
-                                                     PERF_FORMAT_TOTAL_TIME_ENABLED |
-                                                     PERF_FORMAT_TOTAL_TIME_RUNNING};
-    long opened = syscall(SYS_perf_event_open, &request, thread, -1L, (long)leader, 0L);
-    check(opened < 0);
-    return (int)opened;
 }
 
 static long time_bare_reads(long operations) {
     int leaders[THREADS], members[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        leaders[i] = open_counter(PERF_COUNT_SW_PAGE_FAULTS, threads[i], -1);
-        members[i] = open_counter(PERF_COUNT_SW_TASK_CLOCK, threads[i], leaders[i]);
+        leaders[i] = baseline_counter(PERF_COUNT_SW_PAGE_FAULTS, threads[i], -1);
+        members[i] = baseline_counter(PERF_COUNT_SW_TASK_CLOCK, threads[i], leaders[i]);
     }
-    long start = now_ns();
+    long start = pg_clock_ns(CLOCK_MONOTONIC);
     for (long i = 0; i < operations * THREADS; i++) {
         check(bare_read(leaders[i % THREADS]));
     }
-    long time = now_ns() - start;
+    long time = pg_clock_ns(CLOCK_MONOTONIC) - start;
     for (int i = 0; i < THREADS; i++) {
         close(members[i]);
         close(leaders[i]);

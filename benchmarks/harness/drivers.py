@@ -113,7 +113,7 @@ class Process(Driver):
     name = "C"  # the column that it shares
 
     def build(self) -> Command:
-        libraries = ["-pthread", *link_flags(self.layout.build)]
+        libraries = ["-pthread", "-lbaseline", *link_flags(self.layout.build)]
         return [self.workshop.compile("c/process.c", "process", *libraries)]
 
 

@@ -43,10 +43,16 @@ static void copy_printable(char *to, size_t size, const char *from) {
     to[length] = '\0';
 }
 
-static void fill(papigen_error *error, int code, const char *call, const char *event,
-                 const char *cure, const char *cause_format, va_list arguments) {
+int pg_fail_event(papigen_error *error, int code, const char *call, const char *event,
+                  const char *cure, const char *cause_format, ...) {
+    if (!error) {
+        return code;
+    }
     char cause[sizeof error->cause + 1];
+    va_list arguments;
+    va_start(arguments, cause_format);
     vsnprintf(cause, sizeof cause, cause_format, arguments);
+    va_end(arguments);
     const papigen_constant *constant = find_code(code);
     error->code = code;
     if (constant) {
@@ -63,27 +69,6 @@ static void fill(papigen_error *error, int code, const char *call, const char *e
              event ? "cannot count %s: %s. %s [%s]" : "%s failed: %s. %s [%s]",
              event ? error->event : error->call, error->cause, error->cure, error->name);
     memcpy(error->message, message, sizeof message);
-}
-
-int pg_fail(papigen_error *error, int code, const char *call, const char *cure, const char *cause,
-            ...) {
-    if (error) {
-        va_list arguments;
-        va_start(arguments, cause);
-        fill(error, code, call, NULL, cure, cause, arguments);
-        va_end(arguments);
-    }
-    return code;
-}
-
-int pg_fail_event(papigen_error *error, int code, const char *call, const char *event,
-                  const char *cure, const char *cause, ...) {
-    if (error) {
-        va_list arguments;
-        va_start(arguments, cause);
-        fill(error, code, call, event, cure, cause, arguments);
-        va_end(arguments);
-    }
     return code;
 }
 

@@ -9,18 +9,15 @@
 #define PG_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 
 /* The message is "<call> failed: <cause>. <cure> [<name>]". */
-int pg_fail(papigen_error *error, int code, const char *call, const char *cure, const char *cause,
-            ...) PG_PRINTF(5) __attribute__((cold));
+#define pg_fail(error, code, call, ...) pg_fail_event(error, code, call, NULL, __VA_ARGS__)
 
-/* The message is "cannot count <event>: <cause>. <cure> [<name>]". */
+/* The message is "cannot count <event>: <cause>. <cure> [<name>]", unless the event is NULL. */
 int pg_fail_event(papigen_error *error, int code, const char *call, const char *event,
-                  const char *cure, const char *cause, ...) PG_PRINTF(6) __attribute__((cold));
+                  const char *cure, const char *cause_format, ...) PG_PRINTF(6)
+    __attribute__((cold));
 
-/* The first where there is an event, and otherwise the second. `call` and `error` must be in scope.
- */
-#define PG_FAIL_ABOUT(event, code, cure, ...)                                                      \
-    ((event) ? pg_fail_event(error, code, call, event, cure, __VA_ARGS__)                          \
-             : pg_fail(error, code, call, cure, __VA_ARGS__))
+/* The event may be NULL. `call` and `error` must be in scope. */
+#define PG_FAIL_ABOUT(event, code, ...) pg_fail_event(error, code, call, event, __VA_ARGS__)
 
 int pg_fail_memory(papigen_error *error, const char *call) __attribute__((cold));
 int pg_fail_null(papigen_error *error, const char *call, const char *parameter);

@@ -1,5 +1,4 @@
 /* A handle is, from its low bits up: the slot, its generation, the table and the fork count. */
-#define _GNU_SOURCE
 #include "base/handles.h"
 
 #include <sched.h>

@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "base/result.h"
 
 #include <stdlib.h>
@@ -48,6 +47,16 @@ int pg_result_check(void *root, const char *call, papigen_error *error) {
     }
     papigen_free(root);
     return pg_fail_memory(error, call);
+}
+
+int pg_give_list(void *list, size_t count, void *result, size_t *result_count, const char *call,
+                 papigen_error *error) {
+    int status = pg_result_check(list, call, error);
+    if (status == PAPI_OK) {
+        memcpy(result, (const void *)&list, sizeof list);
+        *result_count = count;
+    }
+    return status;
 }
 
 int pg_give_text(const char *text, char **result, const char *call, papigen_error *error) {

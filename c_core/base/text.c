@@ -169,13 +169,10 @@ void pg_text_free(pg_text *text) {
 }
 
 int pg_text_result(pg_text *text, char **result, const char *call, papigen_error *error) {
-    char *copy = text->failed ? NULL : pg_result_new(text->size + 1, 1);
-    if (copy) {
-        memcpy(copy, pg_text_string(text), text->size + 1);
-        *result = copy;
-    }
+    int status = text->failed ? pg_fail_memory(error, call)
+                              : pg_give_text(pg_text_string(text), result, call, error);
     pg_text_free(text);
-    return copy ? 0 : pg_fail_memory(error, call);
+    return status;
 }
 
 pg_reason pg_reason_of(const papigen_error *why) {
@@ -221,10 +218,5 @@ int pg_texts_result(const pg_texts *texts, const char ***result, size_t *count, 
     for (size_t i = 0; copies && i < texts->count; i++) {
         copies[i] = pg_result_text(copies, texts->items[i], SIZE_MAX);
     }
-    int status = pg_result_check(copies, call, error);
-    if (status == PAPI_OK) {
-        *result = copies;
-        *count = texts->count;
-    }
-    return status;
+    return pg_give_list((void *)copies, texts->count, (void *)result, count, call, error);
 }

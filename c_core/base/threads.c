@@ -1,6 +1,6 @@
-/* Nothing tells whether a thread that starts during the opening has inherited. So a round succeeds
- * only at a moment when no such thread is left: every later one then descends from one that was
- * opened. A round opens just the threads that are new or have run, which keeps it short. */
+/* Opens counters on every thread of a process. A thread that starts meanwhile may or may not have
+ * inherited them, and the kernel does not tell. So opening is repeated until a round ends with no
+ * such thread alive. Each round opens only the threads that are new or have run since the last. */
 #define _GNU_SOURCE
 #include "base/threads.h"
 
@@ -20,8 +20,8 @@
 
 enum { PATH_SIZE = 64, MOST_SECONDS = 5 };
 
-/* A thread inherits early in its creation, and is listed only at the end. So a busy thread may be
- * in the middle of one that began before its opening, until it has run for a while. */
+/* A new thread inherits counters early in clone, but appears in /proc only at its end. So a busy
+ * thread is watched until it has run long enough to finish a clone that began before opening. */
 typedef struct watch {
     int thread, clock;
     const volatile struct perf_event_mmap_page *page; /* it gets a record for a fork, or is NULL */
@@ -89,7 +89,7 @@ static void end_watches(covering *work) {
     work->watches = NULL;
 }
 
-/* Gives 0 once it can be creating no thread from before, or EAGAIN if the time is up first. */
+/* Gives 0 once any clone that the thread had begun is over, or EAGAIN if time runs out first. */
 static int let_run(const covering *work, const watch *each) {
     enum { CLONE_NS = 500000 };
     char text[PATH_SIZE];
@@ -145,7 +145,7 @@ static int wait_for_newcomers(const covering *work, bool may_pause) {
     return why;
 }
 
-/* Its end leaves a record too, and that is the last. */
+/* Any record means a fork, except a first one that marks the thread's own exit. */
 static bool may_have_made_thread(const watch *each) {
     if (!each->page || !each->page->data_head) {
         return !each->page;
@@ -177,8 +177,7 @@ static int try_round(covering *work) {
         why = pg_list_threads(&work->threads, work->processes.ids[i]);
     }
     pg_ids_sort(&work->threads);
-    /* This comes after the listing, so none of the listed has inherited from those that are kept.
-     */
+    /* Checked after listing, so no listed thread has inherited from one that is kept as idle. */
     if (opener->keep_idle) {
         work->open.count = opener->keep_idle(opener->context, work->open.ids);
     } else {

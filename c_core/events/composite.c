@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
-
 typedef struct program {
     pg_step steps[PG_MAX_FORMULA_STEPS];
     size_t count;
@@ -63,27 +61,15 @@ bool pg_compose(pg_event *event, const pg_event *const *parts, const pg_formula 
         event->counted_code = event->terms[0]->counted_code;
         return true;
     }
-    pg_formula *whole = malloc(sizeof *whole + made.count * sizeof(pg_step));
-    if (whole) {
-        whole->step_count = made.count;
-        memcpy(whole->steps, made.steps, made.count * sizeof(pg_step));
-    }
     event->counted_name = event->name;
-    event->formula = whole;
-    return whole != NULL;
+    event->formula = pg_formula_new(made.steps, made.count);
+    return event->formula != NULL;
 }
 
 static const char *spell_formula(void *root, const pg_formula *formula) {
     pg_text text = {0};
-    for (size_t i = 0; formula && i < formula->step_count; i++) {
-        const pg_step *step = &formula->steps[i];
-        if (step->operation == 'N') {
-            pg_text_printf(&text, "N%zu|", step->operand);
-        } else if (step->operation == '=') {
-            pg_text_printf(&text, "%.0f|", step->number);
-        } else {
-            pg_text_printf(&text, "%c|", step->operation);
-        }
+    if (formula) {
+        pg_formula_print(formula, &text);
     }
     const char *spelled = pg_result_text(root, pg_text_string(&text), SIZE_MAX);
     pg_text_free(&text);

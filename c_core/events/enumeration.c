@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "events/enumeration.h"
 
 #include "events/names.h"
@@ -62,8 +61,7 @@ bool pg_is_preset_modifier(int modifier) {
 
 /* libpapi's own filter ignores categories, and does not apply to the first preset. */
 void pg_list_presets(pg_event_list *list, int modifier, int component) {
-    /* These two share their numbers with a category's bit, which is all that they are before 7.2.
-     */
+    /* Before 7.2, the numbers of these two modifiers mean only a category's bit. */
     bool has_them = pg_loaded_version() >= PAPI_VERSION_NUMBER(7, 2, 0, 0);
     bool is_cpu_avail = has_them && is_modifier(modifier, "PAPI_PRESET_ENUM_CPU_AVAIL");
     bool only_cpus = is_cpu_avail || (has_them && is_modifier(modifier, "PAPI_PRESET_ENUM_CPU"));

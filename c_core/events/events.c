@@ -313,15 +313,10 @@ int pg_give_names(const pg_event *const *events, size_t count, const char ***nam
     PG_REQUIRE(names);
     PG_REQUIRE(names_count);
     const char **list = pg_result_new(count, sizeof *list);
-    if (!list) {
-        return pg_fail_memory(error, call);
-    }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; list && i < count; i++) {
         list[i] = events[i]->name;
     }
-    *names = list;
-    *names_count = count;
-    return PAPI_OK;
+    return pg_give_list((void *)list, count, (void *)names, names_count, call, error);
 }
 
 bool pg_events_are_aliases(const pg_event *one, const pg_event *other) {

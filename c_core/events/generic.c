@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "events/generic.h"
 
 #define PICK(texts, index) ((index) < sizeof(texts) / sizeof *(texts) ? (texts)[index] : NULL)

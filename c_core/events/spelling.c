@@ -1,13 +1,14 @@
 #define _GNU_SOURCE
 #include "events/spelling.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* What starts a unit mask or a qualifier, for libpfm. */
 static const char marks[] = ":.";
-static const char spaces[] = " \t\r\n\v\f";
 
 int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call,
                  papigen_error *error) {
@@ -19,17 +20,10 @@ int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call,
         return pg_fail_event(error, PAPI_EINVAL, call, text, cure,
                              "the name is too long: the most is %d bytes", PG_MAX_EVENT_NAME - 1);
     }
-    text += strspn(text, spaces);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(spaces, text[length - 1])) {
-        length--;
-    }
-    if (length == 0) {
-        return pg_fail(error, PAPI_EINVAL, call, cure, "the event's name is empty");
-    }
-    memcpy(name, text, length);
-    name[length] = '\0';
-    return PAPI_OK;
+    snprintf(name, PG_NAME_SIZE, "%s", text);
+    const char *trimmed = pg_trim(name);
+    memmove(name, trimmed, strlen(trimmed) + 1);
+    return *name ? PAPI_OK : pg_fail(error, PAPI_EINVAL, call, cure, "the event's name is empty");
 }
 
 bool pg_parse_code(const char *name, int *code) {

@@ -8,8 +8,7 @@
 typedef struct pg_adapter {
     int version; /* the release's PAPI_VER_CURRENT */
     size_t event_info_size;
-    /* Gives NULL, or else changes nothing and names a struct that it can neither share nor convert.
-     */
+    /* Gives NULL. On failure it changes nothing, and gives the name of the unusable struct. */
     const char *(*install)(void);
 } pg_adapter;
 

@@ -74,19 +74,14 @@ static int list_types(int filter, int **types, size_t *types_count, const char *
         return status;
     }
     int *found = pg_result_new(PAPI_DEV_TYPE_ID__MAX_NUM, sizeof *found);
-    if (!found) {
-        return pg_fail_memory(error, call);
-    }
     size_t count = 0;
-    for (int type = 0; type < PAPI_DEV_TYPE_ID__MAX_NUM; type++) {
+    for (int type = 0; found && type < PAPI_DEV_TYPE_ID__MAX_NUM; type++) {
         if (handles[type] &&
             (filter == PAPI_DEV_TYPE_ENUM__FIRST ? count == 0 : filter >> type & 1)) {
             found[count++] = type;
         }
     }
-    *types = found;
-    *types_count = count;
-    return PAPI_OK;
+    return pg_give_list(found, count, (void *)types, types_count, call, error);
 }
 
 static int give(const fact *got, const char *name, papigen_device_value **result, const char *call,

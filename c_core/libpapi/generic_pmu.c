@@ -1,6 +1,5 @@
 /* libpapi gives up on all kernel events unless libpfm has a table for the CPU. When it has none,
  * this presents libpfm's table of the kernel's generic events as the CPU's. */
-#define _GNU_SOURCE
 #include "libpapi/generic_pmu.h"
 
 #include "libpapi/generated/shim.h"

@@ -1,5 +1,4 @@
 /* Facts about the loaded libpapi and the process. */
-#define _GNU_SOURCE
 #include "libpapi/generated/shim.h"
 #include "libpapi/loader.h"
 #include "libpapi/session.h"
@@ -76,11 +75,9 @@ static int list_threads(uint64_t **threads, size_t *threads_count, const char *c
         for (int i = 0; i < count; i++) {
             list[i] = identifiers[i];
         }
-        *threads = list;
-        *threads_count = (size_t)count;
     }
     free(identifiers);
-    return pg_result_check(list, call, error);
+    return pg_give_list(list, (size_t)count, (void *)threads, threads_count, call, error);
 }
 
 int papigen_list_threads(uint64_t **threads, size_t *threads_count, papigen_error *error) {
@@ -128,10 +125,9 @@ int papigen_get_dmem_info(papigen_dyn_mem_info **info, papigen_error *error) {
 }
 
 int papigen_strerror(int code, char **text, papigen_error *error) {
-    if (!text) {
-        return pg_fail_null(error, "strerror", "text");
-    }
+    const char *call = "strerror";
+    PG_REQUIRE(text);
     char description[256];
     pg_describe_code(description, sizeof description, code);
-    return pg_give_text(description, text, "strerror", error);
+    return pg_give_text(description, text, call, error);
 }

@@ -20,8 +20,7 @@
 
 static const char rebuild[] =
     "Install such a release, or set PAPI_DIR to its prefix, or rebuild the bindings against the "
-    "PAPI "
-    "that you have: run `papigen generate` and build again (for Go, with `go build -a`).";
+    "PAPI that you have: run `papigen generate` and build again (for Go, with `go build -a`).";
 
 static void *library;
 static char library_path[PATH_MAX];
@@ -233,8 +232,7 @@ int pg_load(const char *call, papigen_error *error) {
     } else if (PAPIGEN_PAPI_LIBDIR[0]) {
         folder = PAPIGEN_PAPI_LIBDIR;
         opened = open_under(folder, same_folder, 1);
-        /* One that is there and does not load is a fault to report, and not a PAPI that has gone.
-         */
+        /* A library there that fails to load is an error. If it is missing, look elsewhere. */
         place = complaint[0] ? "in " : "on the loader's path or in ";
         opened = opened || complaint[0] ? opened : open_on_loader_path();
     } else {

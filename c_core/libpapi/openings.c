@@ -1,6 +1,5 @@
 /* libpapi opens counters through syscall(), and reopens them at will, so they are followed there.
  * Calls made without the lock are the host program's, and pass through untouched. */
-#define _GNU_SOURCE
 #include "libpapi/openings.h"
 
 #include "base/lock.h"

@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "libpapi/own_sets.h"
 
 #include "base/lock.h"

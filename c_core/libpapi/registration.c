@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "libpapi/registration.h"
 
 #include "base/lock.h"

@@ -1,5 +1,4 @@
 /* Initialises PAPI once, and registers each thread with it. */
-#define _GNU_SOURCE
 #include "libpapi/session.h"
 
 #include "base/descriptors.h"

@@ -1,5 +1,4 @@
 /* Settings of the whole library: verbosity, components, and the defaults for new sets. */
-#define _GNU_SOURCE
 #include "libpapi/components.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/loader.h"

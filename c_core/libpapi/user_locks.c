@@ -1,5 +1,4 @@
 /* libpapi's user locks, which check neither their number nor who holds them. */
-#define _GNU_SOURCE
 #include "libpapi/generated/shim.h"
 #include "libpapi/session.h"
 
@@ -53,8 +52,7 @@ int papigen_lock(int lock, papigen_error *error) {
     if (status != PAPI_OK) {
         return pg_fail_status(error, status, call);
     }
-    /* An exchange, so that it orders this holder after the last for tools that cannot see libpapi.
-     */
+    /* ThreadSanitizer cannot see libpapi's lock. An exchange shows it the order of holders. */
     atomic_exchange(&holders[lock], pg_thread_serial());
     return PAPI_OK;
 }

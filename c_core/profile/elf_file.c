@@ -1,8 +1,5 @@
 /* Reads a file's build ID, code and symbols, trusting none of its offsets. */
-#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
-#endif
-
 #include "profile/elf_file.h"
 
 #include <fcntl.h>

@@ -109,12 +109,7 @@ int pg_profile_entries(const pg_profile *profile, pg_detail detail, papigen_prof
         papigen_free(all);
         return pg_fail_memory(error, call);
     }
-    int status = pg_result_check(all, call, error);
-    if (status == PAPI_OK) {
-        *entries = all;
-        *count = total;
-    }
-    return status;
+    return pg_give_list(all, total, (void *)entries, count, call, error);
 }
 
 int pg_profile_call_tree(const pg_profile *profile, papigen_profile_call **calls, size_t *count,
@@ -139,12 +134,7 @@ int pg_profile_call_tree(const pg_profile *profile, papigen_profile_call **calls
         pg_text_free(&name);
     }
     pg_profile_free(&summary);
-    int status = pg_result_check(all, call, error);
-    if (status == PAPI_OK) {
-        *calls = all;
-        *count = total;
-    }
-    return status;
+    return pg_give_list(all, total, (void *)calls, count, call, error);
 }
 
 void pg_add_frame_name(pg_text *text, const pg_profile *profile, const pg_frame *frame) {

@@ -1,8 +1,5 @@
 /* Asks the loader, because libpapi omits the executable and cuts paths at a space. */
-#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
-#endif
-
 #include "profile/modules.h"
 
 #include "profile/elf_file.h"

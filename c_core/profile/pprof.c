@@ -233,8 +233,8 @@ void pg_profile_to_pprof(const pg_profile *profile, pg_text *output) {
         add_mapping(&to, &profile->modules[i], i + 1);
     }
     add_samples(&to);
-    for (size_t i = 0; i < profile->warning_count; i++) {
-        uint64_t warning = add_string(&to, profile->warnings[i]);
+    for (size_t i = 0; i < profile->warnings.count; i++) {
+        uint64_t warning = add_string(&to, profile->warnings.items[i]);
         put_number(&to.message, COMMENT, warning);
     }
     output->failed |= to.message.failed;

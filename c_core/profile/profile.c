@@ -31,18 +31,19 @@ static const char *keep_text(pg_profile *profile, const char *text) {
         return NULL;
     }
     uint32_t hash = pg_hash(text, strlen(text));
-    pg_id id = pg_index_find(&profile->text_index, hash, is_text, (void *)profile->texts, text);
+    pg_id id =
+        pg_index_find(&profile->text_index, hash, is_text, (void *)profile->texts.items, text);
     if (id != PG_NONE) {
-        return profile->texts[id];
+        return profile->texts.items[id];
     }
     char *copy = strdup(text);
     profile->has_failed |= !copy;
-    if (!make_room(profile, (void *)&profile->texts, profile->text_count, sizeof copy,
+    if (!make_room(profile, (void *)&profile->texts.items, profile->texts.count, sizeof copy,
                    &profile->text_index, hash)) {
         free(copy);
         return NULL;
     }
-    return profile->texts[profile->text_count++] = copy;
+    return profile->texts.items[profile->texts.count++] = copy;
 }
 
 int pg_profile_series(pg_profile *profile, const char *event, int64_t period, pg_id *series,
@@ -199,19 +200,19 @@ void pg_profile_warn(pg_profile *profile, const char *format, ...) {
     if (length < 0) {
         return;
     }
-    for (size_t i = 0; i < profile->warning_count; i++) {
-        if (strcmp(profile->warnings[i], warning) == 0) {
+    for (size_t i = 0; i < profile->warnings.count; i++) {
+        if (strcmp(profile->warnings.items[i], warning) == 0) {
             free(warning);
             return;
         }
     }
-    char **grown = pg_grow((void *)profile->warnings, profile->warning_count, sizeof *grown);
+    char **grown = pg_grow((void *)profile->warnings.items, profile->warnings.count, sizeof *grown);
     if (!grown) {
         free(warning);
         return;
     }
-    profile->warnings = grown;
-    grown[profile->warning_count++] = warning;
+    profile->warnings.items = grown;
+    grown[profile->warnings.count++] = warning;
 }
 
 int pg_profile_check(const pg_profile *profile, const char *call, papigen_error *error) {
@@ -222,20 +223,13 @@ int pg_profile_check(const pg_profile *profile, const char *call, papigen_error 
     return profile->has_failed ? pg_fail_memory(error, call) : PAPI_OK;
 }
 
-static void free_texts(char **texts, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        free(texts[i]);
-    }
-    free((void *)texts);
-}
-
 void pg_profile_free(pg_profile *profile) {
     free(profile->series);
     free(profile->modules);
     free(profile->frames);
     free(profile->calls);
-    free_texts(profile->texts, profile->text_count);
-    free_texts(profile->warnings, profile->warning_count);
+    pg_texts_free(&profile->texts);
+    pg_texts_free(&profile->warnings);
     pg_index_free(&profile->text_index);
     pg_index_free(&profile->frame_index);
     pg_index_free(&profile->call_index);

@@ -2,7 +2,7 @@
 #ifndef PG_PROFILE_PROFILE_H
 #define PG_PROFILE_PROFILE_H
 
-#include "base/result.h"
+#include "base/text.h"
 #include "profile/index.h"
 
 /* Two hexadecimal digits a byte. Linkers write at most 32 bytes unless told otherwise. */
@@ -48,8 +48,8 @@ typedef struct pg_profile {
     pg_module *modules;
     pg_frame *frames;
     pg_call *calls;
-    char **texts, **warnings;
-    size_t series_count, module_count, frame_count, call_count, text_count, warning_count;
+    pg_texts texts, warnings;
+    size_t series_count, module_count, frame_count, call_count;
     pg_index text_index, frame_index, call_index;
     bool is_full;           /* its owner wants nothing new in it */
     bool has_failed;        /* something new did not fit, and no sample is added from then on */

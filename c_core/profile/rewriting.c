@@ -73,8 +73,8 @@ int pg_profile_rewrite(pg_profile *to, const pg_profile *from, const pg_rewriter
             pg_profile_add(&work.new, series[each->series], each->samples);
         }
     }
-    for (size_t i = 0; i < from->warning_count; i++) {
-        pg_profile_warn(to, "%s", from->warnings[i]);
+    for (size_t i = 0; i < from->warnings.count; i++) {
+        pg_profile_warn(to, "%s", from->warnings.items[i]);
     }
     free(series);
     free(work.spans);

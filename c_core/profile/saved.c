@@ -1,8 +1,5 @@
 /* The saved form: a record on each line, with tabs between fields and %XX for awkward bytes. */
-#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
-#endif
-
 #include "profile/formats.h"
 
 #include <ctype.h>
@@ -28,48 +25,6 @@ static void put_field(pg_text *output, const char *text) {
     }
 }
 
-/* Whether format 1 holds all of it, which more releases can read. */
-static bool is_flat(const pg_profile *profile) {
-    for (size_t i = 0; i < profile->call_count; i++) {
-        const pg_frame *frame = &profile->frames[profile->calls[i].frame];
-        if (profile->calls[i].caller != PG_NONE || frame->first_line || frame->is_inlined ||
-            (frame->module == PG_NONE && frame->function)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static int64_t unattributed_in(const pg_profile *flat, pg_id series) {
-    int64_t samples = 0;
-    for (size_t i = 0; i < flat->call_count; i++) {
-        const pg_call *call = &flat->calls[i];
-        if (call->series == series && flat->frames[call->frame].module == PG_NONE) {
-            samples += call->samples;
-        }
-    }
-    return samples;
-}
-
-static void put_names(pg_text *output, const pg_frame *frame) {
-    put_field(output, frame->function);
-    put_field(output, frame->file);
-    pg_text_printf(output, "\t%d", frame->line);
-}
-
-static void put_samples(pg_text *output, const pg_profile *flat) {
-    for (size_t i = 0; i < flat->call_count; i++) {
-        const pg_call *call = &flat->calls[i];
-        const pg_frame *frame = &flat->frames[call->frame];
-        if (frame->module != PG_NONE) {
-            pg_text_printf(output, "sample\t%" PRIu32 "\t%" PRIu32 "\t%" PRIu64 "\t%" PRId64,
-                           call->series, frame->module, frame->address, call->samples);
-            put_names(output, frame);
-            pg_text_add(output, "\n");
-        }
-    }
-}
-
 /* An empty field is none. */
 static void put_id(pg_text *output, pg_id id) {
     pg_text_add(output, "\t");
@@ -84,8 +39,9 @@ static void put_calls(pg_text *output, const pg_profile *profile) {
         pg_text_add(output, "frame");
         put_id(output, frame->module);
         pg_text_printf(output, "\t%" PRIu64, frame->address);
-        put_names(output, frame);
-        pg_text_printf(output, "\t%d\t%d\n", frame->first_line, frame->is_inlined);
+        put_field(output, frame->function);
+        put_field(output, frame->file);
+        pg_text_printf(output, "\t%d\t%d\t%d\n", frame->line, frame->first_line, frame->is_inlined);
     }
     for (size_t i = 0; i < profile->call_count; i++) {
         const pg_call *call = &profile->calls[i];
@@ -98,13 +54,12 @@ static void put_calls(pg_text *output, const pg_profile *profile) {
 }
 
 void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
-    bool has_calls = !is_flat(profile);
-    pg_text_printf(output, MAGIC "\t%d\n", has_calls ? FORMAT : FLAT_FORMAT);
+    pg_text_printf(output, MAGIC "\t%d\n", FORMAT);
     for (pg_id i = 0; i < profile->series_count; i++) {
         pg_text_add(output, "event");
         put_field(output, profile->series[i].event);
-        pg_text_printf(output, "\t%" PRId64 "\t%" PRId64 "\n", profile->series[i].period,
-                       has_calls ? 0 : unattributed_in(profile, i));
+        /* The last field is 0 because unattributed samples have a call of their own. */
+        pg_text_printf(output, "\t%" PRId64 "\t0\n", profile->series[i].period);
     }
     for (size_t i = 0; i < profile->module_count; i++) {
         const pg_module *module = &profile->modules[i];
@@ -114,10 +69,10 @@ void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
         pg_text_printf(output, "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", module->start,
                        module->size, module->file_offset);
     }
-    (has_calls ? put_calls : put_samples)(output, profile);
-    for (size_t i = 0; i < profile->warning_count; i++) {
+    put_calls(output, profile);
+    for (size_t i = 0; i < profile->warnings.count; i++) {
         pg_text_add(output, "warning");
-        put_field(output, profile->warnings[i]);
+        put_field(output, profile->warnings.items[i]);
         pg_text_add(output, "\n");
     }
     pg_text_add(output, "end\n");

@@ -114,9 +114,9 @@ void pg_profile_to_table(const pg_profile *profile, size_t limit, pg_text *outpu
         }
         free(shares);
     }
-    for (size_t i = 0; i < profile->warning_count; i++) {
+    for (size_t i = 0; i < profile->warnings.count; i++) {
         pg_text_add(output, "warning: ");
-        pg_text_printable(output, profile->warnings[i]);
+        pg_text_printable(output, profile->warnings.items[i]);
         pg_text_add(output, "\n");
     }
     pg_profile_free(&summary);

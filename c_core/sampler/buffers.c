@@ -11,10 +11,6 @@ enum { KIB = 1024, SMALLEST = 16 * KIB, USUAL_FOR_EACH_CPU = 512 * KIB, MOST_IN_
 
 static size_t mapped_bytes;
 
-static size_t page_size(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /* The kernel allows a user some for each CPU, and each process its `ulimit -l` besides. */
 static size_t budget(void) {
     struct rlimit limit = {0};
@@ -28,7 +24,7 @@ static size_t budget(void) {
 
 size_t pg_buffer_size(size_t wanted, size_t count) {
     size_t all = budget(), left = all > mapped_bytes ? all - mapped_bytes : 0;
-    size_t size = page_size() > 2 * SMALLEST ? page_size() : 2 * SMALLEST;
+    size_t size = getpagesize() > 2 * SMALLEST ? (size_t)getpagesize() : 2 * SMALLEST;
     while (size < wanted && 2 * size <= left / (2 * count + 2)) {
         size *= 2;
     }
@@ -41,8 +37,8 @@ bool pg_buffers_are_scarce(void) {
 
 int pg_buffer_map(pg_buffer *buffer, int descriptor, size_t size) {
     for (;; size /= 2) {
-        void *page =
-            mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        void *page = mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                          descriptor, 0);
         if (page != MAP_FAILED) {
             *buffer = (pg_buffer){.page = page, .descriptor = descriptor, .size = size};
             mapped_bytes += size;
@@ -51,7 +47,7 @@ int pg_buffer_map(pg_buffer *buffer, int descriptor, size_t size) {
         if (errno != EPERM && errno != ENOMEM) {
             return errno;
         }
-        if (size <= SMALLEST || size <= page_size()) {
+        if (size <= SMALLEST || size <= (size_t)getpagesize()) {
             return ENOBUFS;
         }
     }
@@ -59,7 +55,7 @@ int pg_buffer_map(pg_buffer *buffer, int descriptor, size_t size) {
 
 void pg_buffer_unmap(pg_buffer *buffer, bool is_inherited) {
     if (buffer->page && !is_inherited) {
-        munmap(buffer->page, page_size() + buffer->size);
+        munmap(buffer->page, (size_t)getpagesize() + buffer->size);
     }
     mapped_bytes -= buffer->size;
     *buffer = (pg_buffer){0};

@@ -60,9 +60,7 @@ static void add_scope(pg_text *text, const pg_sampling_setup *setup) {
 
 int papigen_profiler_describe(papigen_profiler profiler, char **text, papigen_error *error) {
     const char *call = "profiler_describe";
-    if (!text) {
-        return pg_fail_null(error, call, "text");
-    }
+    PG_REQUIRE(text);
     const pg_sampling_setup *setup = NULL;
     const pg_stream *stream = NULL;
     pg_text dump = {0};

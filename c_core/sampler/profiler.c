@@ -135,9 +135,7 @@ static void after_fork(void) {
 int papigen_profiler_create(int bucket_bytes, papigen_profiler *profiler, papigen_error *error) {
     static pg_hooks hooks = {.thread_exit = on_thread_exit, .after_fork = after_fork};
     const char *call = "profiler_create";
-    if (!profiler) {
-        return pg_fail_null(error, call, "profiler");
-    }
+    PG_REQUIRE(profiler);
     pg_collector_prepare();
     profiler_state *state = calloc(1, sizeof *state);
     if (!state) {

@@ -20,14 +20,14 @@ static int copy_results(papigen_profiler profiler, bool needs_names, pg_profile 
 }
 
 static int give_entries(papigen_profiler profiler, pg_detail detail,
-                        papigen_profile_entry **entries, size_t *count, const char *call,
+                        papigen_profile_entry **entries, size_t *entries_count, const char *call,
                         papigen_error *error) {
-    if (!entries || !count) {
-        return pg_fail_null(error, call, entries ? "entries_count" : "entries");
-    }
+    PG_REQUIRE(entries);
+    PG_REQUIRE(entries_count);
     pg_profile profile;
     int status = copy_results(profiler, detail != PG_BY_MODULE, &profile, call, error);
-    status = status ? status : pg_profile_entries(&profile, detail, entries, count, call, error);
+    status =
+        status ? status : pg_profile_entries(&profile, detail, entries, entries_count, call, error);
     pg_profile_free(&profile);
     return status;
 }
@@ -63,29 +63,19 @@ int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call *
 int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
                               size_t *warnings_count, papigen_error *error) {
     const char *call = "profiler_warnings";
-    if (!warnings || !warnings_count) {
-        return pg_fail_null(error, call, warnings ? "warnings_count" : "warnings");
-    }
+    PG_REQUIRE(warnings);
+    PG_REQUIRE(warnings_count);
     pg_profile profile;
     int status = copy_results(profiler, true, &profile, call, error);
-    if (status == PAPI_OK) {
-        const char **list = pg_result_new(profile.warning_count, sizeof *list);
-        for (size_t i = 0; list && i < profile.warning_count; i++) {
-            list[i] = pg_result_text(list, profile.warnings[i], SIZE_MAX);
-        }
-        status = pg_result_check(list, call, error);
-        *warnings = status ? NULL : list;
-        *warnings_count = status ? 0 : profile.warning_count;
-    }
+    status =
+        status ? status : pg_texts_result(&profile.warnings, warnings, warnings_count, call, error);
     pg_profile_free(&profile);
     return status;
 }
 
 int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, papigen_error *error) {
     const char *call = "profiler_top";
-    if (!table) {
-        return pg_fail_null(error, call, "table");
-    }
+    PG_REQUIRE(table);
     if (limit < 0) {
         return pg_fail(error, PAPI_EINVAL, call, "Give a number of functions, or 0 for all.",
                        "the limit is %d", limit);
@@ -103,9 +93,7 @@ int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, pap
 
 static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profiler profiler,
                     const char *path, const char *call, papigen_error *error) {
-    if (!path) {
-        return pg_fail_null(error, call, "path");
-    }
+    PG_REQUIRE(path);
     pg_profile profile;
     int status = copy_results(profiler, true, &profile, call, error);
     if (status == PAPI_OK) {
@@ -135,9 +123,7 @@ int papigen_profiler_save(papigen_profiler profiler, const char *path, papigen_e
 
 int papigen_profiler_merge(papigen_profiler profiler, const char *path, papigen_error *error) {
     const char *call = "profiler_merge";
-    if (!path) {
-        return pg_fail_null(error, call, "path");
-    }
+    PG_REQUIRE(path);
     pg_profile saved = {0};
     int status = pg_profile_load(&saved, path, call, error);
     status = status ? status : pg_profiler_merge(profiler, &saved, call, error);

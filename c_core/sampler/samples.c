@@ -4,8 +4,6 @@
 #include "profile/rewriting.h"
 #include "sampler/stacks.h"
 
-#include <string.h>
-
 enum { MOST_CALLS = 1 << 20, MOST_FRAMES = 1 << 18 };
 
 /* The records besides samples, as far as they are read. */
@@ -60,7 +58,7 @@ static void follow_processes(pg_spaces *spaces, const record *taken) {
         }
     } else if (taken->header.type == PERF_RECORD_COMM &&
                (taken->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
-        pg_spaces_exec(spaces, process);
+        pg_space_new(spaces, process);
     }
 }
 

@@ -1,8 +1,5 @@
 /* Which events, periods and flags can be sampled, and why the others cannot. */
-#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
-#endif
-
 #include "sampler/setup.h"
 
 #include "counting/counters.h"
@@ -13,7 +10,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum { MOST_BUCKET_BYTES = PG_SCALE_OF_ONE_BYTE / 2 };
@@ -55,9 +51,8 @@ static const char *short_flag_name(const char *name) {
 
 int papigen_profile_flag_named(const char *name, int *flag, papigen_error *error) {
     const char *call = "profile_flag_named";
-    if (!name || !flag) {
-        return pg_fail_null(error, call, name ? "flag" : "name");
-    }
+    PG_REQUIRE(name);
+    PG_REQUIRE(flag);
     size_t count = 0;
     const papigen_constant *constants = papigen_constants(&count);
     char known[256] = "";

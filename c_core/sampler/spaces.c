@@ -181,7 +181,7 @@ void pg_spaces_exit(pg_spaces *spaces, int process) {
     }
 }
 
-static pg_space *make_empty(pg_spaces *spaces, int process) {
+pg_space *pg_space_new(pg_spaces *spaces, int process) {
     pg_spaces_exit(spaces, process);
     pg_space *space = calloc(1, sizeof *space);
     if (space) {
@@ -194,7 +194,7 @@ static pg_space *make_empty(pg_spaces *spaces, int process) {
 
 pg_space *pg_space_of(pg_spaces *spaces, int process) {
     pg_space *space = *link_to(spaces, process);
-    if (!space && (space = make_empty(spaces, process))) {
+    if (!space && (space = pg_space_new(spaces, process))) {
         (space->is_own ? list_own : read_maps)(spaces, space);
     }
     return space;
@@ -209,17 +209,13 @@ void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped) {
 
 void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
     const pg_space *from = pg_space_of(spaces, parent);
-    pg_space *to = make_empty(spaces, child);
+    pg_space *to = pg_space_new(spaces, child);
     if (from && to) {
         to->python = from->python;
         for (size_t i = 0; i < from->count; i++) {
             insert(to, from->mappings[i]);
         }
     }
-}
-
-void pg_spaces_exec(pg_spaces *spaces, int process) {
-    make_empty(spaces, process);
 }
 
 void pg_spaces_look_again(pg_spaces *spaces) {

@@ -44,7 +44,8 @@ const pg_mapping *pg_space_find(const pg_space *space, uint64_t address);
 /* What the kernel's records tell. */
 void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped);
 void pg_spaces_fork(pg_spaces *spaces, int parent, int child);
-void pg_spaces_exec(pg_spaces *spaces, int process);
+/* Gives the process an empty space in place of any earlier one, as after exec, or NULL. */
+pg_space *pg_space_new(pg_spaces *spaces, int process);
 void pg_spaces_exit(pg_spaces *spaces, int process);
 /* For when records have been lost. */
 void pg_spaces_look_again(pg_spaces *spaces);

@@ -306,8 +306,7 @@ void pg_stream_close(pg_stream *stream, bool is_inherited) {
 int pg_stream_fail(const pg_stream *stream, int why, const char *call, papigen_error *error) {
     const pg_sampling_setup *setup = stream->source.samples->setup;
     const char *event = setup->events[stream->refused].event->name;
-    bool lacks_descriptors = why == EMFILE || why == ENFILE;
-    if (lacks_descriptors) {
+    if (why == EMFILE || why == ENFILE) {
         return pg_fail(error, PAPI_ECOUNT, call, "Raise `ulimit -n`, or sample fewer events.",
                        "there are too few file descriptors: each event needs one for each thread%s",
                        setup->has_process ? " of the process on each CPU" : "");

@@ -224,19 +224,14 @@ static int give_floats(pg_set *set, reading how, double **values, size_t *values
         return status;
     }
     double *floats = pg_result_new(set->plan.count, sizeof *floats);
-    if (!floats) {
-        return pg_fail_memory(error, call);
-    }
-    for (size_t i = 0; i < set->plan.count; i++) {
+    for (size_t i = 0; floats && i < set->plan.count; i++) {
         if (set->plan.events[i]->is_float) {
             memcpy(&floats[i], &set->scratch[i], sizeof *floats);
         } else {
             floats[i] = (double)set->scratch[i];
         }
     }
-    *values = floats;
-    *values_count = set->plan.count;
-    return PAPI_OK;
+    return pg_give_list(floats, set->plan.count, (void *)values, values_count, call, error);
 }
 
 static int take_floats(papigen_set handle, reading how, double **values, size_t *values_count,

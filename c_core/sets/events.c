@@ -52,7 +52,7 @@ static int check_optional(const pg_choice *so_far, const pg_event *event, bool i
     return is_optional ? pg_choice_try(so_far, event, plan, call, error) : PAPI_OK;
 }
 
-int pg_set_add_list(papigen_set handle, const char *const *texts, size_t count, const char *call,
+static int add_list(papigen_set handle, const char *const *texts, size_t count, const char *call,
                     papigen_error *error) {
     pg_set *set = NULL;
     int status = pg_set_enter(handle, &set, call, error);
@@ -89,14 +89,14 @@ static int remove_all(papigen_set set, const char *const *events, size_t count, 
                        error);
 }
 
-int papigen_new_eventset(const char *const *events, size_t events_count, papigen_set *set,
-                         papigen_error *error) {
-    const char *call = "add_events";
+int pg_set_new(const char *const *texts, size_t count, bool counts_process, papigen_set *set,
+               const char *call, papigen_error *error) {
     PG_REQUIRE(set);
     papigen_set created = 0;
     int status = papigen_create_eventset(&created, error);
-    if (status == PAPI_OK && events_count > 0) {
-        status = pg_set_add_list(created, events, events_count, call, error);
+    status = status ? status : add_list(created, texts, count, call, error);
+    if (status == PAPI_OK && counts_process) {
+        status = papigen_attach_process(created, 0, error);
     }
     if (status == PAPI_OK) {
         *set = created;
@@ -104,6 +104,12 @@ int papigen_new_eventset(const char *const *events, size_t events_count, papigen
         papigen_close(created, NULL);
     }
     return status;
+}
+
+int papigen_new_eventset(const char *const *events, size_t events_count, papigen_set *set,
+                         papigen_error *error) {
+    return events_count > 0 ? pg_set_new(events, events_count, false, set, "add_events", error)
+                            : papigen_create_eventset(set, error);
 }
 
 int papigen_add_event(papigen_set set, const char *event, papigen_error *error) {
@@ -121,7 +127,7 @@ int papigen_add_events(papigen_set set, const char *const *events, size_t events
     const char *call = "add_events";
     /* An empty list adds nothing here, and does not stand for the default events. */
     return events_count > 0
-               ? pg_set_add_list(set, events, events_count, call, error)
+               ? add_list(set, events, events_count, call, error)
                : pg_set_edit(set, &(pg_edit){.apply = add_chosen, .call = call}, error);
 }
 
@@ -183,15 +189,12 @@ static int give_field(papigen_set set, size_t offset, size_t size, void *list, s
         return status;
     }
     char *items = pg_result_new(held->plan.count, size);
-    if (items) {
-        for (size_t i = 0; i < held->plan.count; i++) {
-            memcpy(items + i * size, (const char *)held->plan.events[i] + offset, size);
-        }
-        memcpy(list, &items, sizeof items);
-        *count = held->plan.count;
+    for (size_t i = 0; items && i < held->plan.count; i++) {
+        memcpy(items + i * size, (const char *)held->plan.events[i] + offset, size);
     }
+    status = pg_give_list(items, held->plan.count, list, count, call, error);
     pg_set_leave(set);
-    return pg_result_check(items, call, error);
+    return status;
 }
 
 int papigen_list_events(papigen_set set, int **events, size_t *events_count, papigen_error *error) {

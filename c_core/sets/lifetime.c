@@ -3,11 +3,9 @@
 #include "sets/set.h"
 
 #include "counting/libpapi_engine.h"
-
 #include "libpapi/lookups.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 pg_handles pg_sets;
 

@@ -14,20 +14,7 @@ static bool counts_one_thread(const pg_plan *plan) {
 
 int papigen_new_measure(const char *const *events, size_t events_count, bool counts_process,
                         papigen_set *set, papigen_error *error) {
-    const char *call = "measure";
-    PG_REQUIRE(set);
-    papigen_set created = 0;
-    int status = papigen_create_eventset(&created, error);
-    status = status ? status : pg_set_add_list(created, events, events_count, call, error);
-    if (status == PAPI_OK && counts_process) {
-        status = papigen_attach_process(created, 0, error);
-    }
-    if (status == PAPI_OK) {
-        *set = created;
-    } else {
-        papigen_close(created, NULL);
-    }
-    return status;
+    return pg_set_new(events, events_count, counts_process, set, "measure", error);
 }
 
 int papigen_begin_measure(papigen_set set, papigen_error *error) {

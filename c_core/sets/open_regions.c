@@ -27,8 +27,8 @@ typedef struct nest {
 static _Thread_local nest own;
 static nest *nests;
 /* The one thread that may use libpapi just now, on behalf of the holder of the lock. */
-static _Atomic(nest *) summoned;
-static _Atomic(pthread_t) summoned_thread;
+static _Atomic(nest *) signalled;
+static _Atomic(pthread_t) signalled_thread;
 
 size_t pg_open_region_count(void) {
     return own.depth;
@@ -99,26 +99,26 @@ size_t pg_open_regions_everywhere(void) {
 }
 
 /* Ending a region allocates nothing, and libpapi's locks are free while the core's is held. */
-static void end_if_summoned(int signal) {
+static void end_if_signalled(int signal) {
     (void)signal;
     int saved = errno;
     nest *mine =
-        pthread_equal(summoned_thread, pthread_self()) ? atomic_exchange(&summoned, NULL) : NULL;
+        pthread_equal(signalled_thread, pthread_self()) ? atomic_exchange(&signalled, NULL) : NULL;
     for (; mine && mine->depth > 0; mine->depth--) {
         pg_own_region_end(mine->names[mine->depth - 1]); /* NOLINT(*-signal-handler,cert-*) */
     }
     errno = saved;
 }
 
-static bool summon(nest *other) {
+static bool end_by_signal(nest *other) {
     size_t depth = other->depth;
-    summoned_thread = other->thread;
-    summoned = other;
+    signalled_thread = other->thread;
+    signalled = other;
     bool is_sent = pthread_kill(other->thread, END_SIGNAL) == 0;
     for (int waited = 0; is_sent && other->depth > 0 && waited < PATIENCE_MS; waited++) {
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
-    summoned = NULL;
+    signalled = NULL;
     if (other->depth > 0) {
         return false;
     }
@@ -133,10 +133,10 @@ bool pg_open_regions_end_all(void) {
     if (!nests) {
         return true;
     }
-    struct sigaction ending = {.sa_handler = end_if_summoned, .sa_flags = SA_RESTART | SA_ONSTACK};
+    struct sigaction ending = {.sa_handler = end_if_signalled, .sa_flags = SA_RESTART | SA_ONSTACK};
     struct sigaction before;
     sigaction(END_SIGNAL, &ending, &before);
-    while (nests && summon(nests)) {
+    while (nests && end_by_signal(nests)) {
         nests = nests->next;
     }
     sigaction(END_SIGNAL, &before, NULL);

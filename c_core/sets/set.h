@@ -39,9 +39,9 @@ typedef struct pg_edit {
 int pg_set_edit(papigen_set handle, const pg_edit *edit, papigen_error *error);
 /* The same, between pg_set_enter and pg_set_leave. */
 int pg_set_edit_held(pg_set *set, const pg_edit *edit, papigen_error *error);
-/* Adds the events of users' lists, or with no list the default events. */
-int pg_set_add_list(papigen_set handle, const char *const *texts, size_t count, const char *call,
-                    papigen_error *error);
+/* Creates a set with the events of users' lists, or with no list the default events. */
+int pg_set_new(const char *const *texts, size_t count, bool counts_process, papigen_set *set,
+               const char *call, papigen_error *error);
 
 /* With no lock, after a stop: releases the counters of a set that may not keep them. */
 void pg_set_close_idle(papigen_set handle);

@@ -18,108 +18,104 @@
 
 static const char call[] = "doctor";
 
-static void print_version(FILE *out, const char *label, int version) {
-    fprintf(out, "  %-15sPAPI %d.%d.%d", label, PAPI_VERSION_MAJOR(version),
-            PAPI_VERSION_MINOR(version), PAPI_VERSION_REVISION(version));
+static void print_version(pg_text *out, const char *label, int version) {
+    pg_text_printf(out, "  %-15sPAPI %d.%d.%d", label, PAPI_VERSION_MAJOR(version),
+                   PAPI_VERSION_MINOR(version), PAPI_VERSION_REVISION(version));
 }
 
-static void report_cpu(FILE *out) {
+static void report_cpu(pg_text *out) {
     papigen_hardware_info *hardware = NULL;
     papigen_component_info *cpu = NULL;
-    fputs("\nCPU\n", out);
+    pg_text_add(out, "\nCPU\n");
     if (papigen_get_hardware_info(&hardware, NULL) == PAPI_OK) {
-        fprintf(out, "  %-15s%s (family %d, model %d), %d CPUs%s\n", "model",
-                hardware->model_string, hardware->cpuid_family, hardware->cpuid_model,
-                hardware->totalcpus, hardware->virtualized ? ", in a virtual machine" : "");
+        pg_text_printf(out, "  %-15s%s (family %d, model %d), %d CPUs%s\n", "model",
+                       hardware->model_string, hardware->cpuid_family, hardware->cpuid_model,
+                       hardware->totalcpus, hardware->virtualized ? ", in a virtual machine" : "");
     }
     papigen_free(hardware);
-    fprintf(out, "  %-15s", "PMU tables");
+    pg_text_printf(out, "  %-15s", "PMU tables");
     papigen_get_component_info(0, &cpu, NULL);
     for (size_t i = 0; cpu && i < cpu->pmu_names_count; i++) {
-        fprintf(out, "%s%s", i ? ", " : "", cpu->pmu_names[i]);
+        pg_text_printf(out, "%s%s", i ? ", " : "", cpu->pmu_names[i]);
     }
     papigen_free(cpu);
     if (pg_generic_pmu_is_on()) {
-        fputs(" (libpfm does not know this CPU, so the kernel's generic events stand in)", out);
+        pg_text_add(out,
+                    " (libpfm does not know this CPU, so the kernel's generic events stand in)");
     } else if (pg_cpu_is_unknown()) {
-        fputs(" (libpfm does not know this CPU)", out);
+        pg_text_add(out, " (libpfm does not know this CPU)");
     }
     int refusal = pg_probe_hardware();
-    fprintf(out, "\n  %-15s%s%s\n", "counters",
-            !refusal              ? "the kernel exposes hardware counters"
-            : pg_lacks_hardware() ? "this machine exposes no hardware counters"
-                                  : "the kernel refuses to open one: ",
-            !refusal || pg_lacks_hardware() ? "" : strerror(refusal));
+    pg_text_printf(out, "\n  %-15s%s%s\n", "counters",
+                   !refusal              ? "the kernel exposes hardware counters"
+                   : pg_lacks_hardware() ? "this machine exposes no hardware counters"
+                                         : "the kernel refuses to open one: ",
+                   !refusal || pg_lacks_hardware() ? "" : strerror(refusal));
 }
 
-static void report_engine(FILE *out) {
+static void report_engine(pg_text *out) {
     const char *why = pg_why_libpapi_counts();
-    fprintf(out, "\nEngines\n  %-15s%s, because %s\n", "CPU events",
-            why ? "libpapi's" : "the kernel's", why ? why : "libpfm gives their encodings");
+    pg_text_printf(out, "\nEngines\n  %-15s%s, because %s\n", "CPU events",
+                   why ? "libpapi's" : "the kernel's", why ? why : "libpfm gives their encodings");
     if (!why && pg_shim_set_method()) {
-        fprintf(out, "  %-15slibpapi's where it counts rightly, because %s needs its sets\n",
-                "event sets", pg_shim_set_method());
+        pg_text_printf(out, "  %-15slibpapi's where it counts rightly, because %s needs its sets\n",
+                       "event sets", pg_shim_set_method());
     }
-    fprintf(out, "  %-15slibpapi's\n", "other events");
+    pg_text_printf(out, "  %-15slibpapi's\n", "other events");
     size_t count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&count);
     for (size_t i = 0; count > 1 && i < count; i++) {
-        fprintf(out, "  %-15s%s, on CPUs %s\n", "kind of core", kinds[i].name, kinds[i].cpus);
+        pg_text_printf(out, "  %-15s%s, on CPUs %s\n", "kind of core", kinds[i].name,
+                       kinds[i].cpus);
     }
     /* Building counters is what finds out. */
     const pg_event *cycles = pg_event_named("perf::CYCLES");
     pg_counters counters = {0};
     pg_plan plan = {.events = &cycles, .count = 1};
     if (!why && cycles && pg_counters_build(&counters, &plan, call, NULL) == PAPI_OK) {
-        fprintf(out, "  %-15s%s\n", "counters read", pg_user_reads_state());
+        pg_text_printf(out, "  %-15s%s\n", "counters read", pg_user_reads_state());
     }
     pg_counters_release(&counters);
 }
 
-static void report_patches(FILE *out) {
-    fputs("\nPatches to libpapi, and what needs them\n", out);
+static void report_patches(pg_text *out) {
+    pg_text_add(out, "\nPatches to libpapi, and what needs them\n");
     for (pg_patch patch = 0; patch < PG_PATCH_COUNT; patch++) {
         pg_patch_facts facts = pg_patch_describe(patch);
-        fprintf(out, "  %-18s%-16s%s\n", facts.name, facts.state, facts.feature);
+        pg_text_printf(out, "  %-18s%-16s%s\n", facts.name, facts.state, facts.feature);
     }
 }
 
-static void report_permissions(FILE *out) {
+static void report_permissions(pg_text *out) {
     int level = pg_paranoia();
-    fprintf(out, "\nPermissions\n  %-15s%u%s\n", "user", (unsigned)geteuid(),
-            geteuid() == 0 ? " (root)" : "");
+    pg_text_printf(out, "\nPermissions\n  %-15s%u%s\n", "user", (unsigned)geteuid(),
+                   geteuid() == 0 ? " (root)" : "");
     if (pg_is_filtered()) {
-        fputs("  a seccomp filter refuses perf_event_open to every user\n", out);
+        pg_text_add(out, "  a seccomp filter refuses perf_event_open to every user\n");
     }
     if (level == PG_NO_PERF_EVENTS) {
-        fputs("  perf_event_paranoid cannot be read: this kernel may have no perf events\n", out);
+        pg_text_add(out,
+                    "  perf_event_paranoid cannot be read: this kernel may have no perf events\n");
         return;
     }
-    fprintf(out, "  perf_event_paranoid is %d: ordinary users may count %s\n", level,
-            level > 2    ? "nothing"
-            : level == 2 ? "their own threads, in the user domain"
-            : level == 1 ? "their own threads, in the user and kernel domains"
-                         : "their own threads and whole CPUs");
+    pg_text_printf(out, "  perf_event_paranoid is %d: ordinary users may count %s\n", level,
+                   level > 2    ? "nothing"
+                   : level == 2 ? "their own threads, in the user domain"
+                   : level == 1 ? "their own threads, in the user and kernel domains"
+                                : "their own threads and whole CPUs");
 }
 
-static void report_components(FILE *out) {
-    fputs("\nComponents\n", out);
+static void report_components(pg_text *out) {
+    pg_text_add(out, "\nComponents\n");
     for (int index = 0; pg_component(index); index++) {
         const pg_component_facts *component = pg_component(index);
         bool is_on = component->is_on;
-        fprintf(out, "  %d %-20s%s%s\n", index, component->name,
-                is_on ? "on" : "off: ", is_on ? "" : component->disabled_reason);
+        pg_text_printf(out, "  %d %-20s%s%s\n", index, component->name,
+                       is_on ? "on" : "off: ", is_on ? "" : component->disabled_reason);
     }
 }
 
-static void report_user_events(FILE *out) {
-    pg_text section = {0};
-    pg_user_events_report(&section);
-    fputs(pg_text_string(&section), out);
-    pg_text_free(&section);
-}
-
-static void report_totals(FILE *out, const pg_event_list *all) {
+static void report_totals(pg_text *out, const pg_event_list *all) {
     size_t listed[2] = {0};
     size_t counting[2] = {0};
     for (size_t i = 0; i < all->count; i++) {
@@ -130,22 +126,22 @@ static void report_totals(FILE *out, const pg_event_list *all) {
         listed[kind]++;
         counting[kind] += pg_event_try(all->events[i], call, NULL) == PAPI_OK;
     }
-    fprintf(out, "  %zu of %zu presets, and %zu of %zu native events\n", counting[0], listed[0],
-            counting[1], listed[1]);
+    pg_text_printf(out, "  %zu of %zu presets, and %zu of %zu native events\n", counting[0],
+                   listed[0], counting[1], listed[1]);
 }
 
 /* Tries a few events that stand for the rest, and ends with the cure for each that fails. */
-static void report_events(FILE *out, const pg_event_list *all) {
+static void report_events(pg_text *out, const pg_event_list *all) {
     static const char *const samples[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "perf::TASK-CLOCK",
                                           "perf::PAGE-FAULTS", "perf::CONTEXT-SWITCHES"};
     enum { SAMPLES = sizeof samples / sizeof *samples };
     papigen_error why[SAMPLES];
     size_t failures = 0;
-    fputs("\nWhat counts here\n", out);
+    pg_text_add(out, "\nWhat counts here\n");
     for (size_t i = 0; i < SAMPLES; i++) {
         bool counts = papigen_query_event(samples[i], &why[failures]) == PAPI_OK;
-        fprintf(out, "  %-24s%s%s\n", samples[i],
-                counts ? "yes" : "no: ", counts ? "" : why[failures].cause);
+        pg_text_printf(out, "  %-24s%s%s\n", samples[i],
+                       counts ? "yes" : "no: ", counts ? "" : why[failures].cause);
         bool is_new = !counts;
         for (size_t earlier = 0; is_new && earlier < failures; earlier++) {
             is_new = strcmp(why[earlier].cure, why[failures].cure) != 0;
@@ -153,40 +149,43 @@ static void report_events(FILE *out, const pg_event_list *all) {
         failures += is_new;
     }
     report_totals(out, all);
-    fputs("\nWhat to do next\n", out);
+    pg_text_add(out, "\nWhat to do next\n");
     for (size_t i = 0; i < failures; i++) {
-        fprintf(out, "  %s\n", why[i].cure);
+        pg_text_printf(out, "  %s\n", why[i].cure);
     }
     if (pg_lacks_hardware()) {
-        fputs("  For hardware events, use bare metal, or a virtual machine with its PMU enabled.\n",
-              out);
+        pg_text_add(
+            out,
+            "  For hardware events, use bare metal, or a virtual machine with its PMU enabled.\n");
     } else if (pg_generic_pmu_is_on()) {
-        fputs("  For this CPU's own events and more presets, upgrade libpfm.\n", out);
+        pg_text_add(out, "  For this CPU's own events and more presets, upgrade libpfm.\n");
     }
     if (failures < SAMPLES) {
-        fputs("  Choose events from the events listing: `python -m papi events`, or events().\n",
-              out);
+        pg_text_add(
+            out,
+            "  Choose events from the events listing: `python -m papi events`, or events().\n");
     }
 }
 
-static void report_all(FILE *out) {
+static void report_all(pg_text *out) {
     papigen_error why;
-    fputs("PAPI\n", out);
+    pg_text_add(out, "PAPI\n");
     print_version(out, "generated for", PAPI_VERSION);
     pg_lock();
-    fprintf(out, "%s\n  %-15sPAPI %s\n", PAPIGEN_USE_PAPI_H ? "" : ", and built with no papi.h",
-            "runs on", pg_served_releases());
+    pg_text_printf(out, "%s\n  %-15sPAPI %s\n",
+                   PAPIGEN_USE_PAPI_H ? "" : ", and built with no papi.h", "runs on",
+                   pg_served_releases());
     pg_leave();
     if (pg_enter(call, &why) != PAPI_OK) {
-        fprintf(out, "  %-15snone: %s\n", "loaded", why.cause);
+        pg_text_printf(out, "  %-15snone: %s\n", "loaded", why.cause);
         report_permissions(out);
-        fprintf(out, "\nWhat to do next\n  %s\n", why.cure);
+        pg_text_printf(out, "\nWhat to do next\n  %s\n", why.cure);
         return;
     }
     int version = 0;
     papigen_get_lib_version(&version, NULL);
     print_version(out, "loaded", version);
-    fprintf(out, ", from %s\n", pg_library_path());
+    pg_text_printf(out, ", from %s\n", pg_library_path());
     report_cpu(out);
     report_engine(out);
     report_patches(out);
@@ -195,7 +194,7 @@ static void report_all(FILE *out) {
     pg_event_list all = {0};
     pg_list_all_events(&all);
     report_components(out);
-    report_user_events(out);
+    pg_user_events_report(out);
     report_events(out, &all);
     free(all.events);
     pg_leave();
@@ -203,15 +202,7 @@ static void report_all(FILE *out) {
 
 int papigen_doctor(char **report, papigen_error *error) {
     PG_REQUIRE(report);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out) {
-        return pg_fail_memory(error, call);
-    }
-    report_all(out);
-    int status =
-        fclose(out) == 0 ? pg_give_text(text, report, call, error) : pg_fail_memory(error, call);
-    free(text);
-    return status;
+    pg_text text = {0};
+    report_all(&text);
+    return pg_text_result(&text, report, call, error);
 }

@@ -59,17 +59,11 @@ static int enumerate(const char *event, int modifier, int component, bool of_all
     size_t count = modifier == PAPI_ENUM_FIRST && list.count > 1 ? 1 : list.count;
     int *codes =
         status != PAPI_OK || list.is_incomplete ? NULL : pg_result_new(count, sizeof *codes);
-    if (codes) {
-        for (size_t i = 0; i < count; i++) {
-            codes[i] = list.events[i]->code;
-        }
-        *events = codes;
-        *events_count = count;
-    } else if (status == PAPI_OK) {
-        status = pg_fail_memory(error, call);
+    for (size_t i = 0; codes && i < count; i++) {
+        codes[i] = list.events[i]->code;
     }
     free(list.events);
-    return status;
+    return status ? status : pg_give_list(codes, count, (void *)events, events_count, call, error);
 }
 
 int papigen_enum_event(const char *event, int modifier, int **events, size_t *events_count,

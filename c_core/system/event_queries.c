@@ -8,7 +8,6 @@
 #include "system/listing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 int papigen_event_name_to_code(const char *event, int *code, papigen_error *error) {
     const char *call = "event_name_to_code";
@@ -129,12 +128,7 @@ static int list_events(const char *pattern, bool all, papigen_event_summary **ev
         }
     }
     free(list.events);
-    int status = pg_result_check(rows, call, error);
-    if (status == PAPI_OK) {
-        *events = rows;
-        *events_count = count;
-    }
-    return status;
+    return pg_give_list(rows, count, (void *)events, events_count, call, error);
 }
 
 int papigen_events(const char *pattern, bool all, papigen_event_summary **events,

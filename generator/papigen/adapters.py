@@ -110,9 +110,9 @@ class _Planner:
                 self._groups.setdefault(name, {})[int(number) - 1] = group
         self._withheld: set[str] = set()
         self._add_overlay_calls(binding)
-        theirs = [Layouts(model) for model in known]
+        self._theirs = {model.releases[0]: Layouts(model) for model in known}
         self._changing = {
-            copy.struct.name for copy in binding.copies if self._changes(copy.struct.name, theirs)
+            copy.struct.name for copy in binding.copies if self._changes(copy.struct.name)
         }
 
     def _add_overlay_calls(self, binding: Binding) -> None:
@@ -125,11 +125,11 @@ class _Planner:
                     else:
                         self._groups.setdefault(name, {})[index] = argument.type.name
 
-    def _changes(self, name: str, theirs: Sequence[Layouts]) -> bool:
+    def _changes(self, name: str) -> bool:
         parts = self._ours.within([name])
         has_bits = any(f"{it.name}.{f.name}" in self.bit_fields for it in parts for f in it.fields)
         shape = self._ours.shape(name)
-        differs = any(layouts.shape(name) not in (None, shape) for layouts in theirs)
+        differs = any(layouts.shape(name) not in (None, shape) for layouts in self._theirs.values())
         return (has_bits or differs) and not any(part.is_union for part in parts)
 
     def constants(self) -> Iterator[tuple[Member, str]]:
@@ -144,7 +144,7 @@ class _Planner:
         yield from ((member, "same") for member in plain if member.c_name in _PLAIN_THAT_CROSS)
 
     def plan(self, model: Model) -> Adapter:
-        layouts = Layouts(model)
+        layouts = self._theirs[model.releases[0]]
         wrappers = []
         converted: set[str] = set()
         shared: set[str] = set()

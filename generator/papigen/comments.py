@@ -6,6 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from papigen.files import decode, read_input
+from papigen.naming import one_line
 from papigen.preprocess import Origin
 
 _COMMENT_OR_LITERAL = re.compile(
@@ -90,7 +91,4 @@ class _File:
 
 
 def _clean(comment: str) -> str:
-    text = _DOXYGEN.sub("", _DELIMITERS.sub("", comment))
-    if not text.isprintable():
-        text = "".join(character if character.isprintable() else " " for character in text)
-    return " ".join(text.split())
+    return one_line(_DOXYGEN.sub("", _DELIMITERS.sub("", comment)))

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from papigen.calls import prototype
 from papigen.diff import field_type
 from papigen.groups import group_constants
 from papigen.interface import Member
-from papigen.model import CType, Function, Model, Struct
+from papigen.model import Model, Struct
 from papigen.overlay import load_overlay
 
 # Large values are masks and codes, which read better in hexadecimal.
@@ -27,7 +28,7 @@ def describe(model: Model, source: Path) -> str:
         *(constants(group.name, group.members) for group in groups if group.members),
         constants("Other constants", ungrouped),
         *map(_struct, model.structs),
-        _table("Functions", [(_prototype(function),) for function in model.functions]),
+        _table("Functions", [(prototype(function),) for function in model.functions]),
     ]
     return "\n\n".join(paragraphs)
 
@@ -50,16 +51,6 @@ def _number(value: int) -> str:
 def _struct(struct: Struct) -> str:
     title = f"{'union' if struct.is_union else 'struct'} {struct.name}"
     return _table(title, [(field.name, field_type(field)) for field in struct.fields])
-
-
-def _declare(c_type: CType, name: str) -> str:
-    return f"{c_type}{'' if c_type.pointers else ' '}{name}".rstrip()
-
-
-def _prototype(function: Function) -> str:
-    parameters = [_declare(each.type, each.name) for each in function.parameters]
-    listed = ", ".join(parameters + ["..."] * function.variadic) or "void"
-    return f"{_declare(function.returns, function.name)}({listed})"
 
 
 def _table(title: str, rows: Sequence[Iterable[str]]) -> str:

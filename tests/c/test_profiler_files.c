@@ -12,6 +12,16 @@ static const char stored[] = HEAD "sample\t0\t0\t4100\t6\tf%09%1B[31m%25%0A\tx.c
                                   "warning\tMind this.\n"
                                   "end\n";
 
+static const char stored_in_format_2[] =
+    "papigen-profile\t2\nevent\tE\t10\t0\n" MODULE "frame\t\t0\t\t\t0\t0\t0\n"
+    "frame\t0\t4100\tf%09%1B[31m%25%0A\tx.c\t7\t0\t0\n"
+    "frame\t0\t4110\t\t\t0\t0\t0\n"
+    "call\t0\t\t0\t1\n"
+    "call\t0\t\t1\t6\n"
+    "call\t0\t\t2\t3\n"
+    "warning\tMind this.\n"
+    "end\n";
+
 /* Format 2: f, which has g inlined, and calls itself. */
 static const char with_calls[] = HEAD_2 "frame\t0\t4100\tg\tx.c\t2\t1\t1\n"
                                         "frame\t\t0\t[lost]\t\t0\t0\t0\n"
@@ -74,17 +84,17 @@ static void a_file_that_an_editor_has_saved_is_the_same(void) {
     memcpy(end, "\r\n", sizeof "\r\n");
     for (int has_last_line_end = 1; has_last_line_end >= 0; has_last_line_end--) {
         papigen_profiler profiler = load(edited);
-        check_saves_as(profiler, stored);
+        check_saves_as(profiler, stored_in_format_2);
         OK(papigen_profiler_close(profiler, &error));
         end[-2] = '\0';
     }
 }
 
-static void a_profile_survives_saving_byte_for_byte(void) {
+static void a_profile_of_format_1_is_saved_whole_in_format_2(void) {
     papigen_profiler profiler = load(stored);
     EQUAL(samples_in(profiler, "E", "f\t\033[31m%\n"), 6);
     EQUAL(samples_in(profiler, "E", NULL), 1);
-    check_saves_as(profiler, stored);
+    check_saves_as(profiler, stored_in_format_2);
 
     OK(papigen_profiler_merge(profiler, path, &error));
     EQUAL(samples_in(profiler, "E", "f\t\033[31m%\n"), 12);
@@ -173,7 +183,7 @@ static void any_one_damaged_byte_is_survived(void) {
 
 MAIN(TEST(stacks_survive_saving_and_recursion_counts_once, PLAIN),
      TEST(a_file_that_an_editor_has_saved_is_the_same, PLAIN),
-     TEST(a_profile_survives_saving_byte_for_byte, PLAIN),
+     TEST(a_profile_of_format_1_is_saved_whole_in_format_2, PLAIN),
      TEST(the_table_shows_every_sample_and_no_control_character, PLAIN),
      TEST(a_bad_file_is_named_and_changes_nothing, PLAIN),
      TEST(any_one_damaged_byte_is_survived, PLAIN))

@@ -1,7 +1,7 @@
 """The Go target: typed constants, records and cgo calls for bindings/go/papi."""
 
 from papigen.interface import Interface, Operation
-from papigen.render import Options, render_template
+from papigen.render import Options, data_root, render_template
 from papigen.targets.go import gopapi
 from papigen.targets.go.calls import view_calls
 from papigen.targets.go.constants import view_groups, view_plain_constants
@@ -34,7 +34,22 @@ def render(interface: Interface, options: Options) -> dict[str, str]:
         types=gopapi.TYPES,
         constants=gopapi.constants(interface),
     )
-    return files
+    return files | _core_packages(options.go_module)
+
+
+def _core_packages(module: str) -> dict[str, str]:
+    """A cgo.go for each folder of the core with C files: cgo compiles one folder as one package."""
+    core = data_root() / "c_core"
+    sources = [*core.glob("*/*.c"), *core.glob("*/generated/*.c")]
+    return {
+        f"c_core/{folder}/cgo.go": render_template(
+            "go/cgo.go.j2",
+            package=folder.name,
+            core="/".join([".."] * len(folder.parts)),
+            module=module,
+        )
+        for folder in sorted({source.parent.relative_to(core) for source in sources})
+    }
 
 
 def public_name(operation: Operation) -> str:

@@ -20,6 +20,10 @@ from papigen.targets.java.syntax import (
 from papigen.targets.java.values import Values
 
 _FOLDER = "bindings/java/generated"
+_ARTIFACTS = {
+    "papi": "Hardware and software performance counters for Java, through PAPI.",
+    "papi-jmh": "A JMH profiler that gives performance counters for each operation.",
+}
 
 
 def render(interface: Interface, options: Options) -> dict[str, str]:
@@ -40,8 +44,9 @@ def render(interface: Interface, options: Options) -> dict[str, str]:
         snake_case=snake_case,
         rows=[glue.table_row(native) for native in natives],
     )
-    for pom in "papi.pom", "papi-jmh.pom":
-        files[f"{_FOLDER}/{pom}"] = render_template(f"java/{pom}.j2", version=options.version)
+    for name, description in _ARTIFACTS.items():
+        pom = {"name": name, "description": description, "version": options.version}
+        files[f"{_FOLDER}/{name}.pom"] = render_template("java/papi.pom.j2", **pom)
     return files
 
 
