@@ -28,6 +28,8 @@ def tool_environment() -> dict[str, str]:
     env = dict(os.environ, PYTHONPATH=str(ROOT / "generator"))
     folders = [str(Path(PYTHON).parent), _CACHING_COMPILERS, env.get("PATH", os.defpath)]
     env["PATH"] = os.pathsep.join(folders)
+    # The tests start Python hundreds of times, and it would compile the same modules each time.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     env.pop("PAPI_DIR", None)  # papi= overrides it, so it is passed on only through a Layout
     return env
 

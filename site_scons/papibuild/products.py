@@ -16,9 +16,9 @@ def library(layout: Layout) -> None:
     library_with(layout, layout.build, [])
 
 
-def library_with(layout: Layout, folder: Path, flags: Sequence[str]) -> None:
+def library_with(layout: Layout, folder: Path, flags: Sequence[str], **variables: str) -> None:
     """Builds folder/lib/libpapigen.so."""
-    env = layout.build_environment()
+    env = layout.build_environment() | variables
     env["CFLAGS"] = " ".join([env.get("CFLAGS", ""), layout.rebuild_define, *flags])
     work = folder / "cmake"
     (work / "CMakeCache.txt").unlink(missing_ok=True)  # it would keep the last run's settings

@@ -13,6 +13,9 @@ from papibuild.commands import BuildError, attempt, compiler, last_line, output
 from papibuild.layout import ROOT, Layout, tool_environment
 
 TESTS = ROOT / "tests/c"
+# Lets ccache take objects from another checkout. Their debug information may name that one's
+# folder, so this is only for what is never installed.
+_ANY_CHECKOUT = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1"}
 
 
 def sources() -> list[Path]:
@@ -54,23 +57,27 @@ class Variant:
     def build_shared(self, layout: Layout) -> None:
         """Builds what all the programs link: the harness, and the core under this sanitizer."""
         if self.flags and not self.obstacle():
-            products.library_with(layout, self._folder(layout), self.flags)
+            # A build type's own -O2 would come after the flags.
+            variables = {"CMAKE_BUILD_TYPE": "Debug", **_ANY_CHECKOUT}
+            products.library_with(layout, self._folder(layout), self.flags, **variables)
+        # The harness finds the tests' data through __FILE__, which must stay a whole path.
         for file in self.shared_objects(layout):
             self._compile(layout, file, "-c", TESTS / f"{file.stem}.c")
 
     def build_program(self, source: Path, layout: Layout) -> None:
         program = self.program(layout, source)
         own = program.with_suffix(".o")
-        self._compile(layout, own, "-c", source)  # apart from linking, or ccache would not keep it
+        # Apart from linking, or ccache would not keep it.
+        self._compile(layout, own, "-c", source, **_ANY_CHECKOUT)
         link = products.link_flags(self._folder(layout) if self.flags else layout.build)
         self._compile(layout, program, own, *self.shared_objects(layout), *link, "-lcmocka")
 
-    def _compile(self, layout: Layout, result: Path, *arguments: str | Path) -> None:
+    def _compile(self, layout: Layout, result: Path, *arguments: str | Path, **env: str) -> None:
         if self.obstacle():
             result.touch()  # never run; it keeps the build up to date
             return
         cc = [*compiler(), *layout.c_flags, *self.flags, f"-I{ROOT}/tests/support"]
-        output([*cc, "-o", result, *arguments], tool_environment(), result.parent)
+        output([*cc, "-o", result, *arguments], tool_environment() | env, result.parent)
 
     def launcher(self) -> list[str]:
         return _fixed_addresses() if self.flags else []
@@ -109,6 +116,7 @@ def _obstacle(flags: tuple[str, ...]) -> str:
 PLAIN = Variant("plain")
 VARIANTS = [
     PLAIN,
-    Variant("asan-ubsan", ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")),
-    Variant("tsan", ("-fsanitize=thread",)),
+    # -O1 builds much sooner than -O2, and leaves more accesses for the sanitizers to check.
+    Variant("asan-ubsan", ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")),
+    Variant("tsan", ("-O1", "-fsanitize=thread")),
 ]

@@ -76,6 +76,7 @@ class Suites:
             raise NoTestError
         pattern = [f"-run=^({'|'.join(tests)})$"] if self.only or self.subjects else []
         go_test = ["go", "test", go_modfile(self.layout, module), "-count=1", "-v"]
+        go_test += ["-vet=off"]  # lint runs it
         return self._run([*go_test, *pattern, "./..."], module)
 
     def java(self) -> str:

@@ -31,7 +31,7 @@ __attribute__((visibility("default"))) const char *__asan_default_options(void) 
 }
 
 __attribute__((visibility("default"))) const char *__tsan_default_options(void) {
-    return "die_after_fork=0:halt_on_error=1";
+    return "die_after_fork=0:halt_on_error=1:atexit_sleep_ms=50";
 }
 
 /* libpapi is never shut down, and loses a little of what it allocates. */

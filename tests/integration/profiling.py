@@ -41,7 +41,7 @@ def build_java(folder, source):
     """Gives the command that runs it."""
     tools = f"{home}/bin/" if (home := os.environ.get("JAVA_HOME")) else ""
     path = f"{BUILD}/java/papi.jar:{folder}"
-    run(f"{tools}javac", "-cp", path, "-d", folder, source)
+    run(f"{tools}javac", "-J-XX:TieredStopAtLevel=1", "-cp", path, "-d", folder, source)
     return [f"{tools}java", "--enable-native-access=ALL-UNNAMED", "-cp", path, source.stem]
 
 

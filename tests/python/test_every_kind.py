@@ -21,7 +21,10 @@ def test_every_kind_of_value_crosses_both_ways(tmp_path):
     shutil.copy(FIXTURE / "functions.c.in", tree / "c_core/system/every_kind.c")
 
     build = ["setup.py", "build", f"--build-lib={package}"]
-    done = run_python(*build, cwd=tree / "bindings/python", CFLAGS="-O0 -fno-lto -Werror")
+    # ccache may take the objects from an earlier run's folder.
+    ccache = {"CCACHE_BASEDIR": str(tmp_path), "CCACHE_NOHASHDIR": "1"}
+    flags = "-O0 -g0 -fno-lto -Werror"
+    done = run_python(*build, cwd=tree / "bindings/python", CFLAGS=flags, **ccache)
     assert done.returncode == 0, done.stderr
 
     for arguments in ([FIXTURE / "check.py"], ["-m", "mypy", "--strict", package / "papi"]):
