@@ -101,7 +101,9 @@ def test_c_python_and_install_need_neither_go_nor_a_jdk(checkout, tmp_path):
     tools.mkdir()
     for folder in os.get_exec_path():
         for tool in Path(folder).glob("*"):
-            if tool.name not in hidden and not os.path.lexists(tools / tool.name):
+            # ccache's stand-ins would hide the compilers that they stand for.
+            is_wanted = tool.name not in hidden and tool.parent.name != "ccache"
+            if is_wanted and not os.path.lexists(tools / tool.name):
                 (tools / tool.name).symlink_to(tool)
     (checkout.root / ".venv").symlink_to(sys.prefix)
     (checkout.root / "build/lib/libpapigen.so").unlink()
