@@ -133,11 +133,7 @@ int papigen_report_skipped(papigen_report report, papigen_skipped_event **events
         root[i].reason = copy_text(root, found->skipped_reasons.items[i]);
     }
     pg_leave();
-    if ((status = pg_result_check(root, call, error)) == 0) {
-        *events = root;
-        *events_count = count;
-    }
-    return status;
+    return pg_give_list(root, count, events, events_count, call, error);
 }
 
 static const char **copy_path(void *root, const pg_region *region) {
@@ -191,11 +187,7 @@ int papigen_report_rows(papigen_report report, papigen_region_row **rows, size_t
         };
     }
     pg_leave();
-    if ((status = pg_result_check(root, call, error)) == 0) {
-        *rows = root;
-        *rows_count = count;
-    }
-    return status;
+    return pg_give_list(root, count, rows, rows_count, call, error);
 }
 
 static papigen_region_spread copy_spread(void *root, const pg_report *report, const pg_total *total,
@@ -232,11 +224,7 @@ int papigen_report_totals(papigen_report report, papigen_region_total **totals,
         };
     }
     pg_leave();
-    if ((status = pg_result_check(root, call, error)) == 0) {
-        *totals = root;
-        *totals_count = count;
-    }
-    return status;
+    return pg_give_list(root, count, totals, totals_count, call, error);
 }
 
 static int find_figure(const pg_report *report, const char *name, size_t *figure, const char *call,

@@ -268,12 +268,7 @@ static int list(papigen_event_group **groups, size_t *groups_count, const char *
         fill(root, &root[i], names.bytes + at, call, NULL);
     }
     pg_text_free(&names);
-    int status = pg_result_check(root, call, error);
-    if (status == PAPI_OK) {
-        *groups = root;
-        *groups_count = count;
-    }
-    return status;
+    return pg_give_list(root, count, groups, groups_count, call, error);
 }
 
 int papigen_list_groups(papigen_event_group **groups, size_t *groups_count, papigen_error *error) {
