@@ -59,6 +59,10 @@ int pg_give_list(void *list, size_t count, void *result, size_t *result_count, c
     return status;
 }
 
+int pg_give_record(void *record, void *result, const char *call, papigen_error *error) {
+    return pg_give_list(record, 1, result, &(size_t){0}, call, error);
+}
+
 int pg_give_text(const char *text, char **result, const char *call, papigen_error *error) {
     size_t size = strlen(text) + 1;
     char *copy = pg_result_new(size, 1);

@@ -13,7 +13,9 @@ void *pg_result_part(void *root, size_t count, size_t size);
 const char *pg_result_text(void *root, const char *text, size_t most);
 /* Returns 0 if the root and all its parts were allocated. Otherwise frees it and fails. */
 int pg_result_check(void *root, const char *call, papigen_error *error);
-/* Checks the list in the same way, and then stores it in the pointer that `result` points to. */
+/* These check the root in the same way, and then store it in the pointer that `result` points to.
+ */
+int pg_give_record(void *record, void *result, const char *call, papigen_error *error);
 int pg_give_list(void *list, size_t count, void *result, size_t *result_count, const char *call,
                  papigen_error *error);
 /* Gives the caller a copy of the text. */

@@ -96,11 +96,7 @@ static int give(const fact *got, const char *name, papigen_device_value **result
                                                     : (int64_t)got->number;
         }
     }
-    int status = pg_result_check(value, call, error);
-    if (status == PAPI_OK) {
-        *result = value;
-    }
-    return status;
+    return pg_give_record(value, result, call, error);
 }
 
 static int describe_type(int type, int attribute, papigen_device_value **value, const char *call,

@@ -51,11 +51,7 @@ static int get_preload(papigen_preload_info **info, const char *call, papigen_er
     if (copy) {
         pg_copy_preload_info(copy, copy, &option.preload);
     }
-    status = pg_result_check(copy, call, error);
-    if (status == PAPI_OK) {
-        *info = copy;
-    }
-    return status;
+    return pg_give_record(copy, info, call, error);
 }
 
 int papigen_get_preload(papigen_preload_info **info, papigen_error *error) {

@@ -279,11 +279,7 @@ static int give_choice(const pg_choice *choice, papigen_event_choice **result, c
     root->formulas = copy_texts(root, &choice->formulas, &root->formulas_count);
     root->left_out = copy_texts(root, &choice->left_out, &root->left_out_count);
     root->reasons = copy_texts(root, &choice->reasons, &root->reasons_count);
-    int status = pg_result_check(root, call, error);
-    if (status == PAPI_OK) {
-        *result = root;
-    }
-    return status;
+    return pg_give_record(root, result, call, error);
 }
 
 int papigen_choose_events(const char *const *events, size_t events_count, bool skip_unavailable,

@@ -234,12 +234,12 @@ class Operation:
     cannot_fail: bool = False
     # Its one result is a list that users walk, so a language offers it as an iterator.
     is_enumeration: bool = False
-    # Success ties the caller to its OS thread, until a later call frees it. Calls that name the
-    # same tie belong together, and each tie is one of "set", "rate", "hl" and "lock", or a
+    # Success pins the caller to its OS thread, until a later call frees it. Calls that name the
+    # same pin belong together, and each pin is one of "set", "rate", "hl" and "lock", or a
     # handle's own.
     binds_thread: str = ""
     frees_thread: str = ""
-    # A method that does the same for a receiver that counts a process. It ties no thread, and takes
+    # A method that does the same for a receiver that counts a process. It pins no thread, and takes
     # the ID of the calling goroutine or virtual thread before this one's arguments.
     for_caller: str = ""
     # Where a binding is built without the core, it fails, unless this is "idle" (it succeeds and
