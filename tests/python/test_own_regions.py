@@ -105,6 +105,16 @@ def test_calls_are_added_up_under_their_parents(tmp_path: Path) -> None:
     ]
 
 
+@pytest.mark.parametrize("kind", ["instant", "region-average", "a-later-type"])
+def test_only_differences_are_added_up(tmp_path: Path, kind: str) -> None:
+    power = "nvml:::Card:device_0:gpu_inst_power"
+    definitions = {FAULTS: {"type": "delta"}, power: {"type": kind}}
+    threads = {"0": {"regions": {"0": {**call("a", -1, "431"), power: "70000.5"}}}}
+    report = read(tmp_path, {"event_definitions": definitions, "threads": threads})
+    assert [total.counts for total in report.totals()] == [(431,)]
+    assert [(each.event, kind in each.reason) for each in report.skipped()] == [(power, True)]
+
+
 def test_a_file_of_papi_6(tmp_path: Path) -> None:
     region = {"a": {"region_count": "4", "cycles": "6000", FAULTS: {"total": "9", "read_1": "1"}}}
     report = read(tmp_path, {"cpu in mhz": "2000", "threads": [{"id": "8", "regions": [region]}]})

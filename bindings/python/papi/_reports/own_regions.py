@@ -33,7 +33,9 @@ def as_report(document: Any, path: str) -> dict[str, Any]:
     """Gives the same figures as a report's JSON, for its reader to check. Raises DamageError."""
     is_papi_6 = isinstance(document["threads"], list)
     definitions = _object(document.get("event_definitions", {}), '"event_definitions"')
-    levels = [name for name, facts in definitions.items() if _is_instant(facts, name)]
+    types = {name: _type(facts, name) for name, facts in definitions.items()}
+    # Only a difference adds up over calls, whichever other types libpapi has or will have.
+    levels = {name: kind for name, kind in types.items() if kind != "delta"}
     rank = _rank(path)
     events: list[str] | None = None
     rows: dict[tuple[object, ...], dict[str, Any]] = {}
@@ -55,7 +57,6 @@ def as_report(document: Any, path: str) -> dict[str, Any]:
                     f"Record it as {event}=instant"
                 )
             row["counts"][event] += count
-    reason = "it was recorded as =instant, so its values cannot be added up"
     return {
         "format": 2,
         # The file names no host, so all its kin are taken to share such a counter.
@@ -65,7 +66,13 @@ def as_report(document: Any, path: str) -> dict[str, Any]:
         "events": events or [],
         "rows": list(rows.values()),
         "sources": [hashlib.sha256(ascii((rank, document)).encode()).hexdigest()[:32]],
-        "skipped": [{"event": name, "reason": reason} for name in levels],
+        "skipped": [
+            {
+                "event": name,
+                "reason": f"libpapi recorded it as {kind}, so its values cannot be added up",
+            }
+            for name, kind in levels.items()
+        ],
         "coverage": [f"{_FROM_PAPI_6}."] if is_papi_6 else [],
     }
 
@@ -83,11 +90,11 @@ def _object(value: object, what: str) -> dict[str, Any]:
     return value
 
 
-def _is_instant(facts: object, event: str) -> bool:
+def _type(facts: object, event: str) -> str:
     kind = _object(facts, f"the definition of {event}").get("type")
-    if kind not in ("delta", "instant"):
-        raise DamageError(f'the "type" of {event} must be "delta" or "instant"')
-    return bool(kind == "instant")
+    if not (isinstance(kind, str) and re.fullmatch(r"[\w-]{1,64}", kind)):
+        raise DamageError(f'the "type" of {event} must be a word, such as "delta" or "instant"')
+    return kind.lower()
 
 
 def _number(holder: dict[str, Any], key: str) -> int:
