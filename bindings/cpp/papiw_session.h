@@ -175,13 +175,26 @@ private:
         for (size_t i = 0; i < name_count; i++) {
             all.emplace_back(names[i], region_count ? regions->counts[i] : 0);
             for (const auto &[name, total] : earlier_) {
-                all.back().second += name == names[i] ? total : 0;
+                if (name == names[i] && (region_count == 0 || adds_up(call, name))) {
+                    all.back().second += total;
+                }
             }
         }
         papigen_free(regions);
         papigen_free(names);
         papigen_report_close(report, nullptr);
         return all;
+    }
+
+    // A later level replaces an earlier one, and nothing joins two quotients.
+    static bool adds_up(const char *call, const std::string &event) {
+        char *kind = nullptr;
+        check(call, papigen_event_kind, event.c_str(), &kind);
+        Result<char> owner(kind, papigen_free);
+        if (std::string(kind) == "formula") {
+            fail(call, (event + " is not a sum, so call RESET() before adding an event.").c_str());
+        }
+        return std::string(kind) != "level";
     }
 
     static std::string describe(const char *event) {

@@ -129,10 +129,24 @@ static __attribute__((noinline)) int finish_reading(pg_set *set, reading how, in
         status = pg_counters_reset(counters, true);
     }
     for (size_t i = 0; i < set->plan.count && status == PAPI_OK; i++) {
-        uint64_t earlier = how == ACCUMULATE ? (uint64_t)values[i] : 0;
+        bool adds = how == ACCUMULATE && set->plan.events[i]->kind != PG_LEVEL;
+        uint64_t earlier = adds ? (uint64_t)values[i] : 0;
         values[i] = (int64_t)(earlier + (uint64_t)set->scratch[i]);
     }
     return status;
+}
+
+/* The sum of two intervals' quotients is not the quotient of both. */
+static int check_addable(const pg_set *set, const int64_t *values, const char *call,
+                         papigen_error *error) {
+    for (size_t i = 0; i < set->plan.count; i++) {
+        if (set->plan.events[i]->kind == PG_FORMULA && values[i] != 0) {
+            return pg_fail_event(error, PAPI_EINVAL, call, set->plan.events[i]->name,
+                                 "Accumulate its terms, or read it without a reset.",
+                                 "its formula is not a sum, so its values cannot be added up");
+        }
+    }
+    return PAPI_OK;
 }
 
 PG_QUICK int take(pg_set *set, reading how, int64_t *values, const char *call,
@@ -165,7 +179,8 @@ PG_QUICK int take_counts(papigen_set handle, reading how, int64_t *values, size_
     int status = PAPI_OK;
     if (__builtin_expect(
             runs_here(set) && capacity >= set->plan.count && values && !set->has_floats, true)) {
-        status = take(set, how, values, call, error);
+        status = how == ACCUMULATE ? check_addable(set, values, call, error) : PAPI_OK;
+        status = status == PAPI_OK ? take(set, how, values, call, error) : status;
     } else {
         status = fail_unreadable(set, capacity, call, error);
     }

@@ -1,5 +1,6 @@
 """Levels, shared counts and formulas, in sets, recorders and merged reports."""
 
+import array
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -44,6 +45,11 @@ def test_a_level_has_its_last_value_and_its_range(tmp_path):
     with papi.EventSet(level) as events:
         events.start()
         assert events.accum() == events.accum() == (300,)
+        values = array.array("q", [5])
+        for _ in range(3):
+            library.sde_events_add(10)
+            events.accum_into(values)
+        assert list(values) == [330]
 
 
 @pytest.mark.fresh
@@ -117,6 +123,15 @@ def test_a_shared_count_is_added_only_over_those_that_do_not_share_it(tmp_path):
 def test_a_quotient_is_computed_from_the_summed_terms(tmp_path):
     kinds = [papi.event_kind(each) for each in ("PAPI_L1_TCM", "PAPI_L2_TCM", "PAPI_L2_DCM")]
     assert kinds == ["thread", "thread", "formula"]
+    with papi.EventSet("PAPI_L2_DCM") as events:
+        values = array.array("q", [0])
+        events.start()
+        touch_pages(100)
+        events.accum_into(values)
+        touch_pages(100)
+        with pytest.raises(papi.EINVALError, match="cannot be added up"):
+            events.accum_into(values)
+        assert (*values, *events.read()) == (1000, 1000)
     recorder = papi.Recorder("PAPI_L2_DCM")
 
     def work():

@@ -108,6 +108,22 @@ class EventSetTest {
     }
 
     @Forked
+    void aLevelIsNotAddedUp() {
+        assumeSde();
+        Support.addToSdeCount(7);
+        long[] values = {100};
+        try (EventSet events = EventSet.create(SDE_COUNT + "=instant")) {
+            events.start();
+            events.accum(values);
+            events.addAndZero(values);
+            assertArrayEquals(new long[] {7}, values);
+            events.stop();
+            events.addAndZero(values);
+            assertArrayEquals(new long[] {7}, values);
+        }
+    }
+
+    @Forked
     void multiplexing() {
         Papi.multiplexInit();
         try (EventSet events = EventSet.create(FAULTS, MINOR_FAULTS)) {

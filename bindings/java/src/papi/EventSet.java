@@ -1,6 +1,7 @@
 package papi;
 
 import java.util.Collection;
+import java.util.List;
 
 /**
  * Events that are counted together, on the thread that starts them.
@@ -201,9 +202,18 @@ public final class EventSet extends EventSetCalls {
             accum(values);
             return;
         }
+        List<String> names = eventNames();
+        long[] sums = new long[counts.length];
         for (int i = 0; i < counts.length; i++) {
-            values[i] += counts[i];
+            String kind = Papi.eventKind(names.get(i));
+            if (kind.equals("formula") && values[i] != 0 && !wasZeroedSinceStop) {
+                throw Failure.of(Errno.EINVAL, "accum", names.get(i),
+                        "its formula is not a sum, so its values cannot be added up",
+                        "Accumulate its terms, or read it without a reset.");
+            }
+            sums[i] = kind.equals("level") ? lastCounts[i] : values[i] + counts[i];
         }
+        System.arraycopy(sums, 0, values, 0, sums.length);
         wasZeroedSinceStop = true;
     }
 
