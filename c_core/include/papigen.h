@@ -696,7 +696,7 @@ PAPIGEN_API int papigen_read(papigen_set set, int64_t *values, size_t values_cap
 PAPIGEN_API int papigen_read_ts(papigen_set set, int64_t *values, size_t values_capacity,
                                 int64_t *cycles, papigen_error *error);
 
-/* Adds the counts to the values, then sets the counts to zero. */
+/* Adds the counts to the values, then sets the counts to zero. A level replaces its value. */
 PAPIGEN_API int papigen_accum(papigen_set set, int64_t *values, size_t values_capacity,
                               papigen_error *error);
 

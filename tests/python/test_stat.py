@@ -5,8 +5,10 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import papi
 import pytest
@@ -184,13 +186,131 @@ def test_a_signal_reaches_the_command_once_and_the_counts_are_printed(send, numb
     assert "Run 1 of 2 was interrupted" in printed
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
-def test_a_command_that_changes_its_user_is_refused(tmp_path):
-    if os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
-        pytest.skip("this folder ignores set-user-ID bits")
-    command = shutil.copy("/bin/true", tmp_path)
-    os.chown(command, 65534, 0)
-    os.chmod(command, 0o4755)
-    done = stat(command)
-    assert done.returncode == 1
-    assert "runs as another user" in done.stderr
+def saved(folder):
+    return papi.Report.read(folder / "run.json")
+
+
+def test_each_run_reads_the_same_files(tmp_path):
+    (tmp_path / "input").write_text("heading\n" + "line\n" * 300)
+    script = '{ read -r heading; "$@"; } <input 3<input'
+    command = [*STAT, "-r", "2", "--warmup", "1", "sh", "-c", "wc -l; wc -l <&3"]
+    printed = subprocess.check_output(["sh", "-c", script, "sh", *command], cwd=tmp_path)
+    assert printed.split() == [b"300", b"301"] * 3
+    with (tmp_path / "input").open() as file:
+        done = stat("-r", 2, "sh", "-c", "echo >>input", stdin=file, cwd=tmp_path)
+    assert (done.returncode, "changed" in done.stderr) == (1, True)
+    assert stat("-r", 2, "wc", "-l", stdin=subprocess.DEVNULL).stdout.split() == ["0", "0"]
+
+
+@pytest.mark.parametrize("repeats", [["-r", 2], ["--warmup", 1]])
+@pytest.mark.parametrize("kind", ["pipe", "terminal", "socket"])
+def test_a_stream_may_stay_unread_but_cannot_be_repeated(tmp_path, kind, repeats):
+    if kind == "socket":
+        reader, writer = (each.detach() for each in socket.socketpair())
+    else:
+        reader, writer = os.pipe() if kind == "pipe" else os.openpty()[::-1]
+    assert stat(*repeats, "true", stdin=reader).returncode == 0
+    os.write(writer, b"one\ntwo\n")
+    assert stat(*repeats, "true", stdin=reader).returncode == 0
+    read = ["sh", "-c", "read -r line; echo $line"]
+    done = stat(*repeats, "-o", tmp_path / "run.json", *read, stdin=reader)
+    os.close(reader)
+    os.close(writer)
+    assert (done.returncode, done.stdout) == (1, "one\n")
+    assert "< FILE" in done.stderr
+    assert not (tmp_path / "run.json").exists()
+
+
+def test_a_pipe_that_an_argument_names_cannot_be_repeated():
+    command = ["bash", "-c", '"$@" <(sleep 0.3; seq 300)', "bash", *STAT, "-r", "2", "wc", "-l"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, "read from /dev/fd/" in done.stderr) == (1, True)
+
+
+def test_warm_ups_are_left_out_of_a_named_report_in_json(tmp_path):
+    first_is_big = 'if [ -s runs ]; then n=1; else n=5000; fi; echo >>runs; "$@" $n'
+    options = ["--warmup", 2, "-r", 3, "--name", "app", "--json", "-e", "faults", "-o", "run.json"]
+    done = stat(*options, "sh", "-c", first_is_big, "sh", *toucher(), cwd=tmp_path)
+    assert (tmp_path / "runs").read_text() == "\n" * 5
+    rows = json.loads(done.stderr)["rows"]
+    assert rows == json.loads((tmp_path / "run.json").read_text())["rows"]
+    assert [(row["region"], row["partial"]) for row in rows] == [(["app"], False)] * 3
+    assert max(row["counts"]["perf::FAULTS"] for row in rows) < 5000
+
+
+@pytest.mark.parametrize(
+    ("options", "said"), [(["-r", 9], "Run 2 of 9"), (["--warmup", 2], "Warm-up 2 of 2")]
+)
+def test_a_repeat_that_fails_makes_the_report_partial(tmp_path, options, said):
+    once = ["sh", "-c", "test ! -s ran && echo >ran"]
+    done = stat(*options, "-o", "run.json", *once, cwd=tmp_path)
+    assert (done.returncode, f"{said} ended with status 1" in done.stderr) == (1, True)
+    assert saved(tmp_path).totals()[0].is_partial
+
+
+def test_a_child_that_outlives_the_command_makes_the_report_partial(tmp_path):
+    command = [*STAT, "-o", "run.json", "sh", "-c", "exec 3<&0; (setsid cat <&3 2>&- &)"]
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **PIPES) as running:
+        assert "A child outlived the command" in running.stderr.read()
+    assert saved(tmp_path).totals()[0].is_partial
+
+
+@pytest.mark.covers("_begin_watch", "_end_watch")
+def test_many_short_children_are_whole(tmp_path, monkeypatch):
+    many = "for i in $(seq 1000); do /bin/true & done; wait"
+    monkeypatch.setattr(
+        sys, "argv", ["papi", "stat", "-o", f"{tmp_path}/run.json", "sh", "-c", many]
+    )
+    assert _cli.main() == 0
+    assert not saved(tmp_path).totals()[0].is_partial
+
+
+@pytest.mark.parametrize("place", ["command", "exec", "child", "attached"])
+@pytest.mark.parametrize("kind", ["execute-only", "set-user-ID"])
+def test_a_program_that_the_kernel_stops_counting(tmp_path, kind, place):
+    if Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n":
+        pytest.skip("this kernel is set to count every program")
+    secret = shutil.copy("/bin/true", tmp_path / "secret")
+    as_user = []
+    if kind == "execute-only":
+        secret.chmod(0o111)
+        as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+    elif os.geteuid() != 0 or os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("no set-user-ID program of another user can be made here")
+    else:
+        os.chown(secret, 65534, 0)
+        secret.chmod(0o4755)
+    command = [*as_user, *STAT, "-e", "faults", "-o", "run.json"]
+    if place == "attached":
+        script = ["sh", "-c", "echo; read -r line; ./secret; true"]
+        with subprocess.Popen([*as_user, *script], cwd=tmp_path, **PIPES) as target:
+            target.stdout.readline()
+            command += ["-I", "10", "-p", str(target.pid)]
+            with subprocess.Popen(command, cwd=tmp_path, text=True, **PIPES) as watcher:
+                watcher.stderr.readline()
+                target.stdin.close()
+                printed = watcher.stderr.read()
+    else:
+        script = {"exec": "exec ./secret", "child": "./secret; true"}.get(place)
+        command += ["sh", "-c", script] if script else ["./secret"]
+        printed = subprocess.run(command, cwd=tmp_path, text=True, check=False, **PIPES).stderr
+    if place == "command":
+        assert "the kernel stops counting" in printed
+        assert not (tmp_path / "run.json").exists()
+    else:
+        assert "The kernel stopped counting at secret," in printed
+        assert saved(tmp_path).totals()[0].is_partial
+
+
+def test_perfs_groups_and_names(tmp_path):
+    events = "{page-faults/name=touched/,minor-faults}:u"
+    options = ["-e", events, "-m", "twice=2*{touched}", "-o", tmp_path / "run.json"]
+    printed = stat(*options, "true").stderr
+    touched = count_of("touched", printed)
+    assert 0 < count_of("minor-faults:u", printed) <= touched
+    report = saved(tmp_path)
+    assert dict(zip(report.ratios(), report.totals()[0].ratios)) == {
+        "touched": touched,
+        "twice": 2 * touched,
+    }
+    assert "two events" in stat("-e", "faults/name=a/,cs/name=a/", "true").stderr

@@ -1107,6 +1107,36 @@ static go_papigen_attach_command_reply go_papigen_attach_command(uint64_t in_set
 
 typedef struct {
     papigen_error *error;
+} go_papigen_begin_watch_reply;
+
+static go_papigen_begin_watch_reply go_papigen_begin_watch(int64_t in_pid) {
+    go_papigen_begin_watch_reply reply = {0};
+    papigen_error error;
+    if (papigen_begin_watch(in_pid, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    const char **out_dropped;
+    size_t length_dropped;
+    bool out_has_gap;
+    bool out_is_running;
+} go_papigen_end_watch_reply;
+
+static go_papigen_end_watch_reply go_papigen_end_watch(void) {
+    go_papigen_end_watch_reply reply = {0};
+    papigen_error error;
+    if (papigen_end_watch(&reply.out_dropped, &reply.length_dropped, &reply.out_has_gap, &reply.out_is_running, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     int64_t out_pid;
 } go_papigen_get_process_reply;
 
@@ -3564,7 +3594,8 @@ func (set EventSet) ReadTs(values []int64) (int64, error) {
 	return int64(reply.out_cycles), nil
 }
 
-// Accum adds the counts to the values, then sets the counts to zero. It stands for PAPI_accum.
+// Accum adds the counts to the values, then sets the counts to zero. A level replaces its
+// value. It stands for PAPI_accum.
 func (set EventSet) Accum(values []int64) error {
 	reply := C.go_papigen_accum(set.handle, noescape(values), C.size_t(len(values)))
 	if reply.saved_values.values != nil {
@@ -3755,6 +3786,27 @@ func (set EventSet) attachCommand(pid int64) error {
 		return takeError(reply.error)
 	}
 	return nil
+}
+
+// beginWatch begins to watch a process and its descendants for work that their counters would
+// miss.
+func beginWatch(pid int64) error {
+	reply := C.go_papigen_begin_watch(C.int64_t(pid))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// endWatch gives the programs that the kernel stopped counting, whether its log of programs
+// has a gap, and whether any of the processes still runs.
+func endWatch() (dropped []string, hasGap bool, isRunning bool, err error) {
+	reply := C.go_papigen_end_watch()
+	if reply.error != nil {
+		return nil, false, false, takeError(reply.error)
+	}
+	defer release(reply.out_dropped)
+	return copyList(reply.out_dropped, reply.length_dropped, copyText), bool(reply.out_has_gap), bool(reply.out_is_running), nil
 }
 
 // GetProcess gives the ID of the process that the set is attached to, or 0.

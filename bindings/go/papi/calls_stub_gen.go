@@ -328,7 +328,8 @@ func (set EventSet) ReadTs(values []int64) (int64, error) {
 	return 0, unsupported("read_ts")
 }
 
-// Accum adds the counts to the values, then sets the counts to zero. It stands for PAPI_accum.
+// Accum adds the counts to the values, then sets the counts to zero. A level replaces its
+// value. It stands for PAPI_accum.
 func (set EventSet) Accum(values []int64) error {
 	return unsupported("accum")
 }
@@ -422,6 +423,18 @@ func (set EventSet) AttachProcess(pid int64) error {
 // on.
 func (set EventSet) attachCommand(pid int64) error {
 	return unsupported("attach_command")
+}
+
+// beginWatch begins to watch a process and its descendants for work that their counters would
+// miss.
+func beginWatch(pid int64) error {
+	return unsupported("begin_watch")
+}
+
+// endWatch gives the programs that the kernel stopped counting, whether its log of programs
+// has a gap, and whether any of the processes still runs.
+func endWatch() (dropped []string, hasGap bool, isRunning bool, err error) {
+	return nil, false, false, unsupported("end_watch")
 }
 
 // GetProcess gives the ID of the process that the set is attached to, or 0.

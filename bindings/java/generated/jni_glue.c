@@ -1313,6 +1313,35 @@ static void call_papigen_attach_command(JNIEnv *env, jclass native, jobject owne
     }
 }
 
+static void call_papigen_begin_watch(JNIEnv *env, jclass native, jlong in_pid) {
+    papigen_error error;
+    if (papigen_begin_watch(in_pid, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static jbyteArray call_papigen_end_watch(JNIEnv *env, jclass native) {
+    const char **out_dropped = NULL;
+    size_t count_dropped = 0;
+    bool out_has_gap = 0;
+    bool out_is_running = 0;
+    papigen_error error;
+    if (papigen_end_watch(&out_dropped, &count_dropped, &out_has_gap, &out_is_running,
+                          &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, (int64_t)count_dropped);
+    for (size_t i = 0; i < count_dropped; i++) {
+        pj_pack_text(&pack, out_dropped[i]);
+    }
+    papigen_free((void *)out_dropped);
+    pj_pack_integer(&pack, out_has_gap);
+    pj_pack_integer(&pack, out_is_running);
+    return pj_finish(env, &pack);
+}
+
 static jlong call_papigen_get_process(JNIEnv *env, jclass native, jobject owner_set, jlong in_set) {
     (void)owner_set;
     int64_t out_pid = 0;
@@ -2751,6 +2780,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_attach", "(Ljava/lang/Object;JJ)V", call_papigen_attach),
     PJ_METHOD("papigen_attach_process", "(Ljava/lang/Object;JJ)V", call_papigen_attach_process),
     PJ_METHOD("papigen_attach_command", "(Ljava/lang/Object;JJ)V", call_papigen_attach_command),
+    PJ_METHOD("papigen_begin_watch", "(J)V", call_papigen_begin_watch),
+    PJ_METHOD("papigen_end_watch", "()[B", call_papigen_end_watch),
     PJ_METHOD("papigen_get_process", "(Ljava/lang/Object;J)J", call_papigen_get_process),
     PJ_METHOD("papigen_detach", "(Ljava/lang/Object;J)V", call_papigen_detach),
     PJ_METHOD("papigen_get_attach", "(Ljava/lang/Object;J)J", call_papigen_get_attach),

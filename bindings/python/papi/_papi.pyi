@@ -112,14 +112,15 @@ class EventSet(Handle):
         """
 
     def accum(self, /) -> tuple[int, ...]:
-        """Adds the counts to the values, then sets the counts to zero. The values are a new
-        tuple; accum_into() uses the caller's buffer instead. It stands for PAPI_accum.
+        """Adds the counts to the values, then sets the counts to zero. A level replaces its
+        value. The values are a new tuple; accum_into() uses the caller's buffer instead. It
+        stands for PAPI_accum.
         """
 
     def accum_into(self, values: _typeshed.WriteableBuffer, /) -> None:
-        """Adds the counts to the values, then sets the counts to zero. The values are the
-        caller's writable buffer of int64, with an item for each event, such as
-        array.array('q', [0, 0]). It stands for PAPI_accum.
+        """Adds the counts to the values, then sets the counts to zero. A level replaces its
+        value. The values are the caller's writable buffer of int64, with an item for each
+        event, such as array.array('q', [0, 0]). It stands for PAPI_accum.
         """
 
     def reset(self, /) -> None:
@@ -680,6 +681,14 @@ def _new_eventset(events: _abc.Iterable[str | int]) -> papi.EventSet:
 def _new_measure(events: _abc.Iterable[str | int], counts_process: bool) -> papi.EventSet:
     """Creates the set for a measure. With no events it has those in PAPI_EVENTS, or else the
     defaults.
+    """
+
+def _begin_watch(pid: int) -> None:
+    """Begins to watch a process and its descendants for work that their counters would miss."""
+
+def _end_watch() -> _records.EndWatchResult:
+    """Gives the programs that the kernel stopped counting, whether its log of programs has a
+    gap, and whether any of the processes still runs.
     """
 
 def ipc() -> _records.IpcResult:

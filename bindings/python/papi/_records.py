@@ -596,6 +596,14 @@ class SplitEventsResult(NamedTuple):
     labels: tuple[str, ...]
 
 
+class EndWatchResult(NamedTuple):
+    """What papi._end_watch() gives."""
+
+    dropped: tuple[str, ...]
+    has_gap: bool
+    is_running: bool
+
+
 class IpcResult(NamedTuple):
     """What papi.ipc() gives."""
 

@@ -29,6 +29,7 @@ py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .
 
 py_type py_type_EventsListingResult = {.kind = PY_KIND_RECORD, .name = "EventsListingResult"};
 py_type py_type_SplitEventsResult = {.kind = PY_KIND_RECORD, .name = "SplitEventsResult"};
+py_type py_type_EndWatchResult = {.kind = PY_KIND_RECORD, .name = "EndWatchResult"};
 py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
@@ -1380,6 +1381,55 @@ static PyObject *module__new_measure(PyObject *Py_UNUSED(module), PyObject *cons
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_EventSet, &out_set);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__begin_watch(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                     Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"pid"};
+    PyObject *given[1];
+    int64_t in_pid;
+    py_call call = {.name = "_begin_watch"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "pid", &py_int64, given[0], &in_pid)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_begin_watch(in_pid, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__end_watch(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    const char **out_dropped = NULL;
+    size_t count_dropped = 0;
+    bool out_has_gap = 0;
+    bool out_is_running = 0;
+    py_call call = {.name = "_end_watch"};
+    if (py_class(&py_type_EndWatchResult) != NULL) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_end_watch(&out_dropped, &count_dropped, &out_has_gap, &out_is_running, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_record(&py_type_EndWatchResult, Py_BuildValue("(NNN)",
+                py_from_list(&py_text, out_dropped, count_dropped),
+                py_from(&py_bool, &out_has_gap),
+                py_from(&py_bool, &out_is_running)));
+            papigen_free(out_dropped);
         } else {
             result = py_raise(&error);
         }
@@ -4489,14 +4539,14 @@ static PyMethodDef methods_of_EventSet[] = {
      "array.array('q', [0, 0]). It stands for PAPI_read_ts.\n"},
     {"accum", PY_METHOD(EventSet_accum), METH_NOARGS,
      "accum($self, /)\n--\n\n"
-     "Adds the counts to the values, then sets the counts to zero. The values are a\n"
-     "new tuple; accum_into() uses the caller's buffer instead. It stands for\n"
-     "PAPI_accum.\n"},
+     "Adds the counts to the values, then sets the counts to zero. A level replaces\n"
+     "its value. The values are a new tuple; accum_into() uses the caller's buffer\n"
+     "instead. It stands for PAPI_accum.\n"},
     {"accum_into", PY_METHOD(EventSet_accum_into), METH_O,
      "accum_into($self, values, /)\n--\n\n"
-     "Adds the counts to the values, then sets the counts to zero. The values are the\n"
-     "caller's writable buffer of int64, with an item for each event, such as\n"
-     "array.array('q', [0, 0]). It stands for PAPI_accum.\n"},
+     "Adds the counts to the values, then sets the counts to zero. A level replaces\n"
+     "its value. The values are the caller's writable buffer of int64, with an item\n"
+     "for each event, such as array.array('q', [0, 0]). It stands for PAPI_accum.\n"},
     {"reset", PY_METHOD(EventSet_reset), METH_NOARGS,
      "reset($self, /)\n--\n\n"
      "Sets the counts to zero. It stands for PAPI_reset.\n"},
@@ -5049,6 +5099,14 @@ PyMethodDef py_functions[] = {
      "_new_measure($module, /, events, counts_process)\n--\n\n"
      "Creates the set for a measure. With no events it has those in PAPI_EVENTS, or\n"
      "else the defaults.\n"},
+    {"_begin_watch", PY_METHOD(module__begin_watch), METH_FASTCALL | METH_KEYWORDS,
+     "_begin_watch($module, /, pid)\n--\n\n"
+     "Begins to watch a process and its descendants for work that their counters would\n"
+     "miss.\n"},
+    {"_end_watch", PY_METHOD(module__end_watch), METH_NOARGS,
+     "_end_watch($module, /)\n--\n\n"
+     "Gives the programs that the kernel stopped counting, whether its log of programs\n"
+     "has a gap, and whether any of the processes still runs.\n"},
     {"ipc", PY_METHOD(module_ipc), METH_NOARGS,
      "ipc($module, /)\n--\n\n"
      "Gives instructions and instructions per cycle since the last call. The first\n"

@@ -50,6 +50,14 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
 /* Attaches to a process that has yet to call exec, and counts it from that call on. */
 int papigen_attach_command(papigen_set set, int64_t pid, papigen_error *error);
 
+/* Begins to watch a process and its descendants for work that their counters would miss. */
+int papigen_begin_watch(int64_t pid, papigen_error *error);
+
+/* Gives the programs that the kernel stopped counting, whether its log of programs has a gap,
+ * and whether any of the processes still runs. Release *dropped with papigen_free. */
+int papigen_end_watch(const char ***dropped, size_t *dropped_count, bool *has_gap, bool *is_running,
+                      papigen_error *error);
+
 /* The same for a child that is held before its exec, which is sampled from that on. */
 int papigen_profiler_attach_command(papigen_profiler profiler, int64_t pid, papigen_error *error);
 

@@ -318,7 +318,8 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds the counts to the values, then sets the counts to zero. In C, {@code PAPI_accum}.
+     * Adds the counts to the values, then sets the counts to zero. A level replaces its value. In
+     * C, {@code PAPI_accum}.
      *
      * @param values the caller's buffer, with room for a count for each event
      */

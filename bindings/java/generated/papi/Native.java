@@ -189,6 +189,10 @@ final class Native {
 
     static native void papigen_attach_command(Object owner_set, long in_set, long in_pid);
 
+    static native void papigen_begin_watch(long in_pid);
+
+    static native byte[] papigen_end_watch();
+
     static native long papigen_get_process(Object owner_set, long in_set);
 
     static native void papigen_detach(Object owner_set, long in_set);

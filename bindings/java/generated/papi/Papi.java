@@ -1126,6 +1126,28 @@ public final class Papi {
     }
 
     /**
+     * Begins to watch a process and its descendants for work that their counters would miss.
+     *
+     * @param pid the pid
+     */
+    static void beginWatch(long pid) {
+        NativeLibrary.require();
+        Native.papigen_begin_watch(pid);
+    }
+
+    /**
+     * Gives the programs that the kernel stopped counting, whether its log of programs has a gap,
+     * and whether any of the processes still runs.
+     *
+     * @return the dropped, the has gap, the is running
+     */
+    static EndWatchResult endWatch() {
+        NativeLibrary.require();
+        byte[] result = Native.papigen_end_watch();
+        return new EndWatchResult(new Unpacker(result));
+    }
+
+    /**
      * Gives instructions and instructions per cycle since the last call. The first call starts
      * counting. In C, {@code PAPI_ipc}.
      *

@@ -66,7 +66,6 @@ class Command:
     def __init__(self, arguments: list[str]) -> None:
         self.name = arguments[0]
         self.status = 0
-        self.cpu_ns = 0
         self.is_interrupted = False
         self._is_released = False
         self._watched = {signal.SIGCHLD, *_not_ignored(_PASSED_ON)}
@@ -116,7 +115,7 @@ class Command:
     def wait(self, deadline: float | None = None) -> bool:
         """Tells whether it ended before that time.monotonic(). Its status is then as a shell's."""
         while True:
-            pid, status, usage = os.wait4(self.pid, os.WNOHANG)
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
             if pid:
                 break
             number = _next_signal(self._watched, deadline)
@@ -126,7 +125,6 @@ class Command:
             if number in _PASSED_ON:
                 self._pass_on(number)
         self.status = os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
-        self.cpu_ns = int((usage.ru_utime + usage.ru_stime) * 1e9)
         return True
 
     def _pass_on(self, number: int) -> None:
@@ -158,7 +156,6 @@ class Process:
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self.status = 0
-        self.cpu_ns = 0
         self.is_interrupted = False
         self.name, self._birth = self._look()
         # A script's background jobs ignore SIGINT, and yet that is how scripts stop this one.

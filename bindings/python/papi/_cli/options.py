@@ -50,22 +50,29 @@ def command_words(arguments: argparse.Namespace) -> list[str]:
     words: list[str] = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
     if bool(words) == bool(arguments.pid):
         arguments.refuse("give either a command, or -p and the ID of a process")
-    if words and _changes_user(words[0]):
-        cause = f"{words[0]} runs as another user or group, and the kernel stops counting then"
-        raise refusal("EPERM", "counting", cause, "Run papi as that user.")
+    if words:
+        _check_countable(words[0])
     return words
 
 
-def _changes_user(command: str) -> bool:
+def _check_countable(command: str) -> None:
+    """Refuses the usual programs that the kernel stops counting, before a long run."""
     for folder in [""] if "/" in command else os.get_exec_path():
         path = os.path.join(folder, command)
         if os.path.isfile(path) and os.access(path, os.X_OK):
             file = os.stat(path)
-            return not os.statvfs(path).f_flag & os.ST_NOSUID and bool(
+            if not os.statvfs(path).f_flag & os.ST_NOSUID and (
                 (file.st_mode & S_ISUID and file.st_uid != os.geteuid())
                 or (file.st_mode & S_ISGID and file.st_gid != os.getegid())
-            )
-    return False
+            ):
+                cause = (
+                    f"{command} runs as another user or group, and the kernel stops counting then"
+                )
+                raise refusal("EPERM", "counting", cause, "Run papi as that user.")
+            if not os.access(path, os.R_OK, effective_ids=True):
+                cause = f"this user may not read {command}, and the kernel stops counting then"
+                raise refusal("EPERM", "counting", cause, "Make it readable, or run papi as root.")
+            return
 
 
 def check_output(path: str, option: str = "-o") -> str:

@@ -14,8 +14,9 @@ from papi._errors import PapiError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.usage = (
-        "%(prog)s [-e EVENTS] [-g GROUP] [-m NAME=FORMULA] [-r RUNS] [-I MS]\n"
-        "       [-o REPORT] (-p PID | -- COMMAND...)"
+        "%(prog)s [-e EVENTS] [-g GROUP] [-m NAME=FORMULA] [-r RUNS]\n"
+        "       [--warmup RUNS] [-I MS] [-o REPORT] [--name REGION] [--json]\n"
+        "       (-p PID | -- COMMAND...)"
     )
     parser.add_argument(
         "-e",
@@ -41,6 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="give mean and spread",
     )
     parser.add_argument(
+        "--warmup",
+        type=options.at_least(0),
+        default=0,
+        metavar="RUNS",
+        help="first run the command this often, and leave those runs out",
+    )
+    parser.add_argument(
         "-I",
         "--interval",
         type=options.at_least(1),
@@ -51,52 +59,91 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="REPORT", help="also write a .json, .csv, .txt or .html report"
     )
     parser.add_argument(
+        "--name", metavar="REGION", help="what the report calls the command (its file's name)"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print the report as JSON, in place of the table"
+    )
+    parser.add_argument(
         "-p", "--pid", type=options.at_least(1), help="count this process until it ends, or Ctrl-C"
     )
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.set_defaults(refuse=parser.error)
 
 
+def _check(arguments: argparse.Namespace) -> None:
+    if arguments.pid and (arguments.repeat > 1 or arguments.warmup):
+        arguments.refuse("-r and --warmup repeat a command, and cannot repeat a running process")
+    if arguments.json and arguments.interval:
+        arguments.refuse("-I prints lines of text, so use it with -o and not with --json")
+    if arguments.name == "":
+        arguments.refuse("--name needs a name")
+    if arguments.output is not None and (problem := options.check_output(arguments.output)):
+        arguments.refuse(problem)
+
+
+def _count(
+    arguments: argparse.Namespace, words: list[str], arrangement: list[list[stat_events.Event]]
+) -> tuple[list[Run], Command | Process]:
+    """Gives the runs up to the first that fails, with the warm-ups, and the last one's target."""
+    planned = arguments.warmup + arguments.repeat
+    inputs = []
+    if planned > 1:
+        from papi._cli.stat_input import inputs_of  # which would slow a single run's start
+
+        inputs = inputs_of(words)
+    runs: list[Run] = []
+    while True:
+        interval = arguments.interval if len(runs) >= arguments.warmup else None
+        with Command(words) if words else Process(arguments.pid) as target:
+            runs.append(Run(target))
+            runs[-1].count(arrangement, interval, stat_output.print_interval)
+        is_last = bool(target.status or target.is_interrupted or len(runs) == planned)
+        for each in inputs:
+            each.after_run(is_last)
+        if is_last:
+            return runs, target
+
+
 def run(arguments: argparse.Namespace) -> int:
     """Counts, prints to standard error, and gives the command's status."""
     words = options.command_words(arguments)
-    if arguments.pid and arguments.repeat > 1:
-        arguments.refuse("-r repeats a command, and cannot repeat a running process")
-    if arguments.output is not None and (problem := options.check_output(arguments.output)):
-        arguments.refuse(problem)
+    _check(arguments)
     if arguments.pid:
         options.allow_more_descriptors()
     domain = stat_events.default_domain()
     choice = stat_events.Choice(arguments.events, arguments.group, arguments.metric, domain)
-    events = choice.events
-    arrangement = stat_events.arrange(events)
+    try:
+        runs, target = _count(arguments, words, stat_events.arrange(choice.events))
+    except LaunchError as error:
+        stat_output.say(f"papi stat: {error}")
+        return error.status
 
-    runs: list[Run] = []
-    notes = stat_events.describe_domain(events, domain)
-    while True:
-        try:
-            with Command(words) if words else Process(arguments.pid) as target:
-                runs.append(Run(target))
-                runs[-1].count(arrangement, arguments.interval, stat_output.print_interval)
-        except LaunchError as error:
-            stat_output.say(f"papi stat: {error}")
-            return error.status
-        if target.status or target.is_interrupted or len(runs) == arguments.repeat:
-            break
+    failure = ""
+    counted = runs[arguments.warmup :]
     # A command that failed did less than its work, which must not pass for a saving.
-    runs[-1].is_cut_short = bool(words and (target.status or target.is_interrupted))
-    if arguments.repeat > 1 and (target.status or target.is_interrupted):
+    if words and (target.status or target.is_interrupted):
+        which = "The command"
+        if not counted:
+            which = f"Warm-up {len(runs)} of {arguments.warmup}"
+        elif arguments.repeat > 1:
+            which = f"Run {len(counted)} of {arguments.repeat}"
         how = "was interrupted" if target.is_interrupted else f"ended with status {target.status}"
-        left_out = ", and is left out" * (len(runs) > 1)
-        notes.append(f"Run {len(runs)} of {arguments.repeat} {how}{left_out}.")
-        runs = runs[:-1] or runs
-    notes += dict.fromkeys(note for each in runs for note in each.explain_shortfall())
-    summary = stat_output.Summary(choice, runs, notes)
-    summary.print(" ".join(words) or f"process {target.pid} ({target.name})")
+        failure = f"{which} {how}{', and is left out' * (len(counted) > 1)}."
+        counted = counted[:-1] or runs[-1:]
+    notes = stat_events.describe_domain(choice.events, domain)
+    summary = stat_output.Summary(choice, counted, notes, failure)
+    region = arguments.name or os.path.basename(target.name) or "process"
+    if arguments.json:
+        summary.print_json(region)
+    else:
+        summary.print(" ".join(words) or f"process {target.pid} ({target.name})")
     if arguments.output is not None:
         try:
-            summary.write(arguments.output, os.path.basename(target.name) or "process")
+            path = summary.write(arguments.output, region)
         except PapiError as error:
             stat_output.say(f"papi stat: {error}")
             return target.status or 1
+        if not arguments.json:
+            stat_output.say(f"Wrote {path}")
     return target.status

@@ -80,6 +80,7 @@ class Choice:
     ) -> None:
         self.events: list[Event] = []
         self.metrics: list[tuple[str, str]] = []
+        self.named: dict[str, Event] = {}  # by perf's name= term
         self.left_out: dict[str, str] = {}
         self._domain = domain
         if lists and not "".join(lists).strip(", "):
@@ -90,7 +91,9 @@ class Choice:
             if item.startswith("@"):
                 groups.append(item)
             elif item != "duration_time":  # perf's name for the elapsed time, which is always given
-                self._take(item, label or item)
+                event = self._take(item, label or item)
+                if label:
+                    self._name(event, label)
         if groups:
             self._take_groups(groups)
         elif not lists:
@@ -102,6 +105,17 @@ class Choice:
         if not self.events:
             self._take("task-clock", "task-clock")
         self._check_metrics()
+
+    def _name(self, event: Event, label: str) -> None:
+        if self.named.setdefault(label, event) is not event:
+            cause = f"name={label} is given to two events"
+            raise refusal("EINVAL", "counting", cause, "Give each a name of its own.")
+        event.label = ", ".join(name for name, each in self.named.items() if each is event)
+
+    def saved_metrics(self) -> list[tuple[str, str]]:
+        """A report keeps PAPI's names, so a name= becomes a metric, which a limit can use."""
+        names = [(label, f"{{{event.name}}}") for label, event in self.named.items()]
+        return [*self.metrics, *names]
 
     def _take_groups(self, groups: list[str]) -> None:
         """The events so far come first, so that a group does not add them under other names."""
@@ -130,6 +144,8 @@ class Choice:
             choices = [choice.strip() for choice in term[1].split("|")]
             if choices[0].lower() in ("calls", "wall_ns"):
                 return term[0]
+            if choices[0] in self.named:
+                return f"{{{self.named[choices[0]].name}}}"
             countable = (each for each in choices[:-1] if _papi.counts_here(each))
             taken = next(countable, choices[-1])
             return f"{{{self._take(taken, taken, or_alias=True).name}}}"
@@ -143,9 +159,9 @@ class Choice:
 
     def _check_metrics(self) -> None:
         """A name may clash, which must show before the command runs."""
-        if self.metrics:
+        if metrics := self.saved_metrics():
             trial = self._trial()
-            for metric in self.metrics:
+            for metric in metrics:
                 trial._define_metric(*metric)
 
 

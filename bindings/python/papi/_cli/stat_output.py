@@ -18,10 +18,15 @@ if TYPE_CHECKING:
 
 
 def say(*lines: str) -> None:
+    """Prints lines that may hold users' text."""
+    _write("".join(f"{printable(line)}\n" for line in lines))
+
+
+def _write(text: str) -> None:
     """Prints in one write, so that ranks do not mix. A closed standard error costs no report."""
     try:
         if sys.stderr:
-            sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
+            sys.stderr.write(text)
             sys.stderr.flush()
     except OSError:
         sys.stderr = None  # or Python would try again as it exits, and change the status
@@ -63,14 +68,35 @@ def _spread(values: list[float]) -> str:
     return f"+- {100 * deviation / abs(mean):.2f}%" if mean else f"+- {deviation:.3g}"
 
 
+def _shortfalls(runs: list[Run], failure: str) -> dict[str, str]:
+    """Says why the counts are partial, by each warning's code."""
+    found = {"run_failed": failure} if failure else {}
+    if dropped := dict.fromkeys(name for run in runs for name in run.dropped):
+        found["counting_stopped"] = (
+            f"The kernel stopped counting at {', '.join(dropped)}, as it does at a program that is "
+            "set-user-ID, has file capabilities or is not readable. That work was not counted."
+        )
+    elif why := next((run.why_unwatched for run in runs if run.why_unwatched), ""):
+        found["counting_stopped"] = f"The kernel may have stopped counting unnoticed, because {why}"
+    if any(run.has_survivors for run in runs):
+        found["child_outlived"] = (
+            "A child outlived the command, and the rest of its work was not counted. "
+            "Have the command wait for it."
+        )
+    return found
+
+
 class Summary:
     """All runs together. An event that one of them failed to count has no figure."""
 
-    def __init__(self, choice: Choice, runs: list[Run], notes: list[str]) -> None:
+    def __init__(self, choice: Choice, runs: list[Run], notes: list[str], failure: str) -> None:
         events = choice.events
         self._choice, self._events, self._runs = choice, events, runs
         self._failures = {event: why for run in runs for event, why in run.failures.items()}
         self._notes = list(notes)
+        self._shortfalls = _shortfalls(runs, failure)
+        for run in runs:
+            run.is_cut_short = bool(self._shortfalls)
         if shared := [event.label for event in events if not event.follows_process]:
             self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
 
@@ -150,7 +176,10 @@ class Summary:
         """Prints the table."""
         walls: list[float] = [run.wall_ns for run in self._runs]
         several = f" (mean of {len(walls)} runs, +- standard deviation)" * (len(walls) > 1)
-        lines = ["", f"Counts for {subject}, with all threads and children{several}:", ""]
+        heading = f"Counts for {subject}, with all threads and children"
+        if self._shortfalls:
+            heading = f"Partial counts for {subject}"
+        lines = ["", f"{heading}{several}:", ""]
         for event in self._events:
             if event in self._failures:
                 lines.append(_line(event, None, self._failures[event]))
@@ -168,8 +197,17 @@ class Summary:
             ]
         if any(event.is_estimate for event in self._events):
             lines += ["", "~: an estimate, because the events did not fit the counters together."]
-        say(*lines, "", *self._notes)
+        say(*lines, "", *self._shortfalls.values(), *self._notes)
 
-    def write(self, path: str, region: str) -> None:
-        """Writes a report with one region, and a row for each run."""
-        say(f"Wrote {self._report(printable(region), self._choice.metrics).write(path)}")
+    def _saved(self, region: str) -> Report:
+        return self._report(printable(region), self._choice.saved_metrics())
+
+    def print_json(self, region: str) -> None:
+        """Prints the report that write() would save, in ASCII to suit any locale."""
+        import json
+
+        _write(f"{json.dumps(json.loads(self._saved(region).json()))}\n")
+
+    def write(self, path: str, region: str) -> str:
+        """Writes a report with one region and a row for each run, and gives its path."""
+        return self._saved(region).write(path)

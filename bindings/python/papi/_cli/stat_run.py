@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from papi import _papi
 from papi._cli import stat_events
 from papi._cli.launch import Command, Process
 from papi._errors import PapiError
@@ -23,6 +24,11 @@ class Run:
         self.pid = target.pid
         self.wall_ns = 0
         self.is_cut_short = False
+        # What the counts miss: programs that lost their counters, and children that ran on.
+        self.dropped: tuple[str, ...] = ()
+        self.has_survivors = False
+        self.why_unwatched = ""
+        self._is_watched = False
         self.counts: dict[Event, float] = {}
         self.failures: dict[Event, str] = {}
         self._target = target
@@ -45,21 +51,37 @@ class Run:
                 due = start + (self.wall_ns // interval + 1) * interval if interval else 0
                 has_ended = self._target.wait(due / 1e9 or None)
                 self.wall_ns = time.monotonic_ns() - start
+                if has_ended and not self._target.is_interrupted:
+                    self._end_watch()  # first, as it waits for children that are just ending
                 latest = self._read()
                 if interval:
                     show_interval(self.wall_ns, latest)
         finally:
+            self._end_watch()
             for each, _ in self._sets:
                 each.close()
 
-    def explain_shortfall(self) -> list[str]:
-        """Says so if the command used far more CPU time than was counted."""
-        counted = [count for event, count in self.counts.items() if event.is_clock]
-        if not counted or self._target.cpu_ns < 2 * counted[0] + 20e6:
-            return []
-        return ["Most of the CPU time was not counted, as when a child runs a set-user-ID program."]
+    def _begin_watch(self) -> None:
+        try:
+            _papi._begin_watch(self.pid)
+            self._is_watched = True
+        except PapiError as error:
+            self.why_unwatched = f"{error.cause}. {error.cure}"
+
+    def _end_watch(self) -> None:
+        if not self._is_watched:
+            return
+        self._is_watched = False
+        self.dropped, has_gap, is_running = _papi._end_watch()
+        # Ctrl-C is how the user chooses a running process's span of time.
+        is_chosen = isinstance(self._target, Process) and self._target.is_interrupted
+        self.has_survivors = is_running and not is_chosen
+        if has_gap:
+            self.why_unwatched = "the kernel's log of its programs overflowed. Count again."
 
     def _start(self, arrangement: list[list[Event]]) -> None:
+        if arrangement[0][0].follows_process:
+            self._begin_watch()
         for events in arrangement:
             made = stat_events.make_set(events)
             self._sets.append((made, events))
