@@ -142,3 +142,9 @@ def test_a_master_is_not_marked_for_holding_the_outer_region(page, parent, has_b
     assert cards(time)[0].endswith("a")
     assert cards(time)[1] == cards(spin)[1] == "rank 0, thread 2"
     assert hot_threads(time) == hot_threads(spin) == {2}
+
+
+def test_a_teams_work_is_no_wait_for_the_region_that_its_master_holds(page):
+    time, _ = page([{"a": 1, "solve": 500, "solve/a": 50}, {"a": 450}], are_ranks=False)
+    assert cards(time)[1] == "rank 0, thread 1"
+    assert "(waiting)" not in time

@@ -124,7 +124,8 @@ class Balance:
             first = min(causes, key=lambda path: _covariance(vectors[path], later))
             # Every thread of a team enters its wait, though an idle one may skip the work.
             has_all = [len(self._times[path]) == len(team) for path in (first, last)]
-            if not any(has_all):
+            holder, shared = (first, last) if has_all[1] else (last, first)
+            if not any(has_all) or (not all(has_all) and self._holds(holder, shared[-1])):
                 continue
             later_waits: bool | None = has_all[1]
             if all(has_all):
@@ -140,6 +141,13 @@ class Balance:
                 self.waits.update(self.varying_with(wait, team))
             return True
         return False
+
+    def _holds(self, outer: Path, name: str) -> bool:
+        """Whether that name is within the region, as a master has its part of the team's work."""
+        within = list(self._inner.get(outer, ()))
+        for path in within:
+            within += self._inner.get(path, ())
+        return any(path[-1] == name for path in within)
 
     def near_longest(self, path: Path, team: list[Thread]) -> float:
         """The time in the region from which a thread counts as one of those that take longest."""
