@@ -59,7 +59,7 @@ set_target_properties(papigen PROPERTIES
   C_EXTENSIONS OFF
   C_VISIBILITY_PRESET hidden
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+  SOVERSION 1) # Raise it when a record's layout changes.
 target_compile_definitions(papigen PRIVATE ${papi_defines})
 target_compile_options(papigen PRIVATE -Wall -Wextra)
 target_include_directories(papigen PRIVATE . include INTERFACE

@@ -126,6 +126,11 @@ static const char *stat_field(int thread, int number, char line[1024]) {
     return field ? field + 1 : "";
 }
 
+int64_t pg_stat_number(int process, int field) {
+    char line[1024];
+    return strtoll(stat_field(process, field, line), NULL, 10);
+}
+
 bool pg_thread_is_busy(int thread) {
     char line[1024];
     char state = *stat_field(thread, 3, line);

@@ -24,6 +24,9 @@ int pg_list_threads(pg_ids *threads, int process);
 size_t pg_count_threads(int process);
 /* Makes the list that of the process and its descendants, sorted. */
 int pg_list_family(pg_ids *processes, int process);
+/* A number from a process's stat file, or else 0. The fields are numbered as in proc(5). */
+enum { PG_STAT_PARENT = 4, PG_STAT_FLAGS = 9, PG_STAT_START = 22 };
+int64_t pg_stat_number(int process, int field);
 /* Whether it is running, or waits for a CPU or a device. */
 bool pg_thread_is_busy(int thread);
 

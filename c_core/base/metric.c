@@ -28,11 +28,14 @@ char *pg_next_choice(char **choices) {
 }
 
 const char *pg_metric_word(const char *text, size_t length, size_t *term) {
-    static const char *const words[] = {[PG_CALLS] = "calls", [PG_WALL] = "wall_ns"};
-    for (size_t i = 0; i < PG_FIRST_COUNT; i++) {
-        if (length == strlen(words[i]) && strncasecmp(text, words[i], length) == 0) {
-            *term = i;
-            return words[i];
+    static const struct {
+        const char *word;
+        size_t term;
+    } words[] = {{"calls", PG_CALLS}, {"wall_ns", PG_WALL}, {"elapsed_ns", PG_ELAPSED}};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (length == strlen(words[i].word) && strncasecmp(text, words[i].word, length) == 0) {
+            *term = words[i].term;
+            return words[i].word;
         }
     }
     return NULL;
@@ -70,8 +73,14 @@ static const char *read_braces(reading *work, const char *text) {
     const char *spelling = NULL;
     size_t term = 0;
     for (const char *name; !spelling && (name = pg_next_choice(&rest));) {
-        spelling = pg_metric_word(name, strlen(name), &term);
-        spelling = spelling ? spelling : work->find(work->context, name, &term);
+        size_t word_term = 0;
+        const char *word = pg_metric_word(name, strlen(name), &word_term);
+        /* A stored report may have a work count that is called elapsed_ns. */
+        spelling = word && word_term != PG_ELAPSED ? NULL : work->find(work->context, name, &term);
+        if (!spelling && word) {
+            spelling = word;
+            term = word_term;
+        }
     }
     pg_text_printf(&work->respelled, "%.*s{%s}", (int)(text - work->copied), work->copied,
                    spelling ? spelling : "");
@@ -106,7 +115,7 @@ static const char *read_operand(pg_infix *reader, const char *text) {
     }
     return pg_infix_refuse(reader, text,
                            length ? "an event or a work count needs braces around its name"
-                                  : "a number, a {name}, calls or wall_ns is missing");
+                                  : "a number, a {name}, calls, elapsed_ns or wall_ns is missing");
 }
 
 static int fail_at(const char *name, const char *text, const char *place, int code,

@@ -7,7 +7,7 @@
 enum { PG_MAX_METRICS = 64, PG_MAX_METRIC_NAME = 256, PG_MAX_METRIC_TEXT = 8192 };
 
 /* The terms that need no braces. A finder's terms have other numbers. */
-enum { PG_CALLS, PG_WALL, PG_FIRST_COUNT };
+enum { PG_CALLS, PG_WALL, PG_FIRST_COUNT, PG_ELAPSED = 1 << 16 };
 
 typedef struct pg_metric {
     char *name;

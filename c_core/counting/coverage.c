@@ -3,25 +3,32 @@
 
 #include <inttypes.h>
 
-/* The software clocks include kernel time in any domain. */
-static bool leaves_out_kernel(const pg_event *event, int domain) {
-    bool leaves_out = false;
-    for (size_t i = 0; i < event->term_count; i++) {
-        const pg_event *term = event->terms[i];
-        leaves_out |= !pg_counts_in_kernel(term, domain) && !pg_is_software_clock(term->name);
-    }
-    return leaves_out && pg_component(event->component)->is_cpu;
+const char *pg_domain_name(pg_domain domain) {
+    static const char *const names[PG_DOMAINS] = {"", "user", "kernel", "all", "mixed"};
+    return names[domain];
 }
 
-void pg_note_user_only(pg_text *lines, const pg_event *const *events, size_t count, int domain) {
-    size_t named = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (leaves_out_kernel(events[i], domain)) {
-            pg_text_add(lines, named++ ? ", " : "Only user code was counted for ");
-            pg_text_printable(lines, events[i]->name);
-        }
+pg_domain pg_event_domain(const pg_event *event, int set_domain) {
+    bool in_user = true, in_kernel = true;
+    for (size_t i = 0; i < event->term_count; i++) {
+        const pg_event *term = event->terms[i];
+        /* The software clocks run in every domain, and the scheduler's events have no user part. */
+        bool is_clock = pg_is_software_clock(term->name);
+        in_user &= is_clock || term->is_kernel_only || pg_counts_in_user(term, set_domain);
+        in_kernel &= is_clock || pg_counts_in_kernel(term, set_domain);
     }
-    if (named) {
+    return !pg_component(event->component)->is_cpu ? PG_UNKNOWN_DOMAIN
+           : !in_kernel                            ? PG_USER_DOMAIN
+           : in_user                               ? PG_ALL_DOMAINS
+                                                   : PG_KERNEL_DOMAIN;
+}
+
+void pg_note_user_only(pg_text *lines, const char *const *events, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        pg_text_add(lines, i ? ", " : "Only user code was counted for ");
+        pg_text_printable(lines, events[i]);
+    }
+    if (count > 0) {
         pg_text_add(lines, ". To count the kernel's share too, as in reading a file, add :k to a "
                            "native event or the kernel to the domain.\n");
     }

@@ -5,9 +5,24 @@
 #include "base/text.h"
 #include "counting/plan.h"
 
-/* Each function adds a line if work was left out. They need the lock. */
+/* Which code an event's count covers. Other components' events have no domain. */
+typedef enum pg_domain {
+    PG_UNKNOWN_DOMAIN,
+    PG_USER_DOMAIN,
+    PG_KERNEL_DOMAIN,
+    PG_ALL_DOMAINS,
+    PG_MIXED_DOMAINS, /* it differs among threads or files */
+    PG_DOMAINS
+} pg_domain;
 
-void pg_note_user_only(pg_text *lines, const pg_event *const *events, size_t count, int domain);
+const char *pg_domain_name(pg_domain domain);
+/* `set_domain` is PAPI's mask. It needs the lock. */
+pg_domain pg_event_domain(const pg_event *event, int set_domain);
+
+/* Each of these adds a line if work was left out. */
+
+/* `events` are the names of those in PG_USER_DOMAIN. */
+void pg_note_user_only(pg_text *lines, const char *const *events, size_t count);
 /* `counted_ns` is the CPU time of the counted threads, and `family_ns` is that of the whole process
  * and its children. `cure` names the feature that would count all of it. */
 void pg_note_uncounted(pg_text *lines, int64_t counted_ns, int64_t family_ns, const char *cure);

@@ -271,7 +271,7 @@ typedef struct papigen_region_total {
     size_t region_count;
     /* The calls that have ended. */
     int64_t calls;
-    /* Their wall time added up, in nanoseconds. */
+    /* Their wall time summed over threads and ranks, in nanoseconds. */
     int64_t wall_ns;
     /* A count for each of the report's events. */
     const int64_t *counts;
@@ -285,6 +285,14 @@ typedef struct papigen_region_total {
     papigen_region_spread threads;
     /* How the ranks differ, each being the sum of its threads. */
     papigen_region_spread ranks;
+    /* How long the region was open on any thread, or -1 if its files do not tell. */
+    int64_t elapsed_ns;
+    /* Whether that time rests on an estimate of how far calls overlapped. */
+    bool is_elapsed_estimate;
+    /* About how much CPU time its threads used in it, or -1 if that is unknown. */
+    int64_t cpu_ns;
+    /* About how much their processes' other threads used meanwhile, or -1. */
+    int64_t other_cpu_ns;
 } papigen_region_total;
 
 /* Where an executable or a shared library is loaded. */
@@ -944,8 +952,8 @@ PAPIGEN_API int papigen_recorder_begin_under(papigen_recorder recorder, const ch
 PAPIGEN_API int papigen_recorder_define_work(papigen_recorder recorder, const char *name,
                                              papigen_error *error);
 
-/* Defines a formula over {events}, {work counts}, calls and wall_ns. Its values are among a
- * report's ratios. If one of its events was skipped, so is the metric. */
+/* Defines a formula over {events}, {work counts}, calls, elapsed_ns and wall_ns. Its values are
+ * among a report's ratios. If one of its events was skipped, so is the metric. */
 PAPIGEN_API int papigen_recorder_define_metric(papigen_recorder recorder, const char *name,
                                                const char *formula, papigen_error *error);
 

@@ -4,6 +4,7 @@
 #include "base/clocks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_NAME = 1024, MAX_REGIONS = 100000 };
 
@@ -13,10 +14,33 @@ pg_call_tree *pg_call_tree_new(pg_recorder *recorder, int64_t tid) {
         tree->recorder = recorder;
         tree->tid = tid;
         tree->innermost = &tree->regions.root;
+        recorder->has_threads = recorder->last_tree != NULL;
         *(recorder->last_tree ? &recorder->last_tree->next_of_recorder : &recorder->trees) = tree;
         recorder->last_tree = tree;
     }
     return tree;
+}
+
+void pg_call_tree_free(pg_call_tree *tree) {
+    for (pg_region *region = &tree->regions.root; (region = pg_tree_next(region));) {
+        free(((pg_node *)region)->timeline);
+    }
+    pg_tree_free(&tree->regions);
+    free(tree);
+}
+
+void pg_node_clear(const pg_recorder *recorder, pg_node *node) {
+    node->is_partial = node->is_partial && node->is_open;
+    for (size_t i = 0; i < pg_node_value_count(recorder); i++) {
+        node->values[i].sum = 0;
+    }
+    node->lost_calls = node->last_begin_ns = node->last_end_ns = 0;
+    node->cpu.wall_ns = node->cpu.own_ns = node->cpu.other_ns = node->cpu.unmeasured_ns = 0;
+    node->cpu.is_sample = true; /* so that an open call is measured, as a first one always is */
+    if (node->timeline) {
+        node->timeline->shift = node->timeline->count = 0;
+        node->timeline->wall_ns = 0;
+    }
 }
 
 /* A region with the same name as its parent is the parent itself, as in recursion. */
@@ -62,7 +86,18 @@ int pg_call_tree_node(pg_call_tree *tree, pg_region *open, const pg_place *place
         }
         open = &(*node)->region;
     }
-    return find_or_add(tree, open, place->name, node, call, error);
+    int status = find_or_add(tree, open, place->name, node, call, error);
+    if (*node && pg_node_needs_timeline(tree->recorder, *node)) {
+        pg_timeline *timeline = malloc(sizeof *timeline);
+        if (!timeline) {
+            return pg_fail_memory(error, call);
+        }
+        /* Its pages are touched now, and not one by one during later regions. */
+        explicit_bzero(timeline, sizeof *timeline);
+        pg_timeline_add(timeline, (*node)->last_begin_ns, (*node)->last_end_ns);
+        (*node)->timeline = timeline;
+    }
+    return status;
 }
 
 int pg_fail_mismatch(const char *name, const char *innermost, const char *call,
@@ -93,12 +128,14 @@ void pg_call_tree_invalidate(pg_call_tree *tree) {
 }
 
 void pg_call_tree_restart(pg_call_tree *tree) {
+    pg_cpu_clocks_read(&tree->cpu_clocks, pg_clock_ns(CLOCK_MONOTONIC));
     for (pg_region *open = tree->innermost; open->depth > 0;
          open = pg_call_tree_outer(tree, open)) {
         pg_node *node = (pg_node *)open;
         node->is_partial = node->is_inherited = true;
         pg_node_end_work(tree->recorder, node, false);
-        node->values[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
+        node->cpu.start = tree->cpu_clocks.latest;
+        node->values[PG_WALL].start = node->cpu.start.wall_ns;
         for (size_t i = 0; i < tree->recorder->raw_count; i++) {
             node->values[PG_FIRST_COUNT + i].start = 0;
         }

@@ -6,7 +6,9 @@
 #ifndef PG_RECORDER_CALL_TREE_H
 #define PG_RECORDER_CALL_TREE_H
 
+#include "recorder/cpu_time.h"
 #include "recorder/recorder.h"
+#include "recorder/timeline.h"
 
 typedef struct pg_accumulator {
     int64_t start; /* the reading when the open call began */
@@ -22,6 +24,11 @@ typedef struct pg_node {
     atomic_bool is_inherited; /* it was open when the process forked */
     bool is_invalid;          /* the counters failed during the open call */
     bool has_work;            /* the open call has added work, which waits in `start` */
+    _Atomic int64_t lost_calls;
+    _Atomic int64_t first_ns, last_begin_ns, last_end_ns; /* of the calls that are in the sums */
+    pg_timeline *timeline; /* from its second call on, once the recorder has several threads */
+    pg_cpu_times cpu;
+    pg_total *total; /* while a report is being taken, where its row went, or NULL */
     /* In order: the calls, the wall time, each event's raw values, each gauge's range, and the work
      * counts. */
     pg_accumulator values[];
@@ -41,6 +48,7 @@ typedef struct pg_call_tree {
     /* The thread's known CPU time in this recording is its clock minus this base. Once the thread
      * has ended, the clock is taken as 0. */
     int64_t cpu_base;
+    pg_cpu_clocks cpu_clocks;
     pg_tree regions;
     pg_region *innermost; /* the root if no region is open */
     /* The parent that begin_under gave to the outermost open region, or NULL. It is not open on
@@ -80,6 +88,24 @@ static inline pg_region *pg_call_tree_outer(pg_call_tree *tree, const pg_region 
     return is_outermost ? &tree->regions.root : open->parent;
 }
 
+/* Notes when a call was. Call it before the wall time is added to the sum. */
+static inline void pg_node_add_interval(pg_node *node, int64_t begin_ns, int64_t end_ns) {
+    if (atomic_load_explicit(&node->values[PG_WALL].sum, memory_order_relaxed) == 0) {
+        atomic_store_explicit(&node->first_ns, begin_ns, memory_order_release);
+    }
+    atomic_store_explicit(&node->last_begin_ns, begin_ns, memory_order_release);
+    atomic_store_explicit(&node->last_end_ns, end_ns, memory_order_release);
+    if (node->timeline) {
+        pg_timeline_add(node->timeline, begin_ns, end_ns);
+    }
+}
+
+/* Without a timeline a node knows only its last call, which another thread's may overlap. */
+static inline bool pg_node_needs_timeline(const pg_recorder *recorder, const pg_node *node) {
+    return !node->timeline && atomic_load_explicit(&recorder->has_threads, memory_order_relaxed) &&
+           atomic_load_explicit(&node->last_end_ns, memory_order_relaxed) != 0;
+}
+
 /* Ends the open call's work counts, and adds them to the sums if the call `counts`. */
 void pg_node_end_work(const pg_recorder *recorder, pg_node *node, bool counts);
 /* Marks every open call as invalid. */
@@ -89,6 +115,10 @@ void pg_call_tree_invalidate(pg_call_tree *tree);
 
 /* Adds an empty tree to the recorder. Returns NULL when out of memory. */
 pg_call_tree *pg_call_tree_new(pg_recorder *recorder, int64_t tid);
+/* Frees a tree that no recorder or thread lists any more. */
+void pg_call_tree_free(pg_call_tree *tree);
+/* Forgets the calls that have ended. */
+void pg_node_clear(const pg_recorder *recorder, pg_node *node);
 /* Finds or adds the node for a caller whose innermost open region, or the root, is `open`. */
 int pg_call_tree_node(pg_call_tree *tree, pg_region *open, const pg_place *place, pg_node **node,
                       const char *call, papigen_error *error);

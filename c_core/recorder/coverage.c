@@ -3,17 +3,15 @@
 
 #include "base/clocks.h"
 #include "base/family.h"
-#include "counting/coverage.h"
-#include "recorder/process.h"
 #include "recorder/thread_counters.h"
 
 #include <pthread.h>
 
 void pg_coverage_begin(pg_recorder *recorder) {
+    recorder->last_report.version = 0;
     if (recorder->counts_process) {
         return;
     }
-    recorder->last_report.version = 0;
     recorder->beginning.family_cpu_ns = pg_family_cpu_ns();
     recorder->beginning.creator_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     recorder->beginning.creator = pg_thread_serial();
@@ -41,8 +39,8 @@ void pg_coverage_end_thread(pg_call_tree *tree) {
     tree->cpu_base -= pg_clock_ns(tree->cpu_clock);
 }
 
-/* Returns the thread's CPU time that regions covered. Regions do not read the CPU clock, so their
- * wall time is used as an upper bound. */
+/* Returns the thread's CPU time that regions covered. Most calls do not read the CPU clock, so
+ * their wall time is used as an upper bound. */
 static int64_t counted_ns(const pg_call_tree *tree) {
     int64_t used = (tree->thread ? pg_clock_ns(tree->cpu_clock) : 0) - tree->cpu_base;
     int64_t in_regions = tree->under_parent_ns;
@@ -68,7 +66,7 @@ static uint64_t version_of(const pg_recorder *recorder) {
             if (((const pg_node *)outer)->is_open) {
                 return 0;
             }
-            version += ((const pg_node *)outer)->sequence;
+            version += (uint64_t)((const pg_node *)outer)->values[PG_WALL].sum;
         }
     }
     return version;
@@ -89,33 +87,25 @@ static void measure_cpu_times(pg_recorder *recorder) {
     recorder->last_report.family_ns = family;
 }
 
-/* The CPU times are reused if no call has ended since the last report, so that a table and the JSON
+/* The times are reused if no call has ended since the last report, so that a table and the JSON
  * written after it agree. */
-static void note_other_threads(pg_recorder *recorder, pg_text *lines) {
-    uint64_t version = version_of(recorder);
-    if (version == 0 || version != recorder->last_report.version) {
-        measure_cpu_times(recorder);
-    }
-    recorder->last_report.version = version;
-    pg_note_uncounted(lines, recorder->last_report.counted_ns, recorder->last_report.family_ns,
-                      "a recorder with process scope");
-}
-
-void pg_coverage_note(pg_recorder *recorder, pg_text *lines) {
+void pg_coverage_find(pg_recorder *recorder, int64_t numbers[PG_RECORDING_NUMBERS]) {
     bool has_cpu_events = false;
     for (size_t i = 0; i < recorder->event_count; i++) {
         has_cpu_events |= pg_component(recorder->events[i]->component)->is_cpu;
     }
-    if (recorder->counts_process && pg_process_has_overlap(recorder)) {
-        pg_text_add(lines, "Different regions were open at once. Each holds all that the process "
-                           "did meanwhile, so do not add them up.\n");
+    bool misses_threads = has_cpu_events && recorder->trees && !recorder->counts_process;
+    uint64_t version = version_of(recorder);
+    if (version == 0 || version != recorder->last_report.version) {
+        recorder->last_report.taken_ns = pg_clock_ns(CLOCK_REALTIME);
+        if (misses_threads) {
+            measure_cpu_times(recorder);
+        }
     }
-    if (!has_cpu_events || !recorder->trees) {
-        return;
-    }
-    if (!recorder->counts_process) {
-        note_other_threads(recorder, lines);
-    }
-    pg_note_user_only(lines, recorder->events, recorder->event_count,
-                      pg_component(0)->default_domain);
+    recorder->last_report.version = version;
+    numbers[PG_END_US] = recorder->last_report.taken_ns / 1000;
+    int64_t family_ns = pg_most(recorder->last_report.family_ns, 0);
+    numbers[PG_CPU_NS] = misses_threads ? family_ns : -1;
+    numbers[PG_UNCOUNTED_NS] =
+        misses_threads ? pg_most(family_ns - recorder->last_report.counted_ns, 0) : -1;
 }

@@ -10,7 +10,7 @@ void pg_coverage_begin(pg_recorder *recorder);
 /* Call these two on the tree's own thread. */
 void pg_coverage_add_thread(pg_call_tree *tree);
 void pg_coverage_end_thread(pg_call_tree *tree);
-/* Adds a line for each thing that the report must say about uncounted work. */
-void pg_coverage_note(pg_recorder *recorder, pg_text *lines);
+/* Fills in when the recording ends, its CPU time, and how much of that was not counted. */
+void pg_coverage_find(pg_recorder *recorder, int64_t numbers[PG_RECORDING_NUMBERS]);
 
 #endif

@@ -2,12 +2,13 @@
 #include "recorder/launch.h"
 
 #include "base/clocks.h"
+#include "base/run.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* When one launcher runs another, both set their variables. The inner one is listed first. */
@@ -53,6 +54,17 @@ static void find_job(pg_launch *launch) {
     }
 }
 
+/* MPICH names no job, but each rank has a socket to the process that started it. */
+static void find_launcher(pg_launch *launch) {
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    int socket = whole_number(getenv("PMI_FD"));
+    if (socket >= 0 && getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        peer.pid > 0) {
+        snprintf(launch->launcher, sizeof launch->launcher, "%d", (int)peer.pid);
+    }
+}
+
 int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const char *text = getenv(launchers[i].rank);
@@ -72,6 +84,8 @@ int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
         break;
     }
     find_job(launch);
+    find_launcher(launch);
+    pg_this_run(); /* now, while the parent of a worker is still there to be found */
     return 0;
 }
 
@@ -81,32 +95,47 @@ void pg_name_source(char source[PG_SOURCE_SIZE], int rank) {
              (long long)pg_clock_ns(CLOCK_REALTIME));
 }
 
-static void read_command(char *command, size_t size) {
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? 0 : read(file, command, size - 1);
-    for (ssize_t i = 0; i < length - 1; i++) {
-        command[i] = command[i] ? command[i] : ' ';
+/* A virtual machine's CPU may have a name as vague as "AMD EPYC", so the numbers are added. */
+static const char *cpu_model(void) {
+    static const char *const keys[] = {"cpu family\t", "model\t", "model name\t",
+                                       "CPU implementer\t", "CPU part\t"};
+    static char model[200];
+    FILE *file = *model ? NULL : fopen("/proc/cpuinfo", "re");
+    /* An empty line ends the first CPU. */
+    for (char line[256]; file && fgets(line, sizeof line, file) && *line != '\n';) {
+        for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+            size_t used = strlen(model);
+            if (pg_has_prefix(line, keys[i]) && strchr(line, ':')) {
+                snprintf(&model[used], sizeof model - used, "%s%s", used ? "/" : "",
+                         pg_trim(strchr(line, ':') + 1));
+            }
+        }
     }
-    if (file >= 0) {
-        close(file);
+    if (file) {
+        fclose(file);
     }
+    return model;
 }
 
-void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source) {
-    char host[HOST_NAME_MAX + 1] = "", command[1024] = "", start[32] = "";
+void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source,
+                      int64_t numbers[PG_RECORDING_NUMBERS]) {
+    const pg_run *run = pg_this_run();
+    char host[HOST_NAME_MAX + 1] = "", command[PG_COMMAND_SIZE], start[32] = "";
     gethostname(host, sizeof host - 1);
-    read_command(command, sizeof command);
+    pg_read_command(getpid(), command);
     struct tm utc;
-    time_t seconds = (time_t)(pg_loaded_at_ns() / 1000000000);
+    time_t seconds = (time_t)(run->loaded_ns / 1000000000);
     size_t length = strftime(start, sizeof start, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
-    /* The microseconds distinguish a forked worker, which keeps its parent's start time, from the
-     * next run. */
     snprintf(start + length, sizeof start - length, ".%06dZ",
-             (int)(pg_loaded_at_ns() % 1000000000 / 1000));
-    pg_report_add_recording(report, getpid(), (const char *[]){host, command, start, launch->job});
+             (int)(run->loaded_ns % 1000000000 / 1000));
+    numbers[PG_PROCESS] = getpid();
+    numbers[PG_RUN_START_US] = run->started_ns / 1000;
+    const char *texts[] = {host,    command,          start,      launch->job,
+                           run->id, launch->launcher, cpu_model()};
+    pg_report_add_recording(report, texts, numbers);
     report->is_own = true;
     report->rank = launch->rank;
     report->launched_ranks = launch->size;
     report->shares_path = launch->is_launched && launch->size != 1;
-    pg_report_note(report, &report->sources, source);
+    pg_report_add_text(report, &report->sources, source);
 }

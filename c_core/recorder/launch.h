@@ -10,14 +10,17 @@ enum { PG_SOURCE_SIZE = 64 };
 typedef struct pg_launch {
     bool is_launched;
     int rank;
-    int size;      /* 0 if the launcher did not say */
-    char job[160]; /* the same in all ranks of a run, or empty */
+    int size;          /* 0 if the launcher did not say */
+    char job[160];     /* the same in all ranks of a run, or empty */
+    char launcher[16]; /* the ID of the process that started this host's ranks, or empty */
 } pg_launch;
 
 int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error);
 /* Makes a unique name for a new recording. It needs the lock. */
 void pg_name_source(char source[PG_SOURCE_SIZE], int rank);
-/* Marks the report as made by this process, with its host, command and rank. */
-void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source);
+/* Marks the report as made by this process, with its host, command and rank. It fills in the
+ * numbers that tell the process and its run, and the caller has filled in the rest. */
+void pg_launch_report(pg_report *report, const pg_launch *launch, const char *source,
+                      int64_t numbers[PG_RECORDING_NUMBERS]);
 
 #endif

@@ -1,6 +1,7 @@
 /* Creates, resets and closes recorders, and updates them when a thread ends or the process forks.
  */
 #define _GNU_SOURCE
+#include "base/clocks.h"
 #include "libpapi/session.h"
 #include "recorder/coverage.h"
 #include "recorder/process.h"
@@ -12,18 +13,13 @@
 
 static void free_tree(pg_call_tree *tree) {
     pg_thread_remove_tree(tree);
-    pg_tree_free(&tree->regions);
-    free(tree);
+    pg_call_tree_free(tree);
 }
 
 static void clear_tree(pg_call_tree *tree) {
     pg_slot *slot = tree->thread ? pg_handle_hold(&pg_threads, tree->thread->handle) : NULL;
     for (pg_region *region = &tree->regions.root; (region = pg_tree_next(region));) {
-        pg_node *node = (pg_node *)region;
-        node->is_partial = node->is_partial && node->is_open;
-        for (size_t i = 0; i < pg_node_value_count(tree->recorder); i++) {
-            node->values[i].sum = 0;
-        }
+        pg_node_clear(tree->recorder, (pg_node *)region);
     }
     tree->under_parent_ns = 0;
     if (slot) {
@@ -144,6 +140,7 @@ static int create(const char *const *events, size_t events_count, bool skip_unav
         free(made);
         return pg_fail_memory(error, call);
     }
+    made->calendar_offset_ns = pg_clock_ns(CLOCK_REALTIME) - pg_clock_ns(CLOCK_MONOTONIC);
     made->is_multiplexed = multiplex;
     made->counts_process = counts_process;
     pg_lock();

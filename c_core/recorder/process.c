@@ -63,6 +63,7 @@ static int start_counters(pg_recorder *recorder, const char *call, papigen_error
     if (status == 0) {
         size_t terms = recorder->raw_count / pg_values_per_term(plan.multiplex);
         pg_counters_locate(counters, plan.multiplex, 0, terms, recorder->trees->readings);
+        pg_recorder_note_domain(recorder, pg_plan_domain(&plan));
     }
     return status;
 }
@@ -102,6 +103,9 @@ static int read_counters(pg_recorder *recorder, const char *call, papigen_error 
 /* Moves the region's `start` up to the latest reading. If `adds` is set, it adds the difference to
  * the sums. */
 static void advance(const pg_recorder *recorder, pg_node *node, int64_t now, bool adds) {
+    if (adds) {
+        pg_node_add_interval(node, node->values[PG_WALL].start, now);
+    }
     for (size_t i = PG_WALL; i < PG_FIRST_COUNT + recorder->raw_count; i++) {
         int64_t reading = i == PG_WALL ? now : *recorder->trees->readings[i - PG_FIRST_COUNT];
         node->values[i].sum += adds ? reading - node->values[i].start : 0;
@@ -204,6 +208,7 @@ static int end_innermost(pg_recorder *recorder, caller_stack *stack, pg_ending h
     pg_node_end_work(recorder, node, how != PG_ABANDONED);
     node->is_invalid = status != 0;
     node->values[PG_CALLS].sum += how == PG_COMPLETED || how == PG_CUT_SHORT;
+    node->lost_calls += how == PG_ABANDONED;
     node->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;
     pop(recorder->process, stack);
     return status != 0 || !was_invalid

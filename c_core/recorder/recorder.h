@@ -25,16 +25,20 @@ typedef struct pg_recorder {
     uint64_t failures;
     pg_text first_failure;
     struct pg_call_tree *trees, *last_tree;
+    atomic_bool has_threads;    /* it has had more than one call tree */
+    int64_t calendar_offset_ns; /* from the monotonic clock to the calendar's */
+    /* PAPI's domain masks that its counters have had: their union, and their intersection. */
+    int domain_of_any, domain_of_all;
     /* The CPU times when the recording began. */
     struct {
         int64_t family_cpu_ns, creator_cpu_ns;
         uint64_t creator; /* the thread that began it, or 0 once that thread has a call tree */
         int creator_clock;
     } beginning;
-    /* The CPU times that the last report gave. */
+    /* The times that the last report gave. */
     struct {
         uint64_t version;
-        int64_t counted_ns, family_ns;
+        int64_t counted_ns, family_ns, taken_ns;
     } last_report;
     bool counts_process;
     struct pg_process_counters *process; /* used instead of each thread's counters, or NULL */
@@ -43,6 +47,11 @@ typedef struct pg_recorder {
 /* The second table has the recorders that count the process, so a handle shows its scope without
  * the lock. */
 extern pg_handles pg_recorders[2];
+
+static inline void pg_recorder_note_domain(pg_recorder *recorder, int domain) {
+    recorder->domain_of_all = recorder->domain_of_any ? recorder->domain_of_all & domain : domain;
+    recorder->domain_of_any |= domain;
+}
 
 bool pg_recorder_counts_process(papigen_recorder handle);
 /* It needs the lock. */

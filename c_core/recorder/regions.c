@@ -34,8 +34,8 @@ static pg_region *find_under(pg_call_tree *tree, const pg_place *place) {
     return region;
 }
 
-/* The clock is read before the counters here, and after them at the end, so that reading it is not
- * counted. */
+/* The clocks are read before the counters here, and after them at the end, so that reading them is
+ * not counted. */
 PG_QUICK outcome open_region(pg_call_tree *tree, const pg_place *place) {
     if (!is_counting(tree)) {
         return NOT_READY;
@@ -48,10 +48,11 @@ PG_QUICK outcome open_region(pg_call_tree *tree, const pg_place *place) {
     pg_node *node =
         (pg_node *)(has_parent ? find_under(tree, place)
                                : pg_tree_find(&tree->regions, tree->innermost, place->name));
-    if (!node) {
+    if (!node || pg_node_needs_timeline(tree->recorder, node)) {
         return NOT_READY;
     }
-    node->values[PG_WALL].start = pg_clock_ns(CLOCK_MONOTONIC);
+    node->values[PG_WALL].start =
+        pg_cpu_times_begin(&node->cpu, &tree->cpu_clocks, pg_clock_ns(CLOCK_MONOTONIC));
     if (!pg_thread_counters_read(tree->thread)) {
         return UNCOUNTED;
     }
@@ -73,9 +74,11 @@ static void add_to(pg_accumulator *value, int64_t amount) {
     atomic_store_explicit(&value->sum, sum + amount, memory_order_release);
 }
 
-PG_QUICK void add_call(const pg_call_tree *tree, pg_node *node, int64_t now) {
+PG_QUICK void add_call(pg_call_tree *tree, pg_node *node, int64_t now) {
     bool has_readings = is_counting(tree);
-    add_to(&node->values[PG_WALL], now - node->values[PG_WALL].start);
+    int64_t begin = node->values[PG_WALL].start;
+    pg_node_add_interval(node, begin, now);
+    add_to(&node->values[PG_WALL], now - begin);
     for (size_t i = 0, count = tree->recorder->raw_count; i < count; i++) {
         pg_accumulator *value = &node->values[PG_FIRST_COUNT + i];
         /* If the counters are gone, `start` is the negative of what they had counted until then. */
@@ -98,11 +101,16 @@ PG_QUICK outcome close_innermost(pg_call_tree *tree, pg_ending how) {
     bool is_uncounted = is_outermost_call && node->is_invalid;
     how = is_uncounted ? PG_ABANDONED : how;
 
+    if (is_outermost_call && how != PG_ABANDONED) {
+        pg_cpu_times_end(&node->cpu, &tree->cpu_clocks, now - node->values[PG_WALL].start, now);
+    }
+
     unsigned sequence = atomic_load_explicit(&node->sequence, memory_order_relaxed);
     atomic_store_explicit(&node->sequence, sequence + 1, memory_order_relaxed);
     add_to(&node->values[PG_CALLS], how == PG_COMPLETED || how == PG_CUT_SHORT);
     if (how == PG_ABANDONED || how == PG_CUT_SHORT) {
         node->is_partial = true;
+        node->lost_calls += how == PG_ABANDONED;
     }
     if (is_outermost_call) {
         if (how != PG_ABANDONED) {

@@ -1,9 +1,12 @@
 /* Takes a report from a recorder while its threads go on counting. */
 #define _GNU_SOURCE
+#include "base/clocks.h"
 #include "counting/values.h"
 #include "events/kinds.h"
 #include "libpapi/session.h"
 #include "recorder/coverage.h"
+#include "recorder/elapsed.h"
+#include "recorder/process.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -72,18 +75,18 @@ static void note_left_out(pg_report *report, const pg_call_tree *tree, const pg_
                           const int64_t *row, const papigen_error *why) {
     const char *path[PG_MAX_REGION_DEPTH];
     pg_region_path(region, path);
-    pg_text warning = {0};
+    pg_text subject = {0}, detail = {0};
     for (size_t i = 0; i < region->depth; i++) {
-        pg_text_printf(&warning, "%s%s", i ? "/" : "", path[i]);
+        pg_text_printf(&subject, "%s%s", i ? "/" : "", path[i]);
     }
-    pg_text_printf(&warning,
-                   " on thread %" PRId64 " (%" PRId64 " call%s, %" PRId64
-                   " ns) was left out, for %s: %s. %s",
-                   tree->tid, row[PG_CALLS], row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL],
-                   why->event, why->cause, why->cure);
-    pg_report_note(report, &report->warnings, pg_text_string(&warning));
-    report->failed |= warning.failed;
-    pg_text_free(&warning);
+    pg_text_printf(&subject, " (%" PRId64 " call%s, %" PRId64 " ns)", row[PG_CALLS],
+                   row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL]);
+    pg_text_printf(&detail, "%s: %s", why->event, pg_reason_of(why).text);
+    const char *texts[] = {"row_left_out", pg_text_string(&subject), pg_text_string(&detail), NULL};
+    pg_report_add_note(report, texts, tree->tid);
+    report->failed |= subject.failed || detail.failed;
+    pg_text_free(&subject);
+    pg_text_free(&detail);
 }
 
 static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *sums) {
@@ -91,38 +94,44 @@ static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *su
     int64_t row[PG_MAX_FIGURES + PG_MAX_REGION_EVENTS * PG_MAX_TERMS + PG_MAX_WORK];
     for (pg_region *region = pg_tree_next(&tree->regions.root); region;
          region = pg_tree_next(region)) {
-        bool is_partial = copy_sums((pg_node *)region, pg_node_value_count(recorder), sums);
+        pg_node *node = (pg_node *)region;
+        node->total = NULL;
+        bool is_partial = copy_sums(node, pg_node_value_count(recorder), sums);
         /* A region that was open at a fork is reported by the parent, unless the child ends it too.
          */
-        bool is_worth_a_row = is_partial && !((pg_node *)region)->is_inherited;
+        bool is_worth_a_row = is_partial && !node->is_inherited;
         if (!is_worth_a_row && sums[PG_CALLS] == 0 && sums[PG_WALL] == 0) {
             continue;
         }
         /* A forked child may end a region before it has counters, and then its gauges have no
          * value. */
-        if (recorder->gauge_count > 0 && sums[PG_WALL] > 0 && ((pg_node *)region)->is_inherited &&
+        if (recorder->gauge_count > 0 && sums[PG_WALL] > 0 && node->is_inherited &&
             !sums[PG_FIRST_COUNT + recorder->raw_count + PG_IS_SEEN]) {
             continue;
         }
         pg_failure failure;
         int status = evaluate(report, recorder, sums, row, &failure);
+        pg_total *total = (pg_total *)place_in_report(report, region);
+        pg_row_times times = pg_node_times(recorder, node, row[PG_WALL]);
+        if (!total) {
+            return;
+        }
         if (status != PAPI_OK) {
             papigen_error why;
             pg_explain_failure(&failure, status, "", &why);
             note_left_out(report, tree, region, row, &why);
-            pg_total *total = (pg_total *)place_in_report(report, region);
-            if (total) {
-                total->lacks_row = true;
-            }
-        } else if (!pg_report_add(report, place_in_report(report, region), report->rank, tree->tid,
-                                  row, is_partial)) {
-            pg_report_note(report, &report->warnings,
-                           "a row was left out, because its totals would not fit in 64 bits");
+            total->lacks_row = true;
+        } else if (pg_report_add(report, &total->region, report->rank, tree->tid, row, &times,
+                                 is_partial)) {
+            node->total = total;
+        } else {
+            pg_report_add_note(report, (const char *[PG_NOTE_TEXTS]){"row_too_large"}, 0);
         }
     }
 }
 
-int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, papigen_error *error) {
+int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, int64_t *run_start_ns,
+                         papigen_error *error) {
     const char *call = "report_adopt";
     int status;
     pg_launch launch = {0};
@@ -133,7 +142,11 @@ int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, pap
     if ((status = pg_launch_find(&launch, call, error)) == 0) {
         char source[PG_SOURCE_SIZE];
         pg_name_source(source, launch.rank);
-        pg_launch_report(found, &launch, source);
+        int64_t numbers[PG_RECORDING_NUMBERS] = {[PG_END_US] = pg_clock_ns(CLOCK_REALTIME) / 1000,
+                                                 [PG_CPU_NS] = -1,
+                                                 [PG_UNCOUNTED_NS] = -1};
+        pg_launch_report(found, &launch, source, numbers);
+        *run_start_ns = 1000 * numbers[PG_RUN_START_US];
         found->is_multiplexed = multiplexed;
         *rank = launch.rank;
     }
@@ -141,16 +154,13 @@ int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, pap
     return status;
 }
 
-static void report_coverage(pg_report *report, pg_recorder *recorder) {
-    pg_text lines = {0};
-    pg_coverage_note(recorder, &lines);
-    char *rest = NULL;
-    for (char *line = lines.bytes; lines.size && (line = strtok_r(line, "\n", &rest));
-         line = NULL) {
-        pg_report_note(report, &report->coverage, line);
+/* A program may change the default domain after some of its threads have their counters. */
+static pg_domain domain_of(const pg_recorder *recorder, const pg_event *event) {
+    if (!recorder->domain_of_any) {
+        return pg_event_domain(event, pg_component(0)->default_domain);
     }
-    report->failed |= lines.failed;
-    pg_text_free(&lines);
+    pg_domain domain = pg_event_domain(event, recorder->domain_of_any);
+    return domain == pg_event_domain(event, recorder->domain_of_all) ? domain : PG_MIXED_DOMAINS;
 }
 
 static void report_column(pg_report *report, size_t index, const pg_event *event) {
@@ -169,25 +179,28 @@ static void report_column(pg_report *report, size_t index, const pg_event *event
 static void report_setup(pg_report *report, pg_recorder *recorder) {
     for (size_t i = 0; i < recorder->event_count; i++) {
         report_column(report, i, recorder->events[i]);
+        report->columns[i].domain = domain_of(recorder, recorder->events[i]);
     }
     report->is_multiplexed = recorder->is_multiplexed;
     report->counts_processes = recorder->counts_process;
-    pg_launch_report(report, &recorder->launch, recorder->source);
-    report_coverage(report, recorder);
+    int64_t numbers[PG_RECORDING_NUMBERS];
+    pg_coverage_find(recorder, numbers);
+    pg_launch_report(report, &recorder->launch, recorder->source, numbers);
+    if (recorder->counts_process && pg_process_has_overlap(recorder)) {
+        pg_report_add_note(report, (const char *[PG_NOTE_TEXTS]){"regions_overlap"}, 0);
+    }
     const pg_report *empty_report = recorder->empty_report;
     pg_report_copy_metrics(report, empty_report);
     for (size_t i = 0; i < empty_report->skipped_events.count; i++) {
-        pg_report_note(report, &report->skipped_events, empty_report->skipped_events.items[i]);
-        pg_report_note(report, &report->skipped_reasons, empty_report->skipped_reasons.items[i]);
+        pg_report_add_text(report, &report->skipped_events, empty_report->skipped_events.items[i]);
+        pg_report_add_text(report, &report->skipped_reasons,
+                           empty_report->skipped_reasons.items[i]);
     }
     if (recorder->failures > 0) {
-        pg_text warning = {0};
-        pg_text_printf(&warning, "%" PRIu64 " call%s to %s a region failed. The first: %s",
-                       recorder->failures, recorder->failures == 1 ? "" : "s",
-                       empty_report->work.count ? "begin, end or add to" : "begin or end",
-                       pg_text_string(&recorder->first_failure));
-        pg_report_note(report, &report->warnings, pg_text_string(&warning));
-        pg_text_free(&warning);
+        const char *calls = empty_report->work.count ? "begin, end or add to" : "begin or end";
+        const char *texts[] = {"calls_failed", calls, pg_text_string(&recorder->first_failure),
+                               NULL};
+        pg_report_add_note(report, texts, (int64_t)recorder->failures);
     }
 }
 
@@ -203,6 +216,9 @@ static pg_report *make_report(pg_recorder *recorder) {
         for (const pg_call_tree *tree = recorder->trees; tree && !report->failed;
              tree = tree->next_of_recorder) {
             report_tree(report, tree, sums);
+        }
+        if (!report->failed) {
+            pg_share_elapsed_time(report, recorder);
         }
         /* If a region lacks a row, mark its other rows as partial, because only rows are read back
          * from a file. */

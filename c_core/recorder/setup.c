@@ -48,7 +48,7 @@ static int check_event(const pg_choice *so_far, const pg_event *event, bool is_o
 
 static void add_event(pg_recorder *recorder, const pg_event *event) {
     recorder->events[recorder->event_count++] = event;
-    pg_report_note(recorder->empty_report, &recorder->empty_report->events, event->name);
+    pg_report_add_text(recorder->empty_report, &recorder->empty_report->events, event->name);
     recorder->gauge_count += event->kind == PG_LEVEL;
     recorder->needs_checks |=
         event->kind == PG_LEVEL || !pg_component(event->component)->is_perf_events;
@@ -59,8 +59,8 @@ static int note_skipped(pg_recorder *recorder, const char *name, const char *rea
                         const char *call, papigen_error *error) {
     pg_report *empty_report = recorder->empty_report;
     if (pg_texts_find(&empty_report->skipped_events, name) == empty_report->skipped_events.count) {
-        pg_report_note(empty_report, &empty_report->skipped_events, name);
-        pg_report_note(empty_report, &empty_report->skipped_reasons, reason);
+        pg_report_add_text(empty_report, &empty_report->skipped_events, name);
+        pg_report_add_text(empty_report, &empty_report->skipped_reasons, reason);
     }
     return empty_report->failed ? pg_fail_memory(error, call) : PAPI_OK;
 }

@@ -164,16 +164,19 @@ static bool are_the_same(const pg_event *one, const pg_event *other) {
 }
 
 /* Points `readings` at the event's raw values. Returns false if no set has the event. */
-static bool find_readings(const pg_thread_counters *thread, const pg_event *event, bool multiplex,
+static bool find_readings(const pg_call_tree *tree, const pg_event *event,
                           const int64_t **readings) {
-
-    for (const pg_counter_set *set = thread->sets; set; set = set->next) {
+    bool multiplex = tree->recorder->is_multiplexed;
+    for (const pg_counter_set *set = tree->thread->sets; set; set = set->next) {
         size_t index = 0, first_term = 0;
         for (; index < set->plan.count && !are_the_same(set->events[index], event); index++) {
             first_term += set->events[index]->term_count;
         }
         if (index < set->plan.count && set->plan.multiplex == multiplex) {
             pg_counters_locate(&set->counters, multiplex, first_term, event->term_count, readings);
+            if (pg_component(event->component)->is_cpu) {
+                pg_recorder_note_domain(tree->recorder, set->plan.domain);
+            }
             return true;
         }
     }
@@ -186,7 +189,7 @@ static void connect_tree(pg_call_tree *tree) {
     tree->has_counters = true;
     for (size_t i = 0; i < recorder->event_count && tree->has_counters; i++) {
         const pg_event *event = recorder->events[i];
-        tree->has_counters = find_readings(tree->thread, event, recorder->is_multiplexed, readings);
+        tree->has_counters = find_readings(tree, event, readings);
         readings += event->term_count * pg_values_per_term(recorder->is_multiplexed);
     }
 }
@@ -250,7 +253,9 @@ static bool plan_sets(pg_thread_counters *thread, event_list *list, bool multipl
         }
         set->counters.release_if_idle = release_if_idle;
         set->counters.owner = thread->handle;
-        set->plan = (pg_plan){.events = set->events, .multiplex = multiplex};
+        set->plan = (pg_plan){.events = set->events,
+                              .multiplex = multiplex,
+                              .domain = pg_component(list->events[0]->component)->default_domain};
         size_t left = 0;
         for (size_t i = 0; i < list->count; i++) {
             const pg_event *event = list->events[i];

@@ -71,7 +71,8 @@ pg_report *pg_report_by_name(const pg_report *report) {
         const name_use *use = (name_use *)pg_tree_find(&names, &names.root, region->name);
         if (use->threads > use->fewest_at_a_path && !is_within_namesake(region)) {
             pg_region *own = pg_report_region(named, &named->regions.root, region->name);
-            if (!pg_report_add(named, own, row->rank, row->thread, row->figures, row->is_partial)) {
+            if (!pg_report_add(named, own, row->rank, row->thread, row->figures, &PG_UNKNOWN_TIMES,
+                               row->is_partial)) {
                 ((pg_total *)own)->is_partial = true;
             }
         }

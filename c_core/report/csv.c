@@ -48,7 +48,7 @@ static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
     }
     for (size_t i = 0; i < report->ratio_count; i++) {
         pg_text_add(out, ",");
-        pg_print_ratio(out, report, i, row->figures, "");
+        pg_print_ratio(out, report, i, row->figures, row->figures[PG_WALL], "");
     }
     pg_text_add(out, row->is_partial ? ",true" : ",false");
     pg_text_add(out, report->is_multiplexed ? ",true\n" : ",false\n");

@@ -30,9 +30,64 @@ static void add_list(pg_text *out, const char *key, const pg_texts *texts) {
     pg_text_add(out, ",\n");
 }
 
+/* Adds a member after others, unless its value is unknown. */
+static void add_known(pg_text *out, const char *key, int64_t value) {
+    if (value >= 0) {
+        pg_text_printf(out, ", \"%s\": %" PRId64, key, value);
+    }
+}
+
+static void add_sentences(pg_text *out, const char *key, const pg_report *report,
+                          bool (*find)(const pg_report *, pg_texts *)) {
+    pg_texts lines = {0};
+    out->failed |= !find(report, &lines);
+    add_list(out, key, &lines);
+    pg_texts_free(&lines);
+}
+
+static void add_notes(pg_text *out, const pg_report *report) {
+    static const char *const keys[PG_NOTE_TEXTS] = {"code", "subject", "detail", "file"};
+    pg_text_add(out, " \"notes\": [");
+    for (size_t i = 0; i < report->note_count; i++) {
+        const pg_note *note = &report->notes[i];
+        pg_text_add(out, i ? ",\n  {" : "\n  {");
+        for (size_t text = 0; text < PG_NOTE_TEXTS; text++) {
+            add_key(out, text, keys[text]);
+            pg_text_json(out, note->texts.items[text]);
+        }
+        pg_text_printf(out, ", \"number\": %" PRId64 "}", note->number);
+    }
+    pg_text_add(out, "],\n");
+}
+
+static void add_row_times(pg_text *out, const pg_report *report, const pg_row *row) {
+    const pg_row_times *times = &row->times;
+    if (times->elapsed_share_ns < 0) {
+        return;
+    }
+    int64_t start_ns = pg_run_start_ns(report, row->recording);
+    bool has_calls = row->figures[PG_WALL] > 0;
+    pg_text_printf(out, ", \"first_ns\": %" PRId64 ", \"last_ns\": %" PRId64,
+                   has_calls ? times->first_ns - start_ns : 0,
+                   has_calls ? times->last_ns - start_ns : 0);
+    add_known(out, "elapsed_share_ns", times->elapsed_share_ns);
+    add_known(out, "lost_calls", times->lost_calls);
+    add_known(out, "cpu_ns", times->cpu_ns);
+    add_known(out, "other_cpu_ns", times->other_cpu_ns);
+    pg_text_add(out, times->is_estimate ? ", \"elapsed_estimated\": true" : "");
+}
+
+static void add_total_times(pg_text *out, const pg_total *total) {
+    pg_text_add(out, total->elapsed_ns < 0 ? ", \"elapsed_ns\": null" : "");
+    add_known(out, "elapsed_ns", total->elapsed_ns);
+    add_known(out, "cpu_ns", total->cpu_ns);
+    add_known(out, "other_cpu_ns", total->other_cpu_ns);
+    pg_text_add(out, total->is_elapsed_estimate ? ", \"elapsed_estimated\": true" : "");
+}
+
 /* The members that a row and a total share. */
 static void add_figures(pg_text *out, const pg_report *report, const pg_region *region,
-                        const int64_t *figures, bool is_partial) {
+                        const int64_t *figures, int64_t elapsed_ns, bool is_partial) {
     const char *path[PG_MAX_REGION_DEPTH];
     pg_region_path(region, path);
     pg_text_add(out, "\"region\": ");
@@ -51,7 +106,7 @@ static void add_figures(pg_text *out, const pg_report *report, const pg_region *
     pg_text_add(out, "}, \"ratios\": {");
     for (size_t i = 0; i < report->ratio_count; i++) {
         add_key(out, i, report->ratios[i].name);
-        pg_print_ratio(out, report, i, figures, "null");
+        pg_print_ratio(out, report, i, figures, elapsed_ns, "null");
     }
     pg_text_printf(out, "}, \"partial\": %s", boolean(is_partial));
 }
@@ -96,6 +151,9 @@ static void add_columns(pg_text *out, const pg_report *report) {
         add_key(out, i, report->events.items[i]);
         pg_text_printf(out, "{\"kind\": \"%s\", \"unit\": ", pg_kind_name(column->kind));
         pg_text_json(out, column->unit ? column->unit : "");
+        if (column->domain != PG_UNKNOWN_DOMAIN) {
+            pg_text_printf(out, ", \"domain\": \"%s\"", pg_domain_name(column->domain));
+        }
         if (column->formula) {
             pg_text_printf(out, ", \"terms\": %zu, \"formula\": \"", column->part_count);
             pg_formula_print(column->formula, out);
@@ -122,14 +180,21 @@ static void add_metrics(pg_text *out, const pg_report *report) {
 }
 
 static void add_recordings(pg_text *out, const pg_report *report) {
-    static const char *const keys[PG_RECORDING_TEXTS] = {"host", "command", "start", "job"};
+    static const char *const keys[PG_RECORDING_TEXTS] = {"host", "command",  "start", "job",
+                                                         "run",  "launcher", "cpu"};
+    static const char *const numbers[PG_RECORDING_NUMBERS] = {"process", "run_start_us", "end_us",
+                                                              "cpu_ns", "uncounted_cpu_ns"};
     pg_text_add(out, " \"recordings\": [");
     for (size_t i = 0; i < report->recording_count; i++) {
         const pg_recording *recording = &report->recordings[i];
-        pg_text_printf(out, "%s\n  {\"process\": %" PRId64, i ? "," : "", recording->process);
+        pg_text_printf(out, "%s\n  {\"process\": %" PRId64, i ? "," : "",
+                       recording->numbers[PG_PROCESS]);
         for (size_t text = 0; text < PG_RECORDING_TEXTS; text++) {
             add_key(out, 1, keys[text]);
             pg_text_json(out, recording->texts.items[text]);
+        }
+        for (size_t number = PG_PROCESS + 1; number < PG_RECORDING_NUMBERS; number++) {
+            add_known(out, numbers[number], recording->numbers[number]);
         }
         pg_text_add(out, "}");
     }
@@ -164,7 +229,7 @@ static void add_skipped(pg_text *out, const pg_report *report) {
 }
 
 void pg_report_json(const pg_report *report, pg_text *out) {
-    pg_text_add(out, "{\"format\": 2,\n");
+    pg_text_add(out, "{\"format\": 3,\n");
     add_list(out, "events", &report->events);
     add_columns(out, report);
     add_metrics(out, report);
@@ -173,9 +238,10 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     if (report->counts_processes) {
         pg_text_add(out, " \"scope\": \"process\",\n");
     }
-    add_list(out, "coverage", &report->coverage);
     add_skipped(out, report);
-    add_list(out, "warnings", &report->warnings);
+    add_notes(out, report);
+    add_sentences(out, "coverage", report, pg_report_coverage);
+    add_sentences(out, "warnings", report, pg_report_warnings);
     add_list(out, "sources", &report->sources);
     pg_text_printf(out, " \"launched_ranks\": %d,\n \"rows\": [", report->launched_ranks);
     for (size_t i = 0; i < report->row_count; i++) {
@@ -185,7 +251,9 @@ void pg_report_json(const pg_report *report, pg_text *out) {
         if (report->recording_count > 1) {
             pg_text_printf(out, "\"recording\": %zu, ", row->recording);
         }
-        add_figures(out, report, &row->total->region, row->figures, row->is_partial);
+        add_figures(out, report, &row->total->region, row->figures, row->figures[PG_WALL],
+                    row->is_partial);
+        add_row_times(out, report, row);
         add_parts(out, report, row->figures, NULL);
         pg_text_add(out, "}");
     }
@@ -193,7 +261,8 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     const char *separator = "";
     for (const pg_total *total = NULL; (total = pg_report_next(report, total)); separator = ",") {
         pg_text_printf(out, "%s\n  {", separator);
-        add_figures(out, report, &total->region, total->sums, total->is_partial);
+        add_figures(out, report, &total->region, total->sums, total->elapsed_ns, total->is_partial);
+        add_total_times(out, total);
         add_parts(out, report, total->sums, total);
         add_spreads(out, report, total, PG_THREADS);
         add_spreads(out, report, total, PG_RANKS);

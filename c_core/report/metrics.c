@@ -128,7 +128,7 @@ int pg_report_define_work(pg_report *report, const char *name, const char *call,
     int status = check_name_is_free(report, name, call, error);
     if (status == PAPI_OK) {
         drop_built_in(report, name);
-        pg_report_note(report, &report->work, name);
+        pg_report_add_text(report, &report->work, name);
     }
     return status == PAPI_OK && report->failed ? pg_fail_memory(error, call) : status;
 }
@@ -173,7 +173,8 @@ void pg_report_copy_metrics(pg_report *report, const pg_report *other) {
     }
 }
 
-double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures) {
+double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures,
+                   int64_t elapsed_ns) {
     const pg_metric *metric = &report->ratios[ratio];
     /* Until a call has ended, the figures are no measurements. */
     if (!metric->is_built_in && figures[PG_CALLS] == 0 && figures[PG_WALL] == 0) {
@@ -182,6 +183,10 @@ double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures
     double operands[PG_MAX_FORMULA_STEPS];
     for (size_t i = 0; i < metric->term_count; i++) {
         size_t term = metric->terms[i];
+        if (term == PG_ELAPSED) {
+            operands[i] = elapsed_ns < 0 ? NAN : (double)elapsed_ns;
+            continue;
+        }
         term = term < FIRST_WORK_TERM ? term : pg_first_work(report) + term - FIRST_WORK_TERM;
         operands[i] = (double)figures[term];
     }
@@ -190,9 +195,9 @@ double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures
 }
 
 void pg_print_ratio(pg_text *out, const pg_report *report, size_t ratio, const int64_t *figures,
-                    const char *none) {
+                    int64_t elapsed_ns, const char *none) {
     enum { RATE_DIGITS = 6, METRIC_DIGITS = 15 };
-    double value = pg_ratio_of(report, ratio, figures);
+    double value = pg_ratio_of(report, ratio, figures, elapsed_ns);
     if (isnan(value)) {
         pg_text_add(out, none);
     } else {

@@ -105,8 +105,7 @@ static int write_file(papigen_report handle, const char *path, const char *page,
         form_for(extension_of(path))(report, &content);
     }
     fill_path(&filled, report, path);
-    bool may_collide =
-        report->is_own && !report->shares_path && !is_special(path) && !filled.failed;
+    bool may_collide = report->is_own && !is_special(path) && !filled.failed;
     size_t extension = (size_t)(extension_of(pg_text_string(&filled)) - pg_text_string(&filled));
     pg_leave();
 

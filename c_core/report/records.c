@@ -31,16 +31,30 @@ int papigen_report_work(papigen_report report, const char ***names, size_t *name
     return give_member(report, offsetof(pg_report, work), names, names_count, "report_work", error);
 }
 
+static int give_sentences(papigen_report report, bool (*find)(const pg_report *, pg_texts *),
+                          const char ***texts, size_t *count, const char *call,
+                          papigen_error *error) {
+    int status;
+    const pg_report *found = pg_report_use(report, texts ? count : NULL, &status, call, error);
+    if (found) {
+        pg_texts lines = {0};
+        status = find(found, &lines) ? pg_texts_result(&lines, texts, count, call, error)
+                                     : pg_fail_memory(error, call);
+        pg_texts_free(&lines);
+        pg_leave();
+    }
+    return status;
+}
+
 int papigen_report_warnings(papigen_report report, const char ***warnings, size_t *warnings_count,
                             papigen_error *error) {
-    return give_member(report, offsetof(pg_report, warnings), warnings, warnings_count,
-                       "report_warnings", error);
+    return give_sentences(report, pg_report_warnings, warnings, warnings_count, "report_warnings",
+                          error);
 }
 
 int papigen_report_coverage(papigen_report report, const char ***lines, size_t *lines_count,
                             papigen_error *error) {
-    return give_member(report, offsetof(pg_report, coverage), lines, lines_count, "report_coverage",
-                       error);
+    return give_sentences(report, pg_report_coverage, lines, lines_count, "report_coverage", error);
 }
 
 int papigen_report_counts_processes(papigen_report report, bool *counts_processes,
@@ -152,20 +166,22 @@ static int64_t *copy_counts(void *root, const pg_report *report, const int64_t *
     return counts;
 }
 
-static double *copy_ratios(void *root, const pg_report *report, const int64_t *figures) {
+static double *copy_ratios(void *root, const pg_report *report, const int64_t *figures,
+                           int64_t elapsed_ns) {
     double *ratios = pg_result_part(root, report->ratio_count, sizeof *ratios);
     for (size_t i = 0; ratios && i < report->ratio_count; i++) {
-        ratios[i] = pg_ratio_of(report, i, figures);
+        ratios[i] = pg_ratio_of(report, i, figures, elapsed_ns);
     }
     return ratios;
 }
 
 /* Initialises the fields that a row's record and a total's record share. */
-#define SHARED_FIELDS(root, report, total, figures)                                                \
+#define SHARED_FIELDS(root, report, total, figures, elapsed_ns)                                    \
     .region = copy_path(root, &(total)->region), .region_count = (total)->region.depth,            \
     .calls = (figures)[PG_CALLS], .wall_ns = (figures)[PG_WALL],                                   \
     .counts = copy_counts(root, report, figures), .counts_count = (report)->events.count,          \
-    .ratios = copy_ratios(root, report, figures), .ratios_count = (report)->ratio_count
+    .ratios = copy_ratios(root, report, figures, elapsed_ns),                                      \
+    .ratios_count = (report)->ratio_count
 
 int papigen_report_rows(papigen_report report, papigen_region_row **rows, size_t *rows_count,
                         papigen_error *error) {
@@ -180,7 +196,7 @@ int papigen_report_rows(papigen_report report, papigen_region_row **rows, size_t
     for (size_t i = 0; root && i < count; i++) {
         const pg_row *row = found->rows[i];
         root[i] = (papigen_region_row){
-            SHARED_FIELDS(root, found, row->total, row->figures),
+            SHARED_FIELDS(root, found, row->total, row->figures, row->figures[PG_WALL]),
             .rank = row->rank,
             .thread = row->thread,
             .is_partial = row->is_partial,
@@ -217,7 +233,11 @@ int papigen_report_totals(papigen_report report, papigen_region_total **totals,
     papigen_region_total *root = pg_result_new(found->regions.count, sizeof *root);
     for (const pg_total *total = NULL; root && (total = pg_report_next(found, total));) {
         root[count++] = (papigen_region_total){
-            SHARED_FIELDS(root, found, total, total->sums),
+            SHARED_FIELDS(root, found, total, total->sums, total->elapsed_ns),
+            .elapsed_ns = total->elapsed_ns,
+            .is_elapsed_estimate = total->is_elapsed_estimate,
+            .cpu_ns = total->cpu_ns,
+            .other_cpu_ns = total->other_cpu_ns,
             .is_partial = total->is_partial,
             .threads = copy_spread(root, found, total, PG_THREADS),
             .ranks = copy_spread(root, found, total, PG_RANKS),

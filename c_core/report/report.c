@@ -1,4 +1,5 @@
 /* Filling a report, and its lifetime. */
+#define _GNU_SOURCE
 #include "report/report.h"
 
 #include "base/handles.h"
@@ -15,15 +16,28 @@ void pg_report_free(pg_report *report) {
     pg_texts_free(&report->events);
     pg_texts_free(&report->work);
     pg_texts_free(&report->sources);
-    pg_texts_free(&report->warnings);
-    pg_texts_free(&report->coverage);
     pg_texts_free(&report->skipped_events);
     pg_texts_free(&report->skipped_reasons);
     for (size_t i = 0; i < report->row_count; i++) {
         free(report->rows[i]);
     }
     free(report->rows);
-    pg_report_free_facts(report);
+    for (size_t i = 0; i < PG_MAX_REGION_EVENTS; i++) {
+        free(report->columns[i].unit);
+        free(report->columns[i].formula);
+    }
+    for (size_t i = 0; i < report->recording_count; i++) {
+        pg_texts_free(&report->recordings[i].texts);
+    }
+    free(report->recordings);
+    for (size_t i = 0; i < report->ratio_count; i++) {
+        pg_metric_free(&report->ratios[i]);
+    }
+    free(report->ratios);
+    for (size_t i = 0; i < report->note_count; i++) {
+        pg_texts_free(&report->notes[i].texts);
+    }
+    free(report->notes);
     pg_tree_free(&report->regions);
     free(report);
 }
@@ -32,15 +46,53 @@ pg_report *pg_report_new(const char *const *events, size_t count) {
     pg_report *report = calloc(1, sizeof *report);
     if (report) {
         for (size_t i = 0; i < count; i++) {
-            pg_report_note(report, &report->events, events[i]);
+            pg_report_add_text(report, &report->events, events[i]);
         }
         pg_report_find_ratios(report);
     }
     return report;
 }
 
-void pg_report_note(pg_report *report, pg_texts *texts, const char *text) {
+void pg_report_add_text(pg_report *report, pg_texts *texts, const char *text) {
     report->failed |= !pg_texts_add(texts, text);
+}
+
+bool pg_report_describe(pg_report *report, size_t event, pg_kind kind, const char *unit,
+                        const char *formula, size_t term_count) {
+    pg_column *column = &report->columns[event];
+    if (kind == PG_FORMULA &&
+        (term_count > PG_MAX_TERMS ||
+         !(column->formula = pg_formula_from_postfix(formula, term_count, 0)))) {
+        return false;
+    }
+    column->kind = kind;
+    column->unit = strdup(unit);
+    column->first_part = pg_first_work(report);
+    column->part_count = kind == PG_FORMULA ? term_count : kind == PG_LEVEL ? 2 : 0;
+    report->part_count += column->part_count;
+    report->has_kinds |= kind != PG_THREADS_COUNT;
+    report->failed |= !column->unit;
+    return true;
+}
+
+void pg_report_add_recording(pg_report *report, const char *const texts[PG_RECORDING_TEXTS],
+                             const int64_t numbers[PG_RECORDING_NUMBERS]) {
+    pg_recording *grown =
+        realloc(report->recordings, (report->recording_count + 1) * sizeof *grown);
+    if (!grown) {
+        report->failed = true;
+        return;
+    }
+    report->recordings = grown;
+    pg_recording *added = &grown[report->recording_count++];
+    *added = (pg_recording){0};
+    memcpy(added->numbers, numbers, sizeof added->numbers);
+    for (size_t i = 0; i < PG_RECORDING_TEXTS; i++) {
+        pg_report_add_text(report, &added->texts, texts[i]);
+    }
+    for (const char *letter = texts[PG_HOST]; *letter; letter++) {
+        added->host_hash = 1099511628211 * added->host_hash + (unsigned char)*letter;
+    }
 }
 
 pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *name) {
@@ -64,8 +116,11 @@ pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *na
     return region;
 }
 
-static bool widen_bound(pg_total *total, const int64_t *figures, size_t count) {
-    int64_t largest = 0, bound;
+static bool widen_bound(pg_total *total, const int64_t *figures, size_t count,
+                        const pg_row_times *times) {
+    int64_t bound, largest = pg_most(pg_most(times->elapsed_share_ns, times->lost_calls),
+                                     times->cpu_ns + times->other_cpu_ns);
+    largest = pg_most(largest, 0);
     for (size_t i = 0; i < count; i++) {
         if (figures[i] == INT64_MIN) {
             return false;
@@ -97,9 +152,9 @@ static pg_row *new_row(pg_report *report) {
 }
 
 bool pg_report_add(pg_report *report, pg_region *region, int rank, int64_t thread,
-                   const int64_t *figures, bool is_partial) {
+                   const int64_t *figures, const pg_row_times *times, bool is_partial) {
     pg_total *total = (pg_total *)region;
-    if (total && !widen_bound(total, figures, pg_all_figures(report))) {
+    if (total && !widen_bound(total, figures, pg_all_figures(report), times)) {
         return false;
     }
     pg_row *row = total ? new_row(report) : NULL;
@@ -107,6 +162,7 @@ bool pg_report_add(pg_report *report, pg_region *region, int rank, int64_t threa
         *row = (pg_row){.total = total,
                         .rank = rank,
                         .thread = thread,
+                        .times = *times,
                         .is_partial = is_partial,
                         .recording = report->recording_count - (report->recording_count > 0)};
         memcpy(row->figures, figures, pg_all_figures(report) * sizeof *figures);
@@ -151,112 +207,4 @@ int papigen_report_close(papigen_report report, papigen_error *error) {
     pg_leave();
     pg_report_free(closed);
     return 0;
-}
-
-static bool are_present(const char *const *texts, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!texts || !texts[i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
-int papigen_report_new(const char *const *events, size_t events_count, papigen_report *report,
-                       papigen_error *error) {
-    const char *call = "report_new";
-    if (!report || !are_present(events, events_count)) {
-        return pg_fail_null(error, call, report ? "events" : "report");
-    }
-    if (events_count > PG_MAX_REGION_EVENTS) {
-        return pg_fail(error, PAPI_EINVAL, call, "Give fewer.", "a report holds at most %d events",
-                       PG_MAX_REGION_EVENTS);
-    }
-    pg_lock();
-    int status = pg_report_publish(pg_report_new(events, events_count), report, call, error);
-    pg_leave();
-    return status;
-}
-
-int papigen_report_add_source(papigen_report report, const char *source, int launched_ranks,
-                              bool multiplexed, papigen_error *error) {
-    int status;
-    pg_report *found = pg_report_find(report, source, &status, "report_add_source", error);
-    if (found) {
-        pg_report_note(found, &found->sources, source);
-        found->is_multiplexed |= multiplexed;
-        if (launched_ranks > found->launched_ranks) {
-            found->launched_ranks = launched_ranks;
-        }
-        pg_leave();
-    }
-    return status;
-}
-
-int papigen_report_add_skipped(papigen_report report, const char *name, const char *reason,
-                               papigen_error *error) {
-    int status;
-    pg_report *found =
-        pg_report_find(report, name ? reason : NULL, &status, "report_add_skipped", error);
-    if (found) {
-        pg_report_note(found, &found->skipped_events, name);
-        pg_report_note(found, &found->skipped_reasons, reason);
-        pg_leave();
-    }
-    return status;
-}
-
-int papigen_report_add_warning(papigen_report report, const char *warning, papigen_error *error) {
-    int status;
-    pg_report *found = pg_report_find(report, warning, &status, "report_add_warning", error);
-    if (found) {
-        pg_report_note(found, &found->warnings, warning);
-        pg_leave();
-    }
-    return status;
-}
-
-int papigen_report_cover(papigen_report report, bool counts_processes, const char *const *coverage,
-                         size_t coverage_count, papigen_error *error) {
-    int status;
-    pg_report *found = pg_report_find(report, are_present(coverage, coverage_count) ? "" : NULL,
-                                      &status, "report_cover", error);
-    if (found) {
-        found->counts_processes = counts_processes;
-        for (size_t i = 0; i < coverage_count; i++) {
-            pg_report_note(found, &found->coverage, coverage[i]);
-        }
-        pg_leave();
-    }
-    return status;
-}
-
-int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
-                           const char *const *region, size_t region_count, const int64_t *figures,
-                           size_t figures_count, bool is_partial, papigen_error *error) {
-    const char *call = "report_add_row";
-    int status;
-    pg_report *found = pg_report_find(report, are_present(region, region_count) ? figures : NULL,
-                                      &status, call, error);
-    if (!found) {
-        return status;
-    }
-    if (region_count == 0 || region_count > PG_MAX_REGION_DEPTH) {
-        status = pg_fail(error, PAPI_EINVAL, call, "Mend the row.",
-                         "a region must have 1 to %d names", PG_MAX_REGION_DEPTH);
-    } else if (figures_count != pg_all_figures(found)) {
-        status = pg_fail(error, PAPI_EINVAL, call, "Mend the row.", "a row must have %zu figures",
-                         pg_all_figures(found));
-    } else {
-        pg_region *inner = &found->regions.root;
-        for (size_t i = 0; i < region_count; i++) {
-            inner = pg_report_region(found, inner, region[i]);
-        }
-        if (!pg_report_add(found, inner, rank, thread, figures, is_partial)) {
-            status = pg_fail(error, PAPI_EINVAL, call, "Merge fewer reports.",
-                             "the region's totals would not fit in 64 bits");
-        }
-    }
-    pg_leave();
-    return status;
 }

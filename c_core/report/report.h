@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/metric.h"
 #include "base/text.h"
+#include "counting/coverage.h"
 #include "report/tree.h"
 
 /* A row's figures are its calls, its wall time and its counts. After them come its
@@ -16,6 +17,16 @@ enum { PG_MAX_WORK = 16, PG_BUILT_IN_RATIOS = 11 };
 enum { PG_MAX_RATIOS = PG_BUILT_IN_RATIOS + PG_MAX_METRICS };
 
 typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;
+
+#define PG_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int64_t pg_least(int64_t one, int64_t other) {
+    return one < other ? one : other;
+}
+
+static inline int64_t pg_most(int64_t one, int64_t other) {
+    return one > other ? one : other;
+}
 
 typedef struct pg_figure_total {
     int64_t in_rank; /* the sum so far for the rank that is being added up */
@@ -34,9 +45,24 @@ typedef struct pg_total {
     bool lacks_row;     /* a recorder left one out */
     int rank;           /* the one that is being added up */
     int64_t members[2]; /* by pg_among */
-    int64_t *sums;      /* or whatever stands for the whole, by the event's kind */
+    /* Each is -1 if the rows do not tell. The last is that of threads outside the region. */
+    int64_t elapsed_ns, cpu_ns, other_cpu_ns;
+    bool is_elapsed_estimate;
+    int64_t *sums; /* or whatever stands for the whole, by the event's kind */
     pg_figure_total figures[];
 } pg_total;
+
+/* When a row's calls were, and what else the process did meanwhile. */
+typedef struct pg_row_times {
+    int64_t first_ns, last_ns; /* the first begin and the last end, by the calendar's clock */
+    /* The shares of a process's rows add up to the time that the region was open on any of them.
+     * It is -1 if the row's file tells none of these. */
+    int64_t elapsed_share_ns;
+    int64_t lost_calls;           /* which ended, and are in no figure */
+    int64_t cpu_ns, other_cpu_ns; /* of its thread and of the process's others, or both -1 */
+    bool is_estimate;             /* the share is */
+} pg_row_times;
+#define PG_UNKNOWN_TIMES ((pg_row_times){.elapsed_share_ns = -1, .cpu_ns = -1, .other_cpu_ns = -1})
 
 typedef struct pg_row {
     pg_total *total;
@@ -44,22 +70,34 @@ typedef struct pg_row {
     bool is_partial;
     int64_t thread;
     size_t recording;
+    pg_row_times times;
     int64_t figures[];
 } pg_row;
 
 typedef struct pg_column {
     pg_kind kind;
+    pg_domain domain;
     char *unit; /* or NULL if nothing tells */
     pg_formula *formula;
     size_t first_part, part_count;
 } pg_column;
 
-/* The process that made some of the rows. */
-enum { PG_HOST, PG_COMMAND, PG_START, PG_JOB, PG_RECORDING_TEXTS };
+/* The process that made some of the rows. docs/reports.md tells what each fact is. A text that is
+ * unknown is empty, and a number is -1. */
+enum { PG_HOST, PG_COMMAND, PG_START, PG_JOB, PG_RUN, PG_LAUNCHER, PG_CPU, PG_RECORDING_TEXTS };
+enum { PG_PROCESS, PG_RUN_START_US, PG_END_US, PG_CPU_NS, PG_UNCOUNTED_NS, PG_RECORDING_NUMBERS };
 typedef struct pg_recording {
-    int64_t process;
     pg_texts texts;
+    int64_t numbers[PG_RECORDING_NUMBERS];
+    uint64_t host_hash;
 } pg_recording;
+
+/* A warning or a remark. Its code says what it is, and notes.c makes its sentence. */
+enum { PG_CODE, PG_SUBJECT, PG_DETAIL, PG_FILE, PG_NOTE_TEXTS };
+typedef struct pg_note {
+    pg_texts texts;
+    int64_t number;
+} pg_note;
 
 typedef struct pg_report {
     pg_column columns[PG_MAX_REGION_EVENTS];
@@ -68,7 +106,9 @@ typedef struct pg_report {
     pg_recording *recordings;
     size_t recording_count;
     bool is_own; /* this process recorded it */
-    pg_texts events, work, sources, warnings, coverage, skipped_events, skipped_reasons;
+    pg_texts events, work, sources, skipped_events, skipped_reasons;
+    pg_note *notes;
+    size_t note_count;
     pg_metric *ratios; /* the built-in ones, and then the user's metrics */
     size_t ratio_count;
     bool is_multiplexed;
@@ -96,22 +136,28 @@ static inline size_t pg_all_figures(const pg_report *report) {
     return pg_first_work(report) + report->work.count;
 }
 
+/* What the times of a recording's rows count from in a file. */
+static inline int64_t pg_run_start_ns(const pg_report *report, size_t recording) {
+    return 1000 * pg_most(report->recordings[recording].numbers[PG_RUN_START_US], 0);
+}
+
 /* Filling. A report remembers running out of memory, and pg_report_use then refuses it. */
 pg_report *pg_report_new(const char *const *events, size_t count);
-void pg_report_note(pg_report *report, pg_texts *texts, const char *text);
+void pg_report_add_text(pg_report *report, pg_texts *texts, const char *text);
 /* Before any region, and once for an event. Gives false for a formula that is unsound. */
 bool pg_report_describe(pg_report *report, size_t event, pg_kind kind, const char *unit,
                         const char *formula, size_t term_count);
 /* The rows that follow are its. */
-void pg_report_add_recording(pg_report *report, int64_t process,
-                             const char *const texts[PG_RECORDING_TEXTS]);
+void pg_report_add_recording(pg_report *report, const char *const texts[PG_RECORDING_TEXTS],
+                             const int64_t numbers[PG_RECORDING_NUMBERS]);
+/* A text that the note lacks may be NULL. */
+void pg_report_add_note(pg_report *report, const char *const texts[PG_NOTE_TEXTS], int64_t number);
 void pg_report_free(pg_report *report);
-void pg_report_free_facts(pg_report *report);
 /* Finds or adds a region. Gives NULL when out of memory, or when given NULL. */
 pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *name);
 /* Gives false if the region's sums could overflow. */
 bool pg_report_add(pg_report *report, pg_region *region, int rank, int64_t thread,
-                   const int64_t *figures, bool is_partial);
+                   const int64_t *figures, const pg_row_times *times, bool is_partial);
 /* Gives the report a handle, or frees it and fails. It accepts NULL. */
 int pg_report_publish(pg_report *report, papigen_report *handle, const char *call,
                       papigen_error *error);
@@ -139,9 +185,16 @@ static inline pg_report *pg_report_use(papigen_report handle, const void *needed
     }
     return report;
 }
+/* Gives each region its `order`, from 0 up. */
+void pg_number_regions(pg_report *report);
 /* Walks the regions that have rows. Start with NULL. */
 const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);
+
+/* times.c */
+void pg_total_times(pg_report *report);
+/* For a row that is about to be added to the first, before its figures are. */
+void pg_join_times(pg_row *first, const pg_row *row);
 
 /* spellings.c */
 /* The event's place in the list, or else the list's count. The first ignores case, and perf:: or
@@ -160,26 +213,28 @@ int pg_report_define_metric(pg_report *report, const char *name, const char *for
 void pg_report_copy_metrics(pg_report *report, const pg_report *other);
 /* Adds the built-in ratios that the events allow. */
 void pg_report_find_ratios(pg_report *report);
-/* Gives NaN for no value, as after a division by zero. */
-double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures);
+/* Gives NaN for no value, as after a division by zero. A row's elapsed time is its wall time. */
+double pg_ratio_of(const pg_report *report, size_t ratio, const int64_t *figures,
+                   int64_t elapsed_ns);
 /* Adds the value for a file, or the text for none. */
 void pg_print_ratio(pg_text *out, const pg_report *report, size_t ratio, const int64_t *figures,
-                    const char *none);
+                    int64_t elapsed_ns, const char *none);
 
 /* by_name.c: a summed report with one region for each name that different threads have at different
  * paths. Gives NULL when out of memory. */
 pg_report *pg_report_by_name(const pg_report *report);
 
 void pg_report_table(const pg_report *report, pg_text *out);
+/* These add sentences to the list, and return false when out of memory. */
+bool pg_report_warnings(const pg_report *report, pg_texts *lines);
+bool pg_report_coverage(const pg_report *report, pg_texts *lines);
 /* What a reader must know beside the figures, a line for each thing. */
 void pg_report_notes(const pg_report *report, pg_text *out);
 void pg_report_csv(const pg_report *report, pg_text *out);
 void pg_report_json(const pg_report *report, pg_text *out);
 
-/* When this library was loaded, by the calendar's clock. */
-int64_t pg_loaded_at_ns(void);
 /* Writes as pg_write_file does, but never over a report that another process has written since this
- * one began. It then changes `path` to one of this process's own. Do not hold the lock. */
+ * run began. It then changes `path` to one of this process's own. Do not hold the lock. */
 int pg_write_beside_others(pg_text *path, size_t extension, const pg_text *content,
                            const char *call, papigen_error *error);
 

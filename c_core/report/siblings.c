@@ -1,9 +1,10 @@
-/* Keeps processes that no known launcher tells apart from writing over each other's reports. */
+/* Keeps the processes of a run, and those of an unknown launcher, from writing over each other's
+ * reports. */
 #define _GNU_SOURCE
 #include "report/report.h"
 
-#include "base/clocks.h"
 #include "base/files.h"
+#include "base/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,16 +17,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static int64_t loaded_at;
-
-__attribute__((constructor)) static void note_loading(void) {
-    loaded_at = pg_clock_ns(CLOCK_REALTIME);
-}
-
-int64_t pg_loaded_at_ns(void) {
-    return loaded_at;
-}
 
 /* A file as this process last left it. A file's times are coarse, so its inode helps. */
 typedef struct own_file {
@@ -81,7 +72,8 @@ static bool is_anothers_report(const char *path) {
     char line[32];
     pg_lock();
     const own_file *known = look_at(path, facts);
-    bool is_new = known && facts[0] >= loaded_at && memcmp(known->facts, facts, sizeof facts) != 0;
+    bool is_new = known && facts[0] >= pg_this_run()->earliest_ns &&
+                  memcmp(known->facts, facts, sizeof facts) != 0;
     pg_leave();
     bool is_report = false;
     for (size_t i = 0; is_new && i < sizeof starts / sizeof *starts; i++) {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = PG_MAX_FIGURES + PG_MAX_WORK + PG_MAX_RATIOS + 2, MOST_LISTED_THREADS = 16 };
+enum { MOST_COLUMNS = PG_MAX_FIGURES + PG_MAX_WORK + PG_MAX_RATIOS + 3, MOST_LISTED_THREADS = 16 };
 
 /* A section is drawn twice: first to measure its columns, then to print them. */
 typedef struct grid {
@@ -88,16 +88,34 @@ static void put_ratio(grid *grid, double value, bool is_metric) {
     end_cell(grid);
 }
 
-static void put_figures(grid *grid, const int64_t *figures) {
+/* The summed time says something more only where a region has several threads. */
+static bool shows_summed_time(const pg_report *report) {
+    return report->members[PG_THREADS] > 1;
+}
+
+/* `total` is NULL for a row. */
+static void put_figures(grid *grid, const int64_t *figures, const pg_total *total) {
     const pg_report *report = grid->report;
-    for (size_t i = 0; i < pg_figure_count(report); i++) {
+    int64_t elapsed_ns = total ? total->elapsed_ns : figures[PG_WALL];
+    put_integer(grid, figures[PG_CALLS]);
+    if (elapsed_ns < 0) {
+        put_text(grid, "-");
+    } else {
+        pg_text_add(&grid->cell, total && total->is_elapsed_estimate ? "~" : "");
+        put_figure(grid, PG_WALL, elapsed_ns);
+    }
+    if (total && shows_summed_time(report)) {
+        put_figure(grid, PG_WALL, figures[PG_WALL]);
+    }
+    for (size_t i = PG_FIRST_COUNT; i < pg_figure_count(report); i++) {
         put_figure(grid, i, figures[i]);
     }
     for (size_t i = pg_first_work(report); i < pg_all_figures(report); i++) {
         put_integer(grid, figures[i]);
     }
     for (size_t i = 0; i < report->ratio_count; i++) {
-        put_ratio(grid, pg_ratio_of(report, i, figures), !report->ratios[i].is_built_in);
+        put_ratio(grid, pg_ratio_of(report, i, figures, elapsed_ns),
+                  !report->ratios[i].is_built_in);
     }
 }
 
@@ -110,10 +128,13 @@ static void end_line(grid *grid, size_t depth, const char *name, bool is_partial
     grid->column = 0;
 }
 
-static void end_header(grid *grid, bool has_ratios) {
+static void end_header(grid *grid, bool is_of_totals, bool has_ratios) {
     const pg_report *report = grid->report;
     put_text(grid, "calls");
-    put_text(grid, "wall ms");
+    put_text(grid, is_of_totals ? "elapsed ms" : "wall ms");
+    if (is_of_totals && shows_summed_time(report)) {
+        put_text(grid, report->counts_processes ? "summed process ms" : "summed thread ms");
+    }
     for (size_t i = 0; i < report->events.count; i++) {
         put_text(grid, report->events.items[i]);
     }
@@ -144,12 +165,12 @@ static const char *members_of(const pg_report *report) {
 
 static void draw_totals(grid *grid) {
     put_text(grid, members_of(grid->report));
-    end_header(grid, true);
+    end_header(grid, true, true);
     for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
         const pg_total *total = (const pg_total *)region;
         if (!put_if_bare(grid, total)) {
             put_integer(grid, total->members[PG_THREADS]);
-            put_figures(grid, total->sums);
+            put_figures(grid, total->sums, total);
             end_line(grid, region->depth, region->name, total->is_partial);
         }
     }
@@ -159,7 +180,7 @@ static void draw_spread(grid *grid) {
     static const char *const statistics[] = {"min", "mean", "max"};
     put_text(grid, grid->among == PG_THREADS ? members_of(grid->report) : "ranks");
     put_text(grid, "of");
-    end_header(grid, false);
+    end_header(grid, false, false);
     for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
         const pg_total *total = (const pg_total *)region;
         for (size_t line = 0; line < 3 && !put_if_bare(grid, total); line++) {
@@ -206,13 +227,13 @@ static void draw_levels(grid *grid) {
 static void draw_rows(grid *grid) {
     put_text(grid, "rank");
     put_text(grid, grid->report->counts_processes ? "process" : "thread");
-    end_header(grid, true);
+    end_header(grid, false, true);
     for (size_t i = 0; i < grid->report->row_count; i++) {
         const pg_row *row = grid->report->rows[i];
         put_integer(grid, row->rank);
         pg_text_printf(&grid->cell, "%" PRId64, row->thread);
         end_cell(grid);
-        put_figures(grid, row->figures);
+        put_figures(grid, row->figures, NULL);
         end_line(grid, row->total->region.depth, row->total->region.name, row->is_partial);
     }
 }
@@ -234,65 +255,6 @@ static void add_spread_by_name(pg_text *out, const pg_report *report) {
                     (grid){.report = named, .among = PG_THREADS});
     }
     pg_report_free(named);
-}
-
-static void add_note(pg_text *notes, const char *label, const char *text) {
-    pg_text_add(notes, label);
-    pg_text_printable(notes, text);
-    pg_text_add(notes, "\n");
-}
-
-static void note_kind(pg_text *notes, const char *event, const pg_column *column) {
-    static const char *const meanings[PG_KINDS] = {
-        [PG_PROCESS_COUNT] = "is shared within a process: a total is at least this, the most that "
-                             "one thread of each saw",
-        [PG_NODE_COUNT] = "is shared within a node: a total is at least this, the most that one "
-                          "thread of each saw",
-        [PG_LEVEL] = "is a level: a row has its value at the last end, and a total their mean",
-        [PG_FORMULA] = "is a formula: a total is computed from the summed terms",
-    };
-    if (meanings[column->kind]) {
-        pg_text_printable(notes, event);
-        if (column->unit[0] && strcmp(column->unit, "count") != 0) {
-            pg_text_add(notes, ", in ");
-            pg_text_printable(notes, column->unit);
-            pg_text_add(notes, ",");
-        }
-        pg_text_printf(notes, " %s.\n", meanings[column->kind]);
-    }
-}
-
-void pg_report_notes(const pg_report *report, pg_text *out) {
-    const pg_total *total = NULL;
-    while ((total = pg_report_next(report, total)) && !total->is_partial) {
-    }
-    if (total) {
-        pg_text_add(out, "(partial): a call is still open, or was left out or cut short.\n");
-    }
-    if (report->is_multiplexed) {
-        pg_text_add(out, "~: an estimate, because the events were multiplexed.\n");
-    }
-    if (report->members[PG_RANKS] < report->launched_ranks) {
-        pg_text_printf(out, "This covers %" PRId64 " of the %d ranks that were launched.\n",
-                       report->members[PG_RANKS], report->launched_ranks);
-    }
-    if (report->counts_processes) {
-        pg_text_add(out, "Counts cover all threads of a process and of its descendants.\n");
-    }
-    for (size_t i = 0; i < report->events.count; i++) {
-        note_kind(out, report->events.items[i], &report->columns[i]);
-    }
-    for (size_t i = 0; i < report->coverage.count; i++) {
-        add_note(out, "", report->coverage.items[i]);
-    }
-    for (size_t i = 0; i < report->skipped_events.count; i++) {
-        pg_text_add(out, "Skipped ");
-        pg_text_printable(out, report->skipped_events.items[i]);
-        add_note(out, ": ", report->skipped_reasons.items[i]);
-    }
-    for (size_t i = 0; i < report->warnings.count; i++) {
-        add_note(out, "Warning: ", report->warnings.items[i]);
-    }
 }
 
 void pg_report_table(const pg_report *report, pg_text *out) {

@@ -6,16 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_rows(const void *left, const void *right) {
     const pg_row *a = *(pg_row *const *)left, *b = *(pg_row *const *)right;
     if (a->rank != b->rank) {
-        return COMPARE(a->rank, b->rank);
+        return PG_COMPARE(a->rank, b->rank);
     }
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-           : a->total != b->total ? COMPARE(a->total->order, b->total->order)
-                                  : COMPARE(a->recording, b->recording);
+    return a->thread != b->thread ? PG_COMPARE(a->thread, b->thread)
+           : a->total != b->total ? PG_COMPARE(a->total->order, b->total->order)
+                                  : PG_COMPARE(a->recording, b->recording);
 }
 
 static pg_kind kind_of(const pg_report *report, size_t figure) {
@@ -38,6 +36,7 @@ static int64_t compute_from(const pg_column *column, const int64_t *figures) {
 }
 
 static void join(const pg_report *report, pg_row *first, const pg_row *row) {
+    pg_join_times(first, row);
     for (size_t i = 0; i < report->events.count && row->figures[PG_WALL] > 0; i++) {
         const pg_column *column = &report->columns[i];
         int64_t *value = &first->figures[PG_FIRST_COUNT + i];
@@ -64,11 +63,19 @@ static void join(const pg_report *report, pg_row *first, const pg_row *row) {
     first->is_partial |= row->is_partial;
 }
 
-static void clear_totals(pg_report *report) {
+void pg_number_regions(pg_report *report) {
     size_t order = 0;
     for (pg_region *region = &report->regions.root; (region = pg_tree_next(region));) {
+        ((pg_total *)region)->order = order++;
+    }
+}
+
+static void clear_totals(pg_report *report) {
+    pg_number_regions(report);
+    for (pg_region *region = &report->regions.root; (region = pg_tree_next(region));) {
         pg_total *total = (pg_total *)region;
-        total->order = order++;
+        total->elapsed_ns = total->cpu_ns = total->other_cpu_ns = 0;
+        total->is_elapsed_estimate = false;
         total->members[PG_THREADS] = total->members[PG_RANKS] = 0;
         memset(total->sums, 0, pg_all_figures(report) * sizeof *total->sums);
         memset(total->figures, 0, pg_all_figures(report) * sizeof *total->figures);
@@ -167,10 +174,10 @@ static int compare_sharers(const void *left, const void *right, void *context) {
     const pg_row *a = *(pg_row *const *)left, *b = *(pg_row *const *)right;
     /* Rows of processes in one recording are runs, one after another. */
     int by_thread = how->tells_viewers_apart && !how->report->counts_processes
-                        ? COMPARE(a->thread, b->thread)
+                        ? PG_COMPARE(a->thread, b->thread)
                         : 0;
     if (a->total != b->total || a->recording == b->recording) {
-        return a->total != b->total ? COMPARE(a->total->order, b->total->order) : by_thread;
+        return a->total != b->total ? PG_COMPARE(a->total->order, b->total->order) : by_thread;
     }
     const pg_recording *one = &how->report->recordings[a->recording];
     const pg_recording *other = &how->report->recordings[b->recording];
@@ -178,7 +185,8 @@ static int compare_sharers(const void *left, const void *right, void *context) {
     if (order != 0 || (how->kind == PG_NODE_COUNT && !how->tells_viewers_apart)) {
         return order;
     }
-    return one->process != other->process ? COMPARE(one->process, other->process) : by_thread;
+    return (order = PG_COMPARE(one->numbers[PG_PROCESS], other->numbers[PG_PROCESS])) ? order
+                                                                                      : by_thread;
 }
 
 /* Takes the most that any thread saw in all its rows, and adds up only those that share nothing. */
@@ -242,6 +250,7 @@ void pg_report_sum(pg_report *report) {
     if (report->has_kinds && report->row_count > 0) {
         total_by_kind(report);
     }
+    pg_total_times(report);
     report->is_summed = true;
 }
 

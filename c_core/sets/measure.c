@@ -31,6 +31,17 @@ int papigen_begin_measure(papigen_set set, papigen_error *error) {
     return PAPI_OK;
 }
 
+static void note_user_only(pg_text *lines, const pg_plan *plan) {
+    pg_texts names = {0};
+    for (size_t i = 0; i < plan->count; i++) {
+        if (pg_event_domain(plan->events[i], pg_plan_domain(plan)) == PG_USER_DOMAIN) {
+            lines->failed |= !pg_texts_add(&names, plan->events[i]->name);
+        }
+    }
+    pg_note_user_only(lines, (const char *const *)names.items, names.count);
+    pg_texts_free(&names);
+}
+
 int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papigen_error *error) {
     const char *call = "measure";
     PG_REQUIRE(cure);
@@ -47,7 +58,7 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
         int64_t own = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID) - held->thread_cpu_ns;
         pg_note_uncounted(&lines, own, family, cure);
     }
-    pg_note_user_only(&lines, plan->events, plan->count, pg_plan_domain(plan));
+    note_user_only(&lines, plan);
     pg_text_add(&lines, pg_text_string(&held->left_out));
     pg_set_leave(set);
     return pg_text_result(&lines, coverage, call, error);

@@ -88,7 +88,7 @@ static void check_written(papigen_report report, const char *path, const char *e
 static void the_extension_chooses_the_form(void) {
     papigen_report report = report_of_work();
     enter_new_folder();
-    check_written(report, "run.json", "run.json", "{\"format\": 2");
+    check_written(report, "run.json", "run.json", "{\"format\": 3");
     check_written(report, "run.CSV", "run.CSV", "rank,thread");
     check_written(report, "run-{rank}.txt", "run-0.txt", "Totals");
     FAILS(papigen_report_write(report, "run.html", NULL, &error), PAPI_EINVAL, "--html");

@@ -39,7 +39,7 @@ def test_every_language_gives_the_same_report(prepare, tmp_path):
     texts = [path.read_text(encoding="utf-8") for path in paths]
 
     document = json.loads(texts[0])
-    assert (document["format"], document["events"], document["warnings"]) == (2, [FAULTS], [])
+    assert (document["format"], document["events"], document["warnings"]) == (3, [FAULTS], [])
     rows = pandas.json_normalize(document["rows"])
     assert list(rows.region) == [["solve"], ["solve", LOAD]] * 4
     assert list(rows.calls) == [1, 3] * 4

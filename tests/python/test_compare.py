@@ -7,9 +7,10 @@ import sys
 
 import papi
 import pytest
-from papi._compare.comparison import Change, Comparison, Limit
-from papi._compare.side import CompareError, Side
-from workloads import FAULTS, ROOT, on_another_thread, run_python, touch_pages
+from papi._compare.change import Change, Limit
+from papi._compare.comparison import Comparison
+from papi._compare.side import Side
+from workloads import FAULTS, ROOT, run_python, touch_pages
 
 _serial = itertools.count(1)
 
@@ -46,7 +47,13 @@ def compare(*arguments):
 
 
 def faults_of(path):
-    return Side.read(str(path), []).values["load",][FAULTS]
+    return Side.read(str(path), []).regions["load",].values[FAULTS]
+
+
+def doubts(before, after, limit):
+    comparison = judge(before, after, limit)
+    assert comparison.status == 3
+    return "\n".join(comparison.verdicts())
 
 
 def judge(before, after, *limits):
@@ -70,7 +77,7 @@ def test_real_runs_fail_for_a_tenth_more_and_never_for_no_change(tmp_path):
     touch_pages(1)
     base = measure("base", 300)
     for trial in range(50):
-        assert not judge(base, measure(str(trial), 300), "page-faults=5%").failures
+        assert judge(base, measure(str(trial), 300), "page-faults=5%").status == 0
     done = compare(base, measure("worse", 330), "--fail-over", "page-faults=5%")
     assert done.returncode == 1
     assert "(3 runs)" in done.stdout
@@ -129,10 +136,11 @@ def test_a_limit_has_a_direction(tmp_path, after, limit, fails):
     assert bool(judge(*sides, f"faults={limit}").failures) == fails
 
 
-def test_a_rise_within_the_noise_passes_and_says_so(tmp_path):
+def test_a_rise_within_the_noise_does_not_pass(tmp_path):
     sides = runs(tmp_path / "a", [100, 140, 60]), runs(tmp_path / "b", [120, 80, 150])
     done = compare(*sides, "--fail-over", "page-faults=5%")
-    assert done.returncode == 0
+    assert done.returncode == 3
+    assert "Take more runs" in done.stdout
     assert "Unsure: perf::PAGE-FAULTS in load: +20.0%" in done.stdout
     assert "Passed" not in done.stdout
     [doubt] = judge(sides[0], runs(tmp_path / "c", [100, 100, 400]), "faults=5%").verdicts()
@@ -166,8 +174,7 @@ def test_workers_go_with_the_reset_before_them_and_an_idle_rank_is_not_missing(t
 def test_a_command_that_crashed_passes_no_limit(tmp_path):
     for name, script in ("a", ":"), ("b", "kill -KILL $$"):
         run_python("-m", "papi", "stat", "-o", tmp_path / f"{name}.json", "--", "sh", "-c", script)
-    with pytest.raises(CompareError, match="partial"):
-        judge(tmp_path / "a.json", tmp_path / "b.json", "page-faults=5%")
+    assert "partial" in doubts(tmp_path / "a.json", tmp_path / "b.json", "page-faults=5%")
 
 
 def test_the_runs_of_papi_stat_are_repeats(tmp_path):
@@ -200,39 +207,63 @@ def test_what_only_one_side_has_is_named_as_text(tmp_path):
 @pytest.mark.parametrize(
     ("members", "limit", "complaint"),
     [
-        ({}, "task-clock", "a.json has no task-clock"),
+        ({"skipped": [{"event": "x", "reason": "no PMU"}]}, "x", "a.json has no x"),
         ({"events": [], "rows": []}, "page-faults", "b.json has no page-faults"),
-        ({"rows": []}, "page-faults", "no value in any region"),
+        ({"rows": []}, "page-faults", "lacks load"),
         ({"metrics": {"m": "2"}}, "m", "different formulas"),
-        ({"metrics": {"m": "1 / ({perf::PAGE-FAULTS} - 7)"}}, "m", "only one side has a value"),
+        ({"metrics": {"m": "1 / ({perf::PAGE-FAULTS} - 7)"}}, "m", "no value for load"),
         ({"launched_ranks": 4}, "page-faults", "1 of its 4 ranks"),
         ({"coverage": ["User and kernel code were counted."]}, "page-faults", "kernel's share"),
         ({"warnings": ["1 call to begin or end a region failed."]}, "page-faults", "missing"),
-        ({"scope": "process"}, "page-faults", "process scope"),
+        ({"coverage": ["Run 2 of 10 ended with status 1."]}, "page-faults", "missing"),
+        ({"format": 3, "kinds": {FAULTS: {}}, "notes": [{"code": "new"}]}, "faults", "missing"),
+        ({"format": 3, "kinds": {FAULTS: {"domain": "mixed"}}}, "faults", "kernel's share"),
+        ({"recordings": [{"cpu": "another"}]}, "elapsed_ns", "on one machine"),
     ],
 )
-def test_a_limit_that_cannot_be_judged_is_an_error(tmp_path, members, limit, complaint):
-    before = write(tmp_path / "a.json", {"load": 9}, metrics={"m": "1/({perf::PAGE-FAULTS}-7)"})
+def test_a_limit_that_cannot_be_judged_does_not_pass(tmp_path, members, limit, complaint):
+    before = write(
+        tmp_path / "a.json",
+        {"load": 9},
+        metrics={"m": "1/({perf::PAGE-FAULTS}-7)"},
+        coverage=[f"Only user code was counted for {FAULTS}. To count the kernel's share too."],
+        recordings=[{"cpu": "one"}],
+    )
     after = write(tmp_path / "b.json", {"load": 7}, **members)
-    with pytest.raises(CompareError, match=complaint):
-        judge(before, after, f"{limit}=5%")
+    assert complaint in doubts(before, after, f"{limit}=50%")
 
 
-def test_work_that_moved_to_an_uncounted_thread_passes_no_limit(tmp_path):
-    recorder = papi.Recorder(FAULTS)
-    with recorder.region("load"):
-        on_another_thread(touch_pages, 50_000)
-    after = recorder.report().write(tmp_path / "b.json")
-    with pytest.raises(CompareError, match="where it was not counted"):
-        judge(write(tmp_path / "a.json", {"load": 9}), after, "page-faults=5%")
+def test_page_faults_are_compared_across_cpus(tmp_path):
+    sides = (write(tmp_path / f"{n}.json", {"load": 9}, recordings=[{"cpu": n}]) for n in "ab")
+    assert judge(*sides, "page-faults=5%").status == 0
 
 
-def test_a_limit_on_a_partial_region_is_an_error(tmp_path):
+def test_an_older_file_cannot_show_that_a_saving_stayed_on_its_threads(tmp_path):
+    sides = runs(tmp_path / "a", [100]), runs(tmp_path / "b", [10])
+    assert "does not say whether its work moved" in doubts(*sides, "page-faults=5%")
+    assert judge(sides[1], sides[1], "page-faults=5%").status == 0
+
+
+def test_a_region_that_has_gone_passes_only_if_that_is_allowed(tmp_path):
+    before = write(tmp_path / "a.json", {"init": 1, "solve": 10})
+    after = write(tmp_path / "b.json", {"init": 1, "solver": 200})
+    gate = [before, after, "--fail-over", "page-faults=5%", "--json"]
+    done = compare(*gate)
+    document = json.loads(done.stdout)
+    assert (done.returncode, document["outcome"], document["failed"]) == (3, "unsure", False)
+    assert "--allow-missing" in document["doubts"][0]["cure"]
+    assert compare(*gate, "--allow-missing").returncode == 0
+    write(tmp_path / "c/0.json", {"init": 1, "solve": 10})
+    write(tmp_path / "c/1.json", {"init": 1})
+    assert "lacks solve" in doubts(before, tmp_path / "c", "page-faults=5%")
+
+
+def test_a_limit_on_a_partial_region_does_not_pass(tmp_path):
     recorder = papi.Recorder(FAULTS)
     recorder.begin("load")
     after = recorder.report().write(tmp_path / "b.json")
-    with pytest.raises(CompareError, match="only partial counts for load"):
-        judge(write(tmp_path / "a.json", {"load": 9}), after, "page-faults=5%")
+    before = write(tmp_path / "a.json", {"load": 9})
+    assert "in load: " + after + " has only partial counts" in doubts(before, after, "faults=5%")
 
 
 def test_bad_input_exits_with_2_and_loses_nothing(tmp_path):
@@ -248,6 +279,7 @@ def test_bad_input_exits_with_2_and_loses_nothing(tmp_path):
         ([tmp_path / "copied"], "same recording"),
         ([good, "--fail-over", "page-faults=0.05"], "like page-faults=5%"),
         ([good, "--fail-over", "cycles=5%"], "has no cycles"),
+        ([write(tmp_path / "other.json", {}, scope="process")], "process scope"),
         ([good, "--html", good], "over"),
         ([good, "--html", tmp_path / "none/page.html"], "none/page.html"),
     ]:

@@ -37,7 +37,7 @@ def test_a_level_has_its_last_value_and_its_range(tmp_path):
     assert report.count(level, ["work"]) == 300
     document = json.loads(report.json())
     assert (document["format"], document["totals"][0]["parts"]) == (
-        2,
+        3,
         {f"{COUNT}=instant": [100, 700]},
     )
     assert "is a level" in report.table()

@@ -40,7 +40,7 @@ def command(*arguments, **options):
 
 @covers(
     "_report_new",
-    *(f"Report._add_{part}" for part in ("source", "row", "skipped", "warning")),
+    *(f"Report._add_{part}" for part in ("source", "row", "skipped", "note")),
     *(f"Report.{part}" for part in ("events", "ratios", "rows", "totals", "count", "skipped")),
     *("Report.warnings", "Report.is_multiplexed", "Report.table", "Report.close"),
 )
@@ -82,7 +82,7 @@ DAMAGED = {
     "not JSON at line 1": GOOD + GOOD,
     "report's CSV": "rank,thread,region\n",
     "not a region report": "{}",
-    "format 3": document(format=3),
+    "format 4": document(format=4),
     '"rows" is null': document(rows=None),
     'the key "calls" twice': GOOD.replace('"calls": 1', '"calls": 1, "calls": 2'),
     'row 2, "calls" is -1': document(row(5, 1, 1), row(5, 2, 1, calls=-1)),
@@ -225,9 +225,9 @@ def test_the_forms_are_exact(tmp_path):
     )
     assert (
         "Totals\n"
-        "threads  calls  wall ms  PAPI_TOT_INS  PAPI_TOT_CYC  ipc  region\n"
-        "                                                          a\n"
-        "      2      3    2.502         3,000         2,000  1.5    b (partial)\n"
+        "threads  calls  elapsed ms  summed thread ms  PAPI_TOT_INS  PAPI_TOT_CYC  ipc  region\n"
+        "                                                                               a\n"
+        "      2      3           -             2.502         3,000         2,000  1.5    b (partial)\n"
     ) in report.table()
     assert " mean   2      2    1.251         1,500         1,000    b (partial)\n" in str(report)
     assert [str(each.ratios[0]) for each in report.rows()] == ["nan", "1.5"]

@@ -2381,12 +2381,13 @@ static go_papigen_report_add_source_reply go_papigen_report_add_source(uint64_t 
 typedef struct {
     papigen_error *error;
     int out_rank;
+    int64_t out_run_start_ns;
 } go_papigen_report_adopt_reply;
 
 static go_papigen_report_adopt_reply go_papigen_report_adopt(uint64_t in_report, bool in_multiplexed) {
     go_papigen_report_adopt_reply reply = {0};
     papigen_error error;
-    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &error) != 0) {
+    if (papigen_report_adopt(in_report, in_multiplexed, &reply.out_rank, &reply.out_run_start_ns, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2396,10 +2397,10 @@ typedef struct {
     papigen_error *error;
 } go_papigen_report_cover_reply;
 
-static go_papigen_report_cover_reply go_papigen_report_cover(uint64_t in_report, bool in_counts_processes, const char **in_coverage, size_t length_coverage) {
+static go_papigen_report_cover_reply go_papigen_report_cover(uint64_t in_report, bool in_counts_processes, const char **in_domains, size_t length_domains) {
     go_papigen_report_cover_reply reply = {0};
     papigen_error error;
-    if (papigen_report_cover(in_report, in_counts_processes, in_coverage, length_coverage, &error) != 0) {
+    if (papigen_report_cover(in_report, in_counts_processes, in_domains, length_domains, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2483,14 +2484,10 @@ typedef struct {
     papigen_error *error;
 } go_papigen_report_add_recording_reply;
 
-static go_papigen_report_add_recording_reply go_papigen_report_add_recording(uint64_t in_report, int64_t in_process, _GoString_ in_host, _GoString_ in_command, _GoString_ in_start, _GoString_ in_job) {
+static go_papigen_report_add_recording_reply go_papigen_report_add_recording(uint64_t in_report, const char **in_texts, size_t length_texts, int64_t *in_numbers, size_t length_numbers) {
     go_papigen_report_add_recording_reply reply = {0};
     papigen_error error;
-    GO_TEXT(text_host, in_host);
-    GO_TEXT(text_command, in_command);
-    GO_TEXT(text_start, in_start);
-    GO_TEXT(text_job, in_job);
-    if (papigen_report_add_recording(in_report, in_process, text_host.chars, text_command.chars, text_start.chars, text_job.chars, &error) != 0) {
+    if (papigen_report_add_recording(in_report, in_texts, length_texts, in_numbers, length_numbers, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2500,10 +2497,10 @@ typedef struct {
     papigen_error *error;
 } go_papigen_report_add_row_reply;
 
-static go_papigen_report_add_row_reply go_papigen_report_add_row(uint64_t in_report, int in_rank, int64_t in_thread, const char **in_region, size_t length_region, int64_t *in_figures, size_t length_figures, bool in_is_partial) {
+static go_papigen_report_add_row_reply go_papigen_report_add_row(uint64_t in_report, int in_rank, int64_t in_thread, const char **in_region, size_t length_region, int64_t *in_figures, size_t length_figures, int64_t *in_times, size_t length_times, bool in_is_partial) {
     go_papigen_report_add_row_reply reply = {0};
     papigen_error error;
-    if (papigen_report_add_row(in_report, in_rank, in_thread, in_region, length_region, in_figures, length_figures, in_is_partial, &error) != 0) {
+    if (papigen_report_add_row(in_report, in_rank, in_thread, in_region, length_region, in_figures, length_figures, in_times, length_times, in_is_partial, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2526,13 +2523,16 @@ static go_papigen_report_add_skipped_reply go_papigen_report_add_skipped(uint64_
 
 typedef struct {
     papigen_error *error;
-} go_papigen_report_add_warning_reply;
+} go_papigen_report_add_note_reply;
 
-static go_papigen_report_add_warning_reply go_papigen_report_add_warning(uint64_t in_report, _GoString_ in_warning) {
-    go_papigen_report_add_warning_reply reply = {0};
+static go_papigen_report_add_note_reply go_papigen_report_add_note(uint64_t in_report, _GoString_ in_code, _GoString_ in_subject, int64_t in_number, _GoString_ in_detail, _GoString_ in_file) {
+    go_papigen_report_add_note_reply reply = {0};
     papigen_error error;
-    GO_TEXT(text_warning, in_warning);
-    if (papigen_report_add_warning(in_report, text_warning.chars, &error) != 0) {
+    GO_TEXT(text_code, in_code);
+    GO_TEXT(text_subject, in_subject);
+    GO_TEXT(text_detail, in_detail);
+    GO_TEXT(text_file, in_file);
+    if (papigen_report_add_note(in_report, text_code.chars, text_subject.chars, in_number, text_detail.chars, text_file.chars, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -4462,8 +4462,8 @@ func (recorder Recorder) DefineWork(name string) error {
 	return nil
 }
 
-// DefineMetric defines a formula over {events}, {work counts}, calls and wall_ns. Its values
-// are among a report's ratios. If one of its events was skipped, so is the metric.
+// DefineMetric defines a formula over {events}, {work counts}, calls, elapsed_ns and wall_ns.
+// Its values are among a report's ratios. If one of its events was skipped, so is the metric.
 func (recorder Recorder) DefineMetric(name string, formula string) error {
 	args := arguments{call: "define_metric"}
 	c_name := args.text("name", name)
@@ -4840,24 +4840,25 @@ func (report Report) addSource(source string, launchedRanks int, multiplexed boo
 	return nil
 }
 
-// adopt makes the report a recording of this process's own. Gives the process's MPI rank.
-func (report Report) adopt(multiplexed bool) (int, error) {
+// adopt makes the report a recording of this process's own. Gives the process's MPI rank, and
+// the time since the epoch from which its rows' times count.
+func (report Report) adopt(multiplexed bool) (rank int, runStartNs int64, err error) {
 	reply := C.go_papigen_report_adopt(report.handle, C.bool(multiplexed))
 	if reply.error != nil {
-		return 0, takeError(reply.error)
+		return 0, 0, takeError(reply.error)
 	}
-	return int(reply.out_rank), nil
+	return int(reply.out_rank), int64(reply.out_run_start_ns), nil
 }
 
-// cover says what the report's counts cover.
-func (report Report) cover(countsProcesses bool, coverage []string) error {
+// cover gives the report its scope, and each event its domain.
+func (report Report) cover(countsProcesses bool, domains []string) error {
 	args := arguments{call: "cover"}
-	c_coverage := args.texts("coverage", coverage)
-	defer freeTexts(c_coverage)
+	c_domains := args.texts("domains", domains)
+	defer freeTexts(c_domains)
 	if args.refusal != nil {
 		return args.refusal
 	}
-	reply := C.go_papigen_report_cover(report.handle, C.bool(countsProcesses), first(c_coverage), C.size_t(len(c_coverage)))
+	reply := C.go_papigen_report_cover(report.handle, C.bool(countsProcesses), first(c_domains), C.size_t(len(c_domains)))
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -4937,16 +4938,15 @@ func (report Report) byName() (Report, error) {
 }
 
 // addRecording notes the process that made the rows which follow.
-func (report Report) addRecording(process int64, host string, command string, start string, job string) error {
+func (report Report) addRecording(texts []string, numbers []int64) error {
 	args := arguments{call: "add_recording"}
-	c_host := args.text("host", host)
-	c_command := args.text("command", command)
-	c_start := args.text("start", start)
-	c_job := args.text("job", job)
+	c_texts := args.texts("texts", texts)
+	defer freeTexts(c_texts)
+	c_numbers := convertNumbers[C.int64_t](numbers)
 	if args.refusal != nil {
 		return args.refusal
 	}
-	reply := C.go_papigen_report_add_recording(report.handle, C.int64_t(process), c_host, c_command, c_start, c_job)
+	reply := C.go_papigen_report_add_recording(report.handle, first(c_texts), C.size_t(len(c_texts)), first(c_numbers), C.size_t(len(c_numbers)))
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -4954,17 +4954,18 @@ func (report Report) addRecording(process int64, host string, command string, st
 }
 
 // addRow adds a row. Its figures are the calls, the wall time, the counts, their parts and the
-// work.
-func (report Report) addRow(rank int, thread int64, region []string, figures []int64, isPartial bool) error {
+// work. Its times are the fields of pg_row_times, or none if they are unknown.
+func (report Report) addRow(rank int, thread int64, region []string, figures []int64, times []int64, isPartial bool) error {
 	args := arguments{call: "add_row"}
 	c_rank := args.integer("rank", rank)
 	c_region := args.texts("region", region)
 	defer freeTexts(c_region)
 	c_figures := convertNumbers[C.int64_t](figures)
+	c_times := convertNumbers[C.int64_t](times)
 	if args.refusal != nil {
 		return args.refusal
 	}
-	reply := C.go_papigen_report_add_row(report.handle, c_rank, C.int64_t(thread), first(c_region), C.size_t(len(c_region)), first(c_figures), C.size_t(len(c_figures)), C.bool(isPartial))
+	reply := C.go_papigen_report_add_row(report.handle, c_rank, C.int64_t(thread), first(c_region), C.size_t(len(c_region)), first(c_figures), C.size_t(len(c_figures)), first(c_times), C.size_t(len(c_times)), C.bool(isPartial))
 	if reply.error != nil {
 		return takeError(reply.error)
 	}
@@ -4986,14 +4987,17 @@ func (report Report) addSkipped(name string, reason string) error {
 	return nil
 }
 
-// addWarning adds a warning.
-func (report Report) addWarning(warning string) error {
-	args := arguments{call: "add_warning"}
-	c_warning := args.text("warning", warning)
+// addNote adds a warning or a remark, from which c_core/report/notes.c makes a sentence.
+func (report Report) addNote(code string, subject string, number int64, detail string, file string) error {
+	args := arguments{call: "add_note"}
+	c_code := args.text("code", code)
+	c_subject := args.text("subject", subject)
+	c_detail := args.text("detail", detail)
+	c_file := args.text("file", file)
 	if args.refusal != nil {
 		return args.refusal
 	}
-	reply := C.go_papigen_report_add_warning(report.handle, c_warning)
+	reply := C.go_papigen_report_add_note(report.handle, c_code, c_subject, C.int64_t(number), c_detail, c_file)
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

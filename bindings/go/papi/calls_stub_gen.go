@@ -716,8 +716,8 @@ func (recorder Recorder) DefineWork(name string) error {
 	return nil
 }
 
-// DefineMetric defines a formula over {events}, {work counts}, calls and wall_ns. Its values
-// are among a report's ratios. If one of its events was skipped, so is the metric.
+// DefineMetric defines a formula over {events}, {work counts}, calls, elapsed_ns and wall_ns.
+// Its values are among a report's ratios. If one of its events was skipped, so is the metric.
 func (recorder Recorder) DefineMetric(name string, formula string) error {
 	return nil
 }
@@ -883,13 +883,14 @@ func (report Report) addSource(source string, launchedRanks int, multiplexed boo
 	return unsupported("add_source")
 }
 
-// adopt makes the report a recording of this process's own. Gives the process's MPI rank.
-func (report Report) adopt(multiplexed bool) (int, error) {
-	return 0, unsupported("adopt")
+// adopt makes the report a recording of this process's own. Gives the process's MPI rank, and
+// the time since the epoch from which its rows' times count.
+func (report Report) adopt(multiplexed bool) (rank int, runStartNs int64, err error) {
+	return 0, 0, unsupported("adopt")
 }
 
-// cover says what the report's counts cover.
-func (report Report) cover(countsProcesses bool, coverage []string) error {
+// cover gives the report its scope, and each event its domain.
+func (report Report) cover(countsProcesses bool, domains []string) error {
 	return unsupported("cover")
 }
 
@@ -921,13 +922,13 @@ func (report Report) byName() (Report, error) {
 }
 
 // addRecording notes the process that made the rows which follow.
-func (report Report) addRecording(process int64, host string, command string, start string, job string) error {
+func (report Report) addRecording(texts []string, numbers []int64) error {
 	return unsupported("add_recording")
 }
 
 // addRow adds a row. Its figures are the calls, the wall time, the counts, their parts and the
-// work.
-func (report Report) addRow(rank int, thread int64, region []string, figures []int64, isPartial bool) error {
+// work. Its times are the fields of pg_row_times, or none if they are unknown.
+func (report Report) addRow(rank int, thread int64, region []string, figures []int64, times []int64, isPartial bool) error {
 	return unsupported("add_row")
 }
 
@@ -936,9 +937,9 @@ func (report Report) addSkipped(name string, reason string) error {
 	return unsupported("add_skipped")
 }
 
-// addWarning adds a warning.
-func (report Report) addWarning(warning string) error {
-	return unsupported("add_warning")
+// addNote adds a warning or a remark, from which c_core/report/notes.c makes a sentence.
+func (report Report) addNote(code string, subject string, number int64, detail string, file string) error {
+	return unsupported("add_note")
 }
 
 // notes gives the lines that stand under the table.

@@ -451,7 +451,7 @@ type RegionTotal struct {
 	Region []string
 	// Calls is the calls that have ended.
 	Calls int64
-	// WallNs: their wall time added up, in nanoseconds.
+	// WallNs: their wall time summed over threads and ranks, in nanoseconds.
 	WallNs int64
 	// Counts is a count for each of the report's events.
 	Counts []int64
@@ -463,6 +463,14 @@ type RegionTotal struct {
 	Threads RegionSpread
 	// Ranks: how the ranks differ, each being the sum of its threads.
 	Ranks RegionSpread
+	// ElapsedNs: how long the region was open on any thread, or -1 if its files do not tell.
+	ElapsedNs int64
+	// IsElapsedEstimate: whether that time rests on an estimate of how far calls overlapped.
+	IsElapsedEstimate bool
+	// CpuNs: about how much CPU time its threads used in it, or -1 if that is unknown.
+	CpuNs int64
+	// OtherCpuNs: about how much their processes' other threads used meanwhile, or -1.
+	OtherCpuNs int64
 }
 
 func copyRegionTotal(from *C.papigen_region_total) (to RegionTotal) {
@@ -474,6 +482,10 @@ func copyRegionTotal(from *C.papigen_region_total) (to RegionTotal) {
 	to.IsPartial = bool(from.is_partial)
 	to.Threads = copyRegionSpread(&from.threads)
 	to.Ranks = copyRegionSpread(&from.ranks)
+	to.ElapsedNs = int64(from.elapsed_ns)
+	to.IsElapsedEstimate = bool(from.is_elapsed_estimate)
+	to.CpuNs = int64(from.cpu_ns)
+	to.OtherCpuNs = int64(from.other_cpu_ns)
 	return to
 }
 

@@ -272,7 +272,7 @@ type RegionTotal struct {
 	Region []string
 	// Calls is the calls that have ended.
 	Calls int64
-	// WallNs: their wall time added up, in nanoseconds.
+	// WallNs: their wall time summed over threads and ranks, in nanoseconds.
 	WallNs int64
 	// Counts is a count for each of the report's events.
 	Counts []int64
@@ -284,6 +284,14 @@ type RegionTotal struct {
 	Threads RegionSpread
 	// Ranks: how the ranks differ, each being the sum of its threads.
 	Ranks RegionSpread
+	// ElapsedNs: how long the region was open on any thread, or -1 if its files do not tell.
+	ElapsedNs int64
+	// IsElapsedEstimate: whether that time rests on an estimate of how far calls overlapped.
+	IsElapsedEstimate bool
+	// CpuNs: about how much CPU time its threads used in it, or -1 if that is unknown.
+	CpuNs int64
+	// OtherCpuNs: about how much their processes' other threads used meanwhile, or -1.
+	OtherCpuNs int64
 }
 
 // AddressMap: where an executable or a shared library is loaded.

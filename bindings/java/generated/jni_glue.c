@@ -347,6 +347,10 @@ static void pack_region_total(pj_pack *pack, const papigen_region_total *from) {
     pj_pack_integer(pack, from->is_partial);
     pack_region_spread(pack, &from->threads);
     pack_region_spread(pack, &from->ranks);
+    pj_pack_integer(pack, from->elapsed_ns);
+    pj_pack_integer(pack, from->is_elapsed_estimate);
+    pj_pack_integer(pack, from->cpu_ns);
+    pj_pack_integer(pack, from->other_cpu_ns);
 }
 
 static void pack_address_map(pj_pack *pack, const papigen_address_map *from) {
@@ -2367,24 +2371,29 @@ static void call_papigen_report_add_source(JNIEnv *env, jclass native, jobject o
     }
 }
 
-static jint call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
-                                      jlong in_report, jboolean in_multiplexed) {
+static jbyteArray call_papigen_report_adopt(JNIEnv *env, jclass native, jobject owner_report,
+                                            jlong in_report, jboolean in_multiplexed) {
     (void)owner_report;
     int out_rank = 0;
+    int64_t out_run_start_ns = 0;
     papigen_error error;
-    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &error) < 0) {
+    if (papigen_report_adopt(in_report, in_multiplexed, &out_rank, &out_run_start_ns, &error) < 0) {
         pj_throw(env, native, &error);
+        return NULL;
     }
-    return (jint)out_rank;
+    pj_pack pack = {0};
+    pj_pack_integer(&pack, out_rank);
+    pj_pack_integer(&pack, out_run_start_ns);
+    return pj_finish(env, &pack);
 }
 
 static void call_papigen_report_cover(JNIEnv *env, jclass native, jobject owner_report,
                                       jlong in_report, jboolean in_counts_processes,
-                                      jlong in_coverage, jint count_coverage) {
+                                      jlong in_domains, jint count_domains) {
     (void)owner_report;
     papigen_error error;
-    if (papigen_report_cover(in_report, in_counts_processes, PJ_POINTER(in_coverage),
-                             (size_t)count_coverage, &error) < 0) {
+    if (papigen_report_cover(in_report, in_counts_processes, PJ_POINTER(in_domains),
+                             (size_t)count_domains, &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2446,13 +2455,12 @@ static jlong call_papigen_report_by_name(JNIEnv *env, jclass native, jobject own
 }
 
 static void call_papigen_report_add_recording(JNIEnv *env, jclass native, jobject owner_report,
-                                              jlong in_report, jlong in_process, jlong in_host,
-                                              jlong in_command, jlong in_start, jlong in_job) {
+                                              jlong in_report, jlong in_texts, jint count_texts,
+                                              jlong in_numbers, jint count_numbers) {
     (void)owner_report;
     papigen_error error;
-    if (papigen_report_add_recording(in_report, in_process, PJ_POINTER(in_host),
-                                     PJ_POINTER(in_command), PJ_POINTER(in_start),
-                                     PJ_POINTER(in_job), &error) < 0) {
+    if (papigen_report_add_recording(in_report, PJ_POINTER(in_texts), (size_t)count_texts,
+                                     PJ_POINTER(in_numbers), (size_t)count_numbers, &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2460,12 +2468,14 @@ static void call_papigen_report_add_recording(JNIEnv *env, jclass native, jobjec
 static void call_papigen_report_add_row(JNIEnv *env, jclass native, jobject owner_report,
                                         jlong in_report, jint in_rank, jlong in_thread,
                                         jlong in_region, jint count_region, jlong in_figures,
-                                        jint count_figures, jboolean in_is_partial) {
+                                        jint count_figures, jlong in_times, jint count_times,
+                                        jboolean in_is_partial) {
     (void)owner_report;
     papigen_error error;
     if (papigen_report_add_row(in_report, in_rank, in_thread, PJ_POINTER(in_region),
                                (size_t)count_region, PJ_POINTER(in_figures), (size_t)count_figures,
-                               in_is_partial, &error) < 0) {
+                               PJ_POINTER(in_times), (size_t)count_times, in_is_partial,
+                               &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2480,11 +2490,13 @@ static void call_papigen_report_add_skipped(JNIEnv *env, jclass native, jobject 
     }
 }
 
-static void call_papigen_report_add_warning(JNIEnv *env, jclass native, jobject owner_report,
-                                            jlong in_report, jlong in_warning) {
+static void call_papigen_report_add_note(JNIEnv *env, jclass native, jobject owner_report,
+                                         jlong in_report, jlong in_code, jlong in_subject,
+                                         jlong in_number, jlong in_detail, jlong in_file) {
     (void)owner_report;
     papigen_error error;
-    if (papigen_report_add_warning(in_report, PJ_POINTER(in_warning), &error) < 0) {
+    if (papigen_report_add_note(in_report, PJ_POINTER(in_code), PJ_POINTER(in_subject), in_number,
+                                PJ_POINTER(in_detail), PJ_POINTER(in_file), &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2888,7 +2900,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_new", "(JI)J", call_papigen_report_new),
     PJ_METHOD("papigen_report_add_source", "(Ljava/lang/Object;JJIZ)V",
               call_papigen_report_add_source),
-    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)I", call_papigen_report_adopt),
+    PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)[B", call_papigen_report_adopt),
     PJ_METHOD("papigen_report_cover", "(Ljava/lang/Object;JZJI)V", call_papigen_report_cover),
     PJ_METHOD("papigen_report_describe", "(Ljava/lang/Object;JJJJI)V",
               call_papigen_report_describe),
@@ -2899,14 +2911,14 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_column_named", "(Ljava/lang/Object;JJ)[B",
               call_papigen_report_column_named),
     PJ_METHOD("papigen_report_by_name", "(Ljava/lang/Object;J)J", call_papigen_report_by_name),
-    PJ_METHOD("papigen_report_add_recording", "(Ljava/lang/Object;JJJJJJ)V",
+    PJ_METHOD("papigen_report_add_recording", "(Ljava/lang/Object;JJIJI)V",
               call_papigen_report_add_recording),
-    PJ_METHOD("papigen_report_add_row", "(Ljava/lang/Object;JIJJIJIZ)V",
+    PJ_METHOD("papigen_report_add_row", "(Ljava/lang/Object;JIJJIJIJIZ)V",
               call_papigen_report_add_row),
     PJ_METHOD("papigen_report_add_skipped", "(Ljava/lang/Object;JJJ)V",
               call_papigen_report_add_skipped),
-    PJ_METHOD("papigen_report_add_warning", "(Ljava/lang/Object;JJ)V",
-              call_papigen_report_add_warning),
+    PJ_METHOD("papigen_report_add_note", "(Ljava/lang/Object;JJJJJJ)V",
+              call_papigen_report_add_note),
     PJ_METHOD("papigen_report_notes", "(Ljava/lang/Object;J)[B", call_papigen_report_notes),
     PJ_METHOD("papigen_report_write_page", "(Ljava/lang/Object;JJJ)[B",
               call_papigen_report_write_page),

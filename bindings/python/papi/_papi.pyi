@@ -323,8 +323,9 @@ class Recorder(Handle):
         """
 
     def define_metric(self, /, name: str, formula: str) -> None:
-        """Defines a formula over {events}, {work counts}, calls and wall_ns. Its values are
-        among a report's ratios. If one of its events was skipped, so is the metric.
+        """Defines a formula over {events}, {work counts}, calls, elapsed_ns and wall_ns. Its
+        values are among a report's ratios. If one of its events was skipped, so is the
+        metric.
         """
 
     def add(self, name: str, amount: int, /) -> None:
@@ -438,11 +439,13 @@ class Report(Handle):
         0.
         """
 
-    def _adopt(self, /, multiplexed: bool) -> int:
-        """Makes the report a recording of this process's own. Gives the process's MPI rank."""
+    def _adopt(self, /, multiplexed: bool) -> _records.ReportAdoptResult:
+        """Makes the report a recording of this process's own. Gives the process's MPI rank, and
+        the time since the epoch from which its rows' times count.
+        """
 
-    def _cover(self, /, counts_processes: bool, coverage: _abc.Iterable[str]) -> None:
-        """Says what the report's counts cover."""
+    def _cover(self, /, counts_processes: bool, domains: _abc.Iterable[str]) -> None:
+        """Gives the report its scope, and each event its domain."""
 
     def _describe(self, /, kind: str, unit: str, formula: str, term_count: int) -> None:
         """Gives the next event its kind and unit, and for a formula its postfix text and number
@@ -463,15 +466,7 @@ class Report(Handle):
         paths.
         """
 
-    def _add_recording(
-        self,
-        /,
-        process: int,
-        host: str,
-        command: str,
-        start: str,
-        job: str,
-    ) -> None:
+    def _add_recording(self, /, texts: _abc.Iterable[str], numbers: _abc.Iterable[int]) -> None:
         """Notes the process that made the rows which follow."""
 
     def _add_row(
@@ -481,17 +476,18 @@ class Report(Handle):
         thread: int,
         region: _abc.Iterable[str],
         figures: _abc.Iterable[int],
+        times: _abc.Iterable[int],
         is_partial: bool,
     ) -> None:
         """Adds a row. Its figures are the calls, the wall time, the counts, their parts and the
-        work.
+        work. Its times are the fields of pg_row_times, or none if they are unknown.
         """
 
     def _add_skipped(self, /, name: str, reason: str) -> None:
         """Notes an event that was left out."""
 
-    def _add_warning(self, /, warning: str) -> None:
-        """Adds a warning."""
+    def _add_note(self, /, code: str, subject: str, number: int, detail: str, file: str) -> None:
+        """Adds a warning or a remark, from which c_core/report/notes.c makes a sentence."""
 
     def _notes(self, /) -> str:
         """Gives the lines that stand under the table."""

@@ -319,12 +319,17 @@ class RegionTotal:
     Attributes:
         region: the region's name, after those of the regions around it
         calls: the calls that have ended
-        wall_ns: their wall time added up, in nanoseconds
+        wall_ns: their wall time summed over threads and ranks, in nanoseconds
         counts: a count for each of the report's events
         ratios: a value for each of the report's ratios, or NaN where it divides by zero
         is_partial: whether any of its rows is partial
         threads: how the threads differ
         ranks: how the ranks differ, each being the sum of its threads
+        elapsed_ns: how long the region was open on any thread, or -1 if its files do not tell
+        is_elapsed_estimate: whether that time rests on an estimate of how far calls
+            overlapped
+        cpu_ns: about how much CPU time its threads used in it, or -1 if that is unknown
+        other_cpu_ns: about how much their processes' other threads used meanwhile, or -1
     """
 
     region: tuple[str, ...]
@@ -335,6 +340,10 @@ class RegionTotal:
     is_partial: bool
     threads: RegionSpread
     ranks: RegionSpread
+    elapsed_ns: int
+    is_elapsed_estimate: bool
+    cpu_ns: int
+    other_cpu_ns: int
 
 
 @dataclass(frozen=True)
@@ -640,3 +649,10 @@ class FlopsRateResult(NamedTuple):
     cpu_time: float
     operations: int
     mflops: float
+
+
+class ReportAdoptResult(NamedTuple):
+    """What Report._adopt() gives."""
+
+    rank: int
+    run_start_ns: int

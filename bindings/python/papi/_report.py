@@ -24,15 +24,18 @@ class Report(_papi.Report):
     __slots__ = ("__weakref__",)
 
     @staticmethod
-    def read(*paths: str | os.PathLike[str]) -> Report:
-        """Merges JSON reports, such as those of MPI ranks, or fails naming a file that is unfit."""
+    def read(*paths: str | os.PathLike[str], across_runs: bool = False) -> Report:
+        """Merges JSON reports, such as those of MPI ranks, or fails naming a file that is unfit.
+
+        Files of different runs are refused, unless across_runs is set.
+        """
         with importing:
             from papi._reports.merging import Merger
 
         merger = Merger()
         for path in paths:
             merger.add(os.fsdecode(path))
-        report = merger.finish()
+        report = merger.finish(across_runs=across_runs)
         assert isinstance(report, Report)
         return report
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+MOST_LISTED = 20
+
 
 def printable(text: str) -> str:
     """Spells out the characters that are invisible, or that a terminal would obey."""
@@ -18,6 +20,12 @@ def number(value: float | None) -> str:
 def many(count: int, noun: str) -> str:
     """Such as "1 run" or "2 runs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    """The first few, with commas between them."""
+    rest = f" and {len(names) - MOST_LISTED:,} more" * (len(names) > MOST_LISTED)
+    return ", ".join(names[:MOST_LISTED]) + rest
 
 
 def columns(lines: list[list[str]], left: int = 1) -> list[str]:

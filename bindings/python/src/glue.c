@@ -34,6 +34,7 @@ py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
 py_type py_type_FlopsRateResult = {.kind = PY_KIND_RECORD, .name = "FlopsRateResult"};
+py_type py_type_ReportAdoptResult = {.kind = PY_KIND_RECORD, .name = "ReportAdoptResult"};
 
 extern py_type py_type_EventSet;
 extern py_type py_type_Profiler;
@@ -262,6 +263,10 @@ py_type py_type_RegionTotal = {
         {&py_bool, offsetof(papigen_region_total, is_partial), false, 0},
         {&py_type_RegionSpread, offsetof(papigen_region_total, threads), false, 0},
         {&py_type_RegionSpread, offsetof(papigen_region_total, ranks), false, 0},
+        {&py_int64, offsetof(papigen_region_total, elapsed_ns), false, 0},
+        {&py_bool, offsetof(papigen_region_total, is_elapsed_estimate), false, 0},
+        {&py_int64, offsetof(papigen_region_total, cpu_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_total, other_cpu_ns), false, 0},
         {0},
     },
 };
@@ -4147,15 +4152,20 @@ static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t
     PyObject *given[1];
     bool in_multiplexed;
     int out_rank = 0;
+    int64_t out_run_start_ns = 0;
     py_call call = {.name = "_adopt"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed)) {
+        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed) &&
+        py_class(&py_type_ReportAdoptResult) != NULL) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &error);
+        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &out_run_start_ns,
+                                          &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_from(&py_int, &out_rank);
+            result = py_record(&py_type_ReportAdoptResult, Py_BuildValue("(NN)",
+                py_from(&py_int, &out_rank),
+                py_from(&py_int64, &out_run_start_ns)));
         } else {
             result = py_raise(&error);
         }
@@ -4167,18 +4177,18 @@ static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t
 static PyObject *Report__cover(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                PyObject *keywords) {
     PyObject *result = NULL;
-    static const char *const names[] = {"counts_processes", "coverage"};
+    static const char *const names[] = {"counts_processes", "domains"};
     PyObject *given[2];
     bool in_counts_processes;
-    void *in_coverage;
-    size_t count_coverage;
+    void *in_domains;
+    size_t count_domains;
     py_call call = {.name = "_cover"};
     if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
         py_to(&call, "counts_processes", &py_bool, given[0], &in_counts_processes) &&
-        py_to_list(&call, "coverage", &py_text, given[1], &in_coverage, &count_coverage)) {
+        py_to_list(&call, "domains", &py_text, given[1], &in_domains, &count_domains)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_cover(py_handle(self), in_counts_processes, in_coverage, count_coverage,
+        int status = papigen_report_cover(py_handle(self), in_counts_processes, in_domains, count_domains,
                                           &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
@@ -4312,24 +4322,20 @@ static PyObject *Report__by_name(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 static PyObject *Report__add_recording(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                        PyObject *keywords) {
     PyObject *result = NULL;
-    static const char *const names[] = {"process", "host", "command", "start", "job"};
-    PyObject *given[5];
-    int64_t in_process;
-    const char *in_host;
-    const char *in_command;
-    const char *in_start;
-    const char *in_job;
+    static const char *const names[] = {"texts", "numbers"};
+    PyObject *given[2];
+    void *in_texts;
+    size_t count_texts;
+    void *in_numbers;
+    size_t count_numbers;
     py_call call = {.name = "_add_recording"};
-    if (py_parse(&call, names, 5, args, nargs, keywords, given) &&
-        py_to(&call, "process", &py_int64, given[0], &in_process) &&
-        py_to(&call, "host", &py_text, given[1], &in_host) &&
-        py_to(&call, "command", &py_text, given[2], &in_command) &&
-        py_to(&call, "start", &py_text, given[3], &in_start) &&
-        py_to(&call, "job", &py_text, given[4], &in_job)) {
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to_list(&call, "texts", &py_text, given[0], &in_texts, &count_texts) &&
+        py_to_list(&call, "numbers", &py_int64, given[1], &in_numbers, &count_numbers)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_add_recording(py_handle(self), in_process, in_host, in_command,
-                                                  in_start, in_job, &error);
+        int status = papigen_report_add_recording(py_handle(self), in_texts, count_texts, in_numbers,
+                                                  count_numbers, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4344,26 +4350,30 @@ static PyObject *Report__add_recording(PyObject *self, PyObject *const *args, Py
 static PyObject *Report__add_row(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                  PyObject *keywords) {
     PyObject *result = NULL;
-    static const char *const names[] = {"rank", "thread", "region", "figures", "is_partial"};
-    PyObject *given[5];
+    static const char *const names[] = {"rank", "thread", "region", "figures", "times", "is_partial"};
+    PyObject *given[6];
     int in_rank;
     int64_t in_thread;
     void *in_region;
     size_t count_region;
     void *in_figures;
     size_t count_figures;
+    void *in_times;
+    size_t count_times;
     bool in_is_partial;
     py_call call = {.name = "_add_row"};
-    if (py_parse(&call, names, 5, args, nargs, keywords, given) &&
+    if (py_parse(&call, names, 6, args, nargs, keywords, given) &&
         py_to(&call, "rank", &py_int, given[0], &in_rank) &&
         py_to(&call, "thread", &py_int64, given[1], &in_thread) &&
         py_to_list(&call, "region", &py_text, given[2], &in_region, &count_region) &&
         py_to_list(&call, "figures", &py_int64, given[3], &in_figures, &count_figures) &&
-        py_to(&call, "is_partial", &py_bool, given[4], &in_is_partial)) {
+        py_to_list(&call, "times", &py_int64, given[4], &in_times, &count_times) &&
+        py_to(&call, "is_partial", &py_bool, given[5], &in_is_partial)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_report_add_row(py_handle(self), in_rank, in_thread, in_region, count_region,
-                                            in_figures, count_figures, in_is_partial, &error);
+                                            in_figures, count_figures, in_times, count_times, in_is_partial,
+                                            &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4400,18 +4410,27 @@ static PyObject *Report__add_skipped(PyObject *self, PyObject *const *args, Py_s
     return result;
 }
 
-static PyObject *Report__add_warning(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
-                                     PyObject *keywords) {
+static PyObject *Report__add_note(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                  PyObject *keywords) {
     PyObject *result = NULL;
-    static const char *const names[] = {"warning"};
-    PyObject *given[1];
-    const char *in_warning;
-    py_call call = {.name = "_add_warning"};
-    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to(&call, "warning", &py_text, given[0], &in_warning)) {
+    static const char *const names[] = {"code", "subject", "number", "detail", "file"};
+    PyObject *given[5];
+    const char *in_code;
+    const char *in_subject;
+    int64_t in_number;
+    const char *in_detail;
+    const char *in_file;
+    py_call call = {.name = "_add_note"};
+    if (py_parse(&call, names, 5, args, nargs, keywords, given) &&
+        py_to(&call, "code", &py_text, given[0], &in_code) &&
+        py_to(&call, "subject", &py_text, given[1], &in_subject) &&
+        py_to(&call, "number", &py_int64, given[2], &in_number) &&
+        py_to(&call, "detail", &py_text, given[3], &in_detail) &&
+        py_to(&call, "file", &py_text, given[4], &in_file)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_add_warning(py_handle(self), in_warning, &error);
+        int status = papigen_report_add_note(py_handle(self), in_code, in_subject, in_number, in_detail,
+                                             in_file, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4758,8 +4777,9 @@ static PyMethodDef methods_of_Recorder[] = {
      "region begins.\n"},
     {"define_metric", PY_METHOD(Recorder_define_metric), METH_FASTCALL | METH_KEYWORDS,
      "define_metric($self, /, name, formula)\n--\n\n"
-     "Defines a formula over {events}, {work counts}, calls and wall_ns. Its values\n"
-     "are among a report's ratios. If one of its events was skipped, so is the metric.\n"},
+     "Defines a formula over {events}, {work counts}, calls, elapsed_ns and wall_ns.\n"
+     "Its values are among a report's ratios. If one of its events was skipped, so is\n"
+     "the metric.\n"},
     {"add", PY_METHOD(Recorder_add), METH_FASTCALL,
      "add($self, name, amount, /)\n--\n\n"
      "Adds to a work count of the caller's innermost open region, and of no region\n"
@@ -4880,10 +4900,10 @@ static PyMethodDef methods_of_Report[] = {
     {"_adopt", PY_METHOD(Report__adopt), METH_FASTCALL | METH_KEYWORDS,
      "_adopt($self, /, multiplexed)\n--\n\n"
      "Makes the report a recording of this process's own. Gives the process's MPI\n"
-     "rank.\n"},
+     "rank, and the time since the epoch from which its rows' times count.\n"},
     {"_cover", PY_METHOD(Report__cover), METH_FASTCALL | METH_KEYWORDS,
-     "_cover($self, /, counts_processes, coverage)\n--\n\n"
-     "Says what the report's counts cover.\n"},
+     "_cover($self, /, counts_processes, domains)\n--\n\n"
+     "Gives the report its scope, and each event its domain.\n"},
     {"_describe", PY_METHOD(Report__describe), METH_FASTCALL | METH_KEYWORDS,
      "_describe($self, /, kind, unit, formula, term_count)\n--\n\n"
      "Gives the next event its kind and unit, and for a formula its postfix text and\n"
@@ -4902,18 +4922,19 @@ static PyMethodDef methods_of_Report[] = {
      "Gives a report with one region for each name that different threads have at\n"
      "different paths.\n"},
     {"_add_recording", PY_METHOD(Report__add_recording), METH_FASTCALL | METH_KEYWORDS,
-     "_add_recording($self, /, process, host, command, start, job)\n--\n\n"
+     "_add_recording($self, /, texts, numbers)\n--\n\n"
      "Notes the process that made the rows which follow.\n"},
     {"_add_row", PY_METHOD(Report__add_row), METH_FASTCALL | METH_KEYWORDS,
-     "_add_row($self, /, rank, thread, region, figures, is_partial)\n--\n\n"
+     "_add_row($self, /, rank, thread, region, figures, times, is_partial)\n--\n\n"
      "Adds a row. Its figures are the calls, the wall time, the counts, their parts\n"
-     "and the work.\n"},
+     "and the work. Its times are the fields of pg_row_times, or none if they are\n"
+     "unknown.\n"},
     {"_add_skipped", PY_METHOD(Report__add_skipped), METH_FASTCALL | METH_KEYWORDS,
      "_add_skipped($self, /, name, reason)\n--\n\n"
      "Notes an event that was left out.\n"},
-    {"_add_warning", PY_METHOD(Report__add_warning), METH_FASTCALL | METH_KEYWORDS,
-     "_add_warning($self, /, warning)\n--\n\n"
-     "Adds a warning.\n"},
+    {"_add_note", PY_METHOD(Report__add_note), METH_FASTCALL | METH_KEYWORDS,
+     "_add_note($self, /, code, subject, number, detail, file)\n--\n\n"
+     "Adds a warning or a remark, from which c_core/report/notes.c makes a sentence.\n"},
     {"_notes", PY_METHOD(Report__notes), METH_NOARGS,
      "_notes($self, /)\n--\n\n"
      "Gives the lines that stand under the table.\n"},

@@ -100,12 +100,14 @@ int papigen_report_new(const char *const *events, size_t events_count, papigen_r
 int papigen_report_add_source(papigen_report report, const char *source, int launched_ranks,
                               bool multiplexed, papigen_error *error);
 
-/* Makes the report a recording of this process's own. Gives the process's MPI rank. */
-int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, papigen_error *error);
+/* Makes the report a recording of this process's own. Gives the process's MPI rank, and the time
+ * since the epoch from which its rows' times count. */
+int papigen_report_adopt(papigen_report report, bool multiplexed, int *rank, int64_t *run_start_ns,
+                         papigen_error *error);
 
-/* Says what the report's counts cover. */
-int papigen_report_cover(papigen_report report, bool counts_processes, const char *const *coverage,
-                         size_t coverage_count, papigen_error *error);
+/* Gives the report its scope, and each event its domain. */
+int papigen_report_cover(papigen_report report, bool counts_processes, const char *const *domains,
+                         size_t domains_count, papigen_error *error);
 
 /* Gives the next event its kind and unit, and for a formula its postfix text and number of
  * terms. */
@@ -128,21 +130,25 @@ int papigen_report_column_named(papigen_report report, const char *name, char **
 int papigen_report_by_name(papigen_report report, papigen_report *named, papigen_error *error);
 
 /* Notes the process that made the rows which follow. */
-int papigen_report_add_recording(papigen_report report, int64_t process, const char *host,
-                                 const char *command, const char *start, const char *job,
+int papigen_report_add_recording(papigen_report report, const char *const *texts,
+                                 size_t texts_count, const int64_t *numbers, size_t numbers_count,
                                  papigen_error *error);
 
-/* Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work. */
+/* Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work.
+ * Its times are the fields of pg_row_times, or none if they are unknown. */
 int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
                            const char *const *region, size_t region_count, const int64_t *figures,
-                           size_t figures_count, bool is_partial, papigen_error *error);
+                           size_t figures_count, const int64_t *times, size_t times_count,
+                           bool is_partial, papigen_error *error);
 
 /* Notes an event that was left out. */
 int papigen_report_add_skipped(papigen_report report, const char *name, const char *reason,
                                papigen_error *error);
 
-/* Adds a warning. */
-int papigen_report_add_warning(papigen_report report, const char *warning, papigen_error *error);
+/* Adds a warning or a remark, from which c_core/report/notes.c makes a sentence. */
+int papigen_report_add_note(papigen_report report, const char *code, const char *subject,
+                            int64_t number, const char *detail, const char *file,
+                            papigen_error *error);
 
 /* Gives the lines that stand under the table. Release *text with papigen_free. */
 int papigen_report_notes(papigen_report report, char **text, papigen_error *error);

@@ -43,9 +43,9 @@ const pg_built_in_group pg_built_in_groups[] = {
         "event PAPI_SP_OPS\012"
         "event PAPI_FP_OPS\012"
         "\012"
-        "metric double_mflops = 1e3 * {PAPI_DP_OPS} / wall_ns\012"
-        "metric single_mflops = 1e3 * {PAPI_SP_OPS} / wall_ns\012"
-        "metric mflops = 1e3 * {PAPI_FP_OPS} / wall_ns\012"
+        "metric double_mflops = 1e3 * {PAPI_DP_OPS} / elapsed_ns\012"
+        "metric single_mflops = 1e3 * {PAPI_SP_OPS} / elapsed_ns\012"
+        "metric mflops = 1e3 * {PAPI_FP_OPS} / elapsed_ns\012"
     },
     {
         "ipc",
@@ -69,9 +69,9 @@ const pg_built_in_group pg_built_in_groups[] = {
         "event context-switches\012"
         "event cpu-migrations\012"
         "\012"
-        "metric cpus = {task-clock} / wall_ns\012"
-        "metric faults_per_s = 1e9 * {page-faults} / wall_ns\012"
-        "metric switches_per_s = 1e9 * {context-switches} / wall_ns\012"
+        "metric cpus = {task-clock} / elapsed_ns\012"
+        "metric faults_per_s = 1e9 * {page-faults} / elapsed_ns\012"
+        "metric switches_per_s = 1e9 * {context-switches} / elapsed_ns\012"
     },
     {
         "tlb",

@@ -380,11 +380,11 @@ final class Native {
     static native void papigen_report_add_source(Object owner_report, long in_report,
             long in_source, int in_launched_ranks, boolean in_multiplexed);
 
-    static native int papigen_report_adopt(Object owner_report, long in_report,
+    static native byte[] papigen_report_adopt(Object owner_report, long in_report,
             boolean in_multiplexed);
 
     static native void papigen_report_cover(Object owner_report, long in_report,
-            boolean in_counts_processes, long in_coverage, int count_coverage);
+            boolean in_counts_processes, long in_domains, int count_domains);
 
     static native void papigen_report_describe(Object owner_report, long in_report, long in_kind,
             long in_unit, long in_formula, int in_term_count);
@@ -401,17 +401,17 @@ final class Native {
     static native long papigen_report_by_name(Object owner_report, long in_report);
 
     static native void papigen_report_add_recording(Object owner_report, long in_report,
-            long in_process, long in_host, long in_command, long in_start, long in_job);
+            long in_texts, int count_texts, long in_numbers, int count_numbers);
 
     static native void papigen_report_add_row(Object owner_report, long in_report, int in_rank,
             long in_thread, long in_region, int count_region, long in_figures, int count_figures,
-            boolean in_is_partial);
+            long in_times, int count_times, boolean in_is_partial);
 
     static native void papigen_report_add_skipped(Object owner_report, long in_report, long in_name,
             long in_reason);
 
-    static native void papigen_report_add_warning(Object owner_report, long in_report,
-            long in_warning);
+    static native void papigen_report_add_note(Object owner_report, long in_report, long in_code,
+            long in_subject, long in_number, long in_detail, long in_file);
 
     static native byte[] papigen_report_notes(Object owner_report, long in_report);
 

@@ -85,8 +85,9 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Defines a formula over &#123;events&#125;, &#123;work counts&#125;, calls and wall_ns. Its
-     * values are among a report's ratios. If one of its events was skipped, so is the metric.
+     * Defines a formula over &#123;events&#125;, &#123;work counts&#125;, calls, elapsed_ns and
+     * wall_ns. Its values are among a report's ratios. If one of its events was skipped, so is the
+     * metric.
      *
      * @param name the name
      * @param formula the formula

@@ -15,6 +15,10 @@ public final class RegionTotal {
     private final boolean isPartial;
     private final RegionSpread threads;
     private final RegionSpread ranks;
+    private final long elapsedNs;
+    private final boolean isElapsedEstimate;
+    private final long cpuNs;
+    private final long otherCpuNs;
 
     RegionTotal(Unpacker in) {
         region = in.nextList(() -> in.nextText());
@@ -25,6 +29,10 @@ public final class RegionTotal {
         isPartial = in.nextBoolean();
         threads = new RegionSpread(in);
         ranks = new RegionSpread(in);
+        elapsedNs = in.nextLong();
+        isElapsedEstimate = in.nextBoolean();
+        cpuNs = in.nextLong();
+        otherCpuNs = in.nextLong();
     }
 
     /**
@@ -46,7 +54,7 @@ public final class RegionTotal {
     }
 
     /**
-     * Their wall time added up, in nanoseconds.
+     * Their wall time summed over threads and ranks, in nanoseconds.
      *
      * @return the wall ns
      */
@@ -99,9 +107,45 @@ public final class RegionTotal {
         return ranks;
     }
 
+    /**
+     * How long the region was open on any thread, or -1 if its files do not tell.
+     *
+     * @return the elapsed ns
+     */
+    public long elapsedNs() {
+        return elapsedNs;
+    }
+
+    /**
+     * Whether that time rests on an estimate of how far calls overlapped.
+     *
+     * @return the is elapsed estimate
+     */
+    public boolean isElapsedEstimate() {
+        return isElapsedEstimate;
+    }
+
+    /**
+     * About how much CPU time its threads used in it, or -1 if that is unknown.
+     *
+     * @return the cpu ns
+     */
+    public long cpuNs() {
+        return cpuNs;
+    }
+
+    /**
+     * About how much their processes' other threads used meanwhile, or -1.
+     *
+     * @return the other cpu ns
+     */
+    public long otherCpuNs() {
+        return otherCpuNs;
+    }
+
     private List<Object> all_fields() {
         return Arrays.<Object>asList(region, calls, wallNs, counts, ratios, isPartial, threads,
-                ranks);
+                ranks, elapsedNs, isElapsedEstimate, cpuNs, otherCpuNs);
     }
 
     @Override
@@ -126,6 +170,10 @@ public final class RegionTotal {
                 .add("isPartial=" + isPartial())
                 .add("threads=" + threads())
                 .add("ranks=" + ranks())
+                .add("elapsedNs=" + elapsedNs())
+                .add("isElapsedEstimate=" + isElapsedEstimate())
+                .add("cpuNs=" + cpuNs())
+                .add("otherCpuNs=" + otherCpuNs())
                 .toString();
     }
 }

@@ -262,27 +262,27 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Makes the report a recording of this process's own. Gives the process's MPI rank.
+     * Makes the report a recording of this process's own. Gives the process's MPI rank, and the
+     * time since the epoch from which its rows' times count.
      *
      * @param multiplexed the multiplexed
-     * @return the rank
+     * @return the rank, the run start ns
      */
-    int adopt(boolean multiplexed) {
-        int result = Native.papigen_report_adopt(this, this.handle, multiplexed);
-        return result;
+    ReportAdoptResult adopt(boolean multiplexed) {
+        byte[] result = Native.papigen_report_adopt(this, this.handle, multiplexed);
+        return new ReportAdoptResult(new Unpacker(result));
     }
 
     /**
-     * Says what the report's counts cover.
+     * Gives the report its scope, and each event its domain.
      *
      * @param countsProcesses the counts processes
-     * @param coverage the coverage
+     * @param domains the domains
      */
-    void cover(boolean countsProcesses, String... coverage) {
+    void cover(boolean countsProcesses, String... domains) {
         Scratch scratch = Scratch.take();
-        long coverage_at = scratch.texts(coverage, "cover", "coverage");
-        Native.papigen_report_cover(this, this.handle, countsProcesses, coverage_at,
-                coverage.length);
+        long domains_at = scratch.texts(domains, "cover", "domains");
+        Native.papigen_report_cover(this, this.handle, countsProcesses, domains_at, domains.length);
     }
 
     /**
@@ -353,37 +353,36 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     /**
      * Notes the process that made the rows which follow.
      *
-     * @param process the process
-     * @param host the host
-     * @param command the command
-     * @param start the start
-     * @param job the job
+     * @param texts the texts
+     * @param numbers the numbers
      */
-    void addRecording(long process, String host, String command, String start, String job) {
+    void addRecording(String[] texts, long... numbers) {
         Scratch scratch = Scratch.take();
-        long host_at = scratch.text(host, "add_recording", "host");
-        long command_at = scratch.text(command, "add_recording", "command");
-        long start_at = scratch.text(start, "add_recording", "start");
-        long job_at = scratch.text(job, "add_recording", "job");
-        Native.papigen_report_add_recording(this, this.handle, process, host_at, command_at,
-                start_at, job_at);
+        long texts_at = scratch.texts(texts, "add_recording", "texts");
+        long numbers_at = scratch.list(numbers, "add_recording", "numbers");
+        Native.papigen_report_add_recording(this, this.handle, texts_at, texts.length, numbers_at,
+                numbers.length);
     }
 
     /**
      * Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work.
+     * Its times are the fields of pg_row_times, or none if they are unknown.
      *
      * @param rank the rank
      * @param thread the thread
      * @param region the region
      * @param figures the figures
+     * @param times the times
      * @param isPartial the is partial
      */
-    void addRow(int rank, long thread, String[] region, long[] figures, boolean isPartial) {
+    void addRow(int rank, long thread, String[] region, long[] figures, long[] times,
+            boolean isPartial) {
         Scratch scratch = Scratch.take();
         long region_at = scratch.texts(region, "add_row", "region");
         long figures_at = scratch.list(figures, "add_row", "figures");
+        long times_at = scratch.list(times, "add_row", "times");
         Native.papigen_report_add_row(this, this.handle, rank, thread, region_at, region.length,
-                figures_at, figures.length, isPartial);
+                figures_at, figures.length, times_at, times.length, isPartial);
     }
 
     /**
@@ -400,14 +399,22 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds a warning.
+     * Adds a warning or a remark, from which c_core/report/notes.c makes a sentence.
      *
-     * @param warning the warning
+     * @param code the code
+     * @param subject the subject
+     * @param number the number
+     * @param detail the detail
+     * @param file the file
      */
-    void addWarning(String warning) {
+    void addNote(String code, String subject, long number, String detail, String file) {
         Scratch scratch = Scratch.take();
-        long warning_at = scratch.text(warning, "add_warning", "warning");
-        Native.papigen_report_add_warning(this, this.handle, warning_at);
+        long code_at = scratch.text(code, "add_note", "code");
+        long subject_at = scratch.text(subject, "add_note", "subject");
+        long detail_at = scratch.text(detail, "add_note", "detail");
+        long file_at = scratch.text(file, "add_note", "file");
+        Native.papigen_report_add_note(this, this.handle, code_at, subject_at, number, detail_at,
+                file_at);
     }
 
     /**

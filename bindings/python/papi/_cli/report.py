@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import os
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -36,16 +36,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--csv", action="store_true", help="print CSV instead of the table")
     form.add_argument("--json", action="store_true", help="print JSON instead of the table")
     parser.add_argument("--skip-bad", action="store_true", help="merge the files that are fit")
+    parser.add_argument(
+        "--across-runs", action="store_true", help="add up files that are of different runs"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Merges the files, and prints or writes the report."""
     from papi._reports.merging import Merger
+    from papi._reports.model import Note
     from papi._reports.reading import files_at
 
     paths = [path for given in arguments.files for path in files_at(given)]
     if problem := _check_outputs(arguments, paths):
         return _complain([problem])
+    gc.disable()  # Rows hold no circles, so collecting would only take time.
     merger, unfit = Merger(), []
     try:
         for path in _with_progress(paths):
@@ -61,7 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
         _complain(unfit)
         return _complain(["nothing was merged. Add --skip-bad to merge the other files."])
     _complain([f"left out {cause}" for cause in unfit])
-    report = merger.finish(*(f"left out {cause}" for cause in unfit))
+    left_out = [Note("file_left_out", detail=cause) for cause in unfit]
+    report = merger.finish(*left_out, across_runs=arguments.across_runs)
     for metric in arguments.metric:
         report._define_metric(*metric)
     assert isinstance(report, papi.Report)
@@ -70,13 +76,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check_outputs(arguments: argparse.Namespace, paths: list[str]) -> str:
+    from papi._cli.outputs import check_not_input
+
     if arguments.html and arguments.html.lower().endswith(".json"):
         return f"--html would write its page over {arguments.html}. Put --html after the reports."
-    for output in (arguments.html, arguments.output):
-        is_there = output and os.path.isfile(output)
-        if is_there and any(os.path.isfile(p) and os.path.samefile(p, output) for p in paths):
-            return f"{output} is one of the reports to read. Choose another file to write."
-    return ""
+    outputs = {"--html": arguments.html, "-o": arguments.output}
+    problems = (
+        check_not_input(option, path, [*arguments.files, *paths])
+        for option, path in outputs.items()
+        if path
+    )
+    return next(filter(None, problems), "")
 
 
 def _with_progress(paths: list[str]) -> Iterator[str]:

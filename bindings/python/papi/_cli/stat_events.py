@@ -44,6 +44,12 @@ class Event:
             self.domain = _USER * ("u" in modifiers[0]) | _KERNEL * ("k" in modifiers[0])
             self.name += _QUALIFIERS[self.domain]
 
+    @property
+    def domain_name(self) -> str:
+        """As a report names it."""
+        names = {_USER: "user", _KERNEL: "kernel", _USER | _KERNEL: "all"}
+        return "" if not self.follows_process else "all" if self.is_clock else names[self.domain]
+
     def _check_machine_wide(self, typed: str) -> None:
         self.name = self.plain = _papi.event_code_to_name(typed)
         component = _papi.get_component_info(self.component).name
@@ -142,7 +148,7 @@ class Choice:
 
         def respell(term: re.Match[str]) -> str:
             choices = [choice.strip() for choice in term[1].split("|")]
-            if choices[0].lower() in ("calls", "wall_ns"):
+            if choices[0].lower() in ("calls", "elapsed_ns", "wall_ns"):
                 return term[0]
             if choices[0] in self.named:
                 return f"{{{self.named[choices[0]].name}}}"

@@ -107,7 +107,7 @@ class Summary:
                 left_out[event] = "its values are floating-point"
         counted = [event for event in self._events if event not in left_out]
         report = _papi._report_new([event.name for event in counted])
-        rank = report._adopt(any(event.is_estimate for event in counted))
+        adopted = report._adopt(any(event.is_estimate for event in counted))
         # A set gives no formula's terms, so over runs and ranks it is treated as a level is.
         kinds = [_papi.event_kind(event.plain).replace("formula", "level") for event in counted]
         for event, kind in zip(counted, kinds):
@@ -120,7 +120,9 @@ class Summary:
                 skipped[name] = (
                     f"it needs {error.event}, which has no count." if error.event else error.cause
                 )
-        report._cover(True, self._notes)
+        report._cover(True, [event.domain_name for event in counted])
+        for note in self._notes:
+            report._add_note("remark", "", 0, note, "")
         for run in self._runs:
             counts = [int(run.counts[event]) for event in counted]
             levels = [count for count, kind in zip(counts, kinds) if kind == "level"]
@@ -130,7 +132,10 @@ class Summary:
                 *counts,
                 *(part for level in levels for part in (level, level)),
             ]
-            report._add_row(rank, run.pid, [region], figures, run.is_cut_short)
+            first_ns = run.started_ns - adopted.run_start_ns
+            # In the order of _reports.model.Times, which is slow to import.
+            times = [first_ns, first_ns + run.wall_ns, run.wall_ns, 0, -1, -1, False]
+            report._add_row(adopted.rank, run.pid, [region], figures, times, run.is_cut_short)
         for name, why in skipped.items():
             report._add_skipped(name, why)
         return report
@@ -144,10 +149,14 @@ class Summary:
         }
 
         def for_one_run(term: re.Match[str]) -> str:
-            is_sum = term[0] in sums or term[0].strip("{ }").lower() in ("calls", "wall_ns")
+            is_sum = term[0] in sums or term[0].strip("{ }").lower() in (
+                "calls",
+                "elapsed_ns",
+                "wall_ns",
+            )
             return f"({term[0]}/{len(self._runs)})" if is_sum else term[0]
 
-        return re.sub(r"(?i)\{[^}]*\}|calls|wall_ns", for_one_run, formula)
+        return re.sub(r"(?i)\{[^}]*\}|calls|elapsed_ns|wall_ns", for_one_run, formula)
 
     def _metric_lines(self) -> list[str]:
         metrics = self._choice.metrics

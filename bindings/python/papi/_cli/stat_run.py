@@ -22,7 +22,7 @@ class Run:
 
     def __init__(self, target: Command | Process) -> None:
         self.pid = target.pid
-        self.wall_ns = 0
+        self.started_ns = self.wall_ns = 0  # the first by the calendar's clock
         self.is_cut_short = False
         # What the counts miss: programs that lost their counters, and children that ran on.
         self.dropped: tuple[str, ...] = ()
@@ -43,7 +43,7 @@ class Run:
         """Lets the target run to its end."""
         try:
             self._start(arrangement)
-            start = time.monotonic_ns()
+            self.started_ns, start = time.time_ns(), time.monotonic_ns()
             self._target.release()
             interval = (interval_ms or 0) * 1_000_000
             has_ended = False

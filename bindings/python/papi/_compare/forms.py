@@ -6,7 +6,8 @@ import json
 import math
 from statistics import median
 
-from papi._compare.comparison import Change, Comparison, spread
+from papi._compare.change import Change, spread
+from papi._compare.comparison import PASSED, Comparison
 from papi._compare.side import Side
 from papi._pages import html
 from papi._pages.style import COMPARISON
@@ -21,7 +22,11 @@ def _describe(side: Side) -> str:
 
 
 def _median(side: Side, change: Change, values: list[float]) -> str:
-    is_estimate = side.is_multiplexed and change.name not in ("calls", "wall_ns")
+    is_estimate = (
+        side.regions[change.region].is_elapsed_estimate
+        if change.name == "elapsed_ns"
+        else side.is_multiplexed and change.name not in ("calls", "wall_ns")
+    )
     return "~" * is_estimate + number(median(values))
 
 
@@ -34,15 +39,28 @@ def _cells(comparison: Comparison, change: Change) -> list[str]:
     ]
 
 
-def _is_shown(change: Change) -> bool:
-    return change.name != "calls" or change.verdict != "same"
+def _shown(comparison: Comparison) -> list[Change]:
+    """Leaves out calls that are the same, and the summed time where it is just the elapsed time."""
+
+    def says_something(change: Change) -> bool:
+        if change.name != "wall_ns":
+            return change.name != "calls" or change.verdict != "same"
+        sides = comparison.before, comparison.after
+        is_limited = any(limit.name.lower() == "wall_ns" for limit in comparison.limits)
+        return is_limited or any(max(side.regions[change.region].threads) > 1 for side in sides)
+
+    return [*filter(says_something, comparison.changes)]
+
+
+def _label(change: Change) -> str:
+    return "wall_ns (summed thread time)" if change.name == "wall_ns" else change.name
 
 
 def as_table(comparison: Comparison) -> str:
     """Aligned text that is safe to print on a terminal."""
     rows = [
-        [*_cells(comparison, change), change.name, "/".join(change.region)]
-        for change in filter(_is_shown, comparison.changes)
+        [*_cells(comparison, change), _label(change), "/".join(change.region)]
+        for change in _shown(comparison)
     ]
     heading = ["before", "", "after", "", "change", "of", "region"]
     table = columns([heading, *rows], left=2) if rows else ["The sides have no region in common."]
@@ -61,6 +79,8 @@ def as_json(comparison: Comparison) -> str:
             "path": printable(own.label),
             "runs": len(own.reports),
             "multiplexed": own.is_multiplexed,
+            "scope": own.scope,
+            "domains": {event: domain or None for event, domain in own.domains.items()},
             "only_regions": regions,
             "only_names": names,
         }
@@ -75,16 +95,22 @@ def as_json(comparison: Comparison) -> str:
             "verdict": change.verdict,
             "past_limit": change.limit and change.limit.percent,
             "fails": change.fails,
+            "unsure": change.is_unsure,
         }
         for change in comparison.changes
     ]
     document = {
-        "format": 1,
+        "format": 2,
         "before": side(comparison.before),
         "after": side(comparison.after),
         "changes": changes,
         "notes": [*map(printable, comparison.notes())],
         "failed": bool(comparison.failures),
+        "outcome": comparison.outcome().lower(),
+        "doubts": [
+            {"about": printable(about), "reason": printable(reason), "cure": cure}
+            for about, (reason, cure) in comparison.doubts
+        ],
     }
     return json.dumps(document, indent=1) + "\n"
 
@@ -108,10 +134,17 @@ def _line(comparison: Comparison, change: Change, is_first: bool) -> str:
         cell.replace("+-", "±") for cell in _cells(comparison, change)
     )
     region = html.text(" / ".join(change.region))
-    style = "hot" if change.fails else "moved" if change.verdict in ("rose", "fell") else "quiet"
+    amount += " (unsure)" * change.is_unsure
+    style = (
+        "hot"
+        if change.fails or change.is_unsure
+        else "moved"
+        if change.verdict in ("rose", "fell")
+        else "quiet"
+    )
     return (
         f'<td class="name{" first" * is_first}" title="{region}">{region * is_first}</td>'
-        f'<td class="name">{html.text(change.name)}</td>'
+        f'<td class="name">{html.text(_label(change))}</td>'
         f'<td>{old}</td><td class="quiet left">{old_spread}</td>'
         f'<td>{new}</td><td class="quiet left">{new_spread}</td>'
         f'<td class="{style}">{amount}</td><td>{_dots(change)}</td>'
@@ -119,9 +152,9 @@ def _line(comparison: Comparison, change: Change, is_first: bool) -> str:
 
 
 def _cards(comparison: Comparison) -> str:
-    moved = [change for change in comparison.changes if change.verdict in ("rose", "fell")]
-    shown = sum(map(_is_shown, comparison.changes))
-    cards = [f"Changed<b>{len(moved):,} of {many(shown, 'figure')}</b>"]
+    shown = _shown(comparison)
+    moved = [change for change in shown if change.verdict in ("rose", "fell")]
+    cards = [f"Changed<b>{len(moved):,} of {many(len(shown), 'figure')}</b>"]
     cards[0] += f"in {many(len(comparison.regions), 'region')} that both sides have"
     if moved:
         most = max(moved, key=lambda change: abs(change.percent))
@@ -130,18 +163,18 @@ def _cards(comparison: Comparison) -> str:
             f"{html.text(most.name)} in {html.text(' / '.join(most.region))}"
         )
     if comparison.limits:
-        verdict = f'<b class="{"hot" * bool(comparison.failures)}">{comparison.outcome()}</b>'
+        verdict = f'<b class="{"hot" * (comparison.status != PASSED)}">{comparison.outcome()}</b>'
         limits = ", ".join(f"{limit.name} {limit.percent:+g}%" for limit in comparison.limits)
         cards.insert(0, f"Limits{verdict}{html.text(limits)}")
     return f'<div class="cards">{html.cells("div", cards)}</div>'
 
 
 def as_page(comparison: Comparison) -> str:
-    """Regions that fail come first, and then those that changed."""
-    failed = {change.region for change in comparison.failures}
+    """Regions that do not pass come first, and then those that changed."""
+    failed = {change.region for change in comparison.changes if change.fails or change.is_unsure}
     moved = {change.region for change in comparison.changes if change.verdict in ("rose", "fell")}
     changes = sorted(
-        filter(_is_shown, comparison.changes),
+        _shown(comparison),
         key=lambda change: (change.region not in failed, change.region not in moved),
     )
     lines = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from statistics import fmean
-from typing import Sequence
+from typing import NamedTuple, Sequence
 
 # Student's t that chance exceeds, either way, once in 500 times, by degrees of freedom. With under
 # four, hardly any change could show that, so those are for once in 50, 100 and 200.
@@ -14,8 +14,16 @@ _CRITICAL.update({10: 4.14, 12: 3.93, 15: 3.73, 20: 3.55, 30: 3.39, 60: 3.23})
 _CRITICAL_NORMAL = 3.09
 
 
-def _t_value(before: Sequence[float], after: Sequence[float], trims: bool, floor: float) -> float:
-    """The rise over the critical one. Trimming makes it Yuen's test, with a pooled variance."""
+class _Rise(NamedTuple):
+    """The difference of two means."""
+
+    size: float
+    error: float  # its standard error
+    freedom: int
+
+
+def _rise(before: Sequence[float], after: Sequence[float], trims: bool, floor: float) -> _Rise:
+    """With a pooled variance. Trimming leaves out the highest and lowest fifth, as Yuen does."""
     means, kept, squares = [], [], 0.0
     for values in before, after:
         cut = len(values) // 5 if trims else 0
@@ -27,9 +35,23 @@ def _t_value(before: Sequence[float], after: Sequence[float], trims: bool, floor
         kept.append(len(middle))
     freedom = sum(kept) - 2
     error = math.sqrt((squares / freedom + floor) * (1 / kept[0] + 1 / kept[1]))
-    rise = means[1] - means[0]
-    critical = _CRITICAL[max(known for known in _CRITICAL if known <= freedom)]
-    return rise / (error * critical) if error else rise and math.copysign(math.inf, rise)
+    return _Rise(means[1] - means[0], error, freedom)
+
+
+def _is_significant(rise: _Rise) -> bool:
+    critical = _CRITICAL[max(known for known in _CRITICAL if known <= rise.freedom)]
+    return rise.size > rise.error * critical
+
+
+def likely_rise(before: Sequence[float], after: Sequence[float]) -> float:
+    """The rise of the mean plus its standard error, with or without trimming, whichever is less.
+
+    More errors would make five runs with 2% noise too few for a 5% limit. A side must have several.
+    """
+    return min(
+        rise.size + rise.error
+        for rise in (_rise(before, after, trims, 0) for trims in (False, True))
+    )
 
 
 def _ranks_differ(low: Sequence[float], high: Sequence[float]) -> bool:
@@ -56,7 +78,7 @@ def is_beyond_noise(before: Sequence[float], after: Sequence[float], rises: bool
     trials += [(low, [min(high)])] * (len(low) > 2) + [([max(low)], high)] * (len(high) > 2)
     # The plain test is the keener, and the other two are not blinded by a few disturbed runs.
     return (
-        any(_t_value(*trial, False, floor) > 1 for trial in trials)
-        or _t_value(low, high, True, floor) > 1
+        any(_is_significant(_rise(*trial, False, floor)) for trial in trials)
+        or _is_significant(_rise(low, high, True, floor))
         or _ranks_differ(low, high)
     )

@@ -1,84 +1,58 @@
-"""One side of a comparison: which of its files make up each run, and what the runs measured."""
+"""One side of a comparison: what each of its runs measured, and what qualifies that."""
 
 from __future__ import annotations
 
 import glob
 import math
 import os
-import re
-from collections import Counter, defaultdict
-from dataclasses import replace
-from typing import Iterable, Iterator, NamedTuple, Sequence, Tuple
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Sequence, Tuple
 
 from papi import _papi
+from papi._compare.repeats import Part, into_runs, ranks_of
 from papi._errors import PapiError
+from papi._records import RegionTotal
 from papi._reports import merging
-from papi._reports.model import ReportFile, Row
+from papi._reports.model import common_domain
 from papi._reports.reading import files_at
 
 Region = Tuple[str, ...]
 Metrics = Sequence[Tuple[str, str]]  # names and formulas
-_Part = Tuple[str, ReportFile]  # a file's path, and some or all of its rows
+
+# Any other note says that some work is missing. So does one with a code that is unknown here.
+_HARMLESS_NOTES = {"remark", "regions_overlap", "several_runs", "runs_unknown"}
 
 
 class CompareError(Exception):
-    """Why there is no verdict, as a clause."""
+    """Why there can be no comparison, as a clause."""
 
 
-class _Source(NamedTuple):
-    """What the core's name for a recording tells."""
+@dataclass
+class RegionRuns:
+    """One region, with a value for each run that has it."""
 
-    rank: int = 0
-    begun_ns: int = 0  # at its creation, fork or reset
+    values: dict[str, list[float]] = field(default_factory=dict)
+    threads: list[int] = field(default_factory=list)
+    # The CPU time of its threads, and of the others meanwhile. Runs that do not tell are left out.
+    cpu_ns: list[float] = field(default_factory=list)
+    other_cpu_ns: list[float] = field(default_factory=list)
+    waiting_ns: list[float] = field(default_factory=list)
+    is_partial: bool = False
+    is_elapsed_estimate: bool = False
 
-    @classmethod
-    def of(cls, file: ReportFile) -> _Source:
-        found = re.search(r"(\d{1,10})-\d+-\d+-(\d{1,20})$", file.sources[0][-100:])
-        return cls(*map(int, found.groups())) if found else cls()
-
-
-def _ranks(file: ReportFile) -> set[int]:
-    """A rank that entered no region has no rows."""
-    return {row.rank for row in file.rows} or {_Source.of(file).rank}
-
-
-def _split(path: str, file: ReportFile) -> Iterator[tuple[int, _Part]]:
-    """A merged file has several recordings. In one of a process, a region's rows are repeats."""
-    if len(file.recordings) == 1 and file.scope == "thread":
-        yield 0, (path, file)
-        return
-    seen: Counter[tuple[object, ...]] = Counter()
-    rows: dict[tuple[int, int], list[Row]] = {
-        (index, 0): [] for index in range(len(file.recordings))
-    }
-    for row in file.rows:
-        key = (row.rank, row.recording, *row.region)
-        rows.setdefault((row.recording, seen[key]), []).append(row._replace(recording=0))
-        seen[key] += file.scope == "process" and file.recordings[row.recording].process != 0
-    has_own_source = len(file.sources) == len(file.recordings)
-    for (index, repeat), own in rows.items():
-        source = file.sources[index] if has_own_source else f"{path} {index}"
-        part = replace(file, rows=own, recordings=[file.recordings[index]], sources=[source])
-        yield repeat, (path, part)
-
-
-def _into_runs(files: Iterable[_Part]) -> list[list[_Part]]:
-    """A rank's second launch or reset begins the second run, and its forked workers go with it."""
-    parts = [each for path, file in files for each in _split(path, file)]
-    parts.sort(key=lambda each: (each[1][1].recordings[0].start, _Source.of(each[1][1]).begun_ns))
-    runs: dict[tuple[object, ...], list[_Part]] = defaultdict(list)
-    launches: dict[tuple[object, ...], list[tuple[object, set[int]]]] = defaultdict(list)
-    for repeat, (path, file) in parts:
-        [recording] = file.recordings
-        series = os.path.dirname(path), recording.job if file.launched_ranks > 1 else "", repeat
-        earlier = launches[(*series, min(_ranks(file)))]
-        # Two runs can begin in the same second, so only a finer time shows a fork.
-        origin = (recording.host, recording.start) if "." in recording.start else object()
-        if not earlier or earlier[-1][0] != origin or recording.process in earlier[-1][1]:
-            earlier.append((origin, set()))
-        earlier[-1][1].add(recording.process)
-        runs[(*series, len(earlier))].append((path, file))
-    return list(runs.values())
+    def add(self, total: RegionTotal, figures: dict[str, float]) -> None:
+        """Adds a run."""
+        for name, value in figures.items():
+            if not math.isnan(value):
+                self.values.setdefault(name, []).append(value)
+        self.threads.append(total.threads.members)
+        if total.cpu_ns >= 0:
+            self.cpu_ns.append(total.cpu_ns)
+            self.other_cpu_ns.append(total.other_cpu_ns)
+            self.waiting_ns.append(total.wall_ns - total.cpu_ns)
+        self.is_partial |= total.is_partial
+        self.is_elapsed_estimate |= total.is_elapsed_estimate
 
 
 def _paths_at(path: str) -> list[str]:
@@ -94,59 +68,58 @@ def _paths_at(path: str) -> list[str]:
     return own or [each for found in inner.values() for each in found]
 
 
-def _uncounted(coverage: str) -> float:
-    """The share of the CPU time that such a line says was not counted."""
-    found = re.search(r"not counted, and used (\d+\.\d) ms of the (\d+\.\d) ms", coverage)
-    if found and float(found[2]):
-        return float(found[1]) / float(found[2])
-    return float(coverage.startswith("Most of the CPU time was not counted"))
-
-
 class Side:
-    """Each run's total for each region and name. The core adds up the ranks of a run."""
+    """Each run's totals. The core adds up the ranks of a run."""
 
-    def __init__(self, label: str, files: list[_Part], metrics: Metrics) -> None:
-        self.label = label
-        self.values: dict[Region, dict[str, list[float]]] = {}
-        self.partial: set[Region] = set()
-        self.notes: dict[str, None] = {}
-        self.flaws: dict[str, None] = {}  # which make all of its totals too low
-        self.is_multiplexed = any(file.is_multiplexed for _, file in files)
-        self.skipped = {name: why for _, file in files for name, why in file.skipped}
-        self.scope = files[0][1].scope
-        # `papi stat` counts the kernel's share where it may, under the same names.
-        self.counts_kernel = any(
-            line.startswith("User and kernel") for _, file in files for line in file.coverage
-        )
-        coverage = [line for _, file in files for line in file.coverage]
-        worst = max(coverage, key=_uncounted, default="")
-        self.uncounted_share = _uncounted(worst)
-        if self.uncounted_share:
-            self.notes[worst] = None
-        self.rank_counts: set[int] = set()
+    def __init__(self, label: str, files: list[Part], metrics: Metrics) -> None:
         self._check_alike(files)
-        self.reports = [self._merge(run, metrics) for run in _into_runs(files)]
+        self.label = label
+        self.scope = files[0].file.scope
+        self.file_count = len(files)
+        self.is_multiplexed = any(each.file.is_multiplexed for each in files)
+        self.skipped = {name: why for each in files for name, why in each.file.skipped}
+        self.domains = {
+            event: common_domain({each.file.domains[event] for each in files})
+            for event in files[0].file.events
+        }
+        self.cpus = {recording.cpu for each in files for recording in each.file.recordings} - {""}
+        self.regions: dict[Region, RegionRuns] = defaultdict(RegionRuns)
+        self.rank_counts: set[int] = set()
+        self.uncounted_cpu_ns: list[float] = []  # in each run, outside any region
+        # Why all of its totals may be too low, and what would cure each.
+        self.flaws: dict[str, str] = {}
+        self.warnings: dict[str, None] = {}
+
+        runs = into_runs(files)
+        self.reports = [self._merge(run, metrics) for run in runs]
+        if len({len(run) for run in runs}) > 1:
+            flaw = f"the runs of {label} have different numbers of processes"
+            self.flaws.setdefault(flaw, "Remove any files that an earlier run left there.")
         first = self.reports[0]
-        self.formulas = dict.fromkeys(["calls", "wall_ns", *first.events(), *first.work()], "")
+        names = ["calls", "elapsed_ns", "wall_ns", *first.events(), *first.work()]
+        self.formulas = dict.fromkeys(names, "")
         for report in self.reports:
             self._take(report)
+        self.regions = dict(self.regions)
 
     @classmethod
     def read(cls, path: str, metrics: Metrics) -> Side:
         """Reads a report, or a folder of them."""
-        return cls(path, [(each, merging.read(each)) for each in _paths_at(path)], metrics)
+        return cls(path, [Part(each, merging.read(each)) for each in _paths_at(path)], metrics)
 
     def name_for(self, typed: str) -> str:
         """Its own name for something in any spelling, or nothing."""
         return next(filter(None, (report._column_named(typed) for report in self.reports)), "")
 
-    def _check_alike(self, files: list[_Part]) -> None:
+    @staticmethod
+    def _check_alike(files: list[Part]) -> None:
         first_path, first = files[0]
         paths: dict[str, str] = {}
         for path, file in files:
-            if (file.scope, {*file.events, *file.work}) != (
-                self.scope,
-                {*first.events, *first.work},
+            if (
+                file.scope != first.scope
+                or {*file.events} != {*first.events}
+                or {*file.work} != {*first.work}
             ):
                 raise CompareError(f"{path} and {first_path} differ in their events, work or scope")
             for source in file.sources:
@@ -155,40 +128,47 @@ class Side:
                         f"{path} holds the same recording as {paths[source]}, so it is no other run"
                     )
 
-    def _merge(self, run: list[_Part], metrics: Metrics) -> _papi.Report:
+    def _merge(self, run: list[Part], metrics: Metrics) -> _papi.Report:
         merger = merging.Merger()
         for path, file in run:
             merger.add(path, file)
-        report = merger.finish()
+        report = merger.finish(across_runs=True)
         for name, formula in metrics:
             try:
                 report._define_metric(name, formula)
             except PapiError as error:
                 raise CompareError(f"for {self.label}, {error.cause}") from None
-        ranks = len({rank for _, file in run for rank in _ranks(file)})
-        launched = max(file.launched_ranks for _, file in run)
+        ranks = len({rank for each in run for rank in ranks_of(each.file)})
+        launched = max(each.file.launched_ranks for each in run)
         if ranks < launched:
-            self.flaws[f"a run of {self.label} has {ranks} of its {launched} ranks"] = None
+            flaw = f"a run of {self.label} has {ranks} of its {launched} ranks"
+            self.flaws[flaw] = "Record it again in an empty folder, to the end of every rank."
+        if evidence := merger.why_several_runs():
+            self.flaws[f"{self.label} mixes runs: {evidence}"] = "Give each run its own folder."
+        if any(note.code not in _HARMLESS_NOTES for each in run for note in each.file.notes):
+            flaw = f"{self.label} says that some of its work is missing"
+            self.flaws[flaw] = "Mend what `papi report` says of it, and record it again."
         self.rank_counts.add(ranks)
-        for warning in report.warnings():
-            self.notes[warning] = None
-            if re.search("a region failed|left out", warning):
-                self.flaws[f"{self.label} warns that some of its work is missing"] = None
+        self.warnings.update(dict.fromkeys(report.warnings()))
+        self.uncounted_cpu_ns.append(
+            sum(max(each.file.recordings[0].uncounted_cpu_ns, 0) for each in run)
+        )
         return report
 
     def _take(self, report: _papi.Report) -> None:
         events, work, ratios = report.events(), report.work(), report.ratios()
         for name, formula in zip(ratios, report.formulas()):
             if self.formulas.setdefault(name, bare := formula.replace(" ", "")) != bare:
-                raise CompareError(f"the runs of {self.label} have different formulas for {name}")
+                # A stored report may have a metric that is called elapsed_ns.
+                if self.formulas[name]:
+                    raise CompareError(
+                        f"the runs of {self.label} have different formulas for {name}"
+                    )
+                self.formulas[name] = bare
         for total in report.totals():
             figures: dict[str, float] = {"calls": total.calls, "wall_ns": total.wall_ns}
+            figures["elapsed_ns"] = total.elapsed_ns if total.elapsed_ns >= 0 else math.nan
             figures.update(zip(events, total.counts))
             figures.update({name: report.count(name, total.region) for name in work})
             figures.update(zip(ratios, total.ratios))
-            values = self.values.setdefault(total.region, {})
-            for name, value in figures.items():
-                if not math.isnan(value):
-                    values.setdefault(name, []).append(value)
-            if total.is_partial:
-                self.partial.add(total.region)
+            self.regions[total.region].add(total, figures)

@@ -60,6 +60,9 @@ def report_table(report: Report) -> str:
             " / ".join(total.region) + " (partial)" * total.is_partial,
             f"{total.threads.members:,}",
             f"{total.calls:,}",
+            "-"
+            if total.elapsed_ns < 0
+            else f"{'~' * total.is_elapsed_estimate}{total.elapsed_ns / 1e6:,.3f}",
             f"{total.wall_ns / 1e6:,.3f}",
             *(f"{mark}{count:,}" for count in total.counts),
             *(f"{report.count(name, total.region):,}" for name in work),
@@ -67,12 +70,13 @@ def report_table(report: Report) -> str:
         ]
         for total in report.totals()
     ]
-    headings = ["region", members, "calls", "wall ms", *report.events(), *work, *report.ratios()]
+    times = ["elapsed ms", f"summed {'process' if report.counts_processes() else 'thread'} ms"]
+    headings = ["region", members, "calls", *times, *report.events(), *work, *report.ratios()]
     return _table(headings, lines, report._notes().splitlines())
 
 
 def report_frame(report: Report, totals: bool) -> Any:
-    """The columns of the CSV."""
+    """The columns of the CSV, and for totals the elapsed time."""
     records: Sequence[RegionRow | RegionTotal] = report.totals() if totals else report.rows()
     keys = [] if totals else ["rank", "thread"]
     work, is_multiplexed = report.work(), report.is_multiplexed()
@@ -90,7 +94,11 @@ def report_frame(report: Report, totals: bool) -> Any:
     ]
     names = [*report.events(), *work, *report.ratios()]
     fixed = ["region", "name", "depth", "calls", "wall_ns"]
-    return _frame(lines, [*keys, *fixed, *names, "partial", "multiplexed"])
+    frame = _frame(lines, [*keys, *fixed, *names, "partial", "multiplexed"])
+    if totals and "elapsed_ns" not in names:
+        elapsed = (total.elapsed_ns for total in report.totals())
+        frame["elapsed_ns"] = [None if each < 0 else each for each in elapsed]
+    return frame
 
 
 def profile_table(profiler: Profiler) -> str:

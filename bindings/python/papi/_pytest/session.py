@@ -16,7 +16,9 @@ import pytest
 import papi
 from papi._cli import options
 from papi._compare import forms
-from papi._compare.comparison import Comparison, Limit, spread
+from papi._compare.change import Limit, spread
+from papi._compare.comparison import Comparison
+from papi._compare.repeats import Part
 from papi._compare.side import CompareError, Side
 from papi._pytest.counters import Counters
 from papi._reports import merging, reading
@@ -141,8 +143,8 @@ class Session:
             for row in (row for row in file.rows if int(row.region[0]) > 0):
                 calls[test] += 1
                 rows.append(row._replace(rank=0, thread=calls[test], region=[test]))
-        warnings = [f"{test}: {warning}" for test, file in files for warning in file.warnings]
-        return replace(first, rows=rows, warnings=warnings, launched_ranks=0)
+        notes = [note._replace(file=test) for test, file in files for note in file.notes]
+        return replace(first, rows=rows, notes=notes, launched_ranks=0)
 
     def _conclude(self, all_passed: bool) -> bool:
         """Tells whether a limit is broken."""
@@ -151,13 +153,13 @@ class Session:
                 raise CompareError("no test that uses `counters` passed, so nothing was counted")
             return False
         file = self._as_one_file()
-        side = Side("this run", [("this run", file)], [])
+        side = Side("this run", [Part("this run", file)], [])
         self._lines = _summary(side, file)
         is_broken = False
         if self._baseline:
-            comparison = Comparison(self._baseline, side, self._limits)
+            comparison = Comparison(self._baseline, side, self._limits, lambda _: True)
             self._lines += ["", *forms.as_table(comparison).splitlines()]
-            is_broken = bool(comparison.failures)
+            is_broken = comparison.status != 0
         obstacles = {
             "a limit is broken": is_broken,
             "it would lack a test that failed": not all_passed,
@@ -169,7 +171,7 @@ class Session:
             merger = merging.Merger()
             merger.add("this run", file)
             path = merger.finish().write(self._save)
-            self._lines.append(f"Wrote {path}, with {many(len(side.values), 'test')}.")
+            self._lines.append(f"Wrote {path}, with {many(len(side.regions), 'test')}.")
         return is_broken
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -194,7 +196,7 @@ class Session:
 
 
 def _summary(side: Side, file: ReportFile) -> list[str]:
-    names = [name for name in side.formulas if name != "calls"]
+    names = [name for name in side.formulas if name not in ("calls", "wall_ns")]
     rows = [
         [
             *(
@@ -204,11 +206,12 @@ def _summary(side: Side, file: ReportFile) -> list[str]:
             str(len(values["calls"])),
             test,
         ]
-        for [test], values in side.values.items()
+        for [test], region in side.regions.items()
+        for values in [region.values]
     ]
     return [
         *columns([[*names, "calls", "test"], *rows]),
-        *file.coverage,
+        *side.reports[0].coverage(),
         *(f"Skipped {name}: {why}" for name, why in file.skipped),
-        *(f"Warning: {warning}" for warning in file.warnings),
+        *(f"Warning: {warning}" for warning in side.warnings),
     ]

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 
 from papi import _papi
 from papi._errors import PapiError, refusal
-from papi._reports import reading
-from papi._reports.model import Column, DamageError, ReportFile, Row
-from papi._reports.runs import Runs
+from papi._reports import reading, runs
+from papi._reports.model import (
+    RECORDING_TEXTS,
+    Column,
+    DamageError,
+    Note,
+    ReportFile,
+    Row,
+    common_domain,
+)
 
-_MOST_LINES = 20
-
-
-def _first(lines: list[str], noun: str) -> list[str]:
-    rest = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], f"there are {rest} more {noun}"] if rest > 0 else lines
+# These would be the same for every rank, so they do not name their file.
+_SAID_ONCE = {"remark", "regions_overlap", "older_shortfall"}
 
 
 def _ancestors(source: str) -> list[str]:
@@ -57,13 +61,13 @@ class Merger:
         self._columns: dict[str, Column] = {}
         self._work: list[str] = []
         self._metrics: dict[str, str] = {}
-        self._runs = Runs()
+        self._origins: list[runs.Origin] = []
         self._first_path = self._scope = ""
-        self._coverage: dict[str, None] = {}
+        self._domains: dict[str, set[str]] = defaultdict(set)
         self._paths_by_source: dict[str, str] = {}
         self._descendants: dict[str, str] = {}
         self._skipped: dict[str, str] = {}
-        self._warnings: list[str] = []
+        self._notes: dict[Note, None] = {}
 
     def add(self, path: str, file: ReportFile | None = None) -> None:
         """Adds a file, unless given its contents. An unfit one raises EINVALError to no effect."""
@@ -87,20 +91,41 @@ class Merger:
             raise refusal("EBUF", "report_read", f"{path}: {error.cause}", error.cure) from None
         self._paths_by_source.update(dict.fromkeys(file.sources, path))
         self._descendants.update({each: path for own in file.sources for each in _ancestors(own)})
-        self._coverage.update(dict.fromkeys(file.coverage))
-        self._runs.add(path, file)
+        self._origins += runs.origins_of(path, file)
         self._skipped.update(file.skipped)
-        self._warnings += (f"{path}: {warning}" for warning in file.warnings)
+        for event, domain in file.domains.items():
+            self._domains[event].add(domain)
+        for note in file.notes:
+            is_shared = note.code in _SAID_ONCE or note.file
+            self._notes[note if is_shared else note._replace(file=path)] = None
 
-    def finish(self, *warnings: str) -> _papi.Report:
-        """Gives the report, with these warnings before those of the files."""
+    def why_several_runs(self) -> str:
+        """The best evidence that the files are not of one run, as a clause, or else nothing."""
+        is_one_file = len({origin.path for origin in self._origins}) == 1
+        return "" if is_one_file else runs.why_several_runs(self._origins)
+
+    def finish(self, *notes: Note, across_runs: bool = False) -> _papi.Report:
+        """Gives the report, with these notes before those of the files."""
         if self._report is None:
             raise refusal("EINVAL", "report_read", "there is no report to read", "Name a file.")
+        if evidence := self.why_several_runs():
+            # Older files do not name their runs, so they still open together, with the warning.
+            if not across_runs and any(origin.recording.run for origin in self._origins):
+                cure = (
+                    "Remove those of the other run. To add up several runs on purpose, use "
+                    "--across-runs, or across_runs=True."
+                )
+                cause = f"these files are not of one run: {evidence}"
+                raise refusal("EINVAL", "report_read", cause, cure)
+            notes += (Note("several_runs", detail=evidence),)
+        elif len({*(paths := runs.unrelated(self._origins))}) > 1:
+            notes += (Note("runs_unknown", detail=" and ".join(paths)),)
         for event, reason in self._skipped.items():
             self._report._add_skipped(event, reason)
-        self._report._cover(self._scope == "process", _first([*self._coverage], "such lines"))
-        for warning in _first([*warnings, *self._runs.warnings(), *self._warnings], "warnings"):
-            self._report._add_warning(warning)
+        domains = [common_domain(self._domains[event]) for event in self._events]
+        self._report._cover(self._scope == "process", domains)
+        for note in [*notes, *self._notes]:
+            self._report._add_note(*note)
         return self._report
 
     def _check_fit(self, file: ReportFile) -> None:
@@ -155,7 +180,8 @@ class Merger:
         for row in file.rows:
             rows[row.recording].append(row)
         for recording, its_rows in zip(file.recordings, rows):
-            report._add_recording(*recording)
+            texts, numbers = recording[:RECORDING_TEXTS], recording[RECORDING_TEXTS:]
+            report._add_recording(texts, numbers)  # type: ignore[arg-type]
             for row in its_rows:
                 figures = [row.calls, row.wall_ns]
                 figures += row.counts if is_in_order else [row.counts[index] for index in order]
@@ -163,4 +189,6 @@ class Merger:
                     figures += (part for event in self._events for part in row.parts.get(event, ()))
                 if row.work:
                     figures += (row.work[index] for index in work_order)
-                report._add_row(row.rank, row.thread, row.region, figures, row.is_partial)
+                report._add_row(
+                    row.rank, row.thread, row.region, figures, row.times or (), row.is_partial
+                )

@@ -3,7 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Sequence
+
+UNKNOWN = -1
+
+
+class DamageError(Exception):
+    """Why a file is no report, as a clause that follows its name."""
+
+
+class Times(NamedTuple):
+    """When a row's calls were, and what else the process did meanwhile, in the core's order."""
+
+    first_ns: int  # since the start of the recording's run
+    last_ns: int
+    elapsed_share_ns: int
+    lost_calls: int = 0
+    cpu_ns: int = UNKNOWN
+    other_cpu_ns: int = UNKNOWN
+    is_estimate: bool = False
 
 
 class Row(NamedTuple):
@@ -18,11 +36,12 @@ class Row(NamedTuple):
     is_partial: bool
     parts: dict[str, list[int]]  # of the events that have any
     recording: int  # an index
-    work: list[int]
+    work: Sequence[int]
+    times: Times | None  # an older file does not tell
 
 
 class Column(NamedTuple):
-    """What a file says of an event."""
+    """How an event's values combine."""
 
     kind: str
     unit: str
@@ -31,25 +50,42 @@ class Column(NamedTuple):
 
 
 class Recording(NamedTuple):
-    """The process that made some rows. An older file's has nothing in it."""
+    """The process that made some rows. The core takes the texts and the numbers in this order."""
 
-    process: int = 0
     host: str = ""
     command: str = ""
     start: str = ""
     job: str = ""
+    run: str = ""
+    launcher: str = ""
+    cpu: str = ""
+    process: int = 0
+    run_start_us: int = UNKNOWN
+    end_us: int = UNKNOWN
+    cpu_ns: int = UNKNOWN
+    uncounted_cpu_ns: int = UNKNOWN
 
 
-class DamageError(Exception):
-    """Why a file is no report, as a clause that follows its name."""
+RECORDING_TEXTS = Recording._fields.index("process")
+
+
+class Note(NamedTuple):
+    """A warning or a remark. Decisions rest on its code, and the core makes its sentence."""
+
+    code: str
+    subject: str = ""
+    number: int = 0
+    detail: str = ""
+    file: str = ""
 
 
 @dataclass(frozen=True)
 class ReportFile:
-    """The contents of a report, but for what is computed from its rows."""
+    """The contents of a report, but for what is computed from them."""
 
     events: list[str]
     columns: dict[str, Column]
+    domains: dict[str, str]  # empty where it is unknown
     work: list[str]
     metrics: dict[str, str]
     recordings: list[Recording]
@@ -58,6 +94,11 @@ class ReportFile:
     launched_ranks: int
     is_multiplexed: bool
     scope: str
-    coverage: list[str]
     skipped: list[tuple[str, str]]
-    warnings: list[str]
+    notes: list[Note]
+
+
+def common_domain(domains: set[str]) -> str:
+    """The domain of an event that files counted in these."""
+    known = domains - {""}
+    return "mixed" if len(known) > 1 else "" if len(domains) > 1 else next(iter(domains))

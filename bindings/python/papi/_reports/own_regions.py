@@ -58,7 +58,7 @@ def as_report(document: Any, path: str) -> dict[str, Any]:
                 )
             row["counts"][event] += count
     return {
-        "format": 2,
+        "format": 3,
         # The file names no host, so all its kin are taken to share such a counter.
         "kinds": {
             name: {"kind": "node" if _SHARED.match(name) else "thread"} for name in events or []
@@ -73,7 +73,7 @@ def as_report(document: Any, path: str) -> dict[str, Any]:
             }
             for name, kind in levels.items()
         ],
-        "coverage": [f"{_FROM_PAPI_6}."] if is_papi_6 else [],
+        "notes": [{"code": "remark", "detail": f"{_FROM_PAPI_6}."}] if is_papi_6 else [],
     }
 
 

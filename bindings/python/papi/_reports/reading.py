@@ -6,17 +6,29 @@ import hashlib
 import json
 import os
 import re
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Sequence
 
-from papi._reports import own_regions
-from papi._reports.model import Column, DamageError, Recording, ReportFile, Row
+from papi._reports import older, own_regions
+from papi._reports.model import (
+    RECORDING_TEXTS,
+    UNKNOWN,
+    Column,
+    DamageError,
+    Note,
+    Recording,
+    ReportFile,
+    Row,
+    Times,
+)
 
-FORMATS = (1, 2)
+FORMATS = (1, 2, 3)
 _MOST_BYTES = 1_000_000_000
 _MOST_EVENTS = 64
 _MOST_DEPTH = 1024
 _INT32, _INT64, _EXACT_FLOAT = 2**31, 2**63, 2**53
-_NO_WORK: list[int] = []
+_MOST_NS = 2**60  # so that the core can add a few times together
+_DOMAINS = ("", "user", "kernel", "all", "mixed")
+_WHEN = ("first_ns", "last_ns", "elapsed_share_ns", "lost_calls")
 _KINDS = {list: "a list", dict: "an object", str: "a string", bool: "true or false"}
 
 
@@ -43,7 +55,7 @@ def from_document(document: object) -> ReportFile:
         raise DamageError('it is JSON, but has no "format", so it is not a region report')
     version = _integer(document["format"], '"format"', 0, _INT32)
     if version not in FORMATS:
-        raise DamageError(f"it has format {version}, and this papi reads formats 1 and 2")
+        raise DamageError(f"it has format {version}, and this papi reads formats 1 to 3")
     events = _texts(_member(document, "events", list), '"events"')
     if len(set(events)) != len(events) or len(events) > _MOST_EVENTS:
         raise DamageError(f'"events" must hold at most {_MOST_EVENTS} names, each once')
@@ -58,9 +70,10 @@ def from_document(document: object) -> ReportFile:
     scope = _member(document, "scope", str, "thread")
     if scope not in ("thread", "process"):
         raise DamageError(f'"scope" is {_shown(scope)}, and must be "thread" or "process"')
-    return ReportFile(
+    file = ReportFile(
         events=events,
         columns=columns,
+        domains={event: _domain(kinds.get(event, {})) for event in events},
         work=work,
         metrics=metrics,
         recordings=recordings,
@@ -69,10 +82,15 @@ def from_document(document: object) -> ReportFile:
         launched_ranks=_integer(document.get("launched_ranks", 0), '"launched_ranks"', 0, _INT32),
         is_multiplexed=_member(document, "multiplexed", bool, False),
         scope=scope,
-        coverage=_texts(_member(document, "coverage", list, []), '"coverage"'),
         skipped=[_skipped(item) for item in _member(document, "skipped", list, [])],
-        warnings=_texts(_member(document, "warnings", list, []), '"warnings"'),
+        notes=[*map(_note, _member(document, "notes", list, []))] if version > 2 else [],
     )
+    if version > 2:
+        return file
+    sentences = (
+        _texts(_member(document, key, list, []), f'"{key}"') for key in ("coverage", "warnings")
+    )
+    return older.migrate(file, *sentences)
 
 
 def _read_rest(file: BinaryIO, start: bytes) -> bytearray:
@@ -151,6 +169,18 @@ def _integer(value: object, what: str, least: int, limit: int) -> int:
     return value
 
 
+def _integers(
+    holder: dict[str, Any], keys: Sequence[str], least: int, limit: int, what: str = "{}"
+) -> list[int]:
+    """As _integer for several members. A merge checks millions, so they are first tried at once."""
+    values: list[Any] = [*map(holder.get, keys)]
+    for value in values:
+        if type(value) is not int or not least <= value < limit:
+            named = zip(values, keys)
+            return [_integer(each, what.format(_shown(key)), least, limit) for each, key in named]
+    return values
+
+
 def _texts(values: list[Any], what: str) -> list[str]:
     try:
         if b"\0" not in "".join(values).encode():
@@ -180,11 +210,43 @@ def _column(item: object) -> Column:
     return Column(kind, unit, formula, 2 if kind == "level" else terms)
 
 
+def _domain(item: dict[str, Any]) -> str:
+    domain: str = _member(item, "domain", str, "")
+    if domain not in _DOMAINS:
+        raise DamageError(f"{_shown(domain)} is no domain")
+    return domain
+
+
 def _recording(item: object) -> Recording:
     if not isinstance(item, dict):
         raise DamageError('"recordings" must hold only objects')
-    texts = _texts([_member(item, key, str, "") for key in Recording._fields[1:]], '"recordings"')
-    return Recording(_integer(item.get("process", 0), '"process"', 0, _INT64), *texts)
+    texts = {key: _member(item, key, str, "") for key in Recording._fields[:RECORDING_TEXTS]}
+    _texts([*texts.values()], '"recordings"')
+    numbers: dict[str, Any] = {
+        key: _integer(item[key], f'"{key}"', 0, _MOST_NS // 512 if key.endswith("_us") else _INT64)
+        for key in Recording._fields[RECORDING_TEXTS:]
+        if key in item
+    }
+    return Recording(**texts, **numbers)
+
+
+def _note(item: object) -> Note:
+    if not isinstance(item, dict):
+        raise DamageError('"notes" must hold only objects')
+    optional = (_member(item, key, str, "") for key in ("subject", "detail", "file"))
+    code, subject, detail, file = _texts([_member(item, "code", str), *optional], '"notes"')
+    return Note(code, subject, _integer(item.get("number", 0), '"number"', 0, _INT64), detail, file)
+
+
+def _times(item: dict[str, Any]) -> Times:
+    first_ns, last_ns, share_ns, lost_calls = _integers(item, _WHEN, 1 - _MOST_NS, _MOST_NS)
+    if last_ns < first_ns or share_ns < 0 or lost_calls < 0:
+        raise DamageError("its times run backwards")
+    cpu_ns = other_cpu_ns = UNKNOWN
+    if "cpu_ns" in item:
+        cpu_ns, other_cpu_ns = _integers(item, ("cpu_ns", "other_cpu_ns"), 0, _MOST_NS)
+    is_estimate = "elapsed_estimated" in item and _member(item, "elapsed_estimated", bool)
+    return Times(first_ns, last_ns, share_ns, lost_calls, cpu_ns, other_cpu_ns, is_estimate)
 
 
 def _parts(item: dict[str, Any], counts: dict[str, int]) -> dict[str, list[int]]:
@@ -197,21 +259,16 @@ def _parts(item: dict[str, Any], counts: dict[str, int]) -> dict[str, list[int]]
     }
 
 
-def _work(item: dict[str, Any], names: list[str]) -> list[int]:
-    given = _member(item, "work", dict)
-    return [_integer(given.get(name), f"the work {_shown(name)}", 0, _INT64) for name in names]
-
-
 def _rows(
     items: list[Any], columns: dict[str, Column], work: list[str], recording_count: int
 ) -> list[Row]:
     rows: list[Row] = []
     seen: dict[tuple[object, ...], int] = {}
-    labels = [(event, f"the count of {_shown(event)}") for event in columns]
+    events = [*columns]
     part_counts = {event: its.part_count for event, its in columns.items() if its.part_count}
     for number, item in enumerate(items, 1):
         try:
-            row = _row(item, labels, part_counts, work)
+            row = _row(item, events, part_counts, work)
             if row.recording >= recording_count:
                 raise DamageError('its "recording" is not in "recordings"')
             first = seen.setdefault((row.rank, row.thread, row.recording, *row.region), number)
@@ -223,27 +280,27 @@ def _rows(
     return rows
 
 
-def _row(
-    item: object, labels: list[tuple[str, str]], part_counts: dict[str, int], work: list[str]
-) -> Row:
+def _row(item: object, events: list[str], part_counts: dict[str, int], work: list[str]) -> Row:
     if not isinstance(item, dict):
         raise DamageError(f"{_shown(item)} stands in place of an object")
     region = _texts(_member(item, "region", list), '"region"')
     if not 0 < len(region) <= _MOST_DEPTH or not all(region):
         raise DamageError(f'"region" must hold 1 to {_MOST_DEPTH} names, none of them empty')
     given = _member(item, "counts", dict)
-    counts = [_integer(given.get(event), label, 1 - _INT64, _INT64) for event, label in labels]
+    counts = _integers(given, events, 1 - _INT64, _INT64, "the count of {}")
     if len(given) != len(counts):
         raise DamageError('"counts" has an event that is not in "events"')
+    thread, calls, wall_ns = _integers(item, ("thread", "calls", "wall_ns"), 0, _INT64)
     return Row(
         _integer(item.get("rank"), '"rank"', 0, _INT32),
-        _integer(item.get("thread"), '"thread"', 0, _INT64),
+        thread,
         region,
-        _integer(item.get("calls"), '"calls"', 0, _INT64),
-        _integer(item.get("wall_ns"), '"wall_ns"', 0, _INT64),
+        calls,
+        wall_ns,
         counts,
         _member(item, "partial", bool, False),
         _parts(item, part_counts) if part_counts else {},
-        _integer(item.get("recording", 0), '"recording"', 0, _INT32),
-        _work(item, work) if work else _NO_WORK,
+        _integer(item["recording"], '"recording"', 0, _INT32) if "recording" in item else 0,
+        _integers(_member(item, "work", dict), work, 0, _INT64, "the work {}") if work else (),
+        _times(item) if "first_ns" in item else None,
     )

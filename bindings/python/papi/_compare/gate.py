@@ -1,0 +1,129 @@
+"""Whether the data shows that a limit holds. docs/comparing.md has the rules."""
+
+from __future__ import annotations
+
+import re
+from statistics import fmean, median
+from typing import Iterator, NamedTuple, Sequence
+
+from papi._compare.change import Change, Limit, amount, direction, percent_change
+from papi._compare.noise import likely_rise
+from papi._compare.side import RegionRuns, Side
+from papi._text import listed
+
+_TERM = re.compile(r"\{([^{}]*)\}|(wall_ns|elapsed_ns)", re.IGNORECASE)
+# These count the same on any CPU, where hardware events and times do not.
+_PORTABLE = re.compile(r"^calls$|FAULTS|SWITCHES|MIGRATIONS|::CS\b|^sde:::", re.IGNORECASE)
+_MORE_RUNS = "Take more runs, on a quiet machine."
+_PROCESS_SCOPE = "Record both sides with process scope."
+_RECORD_AGAIN = "Record it again with this papigen."
+
+
+class Doubt(NamedTuple):
+    """Why a limit is not shown to hold, and what would settle it."""
+
+    reason: str
+    cure: str
+
+
+def terms_of(side: Side, name: str) -> set[str]:
+    """What a figure is made from."""
+    words = _TERM.findall(side.formulas[name])
+    return {braced or bare.lower() for braced, bare in words} if side.formulas[name] else {name}
+
+
+def doubts_of_sides(before: Side, after: Side, name: str) -> Iterator[Doubt]:
+    """What makes the sides unlike, in every region."""
+    for side in before, after:
+        yield from (Doubt(*flaw) for flaw in side.flaws.items())
+    if before.rank_counts != after.rank_counts:
+        yield Doubt("the sides have different numbers of ranks", "Launch both alike.")
+    terms = terms_of(after, name)
+    for event in sorted(terms & before.domains.keys() & after.domains.keys()):
+        domains = {before.domains[event], after.domains[event]} - {""}
+        if len(domains) > 1 or "mixed" in domains:
+            reason = f"the kernel's share of {event} was counted in some runs or threads only"
+            yield Doubt(reason, "Record both sides with the same privileges and domain.")
+    work = {*after.reports[0].work()}
+    is_portable = all(term in work or _PORTABLE.search(term) for term in terms)
+    if before.cpus and after.cpus and before.cpus != after.cpus and not is_portable:
+        cpus = " and then on ".join(listed(sorted(side.cpus)) for side in (before, after))
+        yield Doubt(f"it was measured on {cpus}", "Record both sides on one machine.")
+
+
+def doubt_of_threads(old: RegionRuns, new: RegionRuns, terms: set[str]) -> Doubt | None:
+    """Four threads for a second take more summed time than one thread for three."""
+    if "wall_ns" not in terms or {*old.threads} == {*new.threads}:
+        return None
+    counts = " and then ".join(listed([*map(str, sorted({*each.threads}))]) for each in (old, new))
+    reason = f"wall_ns is summed over threads, of which there are {counts}"
+    return Doubt(reason, "Put the limit on elapsed_ns.")
+
+
+def doubt_of_noise(change: Change, limit: Limit) -> Doubt | None:
+    """A limit holds if the median, the mean with its error, and the best runs all keep it."""
+    if limit.is_exceeded_by(change.percent):
+        return Doubt(f"{change.amount} is past the limit, but within the noise", _MORE_RUNS)
+    if len(change.before) + len(change.after) == 2:
+        return None
+    sign = -1 if limit.is_on_fall else 1
+    before, after = ([sign * value for value in each] for each in (change.before, change.after))
+    old = fmean(before)
+    # Where counts are small, one stray event in some run is not a rise.
+    step = 1 if all(value == int(value) for value in [*before, *after]) else 0
+    for rise, what in (
+        (fmean(after) - old, "the mean is {}, past the limit, though the median is not"),
+        (likely_rise(before, after), "the runs vary so much that it may be {}"),
+    ):
+        percent = sign * percent_change(old, old + rise)
+        if rise >= step and limit.is_exceeded_by(percent):
+            return Doubt(what.format(amount(percent)), _MORE_RUNS)
+    # Disturbances only add. Where they hit most runs of the baseline, they would hide a rise.
+    best = sign * percent_change(min(before), min(after))
+    if min(after) - min(before) > step and limit.is_exceeded_by(best - sign * 10):
+        return Doubt(f"the best run is {amount(best)}, though the median is not", _MORE_RUNS)
+    return None
+
+
+def _rise(before: Sequence[float], after: Sequence[float]) -> float:
+    """A baseline that does not tell is taken as 0, which can only add doubt."""
+    return median(after) - median(before or [0])
+
+
+def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -> Doubt | None:
+    """With thread scope, work that moves to another thread or process looks like a saving."""
+    terms = terms_of(after, change.name)
+    if after.scope != "thread" or not terms & after.domains.keys():
+        return None
+    old, new = before.regions[change.region], after.regions[change.region]
+    share = max(abs(limit.percent), 10) / 100
+    # Its events may have fallen while a quotient of them did not.
+    has_fallen = any(
+        median(new.values[event]) < (1 - share) * median(old.values[event])
+        for event in terms & after.domains.keys() & old.values.keys() & new.values.keys()
+    )
+    uncounted = _rise(before.uncounted_cpu_ns, after.uncounted_cpu_ns)
+    if len(new.cpu_ns) < len(new.threads):
+        if has_fallen or uncounted > max(median(before.uncounted_cpu_ns), 0):
+            reason = f"{after.label} does not say whether its work moved to other threads"
+            return Doubt(reason, _RECORD_AGAIN)
+        return None
+    # Waiting shows what the process's clock misses: child processes, and a thread's current tick.
+    waited = min(_rise(old.waiting_ns, new.waiting_ns), uncounted)
+    moved = max(_rise(old.other_cpu_ns, new.other_cpu_ns), waited)
+    if old.other_cpu_ns and not has_fallen and moved > waited:
+        moved = moved if direction(old.other_cpu_ns, new.other_cpu_ns) == "rose" else waited
+    own = median(old.cpu_ns or new.cpu_ns)
+    # Without a fall, it takes more to stand out from a run time's own threads.
+    least = (
+        share * own + 50e3
+        if has_fallen
+        else max(share, 0.5) * (own + median(old.other_cpu_ns or [0])) + 10e6
+    )
+    if moved <= least:
+        return None
+    reason = (
+        f"threads or processes that it does not count used {moved / 1e6:,.1f} ms more CPU time "
+        f"meanwhile, so its work may have moved there"
+    )
+    return Doubt(reason, _PROCESS_SCOPE)
