@@ -21,6 +21,16 @@ static const struct note_kind {
     {"file_left_out", true, "left out $D"},
     {"several_runs", true, "these files are not of one run: $D"},
     {"runs_unknown", true, "no launcher says that $D are of one run"},
+    {"run_failed", true, "$S ended with status $N"},
+    {"run_interrupted", true, "$S was interrupted"},
+    {"run_left_out", true, "$S is left out, and no later run was made"},
+    {"child_outlived", true,
+     "a child outlived the command, and the rest of its work was not counted. Have the command "
+     "wait for it"},
+    {"counting_stopped", true,
+     "the kernel stopped counting at $S, as it does at a program that is set-user-ID, has file "
+     "capabilities or is not readable. Its work was not counted"},
+    {"counting_unwatched", true, "the kernel may have stopped counting unnoticed, because $D"},
     {"older_warning", true, "$D"},
     {"regions_overlap", false,
      "Different regions were open at once. Each holds all that the process did meanwhile, so do "

@@ -3,10 +3,11 @@
 import json
 import random
 import re
+import threading
 
 import papi
 import pytest
-from workloads import CLOCK
+from workloads import CLOCK, on_another_thread
 
 MS = 1_000_000
 
@@ -148,3 +149,33 @@ def test_a_teams_work_is_no_wait_for_the_region_that_its_master_holds(page):
     time, _ = page([{"a": 1, "solve": 500, "solve/a": 50}, {"a": 450}], are_ranks=False)
     assert cards(time)[1] == "rank 0, thread 1"
     assert "(waiting)" not in time
+
+
+def test_the_slowest_region_is_the_one_that_was_open_longest():
+    recorder = papi.Recorder(CLOCK)
+    together = threading.Barrier(8)
+
+    def stay(name, seconds, meet):
+        with recorder.region(name):
+            meet()
+            threading.Event().wait(seconds)
+
+    for _ in range(4):
+        on_another_thread(stay, "serial", 0.1, list)
+    team = [threading.Thread(target=stay, args=("parallel", 0.15, together.wait)) for _ in range(8)]
+    for thread in team:
+        thread.start()
+    for thread in team:
+        thread.join()
+    report = recorder.report()
+    longest = max(report.totals(), key=lambda total: total.elapsed_ns)
+    text = report.html()
+    assert cards(text)[0] == longest.region[0]
+    assert ">Elapsed time</label>" in text
+    assert "<th>Summed over threads</th>" in text
+
+
+def test_a_file_with_no_elapsed_time_is_not_said_to_have_one(page):
+    tab, _ = page([{"a": 100}, {"a": 100}], are_ranks=False)
+    assert "Elapsed" not in tab
+    assert "<td>100.0 ms</td><td>200.0 ms</td>" in tab

@@ -130,7 +130,7 @@ def test_repeats_give_the_mean_the_spread_and_a_row_each(tmp_path):
     assert len(counts) == 3
     assert count_of("faults", printed) == round(sum(counts) / 3)
     assert re.search(r"faults +\+- \d+\.\d\d%", printed)
-    assert "Run 1 of 3 ended with status 1" in stat("-r", 3, "false").stderr
+    assert "run 1 of 3 ended with status 1" in stat("-r", 3, "false").stderr
 
 
 def test_intervals_come_as_they_happen_and_add_up():
@@ -183,11 +183,17 @@ def test_a_signal_reaches_the_command_once_and_the_counts_are_printed(send, numb
         printed = running.stderr.read()
     assert running.returncode == 3
     assert count_of("page-faults", printed) > 0
-    assert "Run 1 of 2 was interrupted" in printed
+    assert "run 1 of 2 was interrupted" in printed
 
 
 def saved(folder):
     return papi.Report.read(folder / "run.json")
+
+
+def warning_codes(folder):
+    """Those of a report that must be partial."""
+    assert saved(folder).totals()[0].is_partial
+    return {note["code"] for note in json.loads(saved(folder).json())["notes"]} - {"remark"}
 
 
 def test_each_run_reads_the_same_files(tmp_path):
@@ -239,20 +245,20 @@ def test_warm_ups_are_left_out_of_a_named_report_in_json(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "said"), [(["-r", 9], "Run 2 of 9"), (["--warmup", 2], "Warm-up 2 of 2")]
+    ("options", "said"), [(["-r", 9], "run 2 of 9"), (["--warmup", 2], "warm-up 2 of 2")]
 )
 def test_a_repeat_that_fails_makes_the_report_partial(tmp_path, options, said):
     once = ["sh", "-c", "test ! -s ran && echo >ran"]
     done = stat(*options, "-o", "run.json", *once, cwd=tmp_path)
     assert (done.returncode, f"{said} ended with status 1" in done.stderr) == (1, True)
-    assert saved(tmp_path).totals()[0].is_partial
+    assert "run_failed" in warning_codes(tmp_path)
 
 
 def test_a_child_that_outlives_the_command_makes_the_report_partial(tmp_path):
     command = [*STAT, "-o", "run.json", "sh", "-c", "exec 3<&0; (setsid cat <&3 2>&- &)"]
     with subprocess.Popen(command, cwd=tmp_path, text=True, **PIPES) as running:
-        assert "A child outlived the command" in running.stderr.read()
-    assert saved(tmp_path).totals()[0].is_partial
+        assert "a child outlived the command" in running.stderr.read()
+    assert warning_codes(tmp_path) == {"child_outlived"}
 
 
 @pytest.mark.covers("_begin_watch", "_end_watch")
@@ -298,8 +304,8 @@ def test_a_program_that_the_kernel_stops_counting(tmp_path, kind, place):
         assert "the kernel stops counting" in printed
         assert not (tmp_path / "run.json").exists()
     else:
-        assert "The kernel stopped counting at secret," in printed
-        assert saved(tmp_path).totals()[0].is_partial
+        assert "the kernel stopped counting at secret," in printed
+        assert warning_codes(tmp_path) == {"counting_stopped"}
 
 
 def test_perfs_groups_and_names(tmp_path):
@@ -314,3 +320,17 @@ def test_perfs_groups_and_names(tmp_path):
         "twice": 2 * touched,
     }
     assert "two events" in stat("-e", "faults/name=a/,cs/name=a/", "true").stderr
+
+
+def test_a_log_that_overflows_makes_the_report_partial(tmp_path):
+    maps = "import mmap, os\nos.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
+    maps += "for _ in range(30_000): mmap.mmap(-1, 1, prot=mmap.PROT_EXEC).close()"
+    while_stopped = ["sh", "-c", 'kill -STOP $PPID; "$@"; kill -CONT $PPID', "sh"]
+    stat("-o", tmp_path / "run.json", *while_stopped, sys.executable, "-ISc", maps)
+    assert warning_codes(tmp_path) == {"counting_unwatched"}
+
+
+def test_elapsed_time_in_a_formula_is_one_runs():
+    printed = stat("-r", 3, "-m", "ms=elapsed_ns / 1e6", "sleep", "0.1").stderr
+    elapsed, metric = re.findall(r"([\d,.]+) +ms(?: elapsed)? +\+-", printed)
+    assert float(metric.replace(",", "")) == pytest.approx(float(elapsed.replace(",", "")), 0.01)

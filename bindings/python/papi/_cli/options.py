@@ -41,7 +41,7 @@ def add_metrics(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=metric,
         metavar="NAME=FORMULA",
-        help="add a metric, such as 'faults_per_ms={page-faults} / (wall_ns / 1e6)'",
+        help="add a metric, such as 'faults_per_ms={page-faults} / (elapsed_ns / 1e6)'",
     )
 
 

@@ -119,20 +119,22 @@ def run(arguments: argparse.Namespace) -> int:
         stat_output.say(f"papi stat: {error}")
         return error.status
 
-    failure = ""
+    warnings: list[stat_output.Note] = []
     counted = runs[arguments.warmup :]
     # A command that failed did less than its work, which must not pass for a saving.
     if words and (target.status or target.is_interrupted):
-        which = "The command"
+        which = "the command"
         if not counted:
-            which = f"Warm-up {len(runs)} of {arguments.warmup}"
+            which = f"warm-up {len(runs)} of {arguments.warmup}"
         elif arguments.repeat > 1:
-            which = f"Run {len(counted)} of {arguments.repeat}"
-        how = "was interrupted" if target.is_interrupted else f"ended with status {target.status}"
-        failure = f"{which} {how}{', and is left out' * (len(counted) > 1)}."
+            which = f"run {len(counted)} of {arguments.repeat}"
+        code = "run_interrupted" if target.is_interrupted else "run_failed"
+        warnings.append((code, which, target.status, ""))
+        if len(counted) > 1:
+            warnings.append(("run_left_out", which, 0, ""))
         counted = counted[:-1] or runs[-1:]
     notes = stat_events.describe_domain(choice.events, domain)
-    summary = stat_output.Summary(choice, counted, notes, failure)
+    summary = stat_output.Summary(choice, counted, notes, warnings)
     region = arguments.name or os.path.basename(target.name) or "process"
     if arguments.json:
         summary.print_json(region)

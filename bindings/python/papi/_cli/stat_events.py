@@ -18,6 +18,7 @@ _USER, _KERNEL = value("DOM_USER"), value("DOM_KERNEL")
 # How PAPI spells what perf's modifiers mean.
 _QUALIFIERS = {_USER: ":u=1", _KERNEL: ":u=0:k=1", _USER | _KERNEL: ":u=1:k=1"}
 _SOFTWARE = ("task-clock", "context-switches", "cpu-migrations", "page-faults")
+FORMULA_WORDS = ("calls", "elapsed_ns", "wall_ns")
 _CLOCK = re.compile(r"perf::.*(TASK|CPU)[-_]CLOCK")
 # These see only the process that reads them, which here is not the one that is asked about.
 _IN_PROCESS = {"appio", "cuda", "example", "intel_gpu", "io", "rocm", "rocp_sdk", "sde", "topdown"}
@@ -148,7 +149,7 @@ class Choice:
 
         def respell(term: re.Match[str]) -> str:
             choices = [choice.strip() for choice in term[1].split("|")]
-            if choices[0].lower() in ("calls", "elapsed_ns", "wall_ns"):
+            if choices[0].lower() in FORMULA_WORDS:
                 return term[0]
             if choices[0] in self.named:
                 return f"{{{self.named[choices[0]].name}}}"

@@ -7,6 +7,7 @@ import re
 import sys
 
 from papi import _papi
+from papi._cli.stat_events import FORMULA_WORDS
 from papi._errors import PapiError
 from papi._text import number, printable
 
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from papi._cli.stat_events import Choice, Event
     from papi._cli.stat_run import Run
     from papi._report import Report
+
+    Note = tuple[
+        str, str, int, str
+    ]  # a code of c_core/report/notes.c, its subject, number and detail
 
 
 def say(*lines: str) -> None:
@@ -44,11 +49,11 @@ def _line(event: Event, count: float | None, remark: str = "") -> str:
     return f"{shown:>18} {unit:2} {event.label:24} {remark}".rstrip()
 
 
-def print_interval(wall_ns: int, counts: dict[Event, float | None]) -> None:
+def print_interval(elapsed_ns: int, counts: dict[Event, float | None]) -> None:
     """Estimates and other components' values may fall, so they are not given as differences."""
     say(
         *(
-            f"{wall_ns / 1e9:10.3f} s"
+            f"{elapsed_ns / 1e9:10.3f} s"
             + _line(event, count, "so far" * (event.is_estimate or not event.follows_process))
             for event, count in counts.items()
         )
@@ -68,35 +73,28 @@ def _spread(values: list[float]) -> str:
     return f"+- {100 * deviation / abs(mean):.2f}%" if mean else f"+- {deviation:.3g}"
 
 
-def _shortfalls(runs: list[Run], failure: str) -> dict[str, str]:
-    """Says why the counts are partial, by each warning's code."""
-    found = {"run_failed": failure} if failure else {}
-    if dropped := dict.fromkeys(name for run in runs for name in run.dropped):
-        found["counting_stopped"] = (
-            f"The kernel stopped counting at {', '.join(dropped)}, as it does at a program that is "
-            "set-user-ID, has file capabilities or is not readable. That work was not counted."
-        )
-    elif why := next((run.why_unwatched for run in runs if run.why_unwatched), ""):
-        found["counting_stopped"] = f"The kernel may have stopped counting unnoticed, because {why}"
-    if any(run.has_survivors for run in runs):
-        found["child_outlived"] = (
-            "A child outlived the command, and the rest of its work was not counted. "
-            "Have the command wait for it."
-        )
-    return found
+def _shortfalls(runs: list[Run]) -> list[Note]:
+    """What the runs' counters missed."""
+    dropped = dict.fromkeys(name for run in runs for name in run.dropped)
+    reasons = dict.fromkeys(run.why_unwatched for run in runs if run.why_unwatched)
+    return [
+        *(("counting_stopped", name, 0, "") for name in dropped),
+        *(("counting_unwatched", "", 0, why) for why in reasons),
+        *[("child_outlived", "", 0, "")] * any(run.has_survivors for run in runs),
+    ]
 
 
 class Summary:
     """All runs together. An event that one of them failed to count has no figure."""
 
-    def __init__(self, choice: Choice, runs: list[Run], notes: list[str], failure: str) -> None:
+    def __init__(
+        self, choice: Choice, runs: list[Run], notes: list[str], warnings: list[Note]
+    ) -> None:
         events = choice.events
         self._choice, self._events, self._runs = choice, events, runs
         self._failures = {event: why for run in runs for event, why in run.failures.items()}
         self._notes = list(notes)
-        self._shortfalls = _shortfalls(runs, failure)
-        for run in runs:
-            run.is_cut_short = bool(self._shortfalls)
+        self._warnings = [*warnings, *_shortfalls(runs)]  # each of which makes the counts partial
         if shared := [event.label for event in events if not event.follows_process]:
             self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
 
@@ -121,6 +119,8 @@ class Summary:
                     f"it needs {error.event}, which has no count." if error.event else error.cause
                 )
         report._cover(True, [event.domain_name for event in counted])
+        for warning in self._warnings:
+            report._add_note(*warning, "")
         for note in self._notes:
             report._add_note("remark", "", 0, note, "")
         for run in self._runs:
@@ -128,14 +128,14 @@ class Summary:
             levels = [count for count, kind in zip(counts, kinds) if kind == "level"]
             figures = [
                 1,
-                run.wall_ns,
+                run.elapsed_ns,
                 *counts,
                 *(part for level in levels for part in (level, level)),
             ]
             first_ns = run.started_ns - adopted.run_start_ns
             # In the order of _reports.model.Times, which is slow to import.
-            times = [first_ns, first_ns + run.wall_ns, run.wall_ns, 0, -1, -1, False]
-            report._add_row(adopted.rank, run.pid, [region], figures, times, run.is_cut_short)
+            times = [first_ns, first_ns + run.elapsed_ns, run.elapsed_ns, 0, -1, -1, False]
+            report._add_row(adopted.rank, run.pid, [region], figures, times, bool(self._warnings))
         for name, why in skipped.items():
             report._add_skipped(name, why)
         return report
@@ -149,14 +149,10 @@ class Summary:
         }
 
         def for_one_run(term: re.Match[str]) -> str:
-            is_sum = term[0] in sums or term[0].strip("{ }").lower() in (
-                "calls",
-                "elapsed_ns",
-                "wall_ns",
-            )
+            is_sum = term[0] in sums or term[0].strip("{ }").lower() in FORMULA_WORDS
             return f"({term[0]}/{len(self._runs)})" if is_sum else term[0]
 
-        return re.sub(r"(?i)\{[^}]*\}|calls|elapsed_ns|wall_ns", for_one_run, formula)
+        return re.sub(r"(?i)\{[^}]*\}|" + "|".join(FORMULA_WORDS), for_one_run, formula)
 
     def _metric_lines(self) -> list[str]:
         metrics = self._choice.metrics
@@ -183,10 +179,10 @@ class Summary:
 
     def print(self, subject: str) -> None:
         """Prints the table."""
-        walls: list[float] = [run.wall_ns for run in self._runs]
+        walls: list[float] = [run.elapsed_ns for run in self._runs]
         several = f" (mean of {len(walls)} runs, +- standard deviation)" * (len(walls) > 1)
         heading = f"Counts for {subject}, with all threads and children"
-        if self._shortfalls:
+        if self._warnings:
             heading = f"Partial counts for {subject}"
         lines = ["", f"{heading}{several}:", ""]
         for event in self._events:
@@ -206,7 +202,8 @@ class Summary:
             ]
         if any(event.is_estimate for event in self._events):
             lines += ["", "~: an estimate, because the events did not fit the counters together."]
-        say(*lines, "", *self._shortfalls.values(), *self._notes)
+        warnings = self._report("all", []).warnings() if self._warnings else ()
+        say(*lines, "", *(f"Warning: {warning}" for warning in warnings), *self._notes)
 
     def _saved(self, region: str) -> Report:
         return self._report(printable(region), self._choice.saved_metrics())

@@ -22,8 +22,7 @@ class Run:
 
     def __init__(self, target: Command | Process) -> None:
         self.pid = target.pid
-        self.started_ns = self.wall_ns = 0  # the first by the calendar's clock
-        self.is_cut_short = False
+        self.started_ns = self.elapsed_ns = 0  # the first by the calendar's clock
         # What the counts miss: programs that lost their counters, and children that ran on.
         self.dropped: tuple[str, ...] = ()
         self.has_survivors = False
@@ -48,14 +47,14 @@ class Run:
             interval = (interval_ms or 0) * 1_000_000
             has_ended = False
             while not has_ended:
-                due = start + (self.wall_ns // interval + 1) * interval if interval else 0
+                due = start + (self.elapsed_ns // interval + 1) * interval if interval else 0
                 has_ended = self._target.wait(due / 1e9 or None)
-                self.wall_ns = time.monotonic_ns() - start
+                self.elapsed_ns = time.monotonic_ns() - start
                 if has_ended and not self._target.is_interrupted:
                     self._end_watch()  # first, as it waits for children that are just ending
                 latest = self._read()
                 if interval:
-                    show_interval(self.wall_ns, latest)
+                    show_interval(self.elapsed_ns, latest)
         finally:
             self._end_watch()
             for each, _ in self._sets:

@@ -30,6 +30,8 @@ class Contents:
         self.counts_processes = report.counts_processes()
         self.kinds = report.kinds()
         self.totals = {total.region: total for total in report.totals()}
+        self.has_elapsed = all(total.elapsed_ns >= 0 for total in self.totals.values())
+        self.time_name = "Elapsed time" if self.has_elapsed else "Longest thread's time"
         self.rows = _rows_of(report)
         named = report._by_name()
         rows_by_name = _rows_of(named)

@@ -79,7 +79,7 @@ class _View:
     def _total(self, total: RegionTotal) -> int:
         if self._event >= 0:
             return total.counts[self._event]
-        return total.threads.wall_ns.maximum
+        return total.elapsed_ns if self._contents.has_elapsed else total.threads.wall_ns.maximum
 
     def _follows_time(self, path: Path) -> bool:
         """A spin adds to some events, such as cycles, and leaves others to real work."""
@@ -99,6 +99,13 @@ class _View:
             return path in self._waits
         return self._event < 0 or self._follows_time(contents.joined[path])
 
+    def _time_taken(self, joined: Path) -> int:
+        """How long a team's region holds up its master."""
+        contents, parts = self._contents, self._contents.parts[joined]
+        if joined in contents.balance.waits:
+            return min(contents.totals[part].threads.wall_ns.minimum for part in parts)
+        return max(self._totals[part] for part in parts)
+
     def _own_part(self, path: Path) -> float:
         """Its total, less the regions within it, and less what threads spend waiting there."""
         contents, rest = self._contents, self._rest[path]
@@ -111,14 +118,7 @@ class _View:
         if self._event >= 0:
             return sum(rest.values())
         if joined in contents.held:  # A master that finishes first waits there for its team.
-            within = sum(
-                (min if each in contents.balance.waits else max)(
-                    row.wall_ns
-                    for part in contents.parts[each]
-                    for row in contents.rows[part].values()
-                )
-                for each in contents.inner[joined]
-            )
+            within = sum(map(self._time_taken, contents.inner[joined]))
             return max(min(self._totals[path] - within, max(rest.values())), 0)
         # Threads that ran one after another make the total longer than any one of them.
         longest = contents.totals[path].threads.wall_ns.maximum
@@ -137,6 +137,10 @@ class _View:
             if value >= size:
                 return f"{mark}{value / size:,.{2 if value < 10 * size else 1}f} {unit}"
         return f"{mark}{value:,.0f}{' ns' if is_time else ''}"
+
+    def _estimate_mark(self, path: Path) -> str:
+        is_elapsed = self._event < 0 and self._contents.has_elapsed
+        return "~" * (is_elapsed and self._contents.totals[path].is_elapsed_estimate)
 
     def _stands_out(self, value: float, mean: float) -> bool:
         return 0 < _OVERLOAD * mean <= value and value - mean >= _NOTICEABLE * self._busiest
@@ -169,7 +173,7 @@ class _View:
             detail += f", {_percent(self._own[path], whole)} of the whole"
         cards = [
             f"{'Slowest' if self._event < 0 else 'Costliest' if self._is_own else 'Highest'} region"
-            f"<b>{_region_name(path)}</b>{self._show(self._own[path])}{detail}"
+            f"<b>{_region_name(path)}</b>{self._estimate_mark(path)}{self._show(self._own[path])}{detail}"
         ]
         if len(self._contents.threads) > 1 and self._is_own:
             cards.append(self._overload_card())
@@ -234,7 +238,7 @@ class _View:
     def _regions(self) -> str:
         contents = self._contents
         largest = set(sorted(self._totals, key=lambda path: -self._totals[path])[:_MOST_REGIONS])
-        totals = ["Total"] if self._event >= 0 else ["Elapsed"]
+        totals = ["Total"] if self._event >= 0 else [contents.time_name]
         if self._event < 0 and len(contents.threads) > 1:
             totals.append("Summed over threads")
         headings = ["Calls", *totals, *map(text, contents.ratios)]
@@ -243,12 +247,18 @@ class _View:
             spread = _SPREAD_HEADINGS
         if contents.rank_count > 1:
             spread += cells("th", ["Rank min", "mean", "max"])
-        legend = f"A bar is the region's {'elapsed time' if self._event < 0 else 'total'}."
+        legend = (
+            f"A bar is the region's {contents.time_name.lower() if self._event < 0 else 'total'}."
+        )
         if self._adds_up:
             waiting = ", or waiting for other threads" * bool(
                 contents.balance.waits or contents.held
             )
             legend += f" Its pale part is spent in the regions within it{waiting}."
+        if any(map(self._estimate_mark, largest)):
+            legend += " A ~ marks an estimate of how far threads overlapped."
+        if self._event < 0 and contents.rank_count > 1:
+            legend += " A rank's time is summed over its threads."
         if len(contents.threads) > _MOST_COLUMNS:
             legend += " A column by thread is the busiest of several neighbouring threads."
         if len(largest) < len(self._totals):
@@ -268,9 +278,9 @@ class _View:
         name = text(path[-1] if is_placed else " / ".join(path))
         indent = 8 + 14 * min(len(path) - 1 if is_placed else 0, 12)
         ratios = [f"{ratio:.3g}" if abs(ratio) < 999.5 else number(ratio) for ratio in total.ratios]
-        totals = [self._totals[path]]
+        totals = [self._estimate_mark(path) + self._show(self._totals[path])]
         if self._event < 0 and len(contents.threads) > 1:
-            totals.append(total.wall_ns)
+            totals.append(self._show(total.wall_ns))
         remarks = " <em>(partial)</em>" * total.is_partial + " <em>(waiting)</em>" * (
             path in self._waits
         )
@@ -279,7 +289,7 @@ class _View:
             f'{name}{remarks}</td><td><div class="bar">'
             f'<i class="inner" style="width:{_percent(self._totals[path], self._largest)}"></i>'
             f'<i style="width:{_percent(self._own[path], self._largest)}"></i></div></td>'
-            + cells("td", [f"{total.calls:,}", *map(self._show, totals), *ratios])
+            + cells("td", [f"{total.calls:,}", *totals, *ratios])
         )
         if len(contents.threads) > 1:
             strip = self._strip(path, total, contents.rows[path])
@@ -352,7 +362,7 @@ class _View:
 def render(report: Report) -> str:
     """The page."""
     contents = Contents(report)
-    figures = ["Elapsed time", *report.events()] if contents.totals else []
+    figures = [contents.time_name, *report.events()] if contents.totals else []
     tabs = "".join(
         f'<input type="radio" name="figure" id="f{index}"{"" if index else " checked"}>'
         f'<label for="f{index}">{text(figure)}</label>'
