@@ -79,9 +79,9 @@ static void note_left_out(pg_report *report, const pg_call_tree *tree, const pg_
     for (size_t i = 0; i < region->depth; i++) {
         pg_text_printf(&subject, "%s%s", i ? "/" : "", path[i]);
     }
-    pg_text_printf(&subject, " (%" PRId64 " call%s, %" PRId64 " ns)", row[PG_CALLS],
-                   row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL]);
-    pg_text_printf(&detail, "%s: %s", why->event, pg_reason_of(why).text);
+    pg_text_printf(&detail, "(%" PRId64 " call%s, %" PRId64 " ns) was left out, for %s: %s",
+                   row[PG_CALLS], row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL], why->event,
+                   pg_reason_of(why).text);
     const char *texts[] = {"row_left_out", pg_text_string(&subject), pg_text_string(&detail), NULL};
     pg_report_add_note(report, texts, tree->tid);
     report->failed |= subject.failed || detail.failed;

@@ -16,7 +16,7 @@ static const struct note_kind {
     const char *sentence;
 } note_kinds[] = {
     {"calls_failed", true, "$N call$s to $S a region failed. The first: $D"},
-    {"row_left_out", true, "$S on thread $N was left out, for $D"},
+    {"row_left_out", true, "$S on thread $N $D"},
     {"row_too_large", true, "a row was left out, because its totals would not fit in 64 bits"},
     {"file_left_out", true, "left out $D"},
     {"several_runs", true, "these files are not of one run: $D"},

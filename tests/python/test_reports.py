@@ -227,7 +227,8 @@ def test_the_forms_are_exact(tmp_path):
         "Totals\n"
         "threads  calls  elapsed ms  summed thread ms  PAPI_TOT_INS  PAPI_TOT_CYC  ipc  region\n"
         "                                                                               a\n"
-        "      2      3           -             2.502         3,000         2,000  1.5    b (partial)\n"
+        "      2      3           -             2.502         3,000         2,000  1.5"
+        "    b (partial)\n"
     ) in report.table()
     assert " mean   2      2    1.251         1,500         1,000    b (partial)\n" in str(report)
     assert [str(each.ratios[0]) for each in report.rows()] == ["nan", "1.5"]

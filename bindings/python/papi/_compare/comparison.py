@@ -104,10 +104,8 @@ class Comparison:
                 len(each.values.get(name, ())) < len(each.threads) for each in (old, new)
             ):
                 # A quotient with no value on either side has not changed. An unknown time may have.
-                is_unknown = "elapsed_ns" in gate.terms_of(self.after, name) and any(
-                    len(each.values.get("elapsed_ns", ())) < len(each.threads)
-                    for each in (old, new)
-                )
+                is_timed = "elapsed_ns" in gate.terms_of(self.after, name)
+                is_unknown = is_timed and (old.is_elapsed_unknown or new.is_elapsed_unknown)
                 if is_unknown or name in old.values or name in new.values:
                     lacking.append(region)
         if gone:

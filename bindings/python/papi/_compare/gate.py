@@ -14,6 +14,8 @@ from papi._text import listed
 _TERM = re.compile(r"\{([^{}]*)\}|(wall_ns|elapsed_ns)", re.IGNORECASE)
 # These count the same on any CPU, where hardware events and times do not.
 _PORTABLE = re.compile(r"^calls$|FAULTS|SWITCHES|MIGRATIONS|::CS\b|^sde:::", re.IGNORECASE)
+_NOTABLE_SHARE = 0.1
+_LEAST_NS, _LEAST_UNTESTED_NS = 50e3, 10e6
 _MORE_RUNS = "Take more runs, on a quiet machine."
 _PROCESS_SCOPE = "Record both sides with process scope."
 _RECORD_AGAIN = "Record it again with this papigen."
@@ -96,30 +98,32 @@ def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -
     if after.scope != "thread" or not terms & after.domains.keys():
         return None
     old, new = before.regions[change.region], after.regions[change.region]
-    share = max(abs(limit.percent), 10) / 100
     # Its events may have fallen while a quotient of them did not.
     has_fallen = any(
-        median(new.values[event]) < (1 - share) * median(old.values[event])
+        median(new.values[event]) < (1 - _NOTABLE_SHARE) * median(old.values[event])
         for event in terms & after.domains.keys() & old.values.keys() & new.values.keys()
     )
     uncounted = _rise(before.uncounted_cpu_ns, after.uncounted_cpu_ns)
     if len(new.cpu_ns) < len(new.threads):
-        if has_fallen or uncounted > max(median(before.uncounted_cpu_ns), 0):
+        if has_fallen or uncounted > median(before.uncounted_cpu_ns):
             reason = f"{after.label} does not say whether its work moved to other threads"
             return Doubt(reason, _RECORD_AGAIN)
         return None
+    others = old.other_cpu_ns or [0]
     # Waiting shows what the process's clock misses: child processes, and a thread's current tick.
     waited = min(_rise(old.waiting_ns, new.waiting_ns), uncounted)
-    moved = max(_rise(old.other_cpu_ns, new.other_cpu_ns), waited)
-    if old.other_cpu_ns and not has_fallen and moved > waited:
-        moved = moved if direction(old.other_cpu_ns, new.other_cpu_ns) == "rose" else waited
-    own = median(old.cpu_ns or new.cpu_ns)
-    # Without a fall, it takes more to stand out from a run time's own threads.
-    least = (
-        share * own + 50e3
-        if has_fallen
-        else max(share, 0.5) * (own + median(old.other_cpu_ns or [0])) + 10e6
-    )
+    moved = max(_rise(others, new.other_cpu_ns), waited)
+    share = max(abs(limit.percent) / 100, _NOTABLE_SHARE)
+    own = min(old.cpu_ns or new.cpu_ns)  # of the run that was least disturbed
+    if has_fallen:
+        least = share * own + _LEAST_NS
+    else:
+        # It takes more to stand out from a run time's own threads, such as a collector's.
+        is_repeated = len(others) + len(new.other_cpu_ns) > 2
+        has_risen = direction(others, new.other_cpu_ns) == "rose"
+        moved = moved if has_risen else waited
+        least = max(share, 0.5) * (own + median(others))
+        least += _LEAST_NS if is_repeated and has_risen else _LEAST_UNTESTED_NS
     if moved <= least:
         return None
     reason = (

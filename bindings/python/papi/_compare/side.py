@@ -40,6 +40,7 @@ class RegionRuns:
     waiting_ns: list[float] = field(default_factory=list)
     is_partial: bool = False
     is_elapsed_estimate: bool = False
+    is_elapsed_unknown: bool = False
 
     def add(self, total: RegionTotal, figures: dict[str, float]) -> None:
         """Adds a run."""
@@ -53,6 +54,7 @@ class RegionRuns:
             self.waiting_ns.append(total.wall_ns - total.cpu_ns)
         self.is_partial |= total.is_partial
         self.is_elapsed_estimate |= total.is_elapsed_estimate
+        self.is_elapsed_unknown |= total.elapsed_ns < 0
 
 
 def _paths_at(path: str) -> list[str]:
