@@ -179,3 +179,9 @@ def test_a_file_with_no_elapsed_time_is_not_said_to_have_one(page):
     tab, _ = page([{"a": 100}, {"a": 100}], are_ranks=False)
     assert "Elapsed" not in tab
     assert "<td>100.0 ms</td><td>200.0 ms</td>" in tab
+
+
+def test_the_headline_prefers_the_thread_that_takes_longest_in_all(page):
+    work = [(20, 700), (20, 880), (20, 1250), (600, 300)]
+    time, _ = page([{"a": a, "b": b / 2, "c": b / 2} for a, b in work], are_ranks=False)
+    assert cards(time)[1] == "rank 0, thread 2"

@@ -38,6 +38,8 @@ class Contents:
         self.by_name = [(total, rows_by_name[total.region]) for total in named.totals()]
         self.threads = sorted({thread for rows in self.rows.values() for thread in rows})
         self.rank_count = len({rank for rank, _ in self.threads})
+        # With one thread in each, the ranks' figures would repeat the threads'.
+        self.has_ranks_of_threads = 1 < self.rank_count < len(self.threads)
         self.enclosed = [each for path in self.totals for each in self._enclosures(path)]
         # A team's region has one path on its master and another on the workers. `joined` gives the
         # master's for both, and `inner` the regions within each, by those paths.

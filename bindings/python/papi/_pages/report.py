@@ -179,6 +179,9 @@ class _View:
             cards.append(self._overload_card())
         return f'<div class="cards">{cells("div", cards)}</div>'
 
+    def _longest(self, rows: Rows) -> Thread:
+        return max(rows, key=lambda thread: self._of(rows[thread]))
+
     def _wait_card(self, imbalance: Imbalance) -> str:
         balance, team = self._contents.balance, imbalance.team
         waits = balance.vector(imbalance.wait, team)
@@ -218,6 +221,10 @@ class _View:
             for spread in [self._spread(total.threads)]
             if self._stands_out(spread.maximum, spread.mean)
         ]
+        # A thread that is slow in one region, and not in all together, holds nobody up.
+        mean = sum(self._loads.values()) / (len(self._loads) or 1)
+        loaded = {thread for thread, load in self._loads.items() if self._stands_out(load, mean)}
+        uneven = [each for each in uneven if self._longest(each[2]) in loaded] or uneven
         worst = max((spread.maximum - spread.mean for spread, _, _ in uneven), default=0)
         if self._event < 0 and contents.balance.imbalances:
             imbalance = max(contents.balance.imbalances, key=contents.balance.excess)
@@ -228,7 +235,7 @@ class _View:
         # An outer region inherits the excess of those within it, so the ratio breaks near ties.
         near = [each for each in uneven if each[0].maximum - each[0].mean >= 0.8 * worst]
         spread, path, rows = max(near, key=lambda each: each[0].maximum / each[0].mean)
-        thread = max(rows, key=lambda thread: self._of(rows[thread]))
+        thread = self._longest(rows)
         return (
             f'Overloaded thread<b class="hot">{_thread_name(thread)}</b>'
             f"{self._show(spread.maximum)} in {_region_name(path)}, "
@@ -245,7 +252,7 @@ class _View:
         spread = ""
         if len(contents.threads) > 1:
             spread = _SPREAD_HEADINGS
-        if contents.rank_count > 1:
+        if contents.has_ranks_of_threads:
             spread += cells("th", ["Rank min", "mean", "max"])
         legend = (
             f"A bar is the region's {contents.time_name.lower() if self._event < 0 else 'total'}."
@@ -255,9 +262,7 @@ class _View:
                 contents.balance.waits or contents.held
             )
             legend += f" Its pale part is spent in the regions within it{waiting}."
-        if any(map(self._estimate_mark, largest)):
-            legend += " A ~ marks an estimate of how far threads overlapped."
-        if self._event < 0 and contents.rank_count > 1:
+        if self._event < 0 and contents.has_ranks_of_threads:
             legend += " A rank's time is summed over its threads."
         if len(contents.threads) > _MOST_COLUMNS:
             legend += " A column by thread is the busiest of several neighbouring threads."
@@ -294,7 +299,7 @@ class _View:
         if len(contents.threads) > 1:
             strip = self._strip(path, total, contents.rows[path])
             line += f"{self._spread_cells(path, total.threads)}<td>{strip}</td>"
-        if contents.rank_count > 1:
+        if contents.has_ranks_of_threads:
             line += self._spread_cells(path, total.ranks, is_rank=True)
         return line
 
