@@ -39,7 +39,9 @@ typedef struct pg_group {
     pg_time_check time_check;
     bool is_last_kind; /* the last, or the only, group for its terms */
     bool has_pages;
-    bool inherits; /* then reading a member other than the leader returns only its count */
+    bool is_topdown;       /* `slots` leads it, wherever that is among the terms */
+    bool has_extra_leader; /* no term is `slots`, so the first member's count is not wanted */
+    bool inherits;         /* then reading a member other than the leader returns only its count */
     struct pg_group *previous, *next; /* the first group's `previous` is the last group */
     pg_member members[];
 } pg_group;

@@ -38,6 +38,12 @@ static int open_groups(pg_counters *counters, const pg_plan *plan, pg_refusal *r
                        "a set cannot count both a %s and a whole CPU",
                        plan->attach ? "thread" : "process");
     }
+    if (granularity == PAPI_GRN_THR && (plan->process || plan->attach || plan->inherit)) {
+        int fit = pg_prove_fit(&opening);
+        if (fit != PAPI_OK) {
+            return fit;
+        }
+    }
     if (plan->process) {
         return pg_open_process(&opening, call, error);
     }
@@ -56,7 +62,7 @@ static int open_groups(pg_counters *counters, const pg_plan *plan, pg_refusal *r
     int status = pg_open_target(&opening);
     pg_group *first = pg_kernel(counters)->groups;
     if (status == PAPI_OK && first && !first->next && !first->has_pages && !plan->multiplex &&
-        !plan->inherit &&
+        !plan->inherit && !first->is_topdown &&
         (counters->terms[0].event->encoding.cpu == PG_ANY ||
          counters->terms[0].event->encoding.cpu == opening.cpu)) {
         counters->fast_group = first;
@@ -144,7 +150,7 @@ static void add_up(const pg_counters *counters, int64_t *raw) {
     size_t width = pg_values_per_term(counters->is_multiplexed);
     memset(raw, 0, counters->term_count * width * sizeof *raw);
     for (const pg_group *group = pg_kernel(counters)->groups; group; group = group->next) {
-        for (size_t i = 0; i < group->size; i++) {
+        for (size_t i = group->has_extra_leader; i < group->size; i++) {
             int64_t *values = &raw[group->members[i].term * width];
             values[PG_COUNT] += (int64_t)(group->latest->counts[i] - group->baseline->counts[i]);
             if (counters->is_multiplexed) {

@@ -35,8 +35,7 @@ int pg_open_inherited(const pg_opening *opening, const char *call, papigen_error
     /* On a context switch, the kernel may swap a thread's counters with those of a child that
      * inherited all of them. The thread could then have a copy that accepts no new member, or that
      * was not enabled. One event that is not inherited prevents the swap. */
-    struct perf_event_attr request =
-        pg_request_in_domain(counters->terms[0].event, opening->domain);
+    struct perf_event_attr request = pg_leader_request(counters->terms[0].event, opening->domain);
     request.disabled = true;
     int swap_guard = pg_open_request(request, opening->thread, -1, -1);
     if (swap_guard < 0) {

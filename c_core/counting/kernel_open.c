@@ -6,8 +6,9 @@
 #include "counting/user_reads.h"
 
 #include <errno.h>
-
 #include <unistd.h>
+
+static _Thread_local atomic_int pmu_users;
 
 /* Terms with the same key can share a group. */
 typedef struct group_key {
@@ -31,21 +32,18 @@ static group_key key_of(const pg_opening *opening, size_t term) {
     return key;
 }
 
-/* Each multiplexed term has its own group, so that the kernel can schedule it alone. */
+static pg_topdown_role role_of(const pg_opening *opening, size_t term) {
+    return pg_topdown_role_of(opening->counters->terms[term].event);
+}
+
+/* Each multiplexed term has its own group, so that the kernel can schedule it alone. Topdown events
+ * use one counter together, and take their turns together. */
 static bool share_a_group(const pg_opening *opening, size_t first, size_t second) {
-    if (opening->plan->multiplex) {
+    if (opening->plan->multiplex && !(role_of(opening, first) && role_of(opening, second))) {
         return first == second;
     }
     group_key one = key_of(opening, first), other = key_of(opening, second);
     return one.pmu == other.pmu && one.cpu == other.cpu;
-}
-
-static struct perf_event_attr request_for(const pg_opening *opening, const pg_event *term) {
-    struct perf_event_attr request = pg_request_in_domain(term, opening->domain);
-    request.inherit = opening->inherits;
-    request.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-    return request;
 }
 
 /* These are the statuses that libpapi returns for the same errors. */
@@ -73,13 +71,19 @@ int pg_refuse_errno(pg_refusal *refusal, const pg_event *event) {
     }
 }
 
+int pg_refuse_group(const pg_opening *opening, const pg_group *group) {
+    const pg_term *last = &opening->counters->terms[group->members[group->size - 1].term];
+    *opening->refusal = (pg_refusal){.event = last->needed_by, .no_free_counter = true};
+    return PAPI_ECNFLCT;
+}
+
 /* Runs the group once to see whether it gets counters. The kernel accepts any group that fits the
  * PMU, even if the NMI watchdog occupies a counter that it needs. */
-static int probe(const pg_opening *opening, pg_group *group, bool is_all_core) {
-    if (*opening->counters->pmu_users > 0) {
+static int probe(const pg_opening *opening, pg_group *group, bool may_map) {
+    if (pmu_users > 0) {
         pg_yield_counters();
     }
-    if (is_all_core && !opening->plan->is_trial) {
+    if (may_map && !opening->plan->is_trial) {
         pg_user_reads_map(group);
     }
     pg_group_switch(group, true);
@@ -88,77 +92,116 @@ static int probe(const pg_opening *opening, pg_group *group, bool is_all_core) {
     pg_group_switch(group, false);
     opening->counters->must_verify_start |= pg_group_fetch(group) != (long)group->bytes;
     /* If this thread's other counters are in the way, they may stop before these start. */
-    if (has_counter || *opening->counters->pmu_users > 0) {
-        return PAPI_OK;
-    }
-    const pg_term *last = &opening->counters->terms[group->members[group->size - 1].term];
-    *opening->refusal = (pg_refusal){.event = last->needed_by, .no_free_counter = true};
-    return PAPI_ECNFLCT;
+    return has_counter || pmu_users > 0 ? PAPI_OK : pg_refuse_group(opening, group);
 }
 
-/* Opens the group whose leader is the term `first`. `kind` is NULL unless the group is for one kind
- * of core of a hybrid CPU. */
-static int open_group(const pg_opening *opening, size_t first, const pg_core_kind *kind,
-                      bool is_last) {
-    static _Thread_local atomic_int pmu_users;
-    pg_counters *counters = opening->counters;
-    const pg_plan *plan = opening->plan;
-    size_t size = 0, in_core = 0, in_software = 0;
-    for (size_t term = first; term < counters->term_count; term++) {
-        const struct perf_event_attr *request = &counters->terms[term].event->encoding.request;
+/* What the terms of one group have in common. */
+typedef struct group_plan {
+    size_t size, in_core, in_software;
+    size_t leader; /* the term `slots`, or else a topdown metric, or else the first term */
+    const pg_core_kind *kind; /* NULL unless it is for one kind of core of a hybrid CPU */
+    int cpu;
+    bool is_own; /* it has hardware counters that count only the calling thread */
+    bool is_pinned, may_map;
+} group_plan;
+
+static group_plan plan_group(const pg_opening *opening, size_t first, const pg_core_kind *kind) {
+    group_plan made = {.leader = first, .kind = kind, .cpu = key_of(opening, first).cpu};
+    for (size_t term = first; term < opening->counters->term_count; term++) {
+        const struct perf_event_attr *request =
+            &opening->counters->terms[term].event->encoding.request;
         if (share_a_group(opening, first, term)) {
-            size++;
-            in_core += pg_is_core_event(request);
-            in_software += pg_is_software_event(request);
+            made.size++;
+            made.in_core += pg_is_core_event(request);
+            made.in_software += pg_is_software_event(request);
+            if (role_of(opening, term) && role_of(opening, made.leader) != PG_SLOTS) {
+                made.leader = term;
+            }
         }
     }
-    pg_group *group = pg_group_add(counters, size);
-    if (!group) {
-        return pg_refuse_errno(opening->refusal, counters->terms[first].needed_by);
-    }
-    int cpu = key_of(opening, first).cpu;
-    bool is_own = opening->counts_itself && cpu == PG_ANY && in_core > 0;
+    made.is_own = opening->counts_itself && made.cpu == PG_ANY && made.in_core > 0;
+    /* A topdown event's register holds no count, and the kernel zeroes that of `slots`. */
+    made.may_map = made.is_own && made.in_core == made.size && !role_of(opening, made.leader);
     /* A pinned group either has its counters or fails to read. The kernel forgets that failure when
      * the thread ends, so groups for other threads are not pinned, and their times are checked
      * instead. */
-    bool is_pinned = in_software < size && !plan->multiplex &&
+    made.is_pinned = made.in_software < made.size && !opening->plan->multiplex &&
                      (opening->counts_itself || opening->thread == PG_ANY);
-    bool is_on_one_cpu = opening->thread != PG_ANY && cpu != PG_ANY;
+    return made;
+}
+
+static int open_member(const pg_opening *opening, const group_plan *wanted, pg_group *group,
+                       size_t term) {
+    const pg_plan *plan = opening->plan;
+    const pg_term *own = &opening->counters->terms[term];
+    bool leads = group->size == 0;
+    struct perf_event_attr request =
+        (leads ? pg_leader_request : pg_request_in_domain)(own->event, opening->domain);
+    request.config |= wanted->kind ? (uint64_t)wanted->kind->type << 32 : 0;
+    request.inherit = opening->inherits;
+    /* A process's groups are enabled at once, so that their time shows whether the thread has run.
+     */
+    request.disabled = leads && !(plan->process && opening->inherits && !plan->from_exec);
+    /* Without this flag, Arm leaves a disabled leader out when it checks that the group fits. */
+    request.enable_on_exec = leads && (plan->from_exec || plan->is_trial);
+    request.pinned = leads && wanted->is_pinned;
+    if (leads || !group->inherits) {
+        request.read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    }
+    if (wanted->may_map) {
+        pg_user_reads_request(&request);
+    }
+    int descriptor = pg_open_request(request, opening->thread, wanted->cpu, group->leader);
+    if (descriptor < 0) {
+        return pg_refuse_errno(opening->refusal, own->needed_by);
+    }
+    group->members[group->size++] = (pg_member){.descriptor = descriptor, .term = term};
+    group->leader = group->members[0].descriptor;
+    opening->counters->descriptors++;
+    return PAPI_OK;
+}
+
+static pg_time_check time_check_for(const pg_opening *opening, const group_plan *wanted) {
+    bool is_on_one_cpu = opening->thread != PG_ANY && wanted->cpu != PG_ANY;
+    if (opening->plan->multiplex || wanted->in_software == wanted->size || is_on_one_cpu) {
+        return PG_UNCHECKED;
+    }
+    if (!wanted->kind || wanted->cpu != PG_ANY) {
+        return PG_ALWAYS_RUNS;
+    }
+    return wanted->is_pinned ? PG_UNCHECKED : PG_SHARES_TIME;
+}
+
+/* Opens the group whose first term is `first`. */
+static int open_group(const pg_opening *opening, size_t first, const pg_core_kind *kind,
+                      bool is_last) {
+    pg_counters *counters = opening->counters;
+    group_plan wanted = plan_group(opening, first, kind);
+    bool has_extra_leader = role_of(opening, wanted.leader) == PG_TOPDOWN_METRIC;
+    pg_group *group = pg_group_add(counters, wanted.size + has_extra_leader);
+    if (!group) {
+        return pg_refuse_errno(opening->refusal, counters->terms[first].needed_by);
+    }
     group->thread = opening->thread;
     group->inherits = opening->inherits;
     group->is_last_kind = is_last;
-    group->time_check = plan->multiplex || in_software == size || is_on_one_cpu ? PG_UNCHECKED
-                        : !kind || cpu != PG_ANY                                ? PG_ALWAYS_RUNS
-                        : is_pinned                                             ? PG_UNCHECKED
-                                                                                : PG_SHARES_TIME;
-    for (size_t term = first; group->size < size; term++) {
-        if (!share_a_group(opening, first, term)) {
-            continue;
+    group->time_check = time_check_for(opening, &wanted);
+    group->is_topdown = role_of(opening, wanted.leader) != PG_NOT_TOPDOWN;
+    group->has_extra_leader = has_extra_leader;
+    /* The fractions have 8 bits, and only a read of a running group clears them. So an earlier
+     * run's slots would make those of a shorter one meaningless. */
+    counters->must_reopen |= group->is_topdown;
+    int status = open_member(opening, &wanted, group, wanted.leader);
+    for (size_t term = first; term < counters->term_count && status == PAPI_OK; term++) {
+        if (share_a_group(opening, first, term) && (term != wanted.leader || has_extra_leader)) {
+            status = open_member(opening, &wanted, group, term);
         }
-        struct perf_event_attr request = request_for(opening, counters->terms[term].event);
-        request.config |= kind ? (uint64_t)kind->type << 32 : 0;
-        /* A process's groups are enabled at once, so that their time shows whether the thread has
-         * run. */
-        request.disabled =
-            group->size == 0 && !(plan->process && opening->inherits && !plan->from_exec);
-        request.enable_on_exec = group->size == 0 && plan->from_exec;
-        request.pinned = group->size == 0 && is_pinned;
-        request.read_format = group->size > 0 && group->inherits ? 0 : request.read_format;
-        if (is_own && in_core == size) {
-            pg_user_reads_request(&request);
-        }
-        int descriptor = pg_open_request(request, opening->thread, cpu, group->leader);
-        if (descriptor < 0) {
-            return pg_refuse_errno(opening->refusal, counters->terms[term].needed_by);
-        }
-        group->members[group->size++] = (pg_member){.descriptor = descriptor, .term = term};
-        group->leader = group->members[0].descriptor;
-        counters->descriptors++;
     }
-    if (in_core > 0 && !counters->counts_others) {
+    if (status == PAPI_OK && wanted.in_core > 0 && !counters->counts_others) {
         counters->pmu_users = &pmu_users;
     }
-    return is_own ? probe(opening, group, in_core == size) : PAPI_OK;
+    return status == PAPI_OK && wanted.is_own ? probe(opening, group, wanted.may_map) : status;
 }
 
 static int open_on_each_kind(const pg_opening *opening, size_t first) {
@@ -206,4 +249,22 @@ static int try_options(const pg_opening *opening) {
 
 int pg_open_target(const pg_opening *opening) {
     return opening->counters->term_count ? open_terms(opening) : try_options(opening);
+}
+
+/* The calling thread stands in for the others, since only here can a pinned group be tried. */
+int pg_prove_fit(const pg_opening *opening) {
+    bool uses_pmu = false;
+    for (size_t i = 0; i < opening->counters->term_count; i++) {
+        uses_pmu |= pg_is_core_event(&opening->counters->terms[i].event->encoding.request);
+    }
+    if (!uses_pmu || opening->plan->multiplex) {
+        return PAPI_OK;
+    }
+    pg_opening trial = *opening;
+    trial.plan = &(pg_plan){.is_trial = true};
+    trial.thread = PG_THIS_THREAD;
+    trial.counts_itself = true;
+    int status = open_terms(&trial);
+    pg_groups_close(opening->counters, false);
+    return status;
 }

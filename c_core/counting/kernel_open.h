@@ -21,6 +21,11 @@ typedef struct pg_opening {
 
 /* Adds the target's groups to the counters. */
 int pg_open_target(const pg_opening *opening);
+/* Fails unless the plan's hardware events get counters all at once. Groups for other threads are
+ * not pinned, so they would show that only after the work, by their times. */
+int pg_prove_fit(const pg_opening *opening);
+/* Refuses the group, for which the PMU has no free counters. */
+int pg_refuse_group(const pg_opening *opening, const pg_group *group);
 /* Saves errno in the refusal, and returns the matching PAPI status. */
 int pg_refuse_errno(pg_refusal *refusal, const pg_event *event);
 

@@ -1,5 +1,6 @@
 #include "counting/kernel_process.h"
 
+#include "base/lock.h"
 #include "base/threads.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static int start_members(const pg_opening *opening, pg_group *group) {
         return PAPI_OK;
     }
     const pg_term *leader = &opening->counters->terms[group->members[0].term];
-    struct perf_event_attr request = pg_request_in_domain(leader->event, opening->domain);
+    struct perf_event_attr request = pg_leader_request(leader->event, opening->domain);
     request.disabled = false;
     int descriptor = pg_open_request(request, opening->thread, -1, -1);
     if (descriptor < 0) {
@@ -74,6 +75,24 @@ static size_t keep_idle_threads(void *context, int *kept) {
     return count;
 }
 
+/* A process's groups run from now on, so this thread's other counters must leave room for them. */
+static int check_own_thread(const pg_opening *opening) {
+    int own = (int)pg_thread_tid();
+    for (pg_group *group = pg_kernel(opening->counters)->groups; group; group = group->next) {
+        if (group->thread != own || group->time_check != PG_ALWAYS_RUNS ||
+            opening->counters->terms[group->members[0].term].event->only_kind) {
+            continue;
+        }
+        bool is_read = pg_group_fetch(group) == (long)group->bytes;
+        pg_group_reading before = *group->latest;
+        if (is_read && pg_group_fetch(group) == (long)group->bytes &&
+            group->latest->enabled > before.enabled && group->latest->running == before.running) {
+            return pg_refuse_group(opening, group);
+        }
+    }
+    return PAPI_OK;
+}
+
 int pg_open_process(pg_opening *opening, const char *call, papigen_error *error) {
     const pg_plan *plan = opening->plan;
     pg_refusal *refusal = opening->refusal;
@@ -89,7 +108,7 @@ int pg_open_process(pg_opening *opening, const char *call, papigen_error *error)
         plan->process, &(pg_opener){open_thread, close_threads, opening, keep_idle_threads});
     if (why == 0 || (status = pg_fail_cover(plan->process, why, call, error)) != PAPI_OK) {
         *refusal = (pg_refusal){0};
-        return why == 0 ? PAPI_OK : status;
+        return why == 0 ? check_own_thread(opening) : status;
     }
     errno = why;
     return pg_refuse_errno(refusal, refusal->event);

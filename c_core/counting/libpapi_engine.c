@@ -14,6 +14,8 @@ static int check_term(const pg_plan *plan, const pg_event *event, const pg_event
     if (term->is_ours) {
         cause = term->is_kernel_only ? "libpapi finds tracepoints only under debugfs"
                                      : "libpapi does not take names from sysfs";
+    } else if (pg_topdown_role_of(term) == PG_TOPDOWN_METRIC) {
+        cause = "libpapi would read a topdown metric's register as if it held a count";
     } else if (pg_cpu_is_hybrid() && !plan->has_cpu &&
                (!term->is_encoded || pg_is_core_event(&term->encoding.request))) {
         cause = "libpapi would count it on only one of this CPU's kinds of core";

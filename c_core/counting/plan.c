@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 int pg_plan_domain(const pg_plan *plan) {
     return plan->domain ? plan->domain : pg_component(pg_plan_component(plan))->default_domain;
@@ -136,6 +137,41 @@ static int check_cpus(const pg_plan *plan, const char *event, const pg_event *te
     return PAPI_OK;
 }
 
+enum { FIRST_METRIC = 0x8000, METRIC_NUMBER = 0x0f00, EVENT_AND_MASK = 0xffff };
+
+pg_topdown_role pg_topdown_role_of(const pg_event *term) {
+    uint64_t number = term->encoding.request.config & EVENT_AND_MASK;
+    pg_topdown_role role = number == PG_SLOTS_CONFIG                             ? PG_SLOTS
+                           : (number & ~(uint64_t)METRIC_NUMBER) == FIRST_METRIC ? PG_TOPDOWN_METRIC
+                                                                                 : PG_NOT_TOPDOWN;
+    /* Other CPUs have ordinary events with these numbers. */
+    bool is_topdown = role != PG_NOT_TOPDOWN && term->encoding.request.type == PERF_TYPE_RAW &&
+                      (access("/sys/bus/event_source/devices/cpu/events/slots", F_OK) == 0 ||
+                       access("/sys/bus/event_source/devices/cpu_core/events/slots", F_OK) == 0);
+    return is_topdown ? role : PG_NOT_TOPDOWN;
+}
+
+/* Topdown events share one counter, so all of them would count in the domain of the first. */
+static int check_topdown(const pg_plan *plan, const char *call, papigen_error *error) {
+    int domain = pg_plan_domain(plan), shared = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        for (size_t j = 0; j < plan->events[i]->term_count; j++) {
+            const pg_event *term = plan->events[i]->terms[j];
+            if (!pg_topdown_role_of(term)) {
+                continue;
+            }
+            int own = pg_counts_in_user(term, domain) + 2 * pg_counts_in_kernel(term, domain);
+            if (shared && own != shared) {
+                return pg_fail_event(error, PAPI_EINVAL, call, plan->events[i]->name,
+                                     "Give them all the same :u and :k.",
+                                     "topdown events share a counter, and so its domain");
+            }
+            shared = own;
+        }
+    }
+    return PAPI_OK;
+}
+
 static int check_existence(const pg_event *event, const char *call, papigen_error *error) {
     if (event->is_incomplete) {
         return pg_fail_event(error, PAPI_EINVAL, call, event->name,
@@ -206,5 +242,5 @@ int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error) {
     for (size_t i = 0; i < plan->count && status == PAPI_OK; i++) {
         status = check_event(plan, i, call, error);
     }
-    return status;
+    return status ? status : check_topdown(plan, call, error);
 }

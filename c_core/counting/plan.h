@@ -49,6 +49,12 @@ int pg_plan_granularity(const pg_plan *plan);
 bool pg_counts_in_user(const pg_event *term, int domain);
 bool pg_counts_in_kernel(const pg_event *term, int domain);
 
+/* From Ice Lake on, Intel's topdown metrics are fractions of the event `slots`, all packed into one
+ * register. The kernel turns them into counts, in a group that `slots` leads. */
+typedef enum pg_topdown_role { PG_NOT_TOPDOWN, PG_SLOTS, PG_TOPDOWN_METRIC } pg_topdown_role;
+enum { PG_SLOTS_CONFIG = 0x0400 };
+pg_topdown_role pg_topdown_role_of(const pg_event *term);
+
 /* Refuses a plan that no engine could count correctly. */
 int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error);
 

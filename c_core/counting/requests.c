@@ -21,6 +21,13 @@ struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain) {
     return request;
 }
 
+struct perf_event_attr pg_leader_request(const pg_event *term, int domain) {
+    struct perf_event_attr request = pg_request_in_domain(term, domain);
+    request.config =
+        pg_topdown_role_of(term) == PG_TOPDOWN_METRIC ? PG_SLOTS_CONFIG : request.config;
+    return request;
+}
+
 /* libpfm excludes guests and the hypervisor by default, and some PMUs refuse those flags. */
 int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader) {
     int descriptor = pg_descriptors_open_for(request, thread, cpu, leader);

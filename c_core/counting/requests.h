@@ -9,6 +9,9 @@ extern const struct perf_event_attr pg_dummy_request;
 
 bool pg_is_software_event(const struct perf_event_attr *request);
 struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain);
+/* The request that can lead a group with this term: `slots` for a topdown metric, or else its own.
+ */
+struct perf_event_attr pg_leader_request(const pg_event *term, int domain);
 /* Works like pg_descriptors_open_for, but retries without flags that the PMU may not support. */
 int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader);
 /* Tells whether the kernel lets a generic event name the kind of core that it counts on. */

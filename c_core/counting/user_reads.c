@@ -188,6 +188,10 @@ void pg_user_reads_check(pg_group *group) {
     }
 }
 
+bool pg_user_reads_work(void) {
+    return state == AGREED;
+}
+
 const char *pg_user_reads_state(void) {
     switch (state) {
     case AGREED:

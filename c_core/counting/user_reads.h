@@ -14,6 +14,8 @@ void pg_user_reads_map(pg_group *group);
  * Unless they agree, the pages of every group are unmapped. */
 void pg_user_reads_check(pg_group *group);
 void pg_user_reads_unmap(pg_group *group);
+/* Tells whether such reads have been tried, and are in use. */
+bool pg_user_reads_work(void);
 /* Describes how hardware counters are read, for the doctor report. */
 const char *pg_user_reads_state(void);
 

@@ -11,7 +11,7 @@
 #define WITHIN_A_TENTH(value, truth) IN_RANGE(value, (truth) / 10 * 9, (truth) / 10 * 11)
 #define NEARLY(value, truth) IN_RANGE(value, truth, (truth) + 50000)
 
-enum { LOOP = 2000000, MOST_COUNTERS = 40 };
+enum { LOOP = 2000000, MOST_COUNTERS = 40, GENERAL_COUNTERS = 6 };
 
 /* They are all the same count, and each takes a counter. */
 static const char *const ten[] = {INSTRUCTIONS,
@@ -96,16 +96,23 @@ static void sets_nest_until_the_counters_run_out(void) {
     NEARLY(stop_one(sets[next]), LOOP);
 }
 
-/* As another user does who pins every counter of this CPU. */
-static void take_all_counters(bool takes) {
-    static int taken[MOST_COUNTERS];
+/* As a watchdog or another tool does, which pins a counter of this CPU. */
+static int take_a_counter(void) {
     struct perf_event_attr request = {
         .size = sizeof request, .config = PERF_COUNT_HW_INSTRUCTIONS, .pinned = true};
+    int descriptor = (int)syscall(SYS_perf_event_open, &request, -1, sched_getcpu(), -1, 0);
+    CHECK(descriptor >= 0);
+    return descriptor;
+}
+
+static void take_all_counters(bool takes) {
+    static int taken[MOST_COUNTERS];
     for (size_t i = 0; i < MOST_COUNTERS; i++) {
         if (takes) {
-            taken[i] = (int)syscall(SYS_perf_event_open, &request, -1, sched_getcpu(), -1, 0);
+            taken[i] = take_a_counter();
+        } else {
+            CHECK(close(taken[i]) == 0);
         }
-        CHECK(takes ? taken[i] >= 0 : close(taken[i]) == 0);
     }
 }
 
@@ -162,6 +169,54 @@ static void a_region_that_lost_its_counter_is_left_out(void) {
     total outer = total_of(recorder, "outer"), after = total_of(recorder, "after");
     CHECK(outer.is_partial && outer.calls == 0 && !after.is_partial);
     NEARLY(after.counts[0], 2L * LOOP);
+}
+
+static papigen_set process_set_of(size_t count) {
+    papigen_set set = set_of(NULL, 0);
+    OK(papigen_attach_process(set, 0, &error));
+    OK(papigen_add_events(set, ten, count, &error));
+    return set;
+}
+
+static void a_process_refuses_one_event_too_many(void) {
+    int64_t values[GENERAL_COUNTERS];
+    need_emulated_pmu();
+    papigen_set set = process_set_of(GENERAL_COUNTERS);
+    FAILS(papigen_add_event(set, ten[GENERAL_COUNTERS], &error), PAPI_ECNFLCT, "too many events");
+    papigen_recorder recorder;
+    FAILS(papigen_recorder_new_process(ten, GENERAL_COUNTERS + 1, false, false, &recorder, &error),
+          PAPI_ECNFLCT, "too many events");
+    OK(papigen_start(set, &error));
+    run_instructions(LOOP);
+    OK(papigen_stop(set, values, GENERAL_COUNTERS, &error));
+    NEARLY(values[GENERAL_COUNTERS - 1], LOOP);
+}
+
+static void a_process_that_has_no_room_fails_to_start(void) {
+    need_emulated_pmu();
+    papigen_set process = process_set_of(GENERAL_COUNTERS),
+                inheriting = set_of(ten, GENERAL_COUNTERS);
+    OK(papigen_set_inherit(inheriting, true, &error));
+    int watchdog = take_a_counter();
+    FAILS(papigen_start(process, &error), PAPI_ECNFLCT, "too many events");
+    FAILS(papigen_start(inheriting, &error), PAPI_ECNFLCT, "too many events");
+    close(watchdog);
+    papigen_set own = SET("PAPI_TOT_INS");
+    OK(papigen_start(own, &error));
+    FAILS(papigen_start(process, &error), PAPI_ECNFLCT, "too many events");
+    stop_one(own);
+    OK(papigen_start(process, &error));
+}
+
+static void a_process_keeps_its_software_events_when_the_counters_are_taken(void) {
+    need_emulated_pmu();
+    take_all_counters(true);
+    papigen_recorder recorder;
+    FAILS(papigen_recorder_new_process(NAMES(INSTRUCTIONS), false, false, &recorder, &error),
+          PAPI_ECNFLCT, "in use");
+    OK(papigen_recorder_new_process(NAMES(INSTRUCTIONS, FAULTS), true, false, &recorder, &error));
+    touch_in(recorder, "work", 1000);
+    ABOUT(total_of(recorder, "work").counts[0], 1000);
 }
 
 static void libpapis_engine_counts_again_too(void) {
@@ -227,6 +282,9 @@ MAIN(TEST(an_estimate_is_right_after_a_reset, PLAIN),
      TEST(sets_nest_until_the_counters_run_out, PLAIN),
      TEST(a_lost_counter_is_an_error_and_comes_back, PLAIN),
      TEST(a_region_that_lost_its_counter_is_left_out, PLAIN),
+     TEST(a_process_refuses_one_event_too_many, PLAIN),
+     TEST(a_process_that_has_no_room_fails_to_start, PLAIN),
+     TEST(a_process_keeps_its_software_events_when_the_counters_are_taken, PLAIN),
      TEST(libpapis_engine_counts_again_too, LIBPAPI_ENGINE),
      TEST(every_listed_hardware_event_counts, PLAIN),
      TEST(reads_stay_out_of_the_kernel_where_it_allows, PLAIN))
