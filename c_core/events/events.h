@@ -21,8 +21,10 @@ typedef struct pg_event {
     const char *counted_name;
     int component;
     pg_kind kind;
-    /* The event that this is with =instant or =delta, or NULL. The two have the same code. */
+    /* The event that this is with =instant, =delta or a precision, or NULL. Both have one code. */
     const struct pg_event *variant_of;
+    bool has_precision;             /* from :p or :precise=, which only sampling heeds */
+    unsigned precision;             /* as the kernel's precise_ip */
     bool may_fall;                  /* although it is no level */
     const volatile long long *zero; /* what libsde subtracts from its value, or NULL */
     bool is_float;                  /* its 64 bits are a double */

@@ -190,12 +190,27 @@ static int find_plain(char *name, const pg_event **event, const char *call, papi
     return pg_event_find_code(code, event, call, error);
 }
 
+static const pg_event *with_precision(const pg_event *event, int precision) {
+    char name[PG_NAME_SIZE];
+    snprintf(name, sizeof name, "%s:precise=%d", event->name, precision);
+    pg_event variant = *event;
+    variant.name = name;
+    variant.variant_of = event;
+    variant.has_precision = true;
+    variant.precision = (unsigned)precision;
+    return pg_event_keep_variant(&variant);
+}
+
 int pg_event_find(const char *text, const pg_event **event, const char *call,
                   papigen_error *error) {
     char name[PG_NAME_SIZE];
     int status = pg_trim_name(text, name, call, error);
     const char *ending = status == PAPI_OK ? pg_take_kind_ending(name) : NULL;
+    int precision = status == PAPI_OK ? pg_take_precision(name) : -1;
     status = status == PAPI_OK ? find_plain(name, event, call, error) : status;
+    if (status == PAPI_OK && precision >= 0 && !(*event = with_precision(*event, precision))) {
+        return pg_fail_memory(error, call);
+    }
     if (status == PAPI_OK && ending && !(*event = pg_event_with_ending(*event, ending))) {
         return pg_fail_memory(error, call);
     }

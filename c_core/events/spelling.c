@@ -93,6 +93,32 @@ bool pg_has_sampling_qualifier(const char *name) {
     return false;
 }
 
+int pg_take_precision(char *name) {
+    if (strstr(name, ":::")) {
+        return -1;
+    }
+    /* perf has no colon after a slash, as in cpu/event=60/pp. */
+    char *slash = strrchr(name, '/');
+    char *mark = slash ? slash : strchr(name + (pg_without_prefix(name) - name), ':');
+    for (; mark; mark = strchr(mark + 1, ':')) {
+        char *word = mark + 1, *end = strchrnul(word, ':'), *first = word + strcspn(word, "p:");
+        size_t level = strspn(first, "p");
+        char *rest = first + level;
+        if (end - word == sizeof "precise=" && strncasecmp(word, "precise=", 8) == 0 &&
+            strchr("0123", end[-1])) {
+            level = (size_t)(end[-1] - '0');
+            first = word;
+            rest = end;
+        } else if (level == 0 || level > 3 || word + strspn(word, "ukhp") != end) {
+            continue;
+        }
+        first -= first == word && rest == end && *mark == ':';
+        memmove(first, rest, strlen(rest) + 1);
+        return (int)level;
+    }
+    return -1;
+}
+
 static void insert_colon(const char *name, char *place) {
     if (strlen(name) < PG_MAX_EVENT_NAME) {
         memmove(place + 1, place, strlen(place) + 1);

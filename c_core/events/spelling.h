@@ -17,6 +17,8 @@ int pg_trim_name(const char *text, char name[PG_NAME_SIZE], const char *call, pa
 bool pg_parse_code(const char *name, int *code);
 /* Whether a CPU event's name asks the kernel for overflow signals. */
 bool pg_has_sampling_qualifier(const char *name);
+/* Cuts :p, :pp, :ppp or :precise=N out of the name, and gives that level, or else -1. */
+int pg_take_precision(char *name);
 /* Rewrites a CPU event's name in the case and with the qualifiers that libpapi understands. */
 int pg_respell(char name[PG_NAME_SIZE], const char *call, papigen_error *error);
 /* Applies qualifiers such as "u=1:k=0". Gives false if there is any other. */

@@ -32,6 +32,8 @@ static void add_buffers(pg_text *text, size_t event, const pg_stream *stream) {
 static void add_event(pg_text *text, const pg_sampling_setup *setup, size_t event) {
     pg_text_add(text, event ? "\nevent  " : "event  ");
     pg_text_printable(text, setup->events[event].event->name);
+    unsigned precision = setup->events[event].request.precise_ip;
+    pg_text_printf(text, precision ? ", precise at level %u" : "", precision);
     pg_text_printf(text, "\nperiod %d\nflags  ", setup->events[event].period);
     add_flags(text, setup->events[event].flags);
     pg_text_printf(text, "\nscale  %u (%u byte%s of code to a bucket)\n",

@@ -63,7 +63,7 @@ static void parse_registers(pg_sample *sample, const uint64_t *words, size_t cou
 #endif
 }
 
-bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, const uint64_t *record) {
+bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, uint64_t *record) {
     enum { ADDRESS = 1, IDS, TIME, CPU, CHAIN_LENGTH, CHAIN };
     _Static_assert((int)TIME == (int)PG_SAMPLE_TIME_WORD, "the time has moved");
     size_t count = header.size / sizeof *record;
@@ -91,6 +91,9 @@ bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, const u
     if (sample->depth == 0 && !sample->is_in_kernel) {
         sample->addresses = &record[ADDRESS];
         sample->depth = 1;
+    } else if (!sample->is_in_kernel) {
+        /* The chain starts where the interrupt came. Only this address is a precise event's own. */
+        record[sample->addresses - record] = record[ADDRESS];
     }
     return true;
 }

@@ -25,7 +25,7 @@ void pg_sample_request(struct perf_event_attr *request, unsigned stack_bytes);
 /* Which word of a sample's record is its time. */
 enum { PG_SAMPLE_TIME_WORD = 3 };
 /* The sample points into the record. Gives false if the record is not as it was requested. */
-bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, const uint64_t *record);
+bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, uint64_t *record);
 
 /* The word that was at this address of the thread's stack, or 0 if it was not copied. */
 static inline uint64_t pg_sample_word(const pg_sample *sample, uint64_t address) {

@@ -26,7 +26,7 @@ typedef union record {
     } lost;
 } record;
 
-static void add_sample(pg_samples *samples, pg_id event, const record *taken, pg_cadence *cadence) {
+static void add_sample(pg_samples *samples, pg_id event, record *taken, pg_cadence *cadence) {
     pg_profile *profile = &samples->profile;
     pg_sample sample;
     pg_space *space = pg_sample_parse(&sample, taken->header, taken->words)
@@ -142,11 +142,29 @@ static void add_missing(pg_profile *profile, pg_id event, const pg_tally *tally)
     }
 }
 
+/* Time on other cores cannot be given as samples, because the event was not counted there. */
+static void note_other_cores(pg_profile *profile, const pg_samples *samples, pg_id event) {
+    const pg_sampled_event *sampled = &samples->setup->events[event];
+    const pg_core_kind *kind = sampled->event->terms[0]->only_kind;
+    const pg_tally *tally = &samples->tallies[event];
+    uint64_t all = tally->sampled_ns + tally->elsewhere_ns;
+    if (kind && tally->elsewhere_ns > all / 100) {
+        pg_profile_warn(profile,
+                        "%s has no samples for %.0f%% of the CPU time (%.0f of %.0f ms), which was "
+                        "spent on another kind of core than %s%s. Keep the program on CPUs %s, or "
+                        "sample a generic event such as cycles.",
+                        sampled->event->name, 100.0 * (double)tally->elsewhere_ns / (double)all,
+                        (double)tally->elsewhere_ns / 1e6, (double)all / 1e6, kind->name,
+                        samples->setup->has_process ? "" : ", or with no free counter", kind->cpus);
+    }
+}
+
 int pg_samples_copy(const pg_samples *samples, pg_profile *copy, const char *call,
                     papigen_error *error) {
     int status = pg_profile_append(copy, &samples->profile, call, error);
     for (pg_id event = 0; status == PAPI_OK && event < samples->setup->count; event++) {
         add_missing(copy, event, &samples->tallies[event]);
+        note_other_cores(copy, samples, event);
     }
     return status ? status : pg_profile_check(copy, call, error);
 }

@@ -12,6 +12,8 @@ typedef struct pg_tally {
     uint64_t read;   /* from the buffers */
     uint64_t unkept; /* of those, for want of room */
     uint64_t lost;   /* because a buffer was full */
+    /* For an event of one kind of core: the CPU time in which it was sampled, and was not. */
+    uint64_t sampled_ns, elsewhere_ns;
 } pg_tally;
 
 /* It is the collector's while any of its streams runs, and otherwise needs only the lock. */

@@ -135,7 +135,8 @@ static int check_event(const pg_event *event, const char *call, papigen_error *e
         reason = "its component raises no interrupts";
     } else if (event->is_kernel_only) {
         reason = "it happens in the kernel, so no sample would fall in the program";
-    } else if (event->term_count > 1 || event->formula) {
+    } else if (event->term_count > 1 || event->formula ||
+               pg_topdown_role_of(event->terms[0]) == PG_TOPDOWN_METRIC) {
         reason = "it is computed from several counters";
     }
     int status = reason ? PAPI_OK : pg_event_try(event, call, error);
@@ -164,7 +165,7 @@ static int check_period(const pg_event *event, const event_kind *kind, int64_t p
 static int check_company(const pg_sampling_setup *setup, const pg_event *event, const char *call,
                          papigen_error *error) {
     for (size_t i = 0; i < setup->count; i++) {
-        if (setup->events[i].event == event) {
+        if (setup->events[i].event->code == event->code) {
             return refuse(event, PAPI_ECNFLCT, "Add each event once.", "it is sampled already",
                           call, error);
         }
@@ -176,15 +177,56 @@ static int check_company(const pg_sampling_setup *setup, const pg_event *event, 
     return PAPI_OK;
 }
 
-/* Some PMUs count but cannot interrupt. Any other refusal is left for the start to explain. */
-static int try_sampling(const pg_sampled_event *sampled, const char *call, papigen_error *error) {
-    struct perf_event_attr request = sampled->request;
+/* Gives 0 or an errno. On a hybrid CPU a generic event must open for each kind of core. */
+static int try_request(struct perf_event_attr request) {
+    size_t count = 0;
+    const pg_core_kind *kinds = pg_core_kinds(&count);
+    bool is_for_each = count > 1 && pg_is_generic_event(&request) && pg_can_choose_kind(kinds);
+    uint64_t config = request.config;
     request.disabled = true;
-    int descriptor = pg_open_request(request, 0, -1, -1);
-    if (descriptor >= 0) {
+    for (size_t i = 0; i < (is_for_each ? count : 1); i++) {
+        request.config = config | (is_for_each ? (uint64_t)kinds[i].type << 32 : 0);
+        int descriptor = pg_open_request(request, 0, -1, -1);
+        if (descriptor < 0) {
+            return errno;
+        }
         close(descriptor);
-    } else if (errno == EOPNOTSUPP) {
-        return pg_fail_to_sample(sampled->event->name, errno, call, error);
+    }
+    return 0;
+}
+
+/* Tells whether the kernel samples the request with that precision, which it then keeps. */
+static bool try_precision(struct perf_event_attr *request, unsigned precision) {
+#ifdef __aarch64__
+    precision = 0; /* Arm's driver accepts any, and ignores it */
+#endif
+    request->precise_ip = precision;
+    if (precision > 0 && try_request(*request) != 0) {
+        request->precise_ip = 0;
+    }
+    return request->precise_ip > 0;
+}
+
+/* Some PMUs count but cannot interrupt. Any other refusal is left for the start to explain. */
+static int try_sampling(pg_sampled_event *sampled, const char *call, papigen_error *error) {
+    /* Level 2 gives the very instruction. Level 3 also needs one particular counter. */
+    enum { USUAL_PRECISION = 2 };
+    const pg_event *event = sampled->event;
+    struct perf_event_attr *request = &sampled->request;
+    request->precise_ip = 0;
+    if (try_request(*request) == EOPNOTSUPP) {
+        return pg_fail_to_sample(event->name, EOPNOTSUPP, call, error);
+    }
+    if (!pg_is_core_event(request)) {
+        return PAPI_OK;
+    }
+    if (!event->has_precision) {
+        for (unsigned level = USUAL_PRECISION; level > 0 && !try_precision(request, level);) {
+            level--;
+        }
+    } else if (event->precision > 0 && !try_precision(request, event->precision)) {
+        return refuse(event, PAPI_ENOSUPP, "Drop :p or :precise=, to get the best that it has.",
+                      "this CPU does not offer that precision for it", call, error);
     }
     return PAPI_OK;
 }

@@ -83,7 +83,8 @@ static int open_tap(const opening *work, size_t event, struct perf_event_attr re
     if (descriptor < 0) {
         return errno;
     }
-    grown[stream->tap_count++] = (pg_tap){descriptor, event};
+    grown[stream->tap_count++] =
+        (pg_tap){descriptor, event, request.type != work->requests[event].type};
     size_t place = cpu == ANY_CPU ? 0 : (size_t)cpu;
     pg_buffer *buffer = &stream->source.buffers[event * stream->source.places + place];
     if (buffer->page) {
@@ -104,8 +105,13 @@ static int open_event(const opening *work, size_t event, int thread, int cpu) {
     const pg_core_kind *kinds = pg_core_kinds(&kind_count);
     work->stream->refused = event;
     if (!pg_cpu_is_hybrid() || !pg_is_generic_event(&request) || !pg_can_choose_kind(kinds)) {
-        bool is_elsewhere = only && cpu != ANY_CPU && !pg_core_kind_has_cpu(only, cpu);
-        return is_elsewhere ? 0 : open_tap(work, event, request, thread, cpu);
+        /* A stand-in times the other kind of core, and reports the code that is mapped there. */
+        if (only && cpu != ANY_CPU && !pg_core_kind_has_cpu(only, cpu)) {
+            request.type = PERF_TYPE_SOFTWARE;
+            request.config = PERF_COUNT_SW_DUMMY;
+            request.config1 = request.config2 = request.precise_ip = 0;
+        }
+        return open_tap(work, event, request, thread, cpu);
     }
     int problem = 0;
     for (size_t i = 0; i < kind_count && !problem; i++) {
@@ -199,6 +205,7 @@ static void read_taps(const pg_stream *stream, pg_tap_reading sums[PG_MAX_SAMPLE
             sum->enabled += reading.enabled;
             sum->running += reading.running;
             sum->lost += reading.lost;
+            sum->elsewhere += tap->is_stand_in ? reading.running : 0;
         }
     }
     for (size_t i = 0; !stream->tells_losses && i < buffer_count(stream); i++) {
@@ -253,6 +260,9 @@ int pg_stream_start(pg_stream *stream) {
 static bool had_to_share(const pg_stream *stream, size_t event, const pg_tap_reading *now) {
     const pg_sampled_event *sampled = &stream->source.samples->setup->events[event];
     size_t counters = stream->source.places, kinds = 0;
+    if (sampled->event->terms[0]->only_kind && !stream->source.samples->setup->has_process) {
+        return false; /* its time with no counter looks like time on another kind of core */
+    }
     if (counters == 1 && pg_cpu_is_hybrid() && pg_is_generic_event(&sampled->request)) {
         pg_core_kinds(&kinds);
         counters = kinds;
@@ -260,6 +270,18 @@ static bool had_to_share(const pg_stream *stream, size_t event, const pg_tap_rea
     uint64_t enabled = (now->enabled - stream->earlier[event].enabled) / counters;
     uint64_t running = now->running - stream->earlier[event].running;
     return pg_is_core_event(&sampled->request) && running < enabled - enabled / 20;
+}
+
+static void add_times(const pg_stream *stream, size_t event, const pg_tap_reading *now) {
+    const pg_tap_reading *earlier = &stream->earlier[event];
+    pg_tally *tally = &stream->source.samples->tallies[event];
+    uint64_t running = now->running - earlier->running;
+    uint64_t stood_in = now->elsewhere - earlier->elsewhere;
+    tally->sampled_ns += running - stood_in;
+    /* A thread has one counter for all CPUs, which is enabled but does not run on the others. */
+    tally->elsewhere_ns += stream->source.samples->setup->has_process
+                               ? stood_in
+                               : now->enabled - earlier->enabled - running;
 }
 
 void pg_stream_stop(pg_stream *stream) {
@@ -272,6 +294,7 @@ void pg_stream_stop(pg_stream *stream) {
     for (size_t i = 0; i < samples->setup->count; i++) {
         samples->tallies[i].count += now[i].count - stream->earlier[i].count;
         samples->tallies[i].lost += now[i].lost - stream->earlier[i].lost;
+        add_times(stream, i, &now[i]);
         if (had_to_share(stream, i, &now[i])) {
             pg_profile_warn(&samples->profile,
                             "%s was sampled for only a part of the time, because it had no counter "

@@ -9,11 +9,13 @@
 typedef struct pg_tap {
     int descriptor;
     size_t event;
+    bool is_stand_in; /* a dummy event, on a kind of core that lacks the real one */
 } pg_tap;
 
 /* The sum of what one event's counters have read. */
 typedef struct pg_tap_reading {
-    uint64_t count, enabled, running, lost;
+    uint64_t count, enabled, running, lost; /* as a counter's read gives them */
+    uint64_t elsewhere;                     /* the running time of stand-ins */
 } pg_tap_reading;
 
 /* Zero but for the source's samples, it is closed. A stream that stays open from one run to the
