@@ -1,6 +1,7 @@
 /* What users ask about events, outside any set. */
 #define _GNU_SOURCE
 #include "counting/counters.h"
+#include "counting/requests.h"
 #include "events/enumeration.h"
 #include "events/kinds.h"
 #include "events/names.h"
@@ -94,6 +95,23 @@ int papigen_counts_here(const char *event, bool *counts, papigen_error *error) {
     PG_REQUIRE(event);
     PG_REQUIRE(counts);
     PG_RETURN_ENTERED((*counts = query(event, call, NULL) == PAPI_OK, PAPI_OK));
+}
+
+static int check_software(const char *name, bool *is_software, const char *call,
+                          papigen_error *error) {
+    const pg_event *event = NULL;
+    int status = pg_event_find(name, &event, call, error);
+    *is_software = status == PAPI_OK;
+    for (size_t i = 0; *is_software && i < event->term_count; i++) {
+        *is_software = pg_is_software_event(&event->terms[i]->encoding.request);
+    }
+    return status;
+}
+
+int papigen_is_software_event(const char *event, bool *is_software, papigen_error *error) {
+    const char *call = "is_software_event";
+    PG_REQUIRE(is_software);
+    PG_RETURN_ENTERED(check_software(event, is_software, call, error));
 }
 
 /* `reason` is NULL for an event that counts. */

@@ -66,6 +66,21 @@ static go_papigen_doctor_reply go_papigen_doctor(void) {
 typedef struct {
     papigen_error *error;
     char *out_text;
+    bool out_has_passed;
+} go_papigen_selftest_reply;
+
+static go_papigen_selftest_reply go_papigen_selftest(bool in_as_json) {
+    go_papigen_selftest_reply reply = {0};
+    papigen_error error;
+    if (papigen_selftest(in_as_json, &reply.out_text, &reply.out_has_passed, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    char *out_text;
 } go_papigen_strerror_reply;
 
 static go_papigen_strerror_reply go_papigen_strerror(int in_code) {
@@ -552,6 +567,21 @@ static go_papigen_counts_here_reply go_papigen_counts_here(_GoString_ in_event) 
     papigen_error error;
     GO_TEXT(text_event, in_event);
     if (papigen_counts_here(text_event.chars, &reply.out_counts, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    bool out_is_software;
+} go_papigen_is_software_event_reply;
+
+static go_papigen_is_software_event_reply go_papigen_is_software_event(_GoString_ in_event) {
+    go_papigen_is_software_event_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_event, in_event);
+    if (papigen_is_software_event(text_event.chars, &reply.out_is_software, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2880,6 +2910,17 @@ func Doctor() string {
 	return C.GoString(reply.out_report)
 }
 
+// selftest gives what the selftest command prints, as a table or as JSON. It has passed if no
+// check failed and at least one was available. Other threads of the process must be idle.
+func selftest(asJson bool) (text string, hasPassed bool, err error) {
+	reply := C.go_papigen_selftest(C.bool(asJson))
+	if reply.error != nil {
+		return "", false, takeError(reply.error)
+	}
+	defer release(reply.out_text)
+	return C.GoString(reply.out_text), bool(reply.out_has_passed), nil
+}
+
 // Strerror describes an error code. An unknown code keeps its number. It stands for
 // PAPI_strerror.
 func Strerror(code int) string {
@@ -3329,6 +3370,20 @@ func CountsHere(event any) (bool, error) {
 		return false, takeError(reply.error)
 	}
 	return bool(reply.out_counts), nil
+}
+
+// isSoftwareEvent tells whether the kernel counts the event itself, with no hardware counter.
+func isSoftwareEvent(event any) (bool, error) {
+	args := arguments{call: "is_software_event"}
+	c_event := args.event("event", event)
+	if args.refusal != nil {
+		return false, args.refusal
+	}
+	reply := C.go_papigen_is_software_event(c_event)
+	if reply.error != nil {
+		return false, takeError(reply.error)
+	}
+	return bool(reply.out_is_software), nil
 }
 
 // EnumEvent enumerates the presets (given PRESET_MASK) or the CPU's native events (given

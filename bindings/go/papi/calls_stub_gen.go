@@ -21,6 +21,12 @@ func IsInitialized() InitLevel {
 	return 0
 }
 
+// selftest gives what the selftest command prints, as a table or as JSON. It has passed if no
+// check failed and at least one was available. Other threads of the process must be idle.
+func selftest(asJson bool) (text string, hasPassed bool, err error) {
+	return "", false, unsupported("selftest")
+}
+
 // SetDebug chooses whether libpapi prints its own errors. It stands for PAPI_set_debug.
 func SetDebug(level Verbosity) error {
 	return unsupported("set_debug")
@@ -206,6 +212,11 @@ func QueryNamedEvent(event any) error {
 // CountsHere tells whether a trial add accepts the event.
 func CountsHere(event any) (bool, error) {
 	return false, unsupported("counts_here")
+}
+
+// isSoftwareEvent tells whether the kernel counts the event itself, with no hardware counter.
+func isSoftwareEvent(event any) (bool, error) {
+	return false, unsupported("is_software_event")
 }
 
 // EnumEvent enumerates the presets (given PRESET_MASK) or the CPU's native events (given

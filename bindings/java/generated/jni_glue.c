@@ -515,6 +515,21 @@ static jbyteArray call_papigen_doctor(JNIEnv *env, jclass native) {
     return pj_finish(env, &pack);
 }
 
+static jbyteArray call_papigen_selftest(JNIEnv *env, jclass native, jboolean in_as_json) {
+    char *out_text = NULL;
+    bool out_has_passed = 0;
+    papigen_error error;
+    if (papigen_selftest(in_as_json, &out_text, &out_has_passed, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_text);
+    papigen_free((void *)out_text);
+    pj_pack_integer(&pack, out_has_passed);
+    return pj_finish(env, &pack);
+}
+
 static jbyteArray call_papigen_strerror(JNIEnv *env, jclass native, jint in_code) {
     char *out_text = NULL;
     papigen_error error;
@@ -897,6 +912,15 @@ static jboolean call_papigen_counts_here(JNIEnv *env, jclass native, jlong in_ev
         pj_throw(env, native, &error);
     }
     return (jboolean)out_counts;
+}
+
+static jboolean call_papigen_is_software_event(JNIEnv *env, jclass native, jlong in_event) {
+    bool out_is_software = 0;
+    papigen_error error;
+    if (papigen_is_software_event(PJ_POINTER(in_event), &out_is_software, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jboolean)out_is_software;
 }
 
 static jbyteArray call_papigen_enum_event(JNIEnv *env, jclass native, jlong in_event,
@@ -2718,6 +2742,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_available", "()Z", call_papigen_available),
     PJ_METHOD("papigen_is_initialized", "()I", call_papigen_is_initialized),
     PJ_METHOD("papigen_doctor", "()[B", call_papigen_doctor),
+    PJ_METHOD("papigen_selftest", "(Z)[B", call_papigen_selftest),
     PJ_METHOD("papigen_strerror", "(I)[B", call_papigen_strerror),
     PJ_METHOD("papigen_set_debug", "(I)V", call_papigen_set_debug),
     PJ_METHOD("papigen_get_debug", "()I", call_papigen_get_debug),
@@ -2752,6 +2777,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_query_event", "(J)V", call_papigen_query_event),
     PJ_METHOD("papigen_query_named_event", "(J)V", call_papigen_query_named_event),
     PJ_METHOD("papigen_counts_here", "(J)Z", call_papigen_counts_here),
+    PJ_METHOD("papigen_is_software_event", "(J)Z", call_papigen_is_software_event),
     PJ_METHOD("papigen_enum_event", "(JI)[B", call_papigen_enum_event),
     PJ_METHOD("papigen_enum_cmp_event", "(JII)[B", call_papigen_enum_cmp_event),
     PJ_METHOD("papigen_create_eventset", "()J", call_papigen_create_eventset),

@@ -509,6 +509,11 @@ def is_initialized() -> papi.InitLevel:
 def doctor() -> str:
     """Reports which PAPI is in use, what counts on this machine, why not, and what to do next."""
 
+def _selftest(as_json: bool) -> _records.SelftestResult:
+    """Gives what the selftest command prints, as a table or as JSON. It has passed if no check
+    failed and at least one was available. Other threads of the process must be idle.
+    """
+
 def strerror(code: int) -> str:
     """Describes an error code. An unknown code keeps its number. It stands for PAPI_strerror."""
 
@@ -652,6 +657,9 @@ def query_named_event(event: str | int) -> None:
 
 def counts_here(event: str | int) -> bool:
     """Tells whether a trial add accepts the event."""
+
+def _is_software_event(event: str | int) -> bool:
+    """Tells whether the kernel counts the event itself, with no hardware counter."""
 
 def enum_event(event: str | int, modifier: papi.EventModifier | int) -> _abc.Iterator[papi.Event]:
     """Enumerates the presets (given PRESET_MASK) or the CPU's native events (given NATIVE_MASK)

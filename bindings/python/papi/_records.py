@@ -591,6 +591,13 @@ class SharedLibInfo:
     count: int
 
 
+class SelftestResult(NamedTuple):
+    """What papi._selftest() gives."""
+
+    text: str
+    has_passed: bool
+
+
 class EventsListingResult(NamedTuple):
     """What papi._events_listing() gives."""
 

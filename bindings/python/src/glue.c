@@ -27,6 +27,7 @@ py_type py_type_DeviceFilter = {.kind = PY_KIND_GROUP, .size = sizeof(int), .nam
 py_type py_type_DeviceTypeAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceTypeAttribute"};
 py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceAttribute"};
 
+py_type py_type_SelftestResult = {.kind = PY_KIND_RECORD, .name = "SelftestResult"};
 py_type py_type_EventsListingResult = {.kind = PY_KIND_RECORD, .name = "EventsListingResult"};
 py_type py_type_SplitEventsResult = {.kind = PY_KIND_RECORD, .name = "SplitEventsResult"};
 py_type py_type_EndWatchResult = {.kind = PY_KIND_RECORD, .name = "EndWatchResult"};
@@ -491,6 +492,35 @@ static PyObject *module_doctor(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     } else {
         result = py_raise(&error);
     }
+    return result;
+}
+
+static PyObject *module__selftest(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                  Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"as_json"};
+    PyObject *given[1];
+    bool in_as_json;
+    char *out_text = NULL;
+    bool out_has_passed = 0;
+    py_call call = {.name = "_selftest"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "as_json", &py_bool, given[0], &in_as_json) &&
+        py_class(&py_type_SelftestResult) != NULL) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_selftest(in_as_json, &out_text, &out_has_passed, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_record(&py_type_SelftestResult, Py_BuildValue("(NN)",
+                py_from(&py_text, &out_text),
+                py_from(&py_bool, &out_has_passed)));
+            papigen_free(out_text);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
     return result;
 }
 
@@ -1260,6 +1290,30 @@ static PyObject *module_counts_here(PyObject *Py_UNUSED(module), PyObject *const
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_bool, &out_counts);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module__is_software_event(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                           Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"event"};
+    PyObject *given[1];
+    const char *in_event;
+    bool out_is_software = 0;
+    py_call call = {.name = "_is_software_event"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "event", &py_event, given[0], &in_event)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_is_software_event(in_event, &out_is_software, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_bool, &out_is_software);
         } else {
             result = py_raise(&error);
         }
@@ -4978,6 +5032,11 @@ PyMethodDef py_functions[] = {
      "doctor($module, /)\n--\n\n"
      "Reports which PAPI is in use, what counts on this machine, why not, and what to\n"
      "do next.\n"},
+    {"_selftest", PY_METHOD(module__selftest), METH_FASTCALL | METH_KEYWORDS,
+     "_selftest($module, /, as_json)\n--\n\n"
+     "Gives what the selftest command prints, as a table or as JSON. It has passed if\n"
+     "no check failed and at least one was available. Other threads of the process\n"
+     "must be idle.\n"},
     {"strerror", PY_METHOD(module_strerror), METH_FASTCALL | METH_KEYWORDS,
      "strerror($module, /, code)\n--\n\n"
      "Describes an error code. An unknown code keeps its number. It stands for\n"
@@ -5101,6 +5160,9 @@ PyMethodDef py_functions[] = {
     {"counts_here", PY_METHOD(module_counts_here), METH_FASTCALL | METH_KEYWORDS,
      "counts_here($module, /, event)\n--\n\n"
      "Tells whether a trial add accepts the event.\n"},
+    {"_is_software_event", PY_METHOD(module__is_software_event), METH_FASTCALL | METH_KEYWORDS,
+     "_is_software_event($module, /, event)\n--\n\n"
+     "Tells whether the kernel counts the event itself, with no hardware counter.\n"},
     {"enum_event", PY_METHOD(module_enum_event), METH_FASTCALL | METH_KEYWORDS,
      "enum_event($module, /, event, modifier)\n--\n\n"
      "Enumerates the presets (given PRESET_MASK) or the CPU's native events (given\n"

@@ -23,6 +23,11 @@ typedef struct papigen_profile_call {
     int64_t samples;
 } papigen_profile_call;
 
+/* Gives what the selftest command prints, as a table or as JSON. It has passed if no check
+ * failed and at least one was available. Other threads of the process must be idle. Release
+ * *text with papigen_free. */
+int papigen_selftest(bool as_json, char **text, bool *has_passed, papigen_error *error);
+
 /* Gives what the events command prints, as a table or as JSON, and a remark if no event is in
  * it. Release *text and *remark with papigen_free. */
 int papigen_events_listing(const char *pattern, bool all, bool as_json, char **text, char **remark,
@@ -34,6 +39,9 @@ int papigen_events_listing(const char *pattern, bool all, bool as_json, char **t
 int papigen_split_events(const char *const *lists, size_t lists_count, const char ***items,
                          size_t *items_count, const char ***labels, size_t *labels_count,
                          papigen_error *error);
+
+/* Tells whether the kernel counts the event itself, with no hardware counter. */
+int papigen_is_software_event(const char *event, bool *is_software, papigen_error *error);
 
 /* Creates the set for a measure. With no events it has those in PAPI_EVENTS, or else the
  * defaults. */

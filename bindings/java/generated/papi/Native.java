@@ -36,6 +36,8 @@ final class Native {
 
     static native byte[] papigen_doctor();
 
+    static native byte[] papigen_selftest(boolean in_as_json);
+
     static native byte[] papigen_strerror(int in_code);
 
     static native void papigen_set_debug(int in_level);
@@ -105,6 +107,8 @@ final class Native {
     static native void papigen_query_named_event(long in_event);
 
     static native boolean papigen_counts_here(long in_event);
+
+    static native boolean papigen_is_software_event(long in_event);
 
     static native byte[] papigen_enum_event(long in_event, int in_modifier);
 

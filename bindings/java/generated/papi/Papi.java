@@ -215,6 +215,19 @@ public final class Papi {
     }
 
     /**
+     * Gives what the selftest command prints, as a table or as JSON. It has passed if no check
+     * failed and at least one was available. Other threads of the process must be idle.
+     *
+     * @param asJson the as json
+     * @return the text, the has passed
+     */
+    static SelftestResult selftest(boolean asJson) {
+        NativeLibrary.require();
+        byte[] result = Native.papigen_selftest(asJson);
+        return new SelftestResult(new Unpacker(result));
+    }
+
+    /**
      * Describes an error code. An unknown code keeps its number. In C, {@code PAPI_strerror}.
      *
      * @param code the code
@@ -917,6 +930,20 @@ public final class Papi {
      */
     public static boolean countsHere(Event event) {
         return countsHere(Arguments.event(event));
+    }
+
+    /**
+     * Tells whether the kernel counts the event itself, with no hardware counter.
+     *
+     * @param event the event, by name
+     * @return the is software
+     */
+    static boolean isSoftwareEvent(String event) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long event_at = scratch.text(event, "is_software_event", "event");
+        boolean result = Native.papigen_is_software_event(event_at);
+        return result;
     }
 
     /**

@@ -12,7 +12,7 @@ from types import ModuleType
 
 import papi
 
-_COMMANDS = ("stat", "profile", "report", "compare", "events", "groups", "doctor")
+_COMMANDS = ("stat", "profile", "report", "compare", "events", "groups", "doctor", "selftest")
 
 
 class _Formatter(argparse.HelpFormatter):

@@ -34,6 +34,7 @@ class Event:
         self.component = _papi.get_event_component(self.plain)
         self.follows_process = self.component == 0
         self.is_clock = bool(_CLOCK.match(self.plain))
+        self.is_software = _papi._is_software_event(self.plain)
         self.is_estimate = False
         self.name, self.domain = self.plain, default_domain
         if not self.follows_process:
@@ -187,10 +188,11 @@ def make_set(events: list[Event]) -> EventSet:
 
 def arrange(events: list[Event]) -> list[list[Event]]:
     """Sorts the events into sets. Those that do not fit the counters together are multiplexed."""
-    together: dict[tuple[int, int, bool], list[Event]] = {}
+    together: dict[tuple[int, ...], list[Event]] = {}
     for event in events:
-        key = (event.component, event.domain, event.name == event.plain)
-        together.setdefault(key if event.follows_process else (key[0], 0, True), []).append(event)
+        # In a set of their own, software events keep counting if another tool takes the counters.
+        key = (event.component, event.domain, event.name == event.plain, event.is_software)
+        together.setdefault(key if event.follows_process else key[:1], []).append(event)
     own = [each for each in together.values() if each[0].follows_process]
     others = [each for each in together.values() if not each[0].follows_process]
     try:
@@ -201,7 +203,7 @@ def arrange(events: list[Event]) -> list[list[Event]]:
         # In a set of its own, an event that gets no turn costs no other its count.
         own = [[event] for each in own for event in each]
         for [event] in own:
-            event.is_estimate = not event.is_clock
+            event.is_estimate = not event.is_software
         for each in own:
             _try_at_once([each])
     return own + others
