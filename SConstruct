@@ -61,7 +61,7 @@ python = graph.product(
 graph.product("jmh", products.jmh_jar, layout.jmh_files, java, part["java"])
 Default("c", "go", "java", "python")
 
-helpers = sorted(ROOT.glob("tests/support/*.[ch]"))
+helpers = [*sorted(ROOT.glob("tests/support/*.[ch]")), products.POSED_CPUS]
 support = graph.product(
     "support", products.support, products.support_libraries(layout), part["c"], helpers
 )

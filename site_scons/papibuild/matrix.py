@@ -25,6 +25,7 @@ _SUBJECTS = (
     "components",
     "devices",
     "hardware",
+    "posed",
 )
 _CLOSING_LINE = re.compile(r"^ok\s.*|^\[ +PASSED.*|^.*tests (?:successful|failed).*", re.MULTILINE)
 

@@ -11,6 +11,8 @@ from papibuild.commands import compiler, output
 from papibuild.layout import PYTHON, ROOT, Layout
 from papibuild.toolchains import class_path, has_jdk, jdk_tool, jmh_class_path, junit_class_path
 
+POSED_CPUS = ROOT / "tests/support/posed_cpus.py"
+
 
 def library(layout: Layout) -> None:
     library_with(layout, layout.build, [])
@@ -61,6 +63,7 @@ def support_libraries(layout: Layout) -> list[Path]:
 def support(layout: Layout) -> None:
     for file, source in _support_sources(layout).items():
         output([*compiler(), *layout.c_flags, "-shared", "-fPIC", source, "-o", file, "-ldl"])
+    output([PYTHON, POSED_CPUS, layout.build / "support/cpus"])
 
 
 def _support_sources(layout: Layout) -> dict[Path, Path]:

@@ -357,6 +357,11 @@ int run_tests_apart(const test *tests, size_t count, int argc, char **argv) {
     CHECK(count <= COUNT(units));
     for (size_t i = 0; i < count; i++) {
         if (argc > 1 && strcmp(argv[1], tests[i].name) == 0) {
+#ifndef __x86_64__
+            if (getenv("POSED_CPU")) {
+                skip_because("only x86-64 can pose as another CPU");
+            }
+#endif
             alarm(MOST_SECONDS);
             find_function(support_library("pages"), "touch_pages", (void *)&touch_pages);
             touch(1);

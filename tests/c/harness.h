@@ -25,7 +25,7 @@
 typedef struct test {
     const char *name;
     void (*run)(void);
-    const char *settings[4];
+    const char *settings[5];
 } test;
 #define TEST(function, ...)                                                                        \
     {                                                                                              \
@@ -35,6 +35,8 @@ typedef struct test {
     }
 #define PLAIN NULL
 #define STAND_IN_PMU "LD_PRELOAD=$BUILD/support/libstand_in_pmu.so"
+/* Two settings, for a CPU of support/posed_cpus.py. The test skips unless this is x86-64. */
+#define POSED(cpu) "LD_PRELOAD=$BUILD/support/libposed_cpu.so", "POSED_CPU=" cpu
 #define LIBPAPI_ENGINE "PAPIGEN_ENGINE=libpapi"
 #define GENERIC_CPU "LIBPFM_FORCE_PMU=perf"
 /* The test skips on one CPU, so test-arm boots a guest with two for it. */

@@ -30,6 +30,20 @@ STAND_IN_PRESETS = {
 }
 
 
+def posed(cpu, **settings):
+    """The variables that pose as a CPU of support/posed_cpus.py, with those of posed_cpu.c."""
+    variables = {"LD_PRELOAD": BUILD / "support/libposed_cpu.so", "POSED_CPU": cpu, **settings}
+    return {name: str(value) for name, value in variables.items()}
+
+
+def need_posing(cpu):
+    """Skips the test where that CPU cannot be posed."""
+    if os.uname().machine != "x86_64":
+        pytest.skip("only x86-64 can pose as another CPU")
+    if cpu in ("alder-lake", "big-little") and not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("a posed hybrid CPU needs CPUs 0 and 1")
+
+
 def touch_pages(count):
     """Causes that many page faults."""
     with mmap.mmap(-1, count * mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as memory:

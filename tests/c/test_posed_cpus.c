@@ -1,13 +1,10 @@
-/* Hybrid CPUs, and x86's reads with no system call, over a PMU whose events are page faults. */
+/* Hybrid CPUs, and x86's reads with no system call, on posed CPUs. */
 #define _GNU_SOURCE
 #include "recording.h"
 
 #include <sched.h>
 
-#define SIMULATED "LD_PRELOAD=$BUILD/support/libsimulated_cpu.so"
-#define HYBRID SIMULATED, "SIMULATED_SYSFS=$SUPPORT/hybrid", TWO_CPUS
-/* That folder describes no kind of core, whatever this machine has. */
-#define ONE_KIND SIMULATED, "SIMULATED_SYSFS=$SUPPORT/hybrid/cpu_core"
+#define HYBRID POSED("alder-lake"), TWO_CPUS
 #define OF_ONE_KIND "perf_raw::r00c0"
 
 static void need_both_kinds(void) {
@@ -110,11 +107,8 @@ static long (*traps)(void);
 static void (*schedule)(int is_on);
 
 static papigen_set start_on_x86(void) {
-#ifndef __x86_64__
-    skip_because("only x86-64 has rdpmc");
-#endif
-    find_function(support_library("simulated_cpu"), "simulated_traps", (void *)&traps);
-    find_function(support_library("simulated_cpu"), "simulated_scheduling", (void *)&schedule);
+    find_function(support_library("posed_cpu"), "posed_traps", (void *)&traps);
+    find_function(support_library("posed_cpu"), "posed_scheduling", (void *)&schedule);
     papigen_set set = SET("instructions", "cycles");
     OK(papigen_start(set, &error));
     return set;
@@ -158,5 +152,5 @@ MAIN(TEST(a_generic_event_is_added_up_over_the_kinds_of_core, HYBRID),
      TEST(an_idle_recorders_event_of_one_kind_troubles_no_other, HYBRID),
      TEST(papis_own_regions_refuse_a_hybrid_cpus_events, HYBRID),
      TEST(libpapis_engine_refuses_a_hybrid_cpus_events, HYBRID, LIBPAPI_ENGINE),
-     TEST(rdpmc_reads_what_is_on_a_counter, ONE_KIND, "SIMULATED_RDPMC=true"),
-     TEST(rdpmc_is_given_up_if_it_disagrees_with_the_kernel, ONE_KIND, "SIMULATED_RDPMC=wrong"))
+     TEST(rdpmc_reads_what_is_on_a_counter, POSED("skylake"), "POSED_RDPMC=true"),
+     TEST(rdpmc_is_given_up_if_it_disagrees_with_the_kernel, POSED("skylake"), "POSED_RDPMC=wrong"))
