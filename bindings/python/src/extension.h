@@ -132,6 +132,11 @@ PyObject *py_idiom(PyObject *module, PyObject *python_class);
 bool py_add_handle_types(PyObject *module);
 bool py_add_region_type(PyObject *module);
 
+/* The heap */
+
+PyObject *py_hold_free_memory(PyObject *module, PyObject *argument);
+PyObject *py_has_glibc_malloc(PyObject *module, PyObject *nothing);
+
 /* Counts */
 
 enum { PY_USUAL_EVENTS = 16 };

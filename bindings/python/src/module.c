@@ -24,6 +24,13 @@ static PyMethodDef support_functions[] = {
     {"idiom", py_idiom, METH_O,
      "idiom($module, python_class, /)\n--\n\n"
      "Decorates a subclass of a handle type, so that its inherited methods lose no speed."},
+    {"hold_free_memory", py_hold_free_memory, METH_O,
+     "hold_free_memory($module, largest_small, /)\n--\n\n"
+     "Takes malloc's free blocks, and pymalloc's up to that size. Gives an object that holds them "
+     "while it lives, and the bytes taken from pymalloc."},
+    {"has_glibc_malloc", py_has_glibc_malloc, METH_NOARGS,
+     "has_glibc_malloc($module, /)\n--\n\n"
+     "Tells whether hold_free_memory can take malloc's free blocks."},
     {0},
 };
 

@@ -20,27 +20,20 @@ from papi._compare.change import Limit, spread
 from papi._compare.comparison import Comparison
 from papi._compare.repeats import Part
 from papi._compare.side import CompareError, Side
-from papi._pytest.counters import Counters
+from papi._pytest.counters import Counters, check_calls
 from papi._reports import merging, reading
 from papi._reports.model import ReportFile, Row
 from papi._text import columns, many, number, printable
 
 _COUNTERS = "_papi_counters"
 _GROUP_PATH = re.compile(r"(?<=@)[^,]*(/[^,]*|\.group(?=,|$))")
-_MOST_CALLS = 100_000  # a recorder's regions
 
 
 def _check_calls(warmup: object, repeats: object) -> tuple[int, int]:
-    if (
-        type(warmup) is int
-        and type(repeats) is int
-        and 0 <= warmup < warmup + repeats <= _MOST_CALLS
-    ):
-        return warmup, repeats
-    raise pytest.UsageError(
-        f"papi: warmup is {warmup!r} and repeats is {repeats!r}. They must be whole numbers from 0 "
-        f"and from 1, and at most {_MOST_CALLS:,} together."
-    )
+    try:
+        return check_calls(warmup, repeats)
+    except ValueError as error:
+        raise pytest.UsageError(f"papi: {error}") from None
 
 
 def _cause(error: Exception) -> str:
