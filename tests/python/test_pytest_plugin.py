@@ -88,19 +88,19 @@ def test_each_subtest_counts_once_and_a_failure_spoils_no_baseline(run, tmp_path
     assert (status, (tmp_path / "base.json").exists()) == (1, False)
 
 
-def test_a_limit_that_nothing_was_counted_for_is_an_error(run):
+def test_a_limit_that_nothing_was_counted_for_does_not_pass(run):
     assert run("--papi-events", "page-faults", "--papi-save", "base.json", "-k", "load")[0] == 0
-    for arguments, variables, complaint in [
-        ([*GATE, "--papi-events", "task-clock"], {}, "this run has no page-faults"),
-        ([*GATE, "-k", "twice"], {}, "no value in any region"),
-        ([*GATE, "-k", "lazy"], {}, "nothing was counted"),
-        ([*GATE], {"PAPI_DIR": "/none"}, "this run has no page-faults"),
-        ([*GATE[2:]], {}, "needs a baseline"),
-        (["--papi-compare", "none.json"], {}, "cannot be read"),
-        (["--papi-events", "page-falts"], {}, "page-falts"),
+    for arguments, variables, expected, complaint in [
+        ([*GATE, "--papi-events", "task-clock"], {}, 3, "this run has no page-faults"),
+        ([*GATE, "-k", "twice"], {}, 3, "no value in any region"),
+        ([*GATE, "-k", "lazy"], {}, 3, "nothing was counted"),
+        ([*GATE], {"PAPI_DIR": "/none"}, 3, "this run has no page-faults"),
+        ([*GATE[2:]], {}, 4, "needs a baseline"),
+        (["--papi-compare", "none.json"], {}, 4, "cannot be read"),
+        (["--papi-events", "page-falts"], {}, 4, "page-falts"),
     ]:
         status, printed = run(*arguments, **variables)
-        assert (status, complaint in printed) == (4, True), printed
+        assert (status, complaint in printed) == (expected, True), printed
 
 
 def test_where_nothing_counts_the_tests_still_run(run):

@@ -23,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     option("--papi-metric", action="append", default=[], metavar="NAME=FORMULA", help="a metric")
     option("--papi-warmup", type=int, default=2, metavar="N", help="calls to leave out (2)")
     option("--papi-repeats", type=int, default=10, metavar="N", help="calls to count (10)")
-    option("--papi-save", metavar="FILE", help="write the counts as a report, for a baseline")
+    option("--papi-save", metavar="FILE", help="write the counts to a baseline, or update it")
     option("--papi-compare", metavar="FILE", help="compare the counts with that baseline")
     option(
         "--papi-fail-over",
@@ -31,6 +31,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default=[],
         metavar="NAME=5%",
         help="fail if this rose by more since the baseline, or with -5%% fell by more",
+    )
+    option(
+        "--papi-allow-missing",
+        action="store_true",
+        help="let the limits pass though a test of the baseline has gone or was skipped",
     )
 
 

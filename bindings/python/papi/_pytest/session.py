@@ -17,16 +17,20 @@ import papi
 from papi._cli import options
 from papi._compare import forms
 from papi._compare.change import Limit, spread
-from papi._compare.comparison import Comparison
+from papi._compare.comparison import FAILED, PASSED, UNSURE, Comparison
+from papi._compare.gate import Doubt, terms_of
 from papi._compare.repeats import Part
 from papi._compare.side import CompareError, Side
+from papi._pytest import baseline, heap
 from papi._pytest.counters import Counters, check_calls
-from papi._reports import merging, reading
+from papi._pytest.selection import Selection
+from papi._reports import reading
 from papi._reports.model import ReportFile, Row
 from papi._text import columns, many, number, printable
 
 _COUNTERS = "_papi_counters"
 _GROUP_PATH = re.compile(r"(?<=@)[^,]*(/[^,]*|\.group(?=,|$))")
+_MISSING_CURE = "If a test is meant to be gone or skipped, add --papi-allow-missing."
 
 
 def _check_calls(warmup: object, repeats: object) -> tuple[int, int]:
@@ -49,7 +53,9 @@ class Session:
         self._config, self._option = config, config.option
         self._files: list[tuple[str, ReportFile]] = []
         self._lines: list[str] = []
-        self._error = ""
+        self._selection = Selection(config)
+        if self._option.papi_save or self._option.papi_compare:
+            config.pluginmanager.register(self._selection)
         # A test may change the working folder.
         self._save = self._option.papi_save and str(
             config.invocation_params.dir / self._option.papi_save
@@ -76,6 +82,7 @@ class Session:
         # Where some events count, one that was asked for by name must count too.
         self._skips = not (self._events and papi.available())
         self._baseline = None
+        saved = self._save and baseline.read(self._save)
         if option.papi_compare:
             self._baseline = Side.read(option.papi_compare, self._metrics)
             if self._baseline.scope != "process":
@@ -85,6 +92,9 @@ class Session:
                 first = self._baseline.reports[0]
                 self._events = list(first.events())
                 self._metrics += zip(first.ratios(), first.formulas())
+        elif saved and not self._events:
+            self._events = saved.events
+            self._metrics = [*{**saved.metrics, **dict(self._metrics)}.items()]
         self._new_recorder().close()
 
     def _new_recorder(self) -> papi.Recorder:
@@ -116,13 +126,9 @@ class Session:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Keeps them."""
-        # xdist's loadgroup adds the group to the ID.
-        test = report.nodeid
-        if getattr(self._option, "dist", "") == "loadgroup" and test.rfind("@") > test.rfind("]"):
-            test = test.rpartition("@")[0]
         for use, text in getattr(report, "papi_reports", []):
             file = reading.from_document(json.loads(text))
-            self._files.append((printable(test) + f" #{use}" * (use > 1), file))
+            self._files.append((self._selection.name(report.nodeid) + f" #{use}" * (use > 1), file))
 
     def _as_one_file(self) -> ReportFile:
         """A region for each test, with a row for each counted call."""
@@ -139,33 +145,50 @@ class Session:
         notes = [note._replace(file=test) for test, file in files for note in file.notes]
         return replace(first, rows=rows, notes=notes, launched_ranks=0)
 
-    def _conclude(self, all_passed: bool) -> bool:
-        """Tells whether a limit is broken."""
+    def _compare(self, before: Side, after: Side) -> int:
+        """Gives the gate's status."""
+        left_out = {each for each in before.regions if self._selection.was_left_out(each[0])}
+        allowed = before.regions if self._option.papi_allow_missing else left_out
+        has_files = any(self._selection.has_file(each[0]) for each in before.regions)
+        cure = _MISSING_CURE if has_files else f"{baseline.ROOTDIR_CURE} {_MISSING_CURE}"
+        comparison = Comparison(before, after, self._limits, allowed.__contains__, cure)
+        for name in filter(None, (after.name_for(limit.name) for limit in self._limits)):
+            if heap.has_faults(terms_of(after, name)) and (why := heap.obstacle()):
+                cure = "Use a Python with the GIL, and glibc's malloc."
+                comparison.doubts.append((name, Doubt(f"{why}, so earlier tests affect it", cure)))
+        self._lines += ["", *forms.as_table(comparison).splitlines()]
+        self._lines.append(
+            f"This covers {len(comparison.regions):,} of the {many(len(before.regions), 'test')} "
+            f"in {before.label}" + f", with {len(left_out):,} not selected" * bool(left_out) + "."
+        )
+        return comparison.status or (UNSURE if comparison.doubts else PASSED)
+
+    def _conclude(self, session: pytest.Session) -> None:
+        """It changes the exit status only if every test passed."""
         if not self._files:
-            if self._limits or self._save:
-                raise CompareError("no test that uses `counters` passed, so nothing was counted")
-            return False
+            nothing = "no test that uses `counters` passed, so nothing was counted"
+            if self._limits:
+                self._lines.append(f"Unsure: {nothing}. Select one that the baseline has.")
+                session.exitstatus = session.exitstatus or UNSURE
+            if self._save:
+                raise CompareError(f"{self._option.papi_save} was not written: {nothing}")
+            return
         file = self._as_one_file()
         side = Side("this run", [Part("this run", file)], [])
         self._lines = _summary(side, file)
-        is_broken = False
-        if self._baseline:
-            comparison = Comparison(self._baseline, side, self._limits, lambda _: True)
-            self._lines += ["", *forms.as_table(comparison).splitlines()]
-            is_broken = comparison.status != 0
+        status = self._compare(self._baseline, side) if self._baseline else PASSED
         obstacles = {
-            "a limit is broken": is_broken,
-            "it would lack a test that failed": not all_passed,
+            "a test failed": session.exitstatus != pytest.ExitCode.OK,
+            "a limit is broken": status == FAILED,
+            "a limit is not shown to hold": status == UNSURE,
             "no event was counted": not file.events,
         }
+        session.exitstatus = session.exitstatus or status
         if self._save and (why := next(filter(obstacles.get, obstacles), None)):
             self._lines.append(f"{self._option.papi_save} was not written, because {why}.")
         elif self._save:
-            merger = merging.Merger()
-            merger.add("this run", file)
-            path = merger.finish().write(self._save)
-            self._lines.append(f"Wrote {path}, with {many(len(side.regions), 'test')}.")
-        return is_broken
+            allows_missing = self._option.papi_allow_missing
+            self._lines += baseline.save(self._save, file, self._selection, allows_missing)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Judges the counts, unless the run was cut short."""
@@ -173,18 +196,17 @@ class Session:
         if hasattr(self._config, "workerinput") or self._option.collectonly or not is_whole:
             return
         try:
-            if self._conclude(session.exitstatus == pytest.ExitCode.OK):
-                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+            self._conclude(session)
         except (CompareError, papi.PapiError) as error:
-            self._error = f"ERROR: papi: {_cause(error)}"
+            self._lines.append(f"ERROR: papi: {_cause(error)}")
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """Prints the tables."""
-        if self._lines or self._error:
+        if self._lines:
             terminalreporter.section("papi: counts for one call, in the whole process")
-        for line in self._lines + [self._error] * bool(self._error):
-            is_bad = line.startswith(("FAILED", "ERROR"))
+        for line in self._lines:
+            is_bad = line.startswith(("FAILED", "ERROR", "Unsure"))
             terminalreporter.line(printable(line), red=is_bad, bold=is_bad)
 
 
@@ -202,9 +224,11 @@ def _summary(side: Side, file: ReportFile) -> list[str]:
         for [test], region in side.regions.items()
         for values in [region.values]
     ]
+    why = heap.has_faults(file.events) and heap.obstacle()
     return [
         *columns([[*names, "calls", "test"], *rows]),
         *side.reports[0].coverage(),
         *(f"Skipped {name}: {why}" for name, why in file.skipped),
         *(f"Warning: {warning}" for warning in side.warnings),
+        *[f"Warning: {why}, so page faults depend on which tests ran before."] * bool(why),
     ]
