@@ -254,7 +254,7 @@ static int refusal_in_core(const struct perf_event_attr *asked, const counter *l
         (uint32_t)asked->config == L1_LOAD_MISSES) {
         return ENOENT;
     }
-    bool is_refused = (asked->precise_ip && !asked->sample_period) ||
+    bool is_refused = (asked->precise_ip && (!asked->sample_period || is_made_by("AMD"))) ||
                       (is_topdown(asked) && !(leader && leader->is_slots)) ||
                       (leader && leader->needs + general_counters(asked) > cpu.counters);
     return is_refused ? EINVAL : 0;
