@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -31,9 +32,24 @@ bool pg_lacks_hardware(void) {
 
 int pg_paranoia(void) {
     char line[32];
-    return pg_read_line(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", line, sizeof line)
-               ? (int)strtol(line, NULL, 10)
-               : PG_NO_PERF_EVENTS;
+    return pg_read_line(AT_FDCWD, PG_PARANOIA_FILE, line, sizeof line) ? (int)strtol(line, NULL, 10)
+                                                                       : PG_NO_PERF_EVENTS;
+}
+
+static bool may_count(int thread, int cpu, bool with_kernel) {
+    struct perf_event_attr request = {.type = PERF_TYPE_SOFTWARE,
+                                      .config = PERF_COUNT_SW_DUMMY,
+                                      .disabled = true,
+                                      .exclude_kernel = !with_kernel};
+    int descriptor = pg_descriptors_open_for(request, thread, cpu, -1);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+int pg_paranoia_in_effect(void) {
+    return may_count(-1, sched_getcpu(), true) ? 0
+           : may_count(0, -1, true)            ? 1
+           : may_count(0, -1, false)           ? 2
+                                               : 3;
 }
 
 /* The kernel rejects unknown flags before it looks at any permission. */
@@ -48,17 +64,6 @@ static void advise_sysctl(char *cure, size_t size, int level, const char *rest) 
     snprintf(cure, size, "%s `sysctl kernel.perf_event_paranoid=%d`%s%s",
              geteuid() == 0 ? "Run" : "Have root run", level,
              geteuid() == 0 ? " (for a container, on its host)" : "", rest);
-}
-
-int pg_fail_paranoid_libpapi(const char *event, const char *call, papigen_error *error) {
-    char cure[256];
-    advise_sysctl(cure, sizeof cure, 2,
-                  pg_is_filtered() ? ", and allow perf_event_open in the seccomp profile."
-                                   : ", then start the program again.");
-    return PG_FAIL_ABOUT(event, PAPI_EPERM, cure,
-                         "this user is not permitted to count anything (perf_event_paranoid is %d, "
-                         "at which libpapi switches the CPU's events off for every user)",
-                         pg_paranoia());
 }
 
 static int fail_filtered(const char *event, const char *what, int needed, const char *call,
@@ -90,7 +95,8 @@ int pg_fail_permission(const char *event, const char *what, int needed, const ch
             "container, allow the perf_event_open system call.",
             "this user is not permitted to count %s, although perf_event_paranoid allows it", what);
     }
-    /* Root was refused, so it lacks the capability. Above 2, libpapi may refuse root as well. */
+    /* Root was refused, so it lacks the capability. Above 2, some kernels ask for more than that.
+     */
     char cure[256];
     advise_sysctl(cure, sizeof cure, needed,
                   level > 2        ? "."

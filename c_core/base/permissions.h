@@ -9,7 +9,10 @@ int pg_probe_hardware(void);
 bool pg_lacks_hardware(void);
 /* The kernel's perf_event_paranoid, or PG_NO_PERF_EVENTS if it has no such setting. */
 enum { PG_NO_PERF_EVENTS = -1000 };
+#define PG_PARANOIA_FILE "/proc/sys/kernel/perf_event_paranoid"
 int pg_paranoia(void);
+/* The level, from 0 to 3, at which an ordinary user could count what this process can. */
+int pg_paranoia_in_effect(void);
 /* Whether a seccomp filter, as in a container, refuses every perf_event_open. */
 bool pg_is_filtered(void);
 
@@ -20,7 +23,5 @@ int pg_fail_unavailable(const char *event, const char *cause, const char *call,
 /* `needed` is the highest perf_event_paranoid that allows `what`. `event` may be NULL. */
 int pg_fail_permission(const char *event, const char *what, int needed, const char *call,
                        papigen_error *error);
-/* For libpapi's switching its CPU events off, for root too, where perf_event_paranoid is high. */
-int pg_fail_paranoid_libpapi(const char *event, const char *call, papigen_error *error);
 
 #endif

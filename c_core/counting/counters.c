@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 /* A plan goes to the first engine that accepts it. The last two together accept every plan. */
-#define ENGINES(X) X(pg_kernel_engine) X(pg_libpapi_engine) X(pg_component_engine)
+#define ENGINES(X)                                                                                 \
+    X(pg_socket_engine) X(pg_kernel_engine) X(pg_libpapi_engine) X(pg_component_engine)
 
 #define DECLARE(engine) extern const pg_engine engine;
 #define ADDRESS(engine) &engine,

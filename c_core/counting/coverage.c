@@ -17,10 +17,10 @@ pg_domain pg_event_domain(const pg_event *event, int set_domain) {
         in_user &= is_clock || term->is_kernel_only || pg_counts_in_user(term, set_domain);
         in_kernel &= is_clock || pg_counts_in_kernel(term, set_domain);
     }
-    return !pg_component(event->component)->is_cpu ? PG_UNKNOWN_DOMAIN
-           : !in_kernel                            ? PG_USER_DOMAIN
-           : in_user                               ? PG_ALL_DOMAINS
-                                                   : PG_KERNEL_DOMAIN;
+    return !pg_component(event->component)->is_cpu || pg_counts_sockets(event) ? PG_UNKNOWN_DOMAIN
+           : !in_kernel                                                        ? PG_USER_DOMAIN
+           : in_user                                                           ? PG_ALL_DOMAINS
+                                                                               : PG_KERNEL_DOMAIN;
 }
 
 void pg_note_user_only(pg_text *lines, const char *const *events, size_t count) {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "counting/plan.h"
 
-/* Which code an event's count covers. Other components' events have no domain. */
+/* Which code an event's count covers. Events of sockets and of other components have no domain. */
 typedef enum pg_domain {
     PG_UNKNOWN_DOMAIN,
     PG_USER_DOMAIN,

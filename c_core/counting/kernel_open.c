@@ -137,7 +137,9 @@ static int open_member(const pg_opening *opening, const group_plan *wanted, pg_g
     bool leads = group->size == 0;
     struct perf_event_attr request =
         (leads ? pg_leader_request : pg_request_in_domain)(own->event, opening->domain);
-    request.config |= wanted->kind ? (uint64_t)wanted->kind->type << 32 : 0;
+    if (wanted->kind) {
+        pg_aim_at_kind(&request, wanted->kind);
+    }
     request.inherit = opening->inherits;
     /* A process's groups are enabled at once, so that their time shows whether the thread has run.
      */

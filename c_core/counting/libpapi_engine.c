@@ -16,6 +16,8 @@ static int check_term(const pg_plan *plan, const pg_event *event, const pg_event
                                      : "libpapi does not take names from sysfs";
     } else if (pg_topdown_role_of(term) == PG_TOPDOWN_METRIC) {
         cause = "libpapi would read a topdown metric's register as if it held a count";
+    } else if (term->is_corrected) {
+        cause = "libpfm encodes it as another event";
     } else if (pg_cpu_is_hybrid() && !plan->has_cpu &&
                (!term->is_encoded || pg_is_core_event(&term->encoding.request))) {
         cause = "libpapi would count it on only one of this CPU's kinds of core";

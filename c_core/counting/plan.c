@@ -2,6 +2,7 @@
 #include "counting/plan.h"
 
 #include "base/permissions.h"
+#include "counting/requests.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/patches.h"
 
@@ -116,7 +117,14 @@ static bool is_confined_to(const pg_core_kind *kind, const pg_plan *plan) {
  * distinguish time on another CPU from time without a counter. */
 static int check_cpus(const pg_plan *plan, const char *event, const pg_event *term,
                       const char *call, papigen_error *error) {
-    if (!term->is_encoded || !pg_is_core_event(&term->encoding.request) ||
+    const struct perf_event_attr *request = &term->encoding.request;
+    if (term->is_encoded && pg_is_ambiguous(request)) {
+        return pg_fail_event(
+            error, PAPI_ENOSUPP, call, event,
+            "Name one kind's PMU, as in armv8_cortex_a76/event=0x40/.",
+            "its number may mean something else on each of this CPU's kinds of core");
+    }
+    if (!term->is_encoded || !pg_is_core_event(request) ||
         pg_plan_granularity(plan) == PAPI_GRN_SYS) {
         return PAPI_OK;
     }
@@ -125,6 +133,13 @@ static int check_cpus(const pg_plan *plan, const char *event, const pg_event *te
         return pg_fail_event(
             error, PAPI_ENOSUPP, call, event, "Drop the cpu qualifier.",
             "on one CPU it can be counted only exactly, and for the calling thread");
+    }
+    size_t kinds = 0;
+    if (plan->multiplex && pg_cpu_is_hybrid() && pg_is_generic_event(request) &&
+        !pg_can_choose_kind(pg_core_kinds(&kinds))) {
+        return pg_fail_event(error, PAPI_ECNFLCT, call, event, "Count fewer events, exactly.",
+                             "this kernel counts it on only one kind of core, so time on the "
+                             "others would inflate a multiplexed estimate");
     }
     if (term->only_kind && plan->multiplex && !is_confined_to(term->only_kind, plan)) {
         char cure[400];

@@ -3,9 +3,9 @@
 
 #include "base/result.h"
 #include "events/composite.h"
+#include "events/generic.h"
 #include "events/kinds.h"
 #include "events/qualified_presets.h"
-#include "events/sysfs_events.h"
 #include "events/terms.h"
 #include "events/tracepoints.h"
 #include "libpapi/catalogue.h"
@@ -13,6 +13,7 @@
 #include "libpapi/generic_pmu.h"
 #include "libpapi/sde.h"
 
+#include <fnmatch.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,9 +104,24 @@ void pg_event_refresh(const pg_event *event) {
         current_code(event, event->counted_name, event->counted_code);
 }
 
+/* For TOPDOWN's unit masks such as BAD_SPEC_SLOTS, libpfm leaves out the event's number. What
+ * remains is a fixed counter's event, such as all slots. Masks from 0x80 up rightly have no number.
+ */
+static bool correct_topdown(const char *name, struct perf_event_attr *request) {
+    enum { TOPDOWN = 0xa4, NUMBER_AND_HIGH_MASKS = 0x80ff };
+    bool is_wrong = fnmatch("TOPDOWN[:.]*_SLOTS*", pg_without_prefix(name), FNM_CASEFOLD) == 0 &&
+                    !(request->config & NUMBER_AND_HIGH_MASKS);
+    request->config |= is_wrong ? TOPDOWN : 0;
+    return is_wrong;
+}
+
 static void encode(pg_event *event) {
     event->is_encoded = !event->is_incomplete && pg_component(event->component)->is_perf_events &&
                         pg_encode(event->counted_name, &event->encoding);
+    if (event->is_encoded) {
+        event->is_corrected = correct_topdown(event->counted_name, &event->encoding.request);
+        pg_aim_if_of_one_kind(&event->encoding.request);
+    }
     event->is_lacking = event->is_encoded && pg_pmu_lacks(&event->encoding.request);
     event->only_kind = event->is_encoded ? pg_only_kind(&event->encoding.request) : NULL;
 }
@@ -188,12 +204,12 @@ int pg_event_in_sysfs(const char *name, const pg_event **event, const char *call
         return PAPI_OK;
     }
     pg_event made = {.name = name, .counted_name = name, .is_ours = true};
-    int status = pg_sysfs_encode(name, &made.encoding, call, error);
+    int status = pg_sysfs_encode(name, &made.encoding, &made.boxes, call, error);
     if (status != PAPI_OK) {
         return status;
     }
     uint32_t type = made.encoding.request.type;
-    if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT) {
+    if (!made.boxes && (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT)) {
         return pg_fail_event(error, PAPI_ENOSUPP, call, name, "Give its name.",
                              "a number does not tell whether it happens only in the kernel");
     }
@@ -259,7 +275,10 @@ static papigen_event_info *describe_ours(const pg_event *event) {
     papigen_event_info *info = pg_result_new(1, sizeof *info);
     if (info) {
         info->short_descr = info->units = info->derived = info->postfix = info->note = "";
-        info->long_descr = event->is_kernel_only ? "tracepoint" : "an event of a PMU in sysfs";
+        info->long_descr = event->is_kernel_only ? "tracepoint"
+                           : event->boxes ? "an event of the whole machine, added over all sockets"
+                                          : "an event of a PMU in sysfs";
+        info->units = event->boxes ? event->boxes->unit : "";
     }
     return info;
 }
@@ -272,6 +291,15 @@ static void note_only_kind(papigen_event_info *info, const pg_event *event) {
                  kind->cpus, info->note);
         info->note = pg_result_text(info, note, strlen(note) - !info->note[0]);
     }
+}
+
+static void describe_stand_in(papigen_event_info *info, const pg_event *generic) {
+    pg_text text = {0};
+    if (pg_describe_generic(generic, &text)) {
+        pg_text_printf(&text, " (here it is %s)", generic->name);
+        info->long_descr = pg_result_text(info, pg_text_string(&text), SIZE_MAX);
+    }
+    pg_text_free(&text);
 }
 
 static papigen_event_info *describe(const pg_event *event) {
@@ -304,6 +332,7 @@ papigen_event_info *pg_event_info(const pg_event *event) {
         info->derived = "NOT_DERIVED";
         info->postfix = "";
         info->code_count = info->name_count = info->count = 1;
+        describe_stand_in(info, event->terms[0]);
     }
     return pg_result_check(info, "", NULL) == PAPI_OK ? info : NULL;
 }
@@ -319,11 +348,20 @@ int pg_give_names(const pg_event *const *events, size_t count, const char ***nam
     return pg_give_list((void *)list, count, (void *)names, names_count, call, error);
 }
 
+bool pg_counts_sockets(const pg_event *event) {
+    bool counts = event->boxes != NULL;
+    for (size_t i = 0; i < event->term_count; i++) {
+        counts |= event->terms[i]->boxes != NULL;
+    }
+    return counts;
+}
+
 bool pg_events_are_aliases(const pg_event *one, const pg_event *other) {
     const struct perf_event_attr *its = &one->encoding.request, *others = &other->encoding.request;
     return one->is_encoded && other->is_encoded && IS_NATIVE(one->code) && IS_NATIVE(other->code) &&
-           its->type == others->type && its->config == others->config &&
-           its->config1 == others->config1 && its->config2 == others->config2;
+           one->boxes == other->boxes && its->type == others->type &&
+           its->config == others->config && its->config1 == others->config1 &&
+           its->config2 == others->config2;
 }
 
 bool pg_events_count_the_same(const pg_event *one, const pg_event *other) {

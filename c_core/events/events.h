@@ -6,6 +6,7 @@
 #include "base/kind.h"
 #include "events/pmus.h"
 #include "events/spelling.h"
+#include "events/sysfs_events.h"
 #include "libpapi/encoding.h"
 
 enum { PG_MAX_TERMS = 12 };
@@ -45,8 +46,13 @@ typedef struct pg_event {
     const pg_formula *formula;     /* over the terms, or NULL if it is the same as its one term */
     const pg_core_kind *only_kind; /* on a hybrid CPU, where it counts. NULL if anywhere. */
     bool is_encoded;
+    bool is_corrected;    /* libpfm's encoding, which libpapi would use, is wrong */
     pg_encoding encoding; /* of counted_name */
+    pg_boxes *boxes;      /* for an event of sockets, whose `encoding` is a placeholder. Or NULL. */
 } pg_event;
+
+/* Whether one of its terms is an event of sockets. */
+bool pg_counts_sockets(const pg_event *event);
 
 /* Gives a lasting copy that its code finds, and perhaps its name too, or NULL. */
 const pg_event *pg_event_keep(const pg_event *event, bool is_found_by_name);

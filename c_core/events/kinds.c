@@ -53,6 +53,7 @@ void pg_learn_kind(pg_event *event) {
     }
     event->kind = is_level                                                ? PG_LEVEL
                   : event->formula && !pg_formula_adds_up(event->formula) ? PG_FORMULA
+                  : pg_counts_sockets(event)                              ? PG_NODE_COUNT
                                                                           : rule->shared;
 }
 

@@ -6,6 +6,7 @@
 #include "events/spelling.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,10 +98,6 @@ static bool has_generic_type(const struct perf_event_attr *request) {
     return request->type == PERF_TYPE_HARDWARE || request->type == PERF_TYPE_HW_CACHE;
 }
 
-bool pg_is_generic_event(const struct perf_event_attr *request) {
-    return has_generic_type(request) && request->config >> 32 == 0;
-}
-
 static const pg_core_kind *named_kind(const struct perf_event_attr *request) {
     uint64_t type = has_generic_type(request) ? request->config >> 32 : request->type;
     size_t count = 0;
@@ -110,6 +107,51 @@ static const pg_core_kind *named_kind(const struct perf_event_attr *request) {
         }
     }
     return NULL;
+}
+
+/* On Intel the raw type is the P-cores' own. On Arm the kernel gives it to any one kind. */
+static bool is_raw_of_no_kind(const struct perf_event_attr *request) {
+    return request->type == PERF_TYPE_RAW && pg_cpu_is_hybrid() && !named_kind(request);
+}
+
+bool pg_is_generic_event(const struct perf_event_attr *request) {
+    return has_generic_type(request)
+               ? request->config >> 32 == 0
+               : is_raw_of_no_kind(request) && request->config < COMMON_EVENTS;
+}
+
+bool pg_is_ambiguous(const struct perf_event_attr *request) {
+    return is_raw_of_no_kind(request) && !pg_is_generic_event(request);
+}
+
+void pg_aim_at_kind(struct perf_event_attr *request, const pg_core_kind *kind) {
+    if (has_generic_type(request)) {
+        request->config |= (uint64_t)kind->type << 32;
+    } else {
+        request->type = kind->type;
+    }
+}
+
+void pg_aim_if_of_one_kind(struct perf_event_attr *request) {
+    if (!has_generic_type(request) || !pg_is_generic_event(request) || !pg_cpu_is_hybrid()) {
+        return;
+    }
+    const pg_core_kind *having = NULL;
+    size_t lacking = 0;
+    for (size_t i = 0; i < kind_count; i++) {
+        struct perf_event_attr trial = {
+            .type = request->type, .config = request->config, .exclude_kernel = true};
+        pg_aim_at_kind(&trial, &kinds[i]);
+        int descriptor = pg_descriptors_open(trial);
+        lacking += descriptor < 0 && (errno == ENOENT || errno == EINVAL);
+        if (descriptor >= 0) {
+            having = &kinds[i];
+            close(descriptor);
+        }
+    }
+    if (having && lacking == kind_count - 1) {
+        pg_aim_at_kind(request, having);
+    }
 }
 
 bool pg_is_core_event(const struct perf_event_attr *request) {

@@ -23,8 +23,15 @@ bool pg_core_kind_has_cpu(const pg_core_kind *kind, int cpu);
 
 /* Whether the request needs one of a core's counters. */
 bool pg_is_core_event(const struct perf_event_attr *request);
-/* Whether it is one that the kernel translates for whichever kind of core is asked for. */
+/* Whether it means the same on each kind of core: the kernel translates it, or it is one of Arm's
+ * common events on big.LITTLE. */
 bool pg_is_generic_event(const struct perf_event_attr *request);
+/* Makes such a request one for that kind of core. */
+void pg_aim_at_kind(struct perf_event_attr *request, const pg_core_kind *kind);
+/* Aims a generic request that only one kind of core has at that kind. */
+void pg_aim_if_of_one_kind(struct perf_event_attr *request);
+/* Whether it is a raw number on big.LITTLE that may mean something else on each kind of core. */
+bool pg_is_ambiguous(const struct perf_event_attr *request);
 /* On a hybrid CPU, the only kind of core on which it counts. Otherwise NULL. */
 const pg_core_kind *pg_only_kind(const struct perf_event_attr *request);
 /* Whether the PMU is known to lack an event that the kernel might still accept, and count as 0. */

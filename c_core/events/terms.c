@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The kernel's generic event that is exactly this preset, or NULL. */
+/* The kernel's generic event that can stand in for this preset, or NULL. */
 static const char *generic_event(int preset) {
     switch (preset) {
     case PAPI_TOT_CYC:

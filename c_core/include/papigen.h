@@ -104,6 +104,9 @@ typedef struct papigen_event_group {
     /* A reason for each of these. */
     const char *const *reasons;
     size_t reasons_count;
+    /* What the group calls each of its events, or an empty text. */
+    const char *const *labels;
+    size_t labels_count;
 } papigen_event_group;
 
 /* The events that a user's list stands for on this machine. */
@@ -595,6 +598,14 @@ PAPIGEN_API int papigen_find_group(const char *name, papigen_event_group **group
 PAPIGEN_API int papigen_choose_events(const char *const *events, size_t events_count,
                                       bool skip_unavailable, bool in_one_set,
                                       papigen_event_choice **choice, papigen_error *error);
+
+/* Computes a formula of choose_events for the mean call, from the events' counts and the time
+ * over all calls. It is NaN after a division by zero. is_amount tells an amount for each call,
+ * such as joules, from a ratio or a rate. */
+PAPIGEN_API int papigen_metric_per_call(const char *formula, const char *const *events,
+                                        size_t events_count, const int64_t *counts,
+                                        size_t counts_count, int64_t calls, int64_t elapsed_ns,
+                                        double *value, bool *is_amount, papigen_error *error);
 
 /* Names a few events that really count here: hardware events if any do, else software events.
  * Release *names with papigen_free. */

@@ -7,7 +7,6 @@
 #include "libpapi/patches.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* Several times as many as PAPI has. */
 enum { MOST_COMPONENTS = 256 };
@@ -76,13 +75,13 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
     }
     const char *cure = "The doctor report shows what works on this machine.";
     if (strcmp(component->name, "perf_event") == 0 && component->disabled < 0) {
-        if (strstr(component->disabled_reason, "paranoid=")) {
-            return pg_fail_paranoid_libpapi(event, call, error);
-        }
-        if (pg_is_filtered() || (pg_paranoia() > 2 && getuid() != 0)) {
+        if (pg_paranoia_in_effect() > 2 && pg_paranoia() != PG_NO_PERF_EVENTS) {
             return pg_fail_permission(event, "anything", 2, call, error);
         }
-        if (pg_cpu_is_unknown() && !pg_generic_pmu_is_on()) {
+        if (strstr(component->disabled_reason, "paranoid=")) {
+            cure = "Call these bindings before anything else initialises PAPI, or run `sysctl "
+                   "kernel.perf_event_paranoid=2`.";
+        } else if (pg_cpu_is_unknown() && !pg_generic_pmu_is_on()) {
             if (pg_patch_require(PG_PATCH_PMU_INFO, event, call, error) != PAPI_OK) {
                 return PAPI_ENOSUPP;
             }

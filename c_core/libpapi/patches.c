@@ -11,6 +11,7 @@ static const struct {
     [PG_PATCH_PMU_INFO] = {"pfm_get_pmu_info", "counting on a CPU that libpfm does not know"},
     [PG_PATCH_SYSCALL] = {"syscall", "closing libpapi's CPU counters on fork and exec"},
     [PG_PATCH_GETENV] = {"getenv", "correcting PAPI_EVENTS or PAPI_USER_EVENTS_FILE"},
+    [PG_PATCH_FOPEN] = {"fopen", "counting with more rights than perf_event_paranoid gives"},
     [PG_PATCH_ATEXIT] = {"__cxa_atexit", "writing PAPI's own regions before the exit"},
     [PG_LAYOUT_PROCESS_ID] = {"process ID", "listing a forked child's libraries"},
     [PG_LAYOUT_SDE_COUNTER] = {"sde counter", "knowing a software-defined event's type"},

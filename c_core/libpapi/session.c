@@ -8,6 +8,7 @@
 #include "libpapi/generic_pmu.h"
 #include "libpapi/loader.h"
 #include "libpapi/openings.h"
+#include "libpapi/paranoia.h"
 #include "libpapi/registration.h"
 #include "libpapi/release.h"
 #include "libpapi/sde.h"
@@ -54,6 +55,7 @@ static int initialise(const char *call, papigen_error *error) {
     bool host_initialised = pg_papi.PAPI_is_initialized() != PAPI_NOT_INITED;
     pg_catalogue_prepare();
     pg_openings_watch();
+    pg_paranoia_prepare();
     pg_generic_pmu_prepare();
     pg_sde_prepare();
     status = pg_release_initialise(call, error);

@@ -9,20 +9,18 @@
 /* A metric's number for the first work count. Its figure moves as events are described. */
 enum { FIRST_WORK_TERM = PG_MAX_FIGURES };
 
+/* A report does not know its CPU, so these use only events that mean one thing on all. That rules
+ * out cache-misses, L1-dcache-load-misses and PAPI_BR_MSP. */
 static const struct {
     const char *name, *formula;
 } built_in[] = {
     {"ipc", "{PAPI_TOT_INS|perf::INSTRUCTIONS|perf::PERF_COUNT_HW_INSTRUCTIONS} / "
             "{PAPI_TOT_CYC|perf::CYCLES|perf::CPU-CYCLES|perf::PERF_COUNT_HW_CPU_CYCLES}"},
     {"branch_mispredict_rate",
-     "{PAPI_BR_MSP|perf::BRANCH-MISSES|perf::PERF_COUNT_HW_BRANCH_MISSES} / "
-     "{PAPI_BR_CN|PAPI_BR_INS|perf::BRANCHES|perf::BRANCH-INSTRUCTIONS|"
-     "perf::PERF_COUNT_HW_BRANCH_INSTRUCTIONS}"},
-    {"cache_miss_rate", "{perf::CACHE-MISSES|perf::PERF_COUNT_HW_CACHE_MISSES} / "
-                        "{perf::CACHE-REFERENCES|perf::PERF_COUNT_HW_CACHE_REFERENCES}"},
+     "{perf::BRANCH-MISSES|perf::PERF_COUNT_HW_BRANCH_MISSES} / "
+     "{perf::BRANCHES|perf::BRANCH-INSTRUCTIONS|perf::PERF_COUNT_HW_BRANCH_INSTRUCTIONS}"},
     {"l1_miss_rate", "{PAPI_L1_TCM} / {PAPI_L1_TCA}"},
     {"l1_data_miss_rate", "{PAPI_L1_DCM} / {PAPI_L1_DCA|PAPI_LST_INS}"},
-    {"l1_load_miss_rate", "{perf::L1-DCACHE-LOAD-MISSES} / {perf::L1-DCACHE-LOADS}"},
     {"l2_miss_rate", "{PAPI_L2_TCM} / {PAPI_L2_TCA}"},
     {"l2_data_miss_rate", "{PAPI_L2_DCM} / {PAPI_L2_DCA}"},
     {"l3_miss_rate", "{PAPI_L3_TCM} / {PAPI_L3_TCA}"},

@@ -13,7 +13,7 @@
 /* A row's figures are its calls, its wall time and its counts. After them come its
  * parts: for a level the least and the most, and for a formula the terms. Its work comes last. */
 enum { PG_MAX_REGION_EVENTS = 64, PG_MAX_FIGURES = PG_FIRST_COUNT + PG_MAX_REGION_EVENTS };
-enum { PG_MAX_WORK = 16, PG_BUILT_IN_RATIOS = 11 };
+enum { PG_MAX_WORK = 16, PG_BUILT_IN_RATIOS = 9 };
 enum { PG_MAX_RATIOS = PG_BUILT_IN_RATIOS + PG_MAX_METRICS };
 
 typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;

@@ -84,7 +84,8 @@ static int open_tap(const opening *work, size_t event, struct perf_event_attr re
         return errno;
     }
     grown[stream->tap_count++] =
-        (pg_tap){descriptor, event, request.type != work->requests[event].type};
+        (pg_tap){descriptor, event,
+                 request.type == PERF_TYPE_SOFTWARE && request.type != work->requests[event].type};
     size_t place = cpu == ANY_CPU ? 0 : (size_t)cpu;
     pg_buffer *buffer = &stream->source.buffers[event * stream->source.places + place];
     if (buffer->page) {
@@ -116,7 +117,8 @@ static int open_event(const opening *work, size_t event, int thread, int cpu) {
     int problem = 0;
     for (size_t i = 0; i < kind_count && !problem; i++) {
         if (cpu == ANY_CPU || pg_core_kind_has_cpu(&kinds[i], cpu)) {
-            request.config = work->requests[event].config | (uint64_t)kinds[i].type << 32;
+            request = work->requests[event];
+            pg_aim_at_kind(&request, &kinds[i]);
             problem = open_tap(work, event, request, thread, cpu);
         }
     }

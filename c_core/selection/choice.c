@@ -142,7 +142,7 @@ static int take_group(const chooser *work, const char *name, papigen_error *erro
     size_t term;
     for (size_t i = 0; status == PAPI_OK && i < group->events_count; i++) {
         if (!find_chosen(work->choice, group->events[i], &term)) {
-            status = take_event(work, group->events[i], "", true, error);
+            status = take_event(work, group->events[i], group->labels[i], true, error);
         }
     }
     for (size_t i = 0; status == PAPI_OK && i < group->left_out_count; i++) {

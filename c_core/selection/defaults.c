@@ -19,8 +19,9 @@ static size_t keep_countable(const char *const *names, const pg_event **kept, co
 
 int pg_default_events(const pg_event *events[PG_MAX_DEFAULT_EVENTS], size_t *count,
                       const char *call, papigen_error *error) {
-    static const char *const hardware[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS",
-                                           "PAPI_BR_MSP", NULL};
+    /* The presets for branches mean different things on different CPUs and releases of PAPI. */
+    static const char *const hardware[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "perf::BRANCHES",
+                                           "perf::BRANCH-MISSES", NULL};
     static const char *const software[] = {"perf::TASK-CLOCK", "perf::PAGE-FAULTS", NULL};
     papigen_error why = {0};
     *count = keep_countable(hardware, events, call, NULL);

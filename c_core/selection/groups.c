@@ -4,6 +4,7 @@
 
 #include "base/metric.h"
 #include "counting/counters.h"
+#include "events/cpus.h"
 #include "events/names.h"
 #include "libpapi/session.h"
 #include "selection/group_files.h"
@@ -17,12 +18,15 @@ enum { MOST_NAMES = 256, MOST_ENTRIES = MOST_NAMES + PG_MAX_METRICS };
 typedef struct reading {
     void *root; /* of the result */
     papigen_event_group *group;
-    const char **events, **metrics, **formulas, **left_out, **reasons;
+    const char **events, **labels, **metrics, **formulas, **left_out, **reasons;
     /* Each name in the file, and the event that was taken for it or NULL. */
     const char *names[MOST_NAMES], *taken[MOST_NAMES];
     const char *metric_names[PG_MAX_METRICS];
     size_t name_count, metric_count;
     bool has_too_many;
+    /* The lines are for another CPU, or an earlier section was for this one. */
+    bool is_skipping, has_matched;
+    bool names_any_event; /* for whatever CPU */
 } reading;
 
 static const char *keep(const reading *work, const char *text) {
@@ -43,7 +47,8 @@ void pg_explain_lacking_term(papigen_error *why) {
     pg_fail(why, PAPI_ENOEVNT, "", "", "it needs %s, which was left out", unknown.event);
 }
 
-static const char *take_if_it_counts(const reading *work, const char *name, papigen_error *why) {
+static const char *take_if_it_counts(const reading *work, const char *name, const char *label,
+                                     papigen_error *why) {
     const pg_event *event = NULL;
     if (pg_ready("", why) != PAPI_OK || pg_event_find(name, &event, "", why) != PAPI_OK ||
         pg_event_try(event, "", why) != PAPI_OK) {
@@ -55,27 +60,44 @@ static const char *take_if_it_counts(const reading *work, const char *name, papi
     }
     if (place == work->group->events_count) {
         work->events[work->group->events_count++] = keep(work, event->name);
+        work->labels[work->group->labels_count++] = keep(work, label);
     }
     return event->name;
 }
 
+/* Gives false if there is no room. */
+static bool add_name(reading *work, const char *name) {
+    work->has_too_many = work->name_count == MOST_NAMES;
+    if (!work->has_too_many) {
+        work->names[work->name_count++] = keep(work, name);
+    }
+    return !work->has_too_many;
+}
+
+/* Gives the count of the names if it is none of them. */
+static size_t find_name(const reading *work, const char *name) {
+    size_t place = 0;
+    while (place < work->name_count && strcasecmp(work->names[place], name) != 0) {
+        place++;
+    }
+    return place;
+}
+
 /* Takes the first of the choices that counts. If none does, the first tells why. */
-static const char *take_event(reading *work, char *choices) {
-    size_t first = work->name_count;
+static const char *take_event(reading *work, const char *label, char *choices) {
+    size_t first = work->name_count, tried = 0;
     const char *taken = NULL;
     papigen_error why;
-    for (const char *name; (name = pg_next_choice(&choices));) {
-        if ((work->has_too_many = work->name_count == MOST_NAMES)) {
-            return NULL;
-        }
-        taken =
-            taken ? taken : take_if_it_counts(work, name, work->name_count == first ? &why : NULL);
-        work->names[work->name_count++] = keep(work, name);
+    if (*label) {
+        add_name(work, label);
+    }
+    for (const char *name; (name = pg_next_choice(&choices)) && add_name(work, name);) {
+        taken = taken ? taken : take_if_it_counts(work, name, label, tried++ ? NULL : &why);
     }
     for (size_t i = first; i < work->name_count; i++) {
         work->taken[i] = taken;
     }
-    if (!taken && work->name_count > first) {
+    if (!taken && tried > 0) {
         leave_out(work, work->names[first], &why);
     }
     return taken;
@@ -84,15 +106,88 @@ static const char *take_event(reading *work, char *choices) {
 static const char *find_or_take(void *context, const char *name, size_t *term) {
     reading *work = context;
     *term = PG_FIRST_COUNT;
-    for (size_t i = 0; i < work->name_count; i++) {
-        if (strcasecmp(work->names[i], name) == 0) {
-            return work->taken[i];
-        }
+    work->names_any_event = true;
+    size_t place = find_name(work, name);
+    if (work->is_skipping || place < work->name_count) {
+        return work->is_skipping ? name : work->taken[place];
     }
     char *copy = strdup(name);
-    const char *taken = take_event(work, copy);
+    const char *taken = take_event(work, "", copy);
     free(copy);
     return taken;
+}
+
+/* Cuts "LABEL =" off the line, and gives the label or "". In NAME=instant the = is the name's. */
+static const char *cut_label(char **line) {
+    char *label = *line, *sign = label + strcspn(label, "=:/|");
+    if (*sign != '=' || strncasecmp(sign, "=instant", strlen("=instant")) == 0 ||
+        strncasecmp(sign, "=delta", strlen("=delta")) == 0) {
+        return "";
+    }
+    *sign = '\0';
+    *line = sign + 1;
+    return pg_trim(label);
+}
+
+static int read_event(reading *work, char *line, papigen_error *why) {
+    const char *label = cut_label(&line);
+    size_t term;
+    work->names_any_event = true;
+    if (work->is_skipping) {
+        return PAPI_OK;
+    }
+    if (*label && (find_name(work, label) < work->name_count ||
+                   pg_metric_word(label, strlen(label), &term))) {
+        return pg_fail(why, PAPI_EINVAL, "", "Choose another label.", "%s has a meaning already",
+                       pg_show(label).text);
+    }
+    take_event(work, label, line);
+    return PAPI_OK;
+}
+
+static int read_lacks(reading *work, char *reason, papigen_error *why) {
+    char *names = strsep(&reason, "=");
+    if (!reason || !*(reason = pg_trim(reason))) {
+        return pg_fail(why, PAPI_EINVAL, "", "Write: lacks NAME = REASON.", "there is no reason");
+    }
+    int length = (int)strlen(reason) - (reason[strlen(reason) - 1] == '.');
+    pg_fail(why, PAPI_ENOEVNT, "", "", "%.*s", length, reason);
+    for (const char *name; !work->is_skipping && (name = strsep(&names, " \t,"));) {
+        if (*name && add_name(work, name)) {
+            leave_out(work, name, why);
+        }
+    }
+    return PAPI_OK;
+}
+
+/* Of the sections since the start or "cpu all", only the first that is for this CPU is taken. */
+static int begin_section(reading *work, char *words, papigen_error *why) {
+    if (strcasecmp(words, "all") == 0) {
+        work->is_skipping = work->has_matched = false;
+        return PAPI_OK;
+    }
+    bool matches = false;
+    for (const char *word; (word = strsep(&words, " \t,"));) {
+        bool is_other = strcasecmp(word, "other") == 0;
+        if (*word && !is_other && !pg_is_cpu_word(word)) {
+            return pg_fail(
+                why, PAPI_EINVAL, "",
+                "Give all, other, a name such as zen4, or an ID as in the doctor report.",
+                "no CPU is called \"%s\"", pg_show(word).text);
+        }
+        matches |= is_other || pg_cpu_is(word);
+    }
+    work->is_skipping = !matches || work->has_matched;
+    work->has_matched |= matches;
+    return PAPI_OK;
+}
+
+/* A metric for another CPU is only checked. */
+static int check_metric(reading *work, const char *name, const char *formula, papigen_error *why) {
+    pg_metric metric;
+    int status = pg_metric_read(&metric, name, formula, find_or_take, work, "", why);
+    pg_metric_free(&metric);
+    return status;
 }
 
 static int take_metric(reading *work, char *line, papigen_error *why) {
@@ -100,6 +195,9 @@ static int take_metric(reading *work, char *line, papigen_error *why) {
     const char *name = pg_trim(strsep(&formula, "="));
     if (!formula) {
         return pg_fail(why, PAPI_EINVAL, "", "Write: metric NAME = FORMULA.", "there is no =");
+    }
+    if (work->is_skipping) {
+        return check_metric(work, name, pg_trim(formula), why);
     }
     if (work->metric_count++ == PG_MAX_METRICS) {
         return pg_fail(why, PAPI_EINVAL, "", "Split the group.", "there are over %d metrics",
@@ -142,19 +240,25 @@ static int read_line(reading *work, char *line, papigen_error *why) {
     rest = rest ? pg_trim(rest) : "";
     int status = PAPI_OK;
     if (*rest && strcasecmp(word, "format") == 0) {
-        status = strcmp(rest, "1") == 0
-                     ? PAPI_OK
-                     : pg_fail(why, PAPI_EINVAL, "", "Use a newer papigen.",
-                               "the format is %s, and this papigen reads 1", pg_show(rest).text);
+        status =
+            strcmp(rest, "1") == 0 || strcmp(rest, "2") == 0
+                ? PAPI_OK
+                : pg_fail(why, PAPI_EINVAL, "", "Use a newer papigen.",
+                          "the format is %s, and this papigen reads 1 and 2", pg_show(rest).text);
     } else if (*rest && strcasecmp(word, "about") == 0) {
-        work->group->description = keep(work, rest);
+        work->group->description = work->is_skipping ? work->group->description : keep(work, rest);
     } else if (*rest && strcasecmp(word, "event") == 0) {
-        take_event(work, rest);
+        status = read_event(work, rest, why);
+    } else if (*rest && strcasecmp(word, "cpu") == 0) {
+        status = begin_section(work, rest, why);
+    } else if (*rest && strcasecmp(word, "lacks") == 0) {
+        status = read_lacks(work, rest, why);
     } else if (*rest && strcasecmp(word, "metric") == 0) {
         status = take_metric(work, rest, why);
     } else {
         status = pg_fail(why, PAPI_EINVAL, "",
-                         "A line is format 1, about TEXT, event NAME, or metric NAME = FORMULA.",
+                         "A line is format 2, about TEXT, cpu NAME, event NAME, metric NAME = "
+                         "FORMULA, or lacks NAME = REASON.",
                          *rest ? "\"%s\" starts no kind of line" : "\"%s\" stands alone",
                          pg_show(word).text);
     }
@@ -174,20 +278,28 @@ static int read_lines(reading *work, char *text, const char *call, papigen_error
                            number, why.cause);
         }
     }
-    return work->name_count > 0 ? PAPI_OK
-                                : pg_fail(error, PAPI_EINVAL, call, "Add a line: event NAME.",
-                                          "%s names no event", pg_show(file).text);
+    if (!work->names_any_event) {
+        return pg_fail(error, PAPI_EINVAL, call, "Add a line: event NAME.", "%s names no event",
+                       pg_show(file).text);
+    }
+    if (work->name_count == 0) {
+        papigen_error why;
+        pg_fail(&why, PAPI_ENOEVNT, "", "", "it has no section for this CPU, %s", pg_cpu_id());
+        leave_out(work, work->group->name, &why);
+    }
+    return PAPI_OK;
 }
 
 /* A group whose file is unsound is also left out, as its only entry. */
 static int fill(void *root, papigen_event_group *group, const char *name, const char *call,
                 papigen_error *error) {
-    const char **lists = pg_result_part(root, (size_t)5 * MOST_ENTRIES, sizeof *lists);
+    const char **lists = pg_result_part(root, (size_t)6 * MOST_ENTRIES, sizeof *lists);
     if (!lists) {
         return pg_fail_memory(error, call);
     }
     reading work = {.root = root, .group = group};
     group->events = work.events = lists;
+    group->labels = work.labels = lists += MOST_ENTRIES;
     group->metrics = work.metrics = lists += MOST_ENTRIES;
     group->formulas = work.formulas = lists += MOST_ENTRIES;
     group->left_out = work.left_out = lists += MOST_ENTRIES;
@@ -202,7 +314,8 @@ static int fill(void *root, papigen_event_group *group, const char *name, const 
              : content.failed ? pg_fail_memory(&why, call)
                               : read_lines(&work, content.bytes, call, &why);
     if (status != PAPI_OK) {
-        group->events_count = group->metrics_count = group->formulas_count = 0;
+        group->events_count = group->labels_count = group->metrics_count = group->formulas_count =
+            0;
         group->left_out_count = group->reasons_count = 0;
         leave_out(&work, name, &why);
     }

@@ -3,6 +3,7 @@
 #include "base/permissions.h"
 #include "counting/counters.h"
 #include "counting/user_reads.h"
+#include "events/cpus.h"
 #include "events/enumeration.h"
 #include "events/user_events.h"
 #include "libpapi/generic_pmu.h"
@@ -33,6 +34,7 @@ static void report_cpu(pg_text *out) {
                        hardware->totalcpus, hardware->virtualized ? ", in a virtual machine" : "");
     }
     papigen_free(hardware);
+    pg_text_printf(out, "  %-15s%s\n", "ID for groups", pg_cpu_id());
     pg_text_printf(out, "  %-15s", "PMU tables");
     papigen_get_component_info(0, &cpu, NULL);
     for (size_t i = 0; cpu && i < cpu->pmu_names_count; i++) {

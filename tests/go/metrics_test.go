@@ -49,5 +49,7 @@ func TestARecorderTakesAGroup(t *testing.T) {
 	equal(t, must(report.Ratios()), group.Metrics)
 	equal(t, must(papi.ChooseEvents([]any{"@os"}, false, true)).Events, group.Events)
 	expect(t, len(group.Metrics) > 0 && len(must(papi.ListGroups())) >= 6, group)
+	each, isAmount, err := papi.MetricPerCall("2 * {a}", []string{"a"}, []int64{600}, 10, 1)
+	expect(t, err == nil && each == 120 && isAmount, each)
 	fails(t, errorOf(papi.FindGroup("none")), papi.ENOEVNT)
 }

@@ -108,6 +108,12 @@ def test_jmh_counts_100_faults_for_100_pages_in_each_iteration(jmh, threads, eve
     assert len(iterations) == 2
     assert all(100 <= faults <= 102 for faults in iterations), iterations
     assert result["secondaryMetrics"]["task-clock"]["scoreUnit"] == "ns/op"
+    if events == "@os":
+        rates, cpus, clocks = (
+            result["secondaryMetrics"][name]["rawData"][0]
+            for name in ("faults_per_s", "cpus", "task-clock")
+        )
+        assert rates[0] / cpus[0] == pytest.approx(1e9 * iterations[0] / clocks[0])
 
 
 def test_jmh_refuses_an_unknown_event_before_it_runs(jmh):

@@ -37,6 +37,9 @@ def test_an_operation_of_100_pages_has_100_faults_or_a_reason(command):
     assert "BenchmarkPausedBehindItsBack has no counts for N=500: the counters ran for" in printed
     assert "BenchmarkSub/parallel_thread has no counts for N=500: other threads used" in printed
     assert dict(counted)["Sub/serial_process"]["task-clock/op"] > 0
+    in_group = dict(counted)["Sub/serial_process"]
+    rate = 1e9 * in_group["page-faults/op"] / in_group["ns/op"]
+    assert in_group["faults_per_s"] == pytest.approx(rate, rel=0.2)
     assert printed.count("left out no-such-event") == 1
 
 

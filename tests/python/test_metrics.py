@@ -229,7 +229,14 @@ def test_a_users_group_takes_what_counts_and_names_the_rest(folder, text):
         ("metric m {page-faults}", "line 1: there is no ="),
         ("metric m = {faults}\nmetric M = 1", "line 2: an earlier metric"),
         ("EVENTSET", "line 1: .*stands alone"),
-        ("format 2", "the format is 2"),
+        ("format 3", "the format is 3"),
+        ("cpu skylke\nevent faults", 'line 1: no CPU is called "skylke"'),
+        ("cpu No-Such-CPU\nmetric m = {faults} +", "line 2: in the formula of m"),
+        ("cpu No-Such-CPU\nevent faults", "it has no section for this CPU, "),
+        ("event a = faults\nevent A = task-clock", "line 2: A has a meaning already"),
+        ("event calls = faults", "line 1: calls has a meaning already"),
+        ("lacks m", "line 1: there is no reason"),
+        ("lacks m = x\n" * 300, "over 256 events"),
         ("# nothing", "names no event"),
         ("event missing", "nothing in the group mine counts here. For missing"),
         ("event page-faults".encode("utf-16").decode("latin-1"), "UTF-16"),
@@ -247,6 +254,50 @@ def test_an_unsound_group_is_refused_and_spoils_no_listing(folder, text, complai
     assert not groups["mine"].events
 
 
+def test_only_the_first_section_for_this_cpu_is_taken(folder):
+    (folder / "mine.group").write_text(
+        """format 2
+        cpu No-Such-CPU
+        event touched = task-clock
+        cpu No-Such-CPU, *-*-*
+        event touched=no-such-event | page-faults
+        lacks written = nobody counts that.
+        cpu other
+        event touched = task-clock
+        CPU All
+        event task-clock=instant
+        metric twice = 2 * {Touched}
+        metric share = {written} / {touched}
+        """
+    )
+    group = papi.find_group("mine")
+    assert group.events == (FAULTS, "perf::TASK-CLOCK=instant")
+    assert group.labels == ("touched", "")
+    assert group.formulas == (f"2 * {{{FAULTS}}}",)
+    assert dict(zip(group.left_out, group.reasons)) == {
+        "written": "nobody counts that.",
+        "share": "it needs written, which was left out.",
+    }
+    assert papi.choose_events(["@mine"], False, False).labels[0] == "touched"
+
+
+@pytest.mark.covers("metric_per_call")
+def test_a_metric_is_computed_for_the_mean_call():
+    def compute(formula, calls=10, counts=(600, 0)):
+        return tuple(papi.metric_per_call(formula, ["a", "b"], counts, calls, 2000))
+
+    assert compute("2 * {a} + {b}") == (120, True)
+    assert compute("{b}") == (0, True)
+    assert compute("{a} / calls") == (60, False)
+    assert compute("1e3 * {a} / elapsed_ns") == (300, False)
+    assert math.isnan(compute("{a} / {b}")[0])
+    with pytest.raises(papi.ENOEVNTError):
+        compute("{c}")
+    for bad in {"calls": 0}, {"counts": [1]}:
+        with pytest.raises(papi.EINVALError, match="one count for each event"):
+            compute("{a}", **bad)
+
+
 def test_a_metric_cannot_take_the_name_of_a_later_groups_event(folder):
     (folder / "mine.group").write_text("metric task-clock = {page-faults}")
     with pytest.raises(papi.EINVALError, match="name of an event"):
@@ -256,7 +307,17 @@ def test_a_metric_cannot_take_the_name_of_a_later_groups_event(folder):
 def test_the_commands_take_and_list_groups(tmp_path):
     listing = run_python("-m", "papi", "groups").stdout
     names = {line.split()[0] for line in listing.splitlines()[1:]}
-    assert names >= {"ipc", "branches", "caches", "tlb", "flops", "os"}
+    assert names >= {
+        "ipc",
+        "branches",
+        "caches",
+        "tlb",
+        "flops",
+        "os",
+        "topdown",
+        "memory",
+        "energy",
+    }
     assert "metric cpus = " in run_python("-m", "papi", "groups", "os").stdout
     options = ["-g", "os", "-m", "twice = 2 * {faults}", "-o", tmp_path / "run.json"]
     done = run_python("-m", "papi", "stat", *options, "--", "true")

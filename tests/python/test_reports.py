@@ -197,12 +197,20 @@ def test_progress_shows_only_on_a_terminal(ranks):
     os.close(terminal)
 
 
-def test_the_mispredict_rate_is_of_conditional_branches_where_those_are_counted(tmp_path):
-    counts = {"PAPI_BR_INS": 100, "PAPI_BR_CN": 40, "PAPI_BR_MSP": 10}
+@pytest.mark.parametrize(
+    ("whole", "part", "ratios"),
+    [
+        ("perf::BRANCHES", "perf::BRANCH-MISSES", (0.25,)),
+        ("PAPI_BR_INS", "PAPI_BR_MSP", ()),
+        ("perf::CACHE-REFERENCES", "perf::CACHE-MISSES", ()),
+    ],
+)
+def test_a_built_in_ratio_uses_only_events_with_one_meaning(tmp_path, whole, part, ratios):
+    counts = {whole: 40, part: 10}
     only = {"rank": 0, "thread": 0, "region": ["a"], "calls": 1, "wall_ns": 1, "counts": counts}
     path = tmp_path / "branches.json"
     path.write_text(json.dumps({"format": 1, "events": [*counts], "rows": [only]}))
-    assert papi.Report.read(path).rows()[0].ratios == (0.25,)
+    assert papi.Report.read(path).rows()[0].ratios == ratios
 
 
 def test_the_forms_are_exact(tmp_path):

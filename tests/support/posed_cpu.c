@@ -272,7 +272,8 @@ static void log_request(const struct perf_event_attr *asked, int on_cpu, bool is
     const char *path = getenv("POSED_REQUESTS");
     FILE *log = path ? fopen(path, "ae") : NULL;
     if (log) {
-        fprintf(log, "type=%u config=%#llx cpu=%d format=%llu precise=%u period=%llu inherit=%u %s\n",
+        fprintf(log,
+                "type=%u config=%#llx cpu=%d format=%llu precise=%u period=%llu inherit=%u %s\n",
                 asked->type, asked->config, on_cpu, asked->read_format, (unsigned)asked->precise_ip,
                 asked->sample_period, (unsigned)asked->inherit, is_opened ? "opened" : "refused");
         fclose(log);

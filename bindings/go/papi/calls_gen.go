@@ -424,6 +424,22 @@ static go_papigen_choose_events_reply go_papigen_choose_events(const char **in_e
 
 typedef struct {
     papigen_error *error;
+    double out_value;
+    bool out_is_amount;
+} go_papigen_metric_per_call_reply;
+
+static go_papigen_metric_per_call_reply go_papigen_metric_per_call(_GoString_ in_formula, const char **in_events, size_t length_events, int64_t *in_counts, size_t length_counts, int64_t in_calls, int64_t in_elapsed_ns) {
+    go_papigen_metric_per_call_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_formula, in_formula);
+    if (papigen_metric_per_call(text_formula.chars, in_events, length_events, in_counts, length_counts, in_calls, in_elapsed_ns, &reply.out_value, &reply.out_is_amount, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     const char **out_items;
     size_t length_items;
     const char **out_labels;
@@ -3218,6 +3234,25 @@ func ChooseEvents(events any, skipUnavailable bool, inOneSet bool) (EventChoice,
 	}
 	defer release(reply.out_choice)
 	return copyEventChoice(reply.out_choice), nil
+}
+
+// MetricPerCall computes a formula of choose_events for the mean call, from the events' counts
+// and the time over all calls. It is NaN after a division by zero. is_amount tells an amount
+// for each call, such as joules, from a ratio or a rate.
+func MetricPerCall(formula string, events []string, counts []int64, calls int64, elapsedNs int64) (value float64, isAmount bool, err error) {
+	args := arguments{call: "metric_per_call"}
+	c_formula := args.text("formula", formula)
+	c_events := args.texts("events", events)
+	defer freeTexts(c_events)
+	c_counts := convertNumbers[C.int64_t](counts)
+	if args.refusal != nil {
+		return 0, false, args.refusal
+	}
+	reply := C.go_papigen_metric_per_call(c_formula, first(c_events), C.size_t(len(c_events)), first(c_counts), C.size_t(len(c_counts)), C.int64_t(calls), C.int64_t(elapsedNs))
+	if reply.error != nil {
+		return 0, false, takeError(reply.error)
+	}
+	return float64(reply.out_value), bool(reply.out_is_amount), nil
 }
 
 // splitEvents gives the items of lists, and the value of each one's name= term or nothing.

@@ -155,6 +155,13 @@ func ChooseEvents(events any, skipUnavailable bool, inOneSet bool) (EventChoice,
 	return EventChoice{}, unsupported("choose_events")
 }
 
+// MetricPerCall computes a formula of choose_events for the mean call, from the events' counts
+// and the time over all calls. It is NaN after a division by zero. is_amount tells an amount
+// for each call, such as joules, from a ratio or a rate.
+func MetricPerCall(formula string, events []string, counts []int64, calls int64, elapsedNs int64) (value float64, isAmount bool, err error) {
+	return 0, false, unsupported("metric_per_call")
+}
+
 // splitEvents gives the items of lists, and the value of each one's name= term or nothing.
 // `papi stat` reads their modifiers as perf does, before it looks them up.
 func splitEvents(lists []string) (items []string, labels []string, err error) {

@@ -171,6 +171,8 @@ type EventGroup struct {
 	LeftOut []string
 	// Reasons is a reason for each of these.
 	Reasons []string
+	// Labels: what the group calls each of its events, or an empty text.
+	Labels []string
 }
 
 func copyEventGroup(from *C.papigen_event_group) (to EventGroup) {
@@ -182,6 +184,7 @@ func copyEventGroup(from *C.papigen_event_group) (to EventGroup) {
 	to.Formulas = copyList(from.formulas, from.formulas_count, copyText)
 	to.LeftOut = copyList(from.left_out, from.left_out_count, copyText)
 	to.Reasons = copyList(from.reasons, from.reasons_count, copyText)
+	to.Labels = copyList(from.labels, from.labels_count, copyText)
 	return to
 }
 

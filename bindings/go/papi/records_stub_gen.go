@@ -102,6 +102,8 @@ type EventGroup struct {
 	LeftOut []string
 	// Reasons is a reason for each of these.
 	Reasons []string
+	// Labels: what the group calls each of its events, or an empty text.
+	Labels []string
 }
 
 // EventChoice is the events that a user's list stands for on this machine.

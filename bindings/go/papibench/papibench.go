@@ -24,7 +24,7 @@ import (
 type Counters struct {
 	b           *testing.B
 	set         papi.EventSet
-	units       []string
+	chosen      selection
 	start, now  []int64
 	sums        []int64
 	failure     error
@@ -35,7 +35,7 @@ type Counters struct {
 
 // Open counts the whole process until the benchmark ends, so it covers [testing.B.RunParallel] and
 // the garbage collector. With no events it takes those in PAPI_EVENTS, or else [papi.DefaultEvents].
-// "@os" is the events of that group.
+// "@os" is the events and metrics of that group.
 //
 // It resets and starts b's timer, so call it just before the loop, and in each sub-benchmark. From
 // then on, use the methods of [Counters] in place of b's own for the timer. Call
@@ -56,15 +56,15 @@ func open(b *testing.B, events []any, isProcess bool) *Counters {
 	b.Helper()
 	b.StopTimer()
 	counters := &Counters{b: b}
-	names, units, gaps := choose(events)
+	chosen, gaps := choose(events)
 	for _, gap := range gaps {
 		logOnce(b, gap)
 	}
-	if len(names) > 0 {
-		if err := counters.prepare(names, isProcess); err != nil {
+	if len(chosen.events) > 0 {
+		if err := counters.prepare(chosen.events, isProcess); err != nil {
 			logOnce(b, "nothing is counted: "+err.Error())
 		} else {
-			counters.units = units
+			counters.chosen = chosen
 			b.Cleanup(counters.report)
 		}
 	}
@@ -93,7 +93,7 @@ func (counters *Counters) prepare(names []string, isProcess bool) (err error) {
 }
 
 func (counters *Counters) read(values []int64) {
-	if counters.units != nil && counters.failure == nil {
+	if counters.chosen.events != nil && counters.failure == nil {
 		counters.failure = counters.set.Read(values)
 	}
 }
@@ -149,10 +149,8 @@ func (counters *Counters) report() {
 		b.Logf("papibench: %s has no counts for N=%d: %v", b.Name(), b.N, err)
 		return
 	}
-	for i, unit := range counters.units {
-		if b.N > 0 {
-			b.ReportMetric(float64(counters.sums[i])/float64(b.N), unit+"/op")
-		}
+	if b.N > 0 {
+		counters.chosen.report(b, counters.sums, counters.timer.counted)
 	}
 }
 

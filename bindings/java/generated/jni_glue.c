@@ -196,6 +196,10 @@ static void pack_event_group(pj_pack *pack, const papigen_event_group *from) {
     for (size_t i = 0; i < from->reasons_count; i++) {
         pj_pack_text(pack, from->reasons[i]);
     }
+    pj_pack_integer(pack, (int64_t)from->labels_count);
+    for (size_t i = 0; i < from->labels_count; i++) {
+        pj_pack_text(pack, from->labels[i]);
+    }
 }
 
 static void pack_event_choice(pj_pack *pack, const papigen_event_choice *from) {
@@ -784,6 +788,25 @@ static jbyteArray call_papigen_choose_events(JNIEnv *env, jclass native, jlong i
     pj_pack pack = {0};
     pack_event_choice(&pack, out_choice);
     papigen_free((void *)out_choice);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_metric_per_call(JNIEnv *env, jclass native, jlong in_formula,
+                                               jlong in_events, jint count_events, jlong in_counts,
+                                               jint count_counts, jlong in_calls,
+                                               jlong in_elapsed_ns) {
+    double out_value = 0;
+    bool out_is_amount = 0;
+    papigen_error error;
+    if (papigen_metric_per_call(PJ_POINTER(in_formula), PJ_POINTER(in_events), (size_t)count_events,
+                                PJ_POINTER(in_counts), (size_t)count_counts, in_calls,
+                                in_elapsed_ns, &out_value, &out_is_amount, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_real(&pack, out_value);
+    pj_pack_integer(&pack, out_is_amount);
     return pj_finish(env, &pack);
 }
 
@@ -2767,6 +2790,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_list_groups", "()[B", call_papigen_list_groups),
     PJ_METHOD("papigen_find_group", "(J)[B", call_papigen_find_group),
     PJ_METHOD("papigen_choose_events", "(JIZZ)[B", call_papigen_choose_events),
+    PJ_METHOD("papigen_metric_per_call", "(JJIJIJJ)[B", call_papigen_metric_per_call),
     PJ_METHOD("papigen_split_events", "(JI)[B", call_papigen_split_events),
     PJ_METHOD("papigen_default_events", "()[B", call_papigen_default_events),
     PJ_METHOD("papigen_event_name_to_code", "(J)I", call_papigen_event_name_to_code),

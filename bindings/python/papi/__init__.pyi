@@ -63,6 +63,7 @@ from papi._papi import is_initialized as is_initialized
 from papi._papi import list_groups as list_groups
 from papi._papi import list_threads as list_threads
 from papi._papi import lock as lock
+from papi._papi import metric_per_call as metric_per_call
 from papi._papi import multiplex_init as multiplex_init
 from papi._papi import num_cmp_hwctrs as num_cmp_hwctrs
 from papi._papi import num_components as num_components
@@ -99,6 +100,7 @@ from papi._records import HardwareInfo as HardwareInfo
 from papi._records import IpcResult as IpcResult
 from papi._records import MHInfo as MHInfo
 from papi._records import MHLevelInfo as MHLevelInfo
+from papi._records import MetricPerCallResult as MetricPerCallResult
 from papi._records import PreloadInfo as PreloadInfo
 from papi._records import ProfileEntry as ProfileEntry
 from papi._records import ProgramInfo as ProgramInfo
@@ -1465,6 +1467,7 @@ __all__ = [
     "MULTIPLEXING",
     "MULTIPLEX_DEFAULT",
     "MULTIPLEX_FORCE_SW",
+    "MetricPerCallResult",
     "MultiplexFlag",
     "NATIVE_AND_MASK",
     "NATIVE_MASK",
@@ -1694,6 +1697,7 @@ __all__ = [
     "list_threads",
     "lock",
     "measure",
+    "metric_per_call",
     "multiplex_init",
     "num_cmp_hwctrs",
     "num_components",

@@ -616,6 +616,18 @@ def choose_events(
     event set together.
     """
 
+def metric_per_call(
+    formula: str,
+    events: _abc.Iterable[str],
+    counts: _abc.Iterable[int],
+    calls: int,
+    elapsed_ns: int,
+) -> _records.MetricPerCallResult:
+    """Computes a formula of choose_events for the mean call, from the events' counts and the
+    time over all calls. It is NaN after a division by zero. is_amount tells an amount for
+    each call, such as joules, from a ratio or a rate.
+    """
+
 def _split_events(lists: _abc.Iterable[str]) -> _records.SplitEventsResult:
     """Gives the items of lists, and the value of each one's name= term or nothing. `papi stat`
     reads their modifiers as perf does, before it looks them up.

@@ -94,6 +94,7 @@ class EventGroup:
         formulas: a formula for each of these
         left_out: its other events and metrics, or its own name if its file is unsound
         reasons: a reason for each of these
+        labels: what the group calls each of its events, or an empty text
     """
 
     name: str
@@ -104,6 +105,7 @@ class EventGroup:
     formulas: tuple[str, ...]
     left_out: tuple[str, ...]
     reasons: tuple[str, ...]
+    labels: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -603,6 +605,13 @@ class EventsListingResult(NamedTuple):
 
     text: str
     remark: str
+
+
+class MetricPerCallResult(NamedTuple):
+    """What papi.metric_per_call() gives."""
+
+    value: float
+    is_amount: bool
 
 
 class SplitEventsResult(NamedTuple):

@@ -29,6 +29,7 @@ py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .
 
 py_type py_type_SelftestResult = {.kind = PY_KIND_RECORD, .name = "SelftestResult"};
 py_type py_type_EventsListingResult = {.kind = PY_KIND_RECORD, .name = "EventsListingResult"};
+py_type py_type_MetricPerCallResult = {.kind = PY_KIND_RECORD, .name = "MetricPerCallResult"};
 py_type py_type_SplitEventsResult = {.kind = PY_KIND_RECORD, .name = "SplitEventsResult"};
 py_type py_type_EndWatchResult = {.kind = PY_KIND_RECORD, .name = "EndWatchResult"};
 py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
@@ -104,6 +105,7 @@ py_type py_type_EventGroup = {
         {&py_text, offsetof(papigen_event_group, formulas), true, offsetof(papigen_event_group, formulas_count)},
         {&py_text, offsetof(papigen_event_group, left_out), true, offsetof(papigen_event_group, left_out_count)},
         {&py_text, offsetof(papigen_event_group, reasons), true, offsetof(papigen_event_group, reasons_count)},
+        {&py_text, offsetof(papigen_event_group, labels), true, offsetof(papigen_event_group, labels_count)},
         {0},
     },
 };
@@ -1045,6 +1047,45 @@ static PyObject *module_choose_events(PyObject *Py_UNUSED(module), PyObject *con
         if (status == 0) {
             result = py_from(&py_type_EventChoice, out_choice);
             papigen_free(out_choice);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module_metric_per_call(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                        Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"formula", "events", "counts", "calls", "elapsed_ns"};
+    PyObject *given[5];
+    const char *in_formula;
+    void *in_events;
+    size_t count_events;
+    void *in_counts;
+    size_t count_counts;
+    int64_t in_calls;
+    int64_t in_elapsed_ns;
+    double out_value = 0;
+    bool out_is_amount = 0;
+    py_call call = {.name = "metric_per_call"};
+    if (py_parse(&call, names, 5, args, nargs, keywords, given) &&
+        py_to(&call, "formula", &py_text, given[0], &in_formula) &&
+        py_to_list(&call, "events", &py_text, given[1], &in_events, &count_events) &&
+        py_to_list(&call, "counts", &py_int64, given[2], &in_counts, &count_counts) &&
+        py_to(&call, "calls", &py_int64, given[3], &in_calls) &&
+        py_to(&call, "elapsed_ns", &py_int64, given[4], &in_elapsed_ns) &&
+        py_class(&py_type_MetricPerCallResult) != NULL) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_metric_per_call(in_formula, in_events, count_events, in_counts, count_counts,
+                                             in_calls, in_elapsed_ns, &out_value, &out_is_amount, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_record(&py_type_MetricPerCallResult, Py_BuildValue("(NN)",
+                py_from(&py_double, &out_value),
+                py_from(&py_bool, &out_is_amount)));
         } else {
             result = py_raise(&error);
         }
@@ -5123,6 +5164,11 @@ PyMethodDef py_functions[] = {
      "none it gives those in PAPI_EVENTS, or else the default events. With\n"
      "skip_unavailable, a named event that cannot be counted is left out and is no\n"
      "error. With in_one_set, they must fit one event set together.\n"},
+    {"metric_per_call", PY_METHOD(module_metric_per_call), METH_FASTCALL | METH_KEYWORDS,
+     "metric_per_call($module, /, formula, events, counts, calls, elapsed_ns)\n--\n\n"
+     "Computes a formula of choose_events for the mean call, from the events' counts\n"
+     "and the time over all calls. It is NaN after a division by zero. is_amount tells\n"
+     "an amount for each call, such as joules, from a ratio or a rate.\n"},
     {"_split_events", PY_METHOD(module__split_events), METH_FASTCALL | METH_KEYWORDS,
      "_split_events($module, /, lists)\n--\n\n"
      "Gives the items of lists, and the value of each one's name= term or nothing.\n"

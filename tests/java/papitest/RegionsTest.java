@@ -78,6 +78,7 @@ class RegionsTest {
             assertTrue(recorder.report().ratios().contains("cpus"));
         }
         assertTrue(Papi.listGroups().stream().anyMatch(group -> group.name().equals("tlb")));
+        assertEquals(120, Papi.metricPerCall("2 * {a}", new String[] {"a"}, new long[] {600}, 10, 1).value());
     }
 
     @Test

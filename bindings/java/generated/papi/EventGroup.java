@@ -15,6 +15,7 @@ public final class EventGroup {
     private final List<String> formulas;
     private final List<String> leftOut;
     private final List<String> reasons;
+    private final List<String> labels;
 
     EventGroup(Unpacker in) {
         name = in.nextText();
@@ -25,6 +26,7 @@ public final class EventGroup {
         formulas = in.nextList(() -> in.nextText());
         leftOut = in.nextList(() -> in.nextText());
         reasons = in.nextList(() -> in.nextText());
+        labels = in.nextList(() -> in.nextText());
     }
 
     /**
@@ -99,9 +101,18 @@ public final class EventGroup {
         return reasons;
     }
 
+    /**
+     * What the group calls each of its events, or an empty text.
+     *
+     * @return the labels
+     */
+    public List<String> labels() {
+        return labels;
+    }
+
     private List<Object> all_fields() {
         return Arrays.<Object>asList(name, description, path, events, metrics, formulas, leftOut,
-                reasons);
+                reasons, labels);
     }
 
     @Override
@@ -126,6 +137,7 @@ public final class EventGroup {
                 .add("formulas=" + formulas())
                 .add("leftOut=" + leftOut())
                 .add("reasons=" + reasons())
+                .add("labels=" + labels())
                 .toString();
     }
 }

@@ -88,6 +88,9 @@ final class Native {
     static native byte[] papigen_choose_events(long in_events, int count_events,
             boolean in_skip_unavailable, boolean in_in_one_set);
 
+    static native byte[] papigen_metric_per_call(long in_formula, long in_events, int count_events,
+            long in_counts, int count_counts, long in_calls, long in_elapsed_ns);
+
     static native byte[] papigen_split_events(long in_lists, int count_lists);
 
     static native byte[] papigen_default_events();

@@ -623,6 +623,30 @@ public final class Papi {
     }
 
     /**
+     * Computes a formula of choose_events for the mean call, from the events' counts and the time
+     * over all calls. It is NaN after a division by zero. is_amount tells an amount for each call,
+     * such as joules, from a ratio or a rate.
+     *
+     * @param formula the formula
+     * @param events the events
+     * @param counts the counts
+     * @param calls the calls
+     * @param elapsedNs the elapsed ns
+     * @return the value, the is amount
+     */
+    public static MetricPerCallResult metricPerCall(String formula, String[] events, long[] counts,
+            long calls, long elapsedNs) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long formula_at = scratch.text(formula, "metric_per_call", "formula");
+        long events_at = scratch.texts(events, "metric_per_call", "events");
+        long counts_at = scratch.list(counts, "metric_per_call", "counts");
+        byte[] result = Native.papigen_metric_per_call(formula_at, events_at, events.length,
+                counts_at, counts.length, calls, elapsedNs);
+        return new MetricPerCallResult(new Unpacker(result));
+    }
+
+    /**
      * Gives the items of lists, and the value of each one's name= term or nothing. `papi stat`
      * reads their modifiers as perf does, before it looks them up.
      *

@@ -31,7 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
         group = _papi.find_group(arguments.name)
         lines = [
             f"{group.name} ({group.path or 'built in'}): {group.description}",
-            *(f"  event {event}" for event in group.events),
+            *(
+                f"  event {label} = {event}" if label else f"  event {event}"
+                for label, event in zip(group.labels, group.events)
+            ),
             *(f"  metric {name} = {text}" for name, text in zip(group.metrics, group.formulas)),
             *(f"  left out {name}: {why}" for name, why in zip(group.left_out, group.reasons)),
         ]

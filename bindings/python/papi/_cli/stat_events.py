@@ -32,7 +32,7 @@ class Event:
         modifiers = re.search(r"((?<!:)(:[uk]{1,2}){1,2}|(?<=/)[uk]{1,2})$", typed)
         self.plain = _papi.event_code_to_name(typed[: modifiers.start()] if modifiers else typed)
         self.component = _papi.get_event_component(self.plain)
-        self.follows_process = self.component == 0
+        self.follows_process = self.component == 0 and _papi.event_kind(self.plain) != "node"
         self.is_clock = bool(_CLOCK.match(self.plain))
         self.is_software = _papi._is_software_event(self.plain)
         self.is_estimate = False
@@ -105,8 +105,9 @@ class Choice:
         if groups:
             self._take_groups(groups)
         elif not lists:
-            hardware = [name for name in _papi.default_events() if name.startswith("PAPI_")]
-            for name in _papi.choose_events([*_SOFTWARE, *hardware], True, False).labels:
+            # A code is labelled as in perf. An event that is in both lists is taken once.
+            defaults = [_papi.event_name_to_code(name) for name in _papi.default_events()]
+            for name in _papi.choose_events([*_SOFTWARE, *defaults], True, False).labels:
                 self._take(name, name)
         for name, formula in metrics:
             self._take_metric(name, formula)

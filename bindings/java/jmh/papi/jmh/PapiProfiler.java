@@ -12,11 +12,13 @@ import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.results.ScalarResult;
 import papi.EventChoice;
 import papi.EventSet;
+import papi.MetricPerCallResult;
 import papi.Papi;
 import papi.PapiException;
 
 /**
- * Gives JMH the whole process's counts for each operation, in each iteration.
+ * Gives JMH the whole process's counts for each operation, and their groups' metrics, in each
+ * iteration.
  *
  * <pre>{@code -prof papi.jmh.PapiProfiler:events=page-faults,instructions}</pre>
  *
@@ -30,6 +32,7 @@ public final class PapiProfiler implements InternalProfiler {
     private final EventChoice choice;
     private EventSet set;
     private long[] counts;
+    private long startedAt;
 
     /**
      * Chooses the events. JMH calls this once to check the options, and again in each fork.
@@ -90,11 +93,13 @@ public final class PapiProfiler implements InternalProfiler {
         counts = new long[set.numEvents()];
         set.attachProcess(0);
         set.start();
+        startedAt = System.nanoTime();
     }
 
     @Override
     public Collection<ScalarResult> afterIteration(
             BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
+        long elapsedNs = System.nanoTime() - startedAt;
         try (EventSet counted = set) {
             counted.stop(counts);
         }
@@ -102,9 +107,20 @@ public final class PapiProfiler implements InternalProfiler {
         long operations = result == null ? 0 : result.getMetadata().getAllOps();
         List<ScalarResult> results = new ArrayList<>();
         for (int i = 0; i < counts.length && operations > 0; i++) {
-            String unit = Papi.eventUnit(choice.events().get(i)).equals("ns") ? "ns/op" : "#/op";
+            String unit = Papi.eventUnit(choice.events().get(i));
+            unit = List.of("ns", "uJ", "bytes").contains(unit) ? unit + "/op" : "#/op";
             double each = (double) counts[i] / operations;
             results.add(new ScalarResult(choice.labels().get(i), each, unit, AggregationPolicy.AVG));
+        }
+        String[] events = choice.events().toArray(String[]::new);
+        for (int i = 0; i < choice.metrics().size() && operations > 0; i++) {
+            MetricPerCallResult metric =
+                    Papi.metricPerCall(choice.formulas().get(i), events, counts, operations, elapsedNs);
+            if (!Double.isNaN(metric.value())) {
+                String unit = metric.isAmount() ? "#/op" : "#";
+                results.add(new ScalarResult(
+                        choice.metrics().get(i), metric.value(), unit, AggregationPolicy.AVG));
+            }
         }
         return results;
     }
