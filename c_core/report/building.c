@@ -137,14 +137,14 @@ int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
         return status;
     }
     if (region_count == 0 || region_count > PG_MAX_REGION_DEPTH || found->recording_count == 0 ||
-        figures_count != pg_all_figures(found) || (times_count != 0 && times_count != TIMES)) {
+        figures_count != pg_all_figures(found) || times_count != TIMES) {
         status = fail_unsound("the row", call, error);
     } else {
         pg_region *inner = &found->regions.root;
         for (size_t i = 0; i < region_count; i++) {
             inner = pg_report_region(found, inner, region[i]);
         }
-        pg_row_times own = times_count ? times_of(found, times) : PG_UNKNOWN_TIMES;
+        pg_row_times own = times_of(found, times);
         if (!pg_report_add(found, inner, rank, thread, figures, &own, is_partial)) {
             status = pg_fail(error, PAPI_EINVAL, call, "Merge fewer reports.",
                              "the region's totals would not fit in 64 bits");

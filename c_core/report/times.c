@@ -44,7 +44,7 @@ static void add_cpu_times(pg_total *total, pg_row *const *rows, size_t count, bo
     int64_t own = 0, other = 0, most_in_all = 0;
     for (size_t i = 0; i < count; i++) {
         const pg_row_times *times = &rows[i]->times;
-        total->cpu_ns = times->cpu_ns < 0 ? -1 : total->cpu_ns;
+        total->cpu_ns = times->cpu_ns < 0 || times->other_cpu_ns < 0 ? -1 : total->cpu_ns;
         own += times->cpu_ns;
         other += times->other_cpu_ns;
         most_in_all = pg_most(most_in_all, times->cpu_ns + times->other_cpu_ns);

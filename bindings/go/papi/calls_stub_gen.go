@@ -945,7 +945,7 @@ func (report Report) addRecording(texts []string, numbers []int64) error {
 }
 
 // addRow adds a row. Its figures are the calls, the wall time, the counts, their parts and the
-// work. Its times are the fields of pg_row_times, or none if they are unknown.
+// work. Its times are the fields of pg_row_times.
 func (report Report) addRow(rank int, thread int64, region []string, figures []int64, times []int64, isPartial bool) error {
 	return unsupported("add_row")
 }

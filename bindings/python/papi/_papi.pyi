@@ -482,7 +482,7 @@ class Report(Handle):
         is_partial: bool,
     ) -> None:
         """Adds a row. Its figures are the calls, the wall time, the counts, their parts and the
-        work. Its times are the fields of pg_row_times, or none if they are unknown.
+        work. Its times are the fields of pg_row_times.
         """
 
     def _add_skipped(self, /, name: str, reason: str) -> None:

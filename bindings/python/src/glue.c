@@ -5022,8 +5022,7 @@ static PyMethodDef methods_of_Report[] = {
     {"_add_row", PY_METHOD(Report__add_row), METH_FASTCALL | METH_KEYWORDS,
      "_add_row($self, /, rank, thread, region, figures, times, is_partial)\n--\n\n"
      "Adds a row. Its figures are the calls, the wall time, the counts, their parts\n"
-     "and the work. Its times are the fields of pg_row_times, or none if they are\n"
-     "unknown.\n"},
+     "and the work. Its times are the fields of pg_row_times.\n"},
     {"_add_skipped", PY_METHOD(Report__add_skipped), METH_FASTCALL | METH_KEYWORDS,
      "_add_skipped($self, /, name, reason)\n--\n\n"
      "Notes an event that was left out.\n"},

@@ -143,7 +143,7 @@ int papigen_report_add_recording(papigen_report report, const char *const *texts
                                  papigen_error *error);
 
 /* Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work.
- * Its times are the fields of pg_row_times, or none if they are unknown. */
+ * Its times are the fields of pg_row_times. */
 int papigen_report_add_row(papigen_report report, int rank, int64_t thread,
                            const char *const *region, size_t region_count, const int64_t *figures,
                            size_t figures_count, const int64_t *times, size_t times_count,

@@ -366,7 +366,7 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
 
     /**
      * Adds a row. Its figures are the calls, the wall time, the counts, their parts and the work.
-     * Its times are the fields of pg_row_times, or none if they are unknown.
+     * Its times are the fields of pg_row_times.
      *
      * @param rank the rank
      * @param thread the thread

@@ -190,5 +190,5 @@ class Merger:
                 if row.work:
                     figures += (row.work[index] for index in work_order)
                 report._add_row(
-                    row.rank, row.thread, row.region, figures, row.times or (), row.is_partial
+                    row.rank, row.thread, row.region, figures, row.times, row.is_partial
                 )

@@ -17,11 +17,11 @@ class Times(NamedTuple):
 
     first_ns: int  # since the start of the recording's run
     last_ns: int
-    elapsed_share_ns: int
-    lost_calls: int = 0
-    cpu_ns: int = UNKNOWN
-    other_cpu_ns: int = UNKNOWN
-    is_estimate: bool = False
+    elapsed_share_ns: int  # UNKNOWN if its file tells none of these
+    lost_calls: int
+    cpu_ns: int
+    other_cpu_ns: int
+    is_estimate: bool
 
 
 class Row(NamedTuple):
@@ -32,12 +32,12 @@ class Row(NamedTuple):
     region: list[str]
     calls: int
     wall_ns: int
-    counts: list[int]
+    counts: Sequence[int]
     is_partial: bool
     parts: dict[str, list[int]]  # of the events that have any
     recording: int  # an index
     work: Sequence[int]
-    times: Times | None  # an older file does not tell
+    times: Times
 
 
 class Column(NamedTuple):
