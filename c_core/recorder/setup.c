@@ -113,7 +113,7 @@ int papigen_recorder_define_metric(papigen_recorder recorder, const char *name, 
 
 int pg_recorder_choose(pg_recorder *recorder, const char *const *events, size_t count,
                        bool skip_unavailable, const char *call, papigen_error *error) {
-    const pg_choice_rules rules = {skip_unavailable, check_event, recorder};
+    const pg_choice_rules rules = {skip_unavailable, check_event, recorder, .takes_metrics = true};
     pg_choice choice = {0};
     int status = pg_choose(&choice, events, count, &rules, call, error);
     for (size_t i = 0; status == PAPI_OK && i < choice.count; i++) {

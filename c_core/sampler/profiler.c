@@ -190,7 +190,7 @@ static int add_events(profiler_state *profiler, const char *list, int64_t period
     pg_choice choice = {0};
     int status = pg_choose(&choice, &list, 1, &rules, call, error);
     if (status == PAPI_OK && choice.count == 0) {
-        status = pg_fail(error, PAPI_ENOSUPP, call, "Sample perf::TASK-CLOCK.",
+        status = pg_fail(error, PAPI_ENOSUPP, call, choice.reasons.items[0],
                          "nothing in %s can be sampled", pg_show(list).text);
     }
     pg_profile *profiles[] = {&profiler->merged, &profiler->samples.profile};

@@ -127,8 +127,11 @@ static int take_metric(const chooser *work, const char *name, const char *formul
         }
         return forgive(work, lacks_term, name, &why, error);
     }
-    bool is_added = pg_texts_add(&work->choice->metrics, metric.name) &&
-                    pg_texts_add(&work->choice->formulas, metric.text);
+    pg_texts *names = &work->choice->metrics, *formulas = &work->choice->formulas;
+    size_t earlier = pg_texts_find(names, metric.name);
+    bool is_added =
+        (earlier < names->count && strcmp(formulas->items[earlier], metric.text) == 0) ||
+        (pg_texts_add(names, metric.name) && pg_texts_add(formulas, metric.text));
     pg_metric_free(&metric);
     return is_added ? PAPI_OK : pg_fail_memory(error, work->call);
 }
@@ -148,7 +151,8 @@ static int take_group(const chooser *work, const char *name, papigen_error *erro
     for (size_t i = 0; status == PAPI_OK && i < group->left_out_count; i++) {
         status = leave_out(work, group->left_out[i], group->reasons[i], error);
     }
-    for (size_t i = 0; status == PAPI_OK && i < group->metrics_count; i++) {
+    size_t metrics = status == PAPI_OK && work->rules->takes_metrics ? group->metrics_count : 0;
+    for (size_t i = 0; status == PAPI_OK && i < metrics; i++) {
         status = take_metric(work, group->metrics[i], group->formulas[i], error);
     }
     papigen_free(group);
@@ -287,7 +291,8 @@ int papigen_choose_events(const char *const *events, size_t events_count, bool s
     const char *call = "choose_events";
     PG_REQUIRE(choice);
     const pg_choice_rules rules = {.skip_unavailable = skip_unavailable,
-                                   .check = in_one_set ? check_in_one_set : check_alone};
+                                   .check = in_one_set ? check_in_one_set : check_alone,
+                                   .takes_metrics = true};
     pg_choice chosen = {0};
     pg_lock(); /* and not pg_enter: skipping what is unavailable needs no PAPI */
     int status = pg_choose(&chosen, events, events_count, &rules, call, error);

@@ -26,6 +26,7 @@ typedef struct pg_choice_rules {
     int (*check)(const pg_choice *so_far, const pg_event *event, bool is_optional,
                  const void *context, const char *call, papigen_error *error);
     const void *context;
+    bool takes_metrics;
 } pg_choice_rules;
 
 /* Adds the events of the texts, each of which is a list (see list.h). With no text it adds those in

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BLANKS " \t\r\n"
 #define PMU_NAME "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
@@ -46,7 +47,7 @@ static void take_label(char *item, pg_text *label) {
         } else { /* page-faults/name=x/u becomes page-faults:u */
             term = opening;
             *closing = ':';
-            end = closing + !closing[1];
+            end = closing + (closing[1] == '\0' || closing[1] == ':');
         }
         memmove(term, end, strlen(end) + 1);
         return;
@@ -57,7 +58,7 @@ static bool add_item(pg_list *list, char *item, const char *modifiers) {
     pg_text label = {0}, whole = {0};
     take_label(item, &label);
     pg_text_add(&whole, item);
-    if (*modifiers && *item != '@') {
+    if (*modifiers) {
         bool has_terms = whole.size > 0 && item[whole.size - 1] == '/';
         pg_text_printf(&whole, "%s%s", has_terms ? "" : ":", modifiers);
     }
@@ -87,6 +88,9 @@ static int add_items(pg_list *list, char *text, const char *modifiers, const cha
                         "the braces in \"%s\" are not closed, or are followed by more than "
                         "a colon and modifiers",
                         pg_show(item).text);
+        } else if (*item == '@' && *modifiers) {
+            status = pg_fail(error, PAPI_EINVAL, call, "Put the modifiers in the group's file.",
+                             "the group %s can take no modifiers", pg_show(item).text);
         } else if (brace) {
             *brace = '\0';
             status = add_items(list, item + 1, brace[1] ? brace + 2 : "", call, error);
@@ -103,7 +107,11 @@ int pg_list_add(pg_list *list, const char *text, const char *call, papigen_error
     }
     size_t before = list->items.count;
     char *copy = strdup(text);
-    int status = copy ? add_items(list, copy, "", call, error) : pg_fail_memory(error, call);
+    /* A group's path may hold a comma. */
+    bool is_path = text[0] == '@' && strchr(text, ',') && access(text + 1, F_OK) == 0;
+    int status = !copy     ? pg_fail_memory(error, call)
+                 : is_path ? PAPI_OK
+                           : add_items(list, copy, "", call, error);
     free(copy);
     if (status == PAPI_OK && list->items.count == before &&
         !(pg_texts_add(&list->items, text) && pg_texts_add(&list->labels, ""))) {

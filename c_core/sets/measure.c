@@ -5,6 +5,7 @@
 #include "base/clocks.h"
 #include "base/family.h"
 #include "counting/coverage.h"
+#include "selection/list.h"
 
 static bool counts_one_thread(const pg_plan *plan) {
     return !plan->process && !plan->attach && !plan->inherit &&
@@ -64,21 +65,33 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
     return pg_text_result(&lines, coverage, call, error);
 }
 
+/* The caller has one value for each text, and no way to learn which event a value is of. */
+static int check_one_each(const char *const *events, size_t count, const char *call,
+                          papigen_error *error) {
+    pg_list list = {0};
+    int status = count > 0 && !events ? pg_fail_null(error, call, "events") : PAPI_OK;
+    bool is_one_each = count > 0;
+    for (size_t i = 0; status == PAPI_OK && is_one_each && i < count; i++) {
+        status = pg_list_add(&list, events[i], call, error);
+        is_one_each =
+            status != PAPI_OK || (list.items.count == i + 1 && *list.items.items[i] != '@');
+    }
+    pg_list_free(&list);
+    return is_one_each
+               ? status
+               : pg_fail(error, PAPI_EBUF, call,
+                         "Pass the list through papigen_choose_events, and measure its events.",
+                         "each value needs an event of its own, and not a list or a group");
+}
+
 static int measure(bool is_process, papigen_work *work, void *argument, const char *const *events,
                    size_t count, int64_t *values, char **coverage, papigen_error *error) {
     const char *call = is_process ? "measure_process" : "measure";
     PG_REQUIRE(work);
     PG_REQUIRE(values);
     papigen_set set = 0;
-    int chosen = 0;
-    int status = papigen_new_measure(events, count, is_process, &set, error);
-    status = status ? status : papigen_num_events(set, &chosen, error);
-    if (status == PAPI_OK && (size_t)chosen != count) {
-        status =
-            pg_fail(error, PAPI_EBUF, call,
-                    "Pass the list through papigen_choose_events, and measure its events.",
-                    "the list stands for %d events, and there are values for %zu", chosen, count);
-    }
+    int status = check_one_each(events, count, call, error);
+    status = status ? status : papigen_new_measure(events, count, is_process, &set, error);
     if (status == PAPI_OK && coverage) {
         status = papigen_begin_measure(set, error);
     }

@@ -19,7 +19,7 @@ static _Thread_local struct {
     const pg_event *roles[ROLES];
     const pg_event *events[ROLES];
     pg_plan plan;
-    size_t term_indexes[ROLES]; /* of each role among the events */
+    size_t event_indexes[ROLES]; /* of each role among the events */
     int64_t real_ns, cpu_ns;
 } last;
 
@@ -32,7 +32,7 @@ static int begin(const pg_event *const roles[ROLES], const char *call, papigen_e
     last.plan = (pg_plan){.events = last.events};
     for (size_t role = 0; role < ROLES; role++) {
         last.roles[role] = roles[role];
-        last.term_indexes[role] = roles[role] == roles[MEASURED] ? 0 : last.plan.count;
+        last.event_indexes[role] = roles[role] == roles[MEASURED] ? 0 : last.plan.count;
         if (roles[role] && (role == MEASURED || roles[role] != roles[MEASURED])) {
             last.events[last.plan.count++] = roles[role];
         }
@@ -76,7 +76,7 @@ static int measure(const pg_event *const roles[ROLES], interval *since, const ch
     int64_t real_ns = 0, cpu_ns = 0;
     read_clocks(&real_ns, &cpu_ns);
     for (size_t role = 0; role < ROLES; role++) {
-        since->counts[role] = roles[role] ? counts[last.term_indexes[role]] : 0;
+        since->counts[role] = roles[role] ? counts[last.event_indexes[role]] : 0;
     }
     since->real_time = (float)((double)(real_ns - last.real_ns) / 1e9);
     since->cpu_time = (float)((double)(cpu_ns - last.cpu_ns) / 1e9);

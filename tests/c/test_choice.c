@@ -23,6 +23,7 @@ static void a_list_has_perfs_syntax(void) {
     check_labels(" faults ,\r\n task-clock,", "faults task-clock");
     check_labels("{faults,minor-faults}:u,task-clock", "faults:u minor-faults:u task-clock");
     check_labels("faults/name=a/,minor-faults/name='b'/u", "a b");
+    check_labels("faults/name=a/:u", "a");
     /* No machine has this PMU, and what is left out shows where each item ended. */
     papigen_event_choice *choice =
         choose("no/x=1,y=2,name=a/,no/name=b,x=3/,{no/x=4,y=5/,nonesuch}:u,none/name=c/k", true);
@@ -35,6 +36,8 @@ static void a_list_has_perfs_syntax(void) {
 
     FAILS(papigen_choose_events(NAMES("{faults,cs"), true, false, &choice, &error), PAPI_EINVAL,
           "braces");
+    FAILS(papigen_choose_events(NAMES("{@os}:u"), true, false, &choice, &error), PAPI_EINVAL,
+          "no modifiers");
     FAILS(papigen_choose_events(NAMES(""), false, false, &choice, &error), PAPI_EINVAL, "empty");
     FAILS(papigen_choose_events(NAMES("faults,page-falts"), false, false, &choice, &error),
           PAPI_ENOEVNT, "page-falts");
@@ -92,6 +95,9 @@ static void sets_and_measures_take_lists(void) {
     bool has_run = false;
     FAILS(papigen_measure(touch_1000, &has_run, NAMES("@os"), values, NULL, &error), PAPI_EBUF,
           "papigen_choose_events");
+    FAILS(papigen_measure(touch_1000, &has_run, NAMES("faults,", "cs,task-clock"), values, NULL,
+                          &error),
+          PAPI_EBUF, "of its own");
     CHECK(!has_run && count <= COUNT(values));
     OK(papigen_measure(touch_1000, &has_run, choice->events, count, values, NULL, &error));
     ABOUT(values[0], 1000);
@@ -101,6 +107,8 @@ static void sets_and_measures_take_lists(void) {
 static void a_profiler_takes_what_it_can_sample(void) {
     papigen_profiler profiler;
     OK(papigen_profiler_create(0, &profiler, &error));
+    FAILS(papigen_profiler_add_event(profiler, "@os", -5, 0, &error), PAPI_ENOSUPP, "");
+    CONTAINS(error.message, "negative");
     OK(papigen_profiler_add_event(profiler, "@os", 0, 0, &error));
     char *text;
     OK(papigen_profiler_describe(profiler, &text, &error));
@@ -109,6 +117,7 @@ static void a_profiler_takes_what_it_can_sample(void) {
     papigen_free(text);
     OK(papigen_profiler_top(profiler, 0, &text, &error));
     CONTAINS(text, "Left out");
+    CHECK(!strstr(text, "Left out cpus"));
     papigen_free(text);
     OK(papigen_profiler_close(profiler, &error));
 }

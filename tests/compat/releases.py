@@ -83,7 +83,7 @@ def losses(old, new, path):
 
 
 def fails_on_a_listed_name(code, complaint, listed):
+    """Only a name with a dot or an underscore counts, since prose quotes words such as `papi`."""
     used = {*re.findall(r"\w+", code)} & {*re.findall(r"\w+", complaint)}
-    return any(
-        is_listed(word, {each.rpartition(".")[2] for each in listed} - {"*"}) for word in used
-    )
+    names = {each.rpartition(".")[2] for each in listed if re.fullmatch(r"\w+[._][\w.*]+", each)}
+    return any(is_listed(word, names - {"*"}) for word in used)

@@ -2,6 +2,7 @@
 
 import interfaces
 import pytest
+import releases
 from releases import fails_on_a_listed_name, listed_breaks, output, unlisted_breaks
 
 
@@ -153,3 +154,6 @@ def test_an_example_is_excused_only_if_it_fails_on_a_listed_name():
     code, listed = "papi.Old(); papi.Kept()", listed_breaks(CHANGELOG)
     assert fails_on_a_listed_name(code, "undefined: papi.Old", listed)
     assert not fails_on_a_listed_name(code, "undefined: papi.Kept", listed)
+    real = listed_breaks(releases.CHANGELOG)
+    assert not fails_on_a_listed_name("papi.Measure(f)", "undefined: papi.Measure", real)
+    assert not fails_on_a_listed_name("import os, papi", "module 'papi' has no os", real)

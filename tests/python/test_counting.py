@@ -58,8 +58,8 @@ def test_measures_and_sets_take_lists_and_groups(monkeypatch):
 
 
 def test_a_measure_names_what_its_group_left_out(tmp_path):
-    (tmp_path / "mine.group").write_text("format 1\nevent page-faults\nevent nonesuch\n")
-    with papi.measure(f"@{tmp_path}/mine.group") as counts:
+    (tmp_path / "a,b.group").write_text("format 1\nevent page-faults\nevent nonesuch\n")
+    with papi.measure(f"@{tmp_path}/a,b.group") as counts:
         pass
     assert tuple(counts) == (FAULTS,)
     assert "Left out nonesuch: " in str(counts)

@@ -1,7 +1,7 @@
 """Reads a report's rows.
 
-A merge checks millions of values. So each member is checked for all rows at once, and row by row only
-to find the one at fault.
+A merge checks millions of values. So each member is checked for all rows at once, and row by row
+only to find the one at fault.
 """
 
 from __future__ import annotations
