@@ -53,6 +53,11 @@ def _named_integers(holders: list[Any], names: list[str], least: int, what: str)
     return zip(*columns) if names else repeat(())
 
 
+def _named(kind: Any, *fields: Iterable[Any]) -> Iterable[Any]:
+    """A named tuple for each row. This is what their _make does, without a Python call for each."""
+    return map(tuple.__new__, repeat(kind), zip(*fields))
+
+
 def _regions(items: list[Any]) -> list[list[str]]:
     regions = _members(items, "region", list)
     try:
@@ -87,7 +92,7 @@ def _times(items: list[Any]) -> Iterable[Times]:
     )
     lost_calls = _integers(items, "lost_calls", 0, MOST_NS, default=0)
     are_estimates = _members(items, "elapsed_estimated", bool, False)
-    return map(Times._make, zip(firsts, lasts, shares, lost_calls, cpus, others, are_estimates))
+    return _named(Times, firsts, lasts, shares, lost_calls, cpus, others, are_estimates)
 
 
 def read_rows(
@@ -121,4 +126,4 @@ def read_rows(
     amounts = _named_integers(_members(items, "work", dict) if work else [], work, 0, "the work ")
     are_partial = _members(items, "partial", bool, False)
     fields = ranks, threads, regions, calls, walls, counts, are_partial, parts, recordings, amounts
-    return [*map(Row._make, zip(*fields, _times(items)))]
+    return [*_named(Row, *fields, _times(items))]
