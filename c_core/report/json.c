@@ -71,7 +71,7 @@ static void add_row_times(pg_text *out, const pg_report *report, const pg_row *r
                    has_calls ? times->first_ns - start_ns : 0,
                    has_calls ? times->last_ns - start_ns : 0);
     add_known(out, "elapsed_share_ns", times->elapsed_share_ns);
-    add_known(out, "lost_calls", times->lost_calls);
+    add_known(out, "lost_calls", times->lost_calls > 0 ? times->lost_calls : -1);
     add_known(out, "cpu_ns", times->cpu_ns);
     add_known(out, "other_cpu_ns", times->other_cpu_ns);
     pg_text_add(out, times->is_estimate ? ", \"elapsed_estimated\": true" : "");

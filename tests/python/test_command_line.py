@@ -59,7 +59,7 @@ def test_all_events_say_why_they_do_not_count():
 
 @pytest.mark.covers("_events_listing")
 def test_a_pattern_that_matches_nothing():
-    assert "no event that matches '\\x1b'" in _papi._events_listing("\x1b", True, False).remark
+    assert "no event that matches '\\x1b'" in _papi._events_listing("\x1b", True, False)[1]
     done = command("events", "nonsense")
     assert (done.returncode, done.stdout) == (0, "")
     assert "--all" in done.stderr

@@ -50,7 +50,7 @@ def test_measures_and_sets_take_lists_and_groups(monkeypatch):
     assert_faults(counts[FAULTS], 1000)
     assert all(f"Left out {name}" in counts.coverage for name in group.left_out)
     assert papi.EventSet("page-faults, task-clock").event_names() == (FAULTS, CLOCK)
-    assert papi._papi._split_events(["{a,b/name=c/}:u"]).items == ("a:u", "b:u")
+    assert papi._papi._split_events(["{a,b/name=c/}:u"]) == (("a:u", "b:u"), ("", "c"))
     monkeypatch.setenv("PAPI_EVENTS", "task-clock,page-faults")
     with papi.measure() as counts:
         pass

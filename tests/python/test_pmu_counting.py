@@ -29,9 +29,9 @@ on_emulated_pmu = pytest.mark.skipif(not IS_EMULATED, reason="this is not the em
 @pytest.mark.covers("_selftest")
 @pytest.mark.fresh
 def test_the_selftest_passes():
-    results = _papi._selftest(True)
-    record = json.loads(results.text)
-    assert (record["format"], record["passed"], results.has_passed) == (1, True, True), results.text
+    text, has_passed = _papi._selftest(True)
+    record = json.loads(text)
+    assert (record["format"], record["passed"], has_passed) == (1, True, True), text
     assert record["kernel"] == os.uname().release
     passed = {check["name"] for check in record["checks"] if check["result"] == "pass"}
     assert {"page faults", "task clock", "process and thread, faults"} <= passed

@@ -441,7 +441,7 @@ class Report(Handle):
         0.
         """
 
-    def _adopt(self, /, multiplexed: bool) -> _records.ReportAdoptResult:
+    def _adopt(self, /, multiplexed: bool) -> tuple[int, int]:
         """Makes the report a recording of this process's own. Gives the process's MPI rank, and
         the time since the epoch from which its rows' times count.
         """
@@ -511,7 +511,7 @@ def is_initialized() -> papi.InitLevel:
 def doctor() -> str:
     """Reports which PAPI is in use, what counts on this machine, why not, and what to do next."""
 
-def _selftest(as_json: bool) -> _records.SelftestResult:
+def _selftest(as_json: bool) -> tuple[str, bool]:
     """Gives what the selftest command prints, as a table or as JSON. It has passed if no check
     failed and at least one was available. Other threads of the process must be idle.
     """
@@ -594,7 +594,7 @@ def events(pattern: str, all: bool) -> tuple[_records.EventSummary, ...]:
     case. Unless all is set, it lists only those that a trial add accepts.
     """
 
-def _events_listing(pattern: str, all: bool, as_json: bool) -> _records.EventsListingResult:
+def _events_listing(pattern: str, all: bool, as_json: bool) -> tuple[str, str]:
     """Gives what the events command prints, as a table or as JSON, and a remark if no event is
     in it.
     """
@@ -628,7 +628,7 @@ def metric_per_call(
     each call, such as joules, from a ratio or a rate.
     """
 
-def _split_events(lists: _abc.Iterable[str]) -> _records.SplitEventsResult:
+def _split_events(lists: _abc.Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Gives the items of lists, and the value of each one's name= term or nothing. `papi stat`
     reads their modifiers as perf does, before it looks them up.
     """
@@ -704,7 +704,7 @@ def _new_measure(events: _abc.Iterable[str | int], counts_process: bool) -> papi
 def _begin_watch(pid: int) -> None:
     """Begins to watch a process and its descendants for work that their counters would miss."""
 
-def _end_watch() -> _records.EndWatchResult:
+def _end_watch() -> tuple[tuple[str, ...], bool, bool]:
     """Gives the programs that the kernel stopped counting, whether its log of programs has a
     gap, and whether any of the processes still runs.
     """

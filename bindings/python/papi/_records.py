@@ -593,40 +593,11 @@ class SharedLibInfo:
     count: int
 
 
-class SelftestResult(NamedTuple):
-    """What papi._selftest() gives."""
-
-    text: str
-    has_passed: bool
-
-
-class EventsListingResult(NamedTuple):
-    """What papi._events_listing() gives."""
-
-    text: str
-    remark: str
-
-
 class MetricPerCallResult(NamedTuple):
     """What papi.metric_per_call() gives."""
 
     value: float
     is_amount: bool
-
-
-class SplitEventsResult(NamedTuple):
-    """What papi._split_events() gives."""
-
-    items: tuple[str, ...]
-    labels: tuple[str, ...]
-
-
-class EndWatchResult(NamedTuple):
-    """What papi._end_watch() gives."""
-
-    dropped: tuple[str, ...]
-    has_gap: bool
-    is_running: bool
 
 
 class IpcResult(NamedTuple):
@@ -665,10 +636,3 @@ class FlopsRateResult(NamedTuple):
     cpu_time: float
     operations: int
     mflops: float
-
-
-class ReportAdoptResult(NamedTuple):
-    """What Report._adopt() gives."""
-
-    rank: int
-    run_start_ns: int

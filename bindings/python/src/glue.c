@@ -27,16 +27,11 @@ py_type py_type_DeviceFilter = {.kind = PY_KIND_GROUP, .size = sizeof(int), .nam
 py_type py_type_DeviceTypeAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceTypeAttribute"};
 py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceAttribute"};
 
-py_type py_type_SelftestResult = {.kind = PY_KIND_RECORD, .name = "SelftestResult"};
-py_type py_type_EventsListingResult = {.kind = PY_KIND_RECORD, .name = "EventsListingResult"};
 py_type py_type_MetricPerCallResult = {.kind = PY_KIND_RECORD, .name = "MetricPerCallResult"};
-py_type py_type_SplitEventsResult = {.kind = PY_KIND_RECORD, .name = "SplitEventsResult"};
-py_type py_type_EndWatchResult = {.kind = PY_KIND_RECORD, .name = "EndWatchResult"};
 py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
 py_type py_type_EpcResult = {.kind = PY_KIND_RECORD, .name = "EpcResult"};
 py_type py_type_FlipsRateResult = {.kind = PY_KIND_RECORD, .name = "FlipsRateResult"};
 py_type py_type_FlopsRateResult = {.kind = PY_KIND_RECORD, .name = "FlopsRateResult"};
-py_type py_type_ReportAdoptResult = {.kind = PY_KIND_RECORD, .name = "ReportAdoptResult"};
 
 extern py_type py_type_EventSet;
 extern py_type py_type_Profiler;
@@ -507,16 +502,15 @@ static PyObject *module__selftest(PyObject *Py_UNUSED(module), PyObject *const *
     bool out_has_passed = 0;
     py_call call = {.name = "_selftest"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to(&call, "as_json", &py_bool, given[0], &in_as_json) &&
-        py_class(&py_type_SelftestResult) != NULL) {
+        py_to(&call, "as_json", &py_bool, given[0], &in_as_json)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_selftest(in_as_json, &out_text, &out_has_passed, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_SelftestResult, Py_BuildValue("(NN)",
+            result = Py_BuildValue("(NN)",
                 py_from(&py_text, &out_text),
-                py_from(&py_bool, &out_has_passed)));
+                py_from(&py_bool, &out_has_passed));
             papigen_free(out_text);
         } else {
             result = py_raise(&error);
@@ -962,16 +956,15 @@ static PyObject *module__events_listing(PyObject *Py_UNUSED(module), PyObject *c
     if (py_parse(&call, names, 3, args, nargs, keywords, given) &&
         py_to(&call, "pattern", &py_text, given[0], &in_pattern) &&
         py_to(&call, "all", &py_bool, given[1], &in_all) &&
-        py_to(&call, "as_json", &py_bool, given[2], &in_as_json) &&
-        py_class(&py_type_EventsListingResult) != NULL) {
+        py_to(&call, "as_json", &py_bool, given[2], &in_as_json)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_events_listing(in_pattern, in_all, in_as_json, &out_text, &out_remark, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_EventsListingResult, Py_BuildValue("(NN)",
+            result = Py_BuildValue("(NN)",
                 py_from(&py_text, &out_text),
-                py_from(&py_text, &out_remark)));
+                py_from(&py_text, &out_remark));
             papigen_free(out_text);
             papigen_free(out_remark);
         } else {
@@ -1107,17 +1100,16 @@ static PyObject *module__split_events(PyObject *Py_UNUSED(module), PyObject *con
     size_t count_labels = 0;
     py_call call = {.name = "_split_events"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to_list(&call, "lists", &py_text, given[0], &in_lists, &count_lists) &&
-        py_class(&py_type_SplitEventsResult) != NULL) {
+        py_to_list(&call, "lists", &py_text, given[0], &in_lists, &count_lists)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_split_events(in_lists, count_lists, &out_items, &count_items, &out_labels,
                                           &count_labels, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_SplitEventsResult, Py_BuildValue("(NN)",
+            result = Py_BuildValue("(NN)",
                 py_from_list(&py_text, out_items, count_items),
-                py_from_list(&py_text, out_labels, count_labels)));
+                py_from_list(&py_text, out_labels, count_labels));
             papigen_free(out_items);
             papigen_free(out_labels);
         } else {
@@ -1518,23 +1510,19 @@ static PyObject *module__end_watch(PyObject *Py_UNUSED(module), PyObject *Py_UNU
     size_t count_dropped = 0;
     bool out_has_gap = 0;
     bool out_is_running = 0;
-    py_call call = {.name = "_end_watch"};
-    if (py_class(&py_type_EndWatchResult) != NULL) {
-        papigen_error error;
-        PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_end_watch(&out_dropped, &count_dropped, &out_has_gap, &out_is_running, &error);
-        PyEval_RestoreThread(thread);
-        if (status == 0) {
-            result = py_record(&py_type_EndWatchResult, Py_BuildValue("(NNN)",
-                py_from_list(&py_text, out_dropped, count_dropped),
-                py_from(&py_bool, &out_has_gap),
-                py_from(&py_bool, &out_is_running)));
-            papigen_free(out_dropped);
-        } else {
-            result = py_raise(&error);
-        }
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_end_watch(&out_dropped, &count_dropped, &out_has_gap, &out_is_running, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = Py_BuildValue("(NNN)",
+            py_from_list(&py_text, out_dropped, count_dropped),
+            py_from(&py_bool, &out_has_gap),
+            py_from(&py_bool, &out_is_running));
+        papigen_free(out_dropped);
+    } else {
+        result = py_raise(&error);
     }
-    Py_XDECREF(call.kept);
     return result;
 }
 
@@ -4250,17 +4238,16 @@ static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t
     int64_t out_run_start_ns = 0;
     py_call call = {.name = "_adopt"};
     if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed) &&
-        py_class(&py_type_ReportAdoptResult) != NULL) {
+        py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
         int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &out_run_start_ns,
                                           &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_ReportAdoptResult, Py_BuildValue("(NN)",
+            result = Py_BuildValue("(NN)",
                 py_from(&py_int, &out_rank),
-                py_from(&py_int64, &out_run_start_ns)));
+                py_from(&py_int64, &out_run_start_ns));
         } else {
             result = py_raise(&error);
         }

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Prints the listing."""
-    listing = _papi._events_listing(arguments.pattern, arguments.all, arguments.json)
-    sys.stdout.buffer.write(listing.text.encode())
-    print(listing.remark, end="", file=sys.stderr)
+    text, remark = _papi._events_listing(arguments.pattern, arguments.all, arguments.json)
+    sys.stdout.buffer.write(text.encode())
+    print(remark, end="", file=sys.stderr)
     return 0

@@ -12,6 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Prints the results. The status is 1 if a check failed, or if none could run."""
-    results = _papi._selftest(arguments.json)
-    print(results.text, end="")
-    return 0 if results.has_passed else 1
+    text, has_passed = _papi._selftest(arguments.json)
+    print(text, end="")
+    return 0 if has_passed else 1

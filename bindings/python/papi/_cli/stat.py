@@ -119,19 +119,21 @@ def run(arguments: argparse.Namespace) -> int:
         stat_output.say(f"papi stat: {error}")
         return error.status
 
-    warnings: list[stat_output.Note] = []
+    warnings: list[Note] = []
     counted = runs[arguments.warmup :]
     # A command that failed did less than its work, which must not pass for a saving.
     if words and (target.status or target.is_interrupted):
+        from papi._reports.model import Note  # which is too slow to import for every run
+
         which = "the command"
         if not counted:
             which = f"warm-up {len(runs)} of {arguments.warmup}"
         elif arguments.repeat > 1:
             which = f"run {len(counted)} of {arguments.repeat}"
         code = "run_interrupted" if target.is_interrupted else "run_failed"
-        warnings.append((code, which, target.status, ""))
+        warnings.append(Note(code, which, target.status))
         if len(counted) > 1:
-            warnings.append(("run_left_out", which, 0, ""))
+            warnings.append(Note("run_left_out", which))
         counted = counted[:-1] or runs[-1:]
     notes = stat_events.describe_domain(choice.events, domain)
     summary = stat_output.Summary(choice, counted, notes, warnings)

@@ -93,9 +93,8 @@ class Choice:
         self._domain = domain
         if lists and not "".join(lists).strip(", "):
             raise refusal("EINVAL", "counting", "-e names no event", "`papi events` lists them.")
-        groups = [f"@{name.lstrip('@')}" for name in _papi._split_events(groups).items]
-        listed = _papi._split_events(lists)
-        for item, label in zip(listed.items, listed.labels):
+        groups = [f"@{name.lstrip('@')}" for name in _papi._split_events(groups)[0]]
+        for item, label in zip(*_papi._split_events(lists)):
             if item.startswith("@"):
                 groups.append(item)
             elif item != "duration_time":  # perf's name for the elapsed time, which is always given
@@ -105,10 +104,13 @@ class Choice:
         if groups:
             self._take_groups(groups)
         elif not lists:
-            # A code is labelled as in perf. An event that is in both lists is taken once.
-            defaults = [_papi.event_name_to_code(name) for name in _papi.default_events()]
-            for name in _papi.choose_events([*_SOFTWARE, *defaults], True, False).labels:
-                self._take(name, name)
+            hardware = [
+                name for name in _papi.default_events() if not _papi._is_software_event(name)
+            ]
+            for name in [*filter(_papi.counts_here, _SOFTWARE), *hardware]:
+                self._take(
+                    name, name[len("perf::") :].lower() if name.startswith("perf::") else name
+                )
         for name, formula in metrics:
             self._take_metric(name, formula)
         if not self.events:

@@ -16,10 +16,7 @@ if TYPE_CHECKING:
     from papi._cli.stat_events import Choice, Event
     from papi._cli.stat_run import Run
     from papi._report import Report
-
-    Note = tuple[
-        str, str, int, str
-    ]  # a code of c_core/report/notes.c, its subject, number and detail
+    from papi._reports.model import Note
 
 
 def say(*lines: str) -> None:
@@ -77,10 +74,15 @@ def _shortfalls(runs: list[Run]) -> list[Note]:
     """What the runs' counters missed."""
     dropped = dict.fromkeys(name for run in runs for name in run.dropped)
     reasons = dict.fromkeys(run.why_unwatched for run in runs if run.why_unwatched)
+    has_survivors = any(run.has_survivors for run in runs)
+    if not (dropped or reasons or has_survivors):
+        return []
+    from papi._reports.model import Note  # which is too slow to import for every run
+
     return [
-        *(("counting_stopped", name, 0, "") for name in dropped),
-        *(("counting_unwatched", "", 0, why) for why in reasons),
-        *[("child_outlived", "", 0, "")] * any(run.has_survivors for run in runs),
+        *(Note("counting_stopped", name) for name in dropped),
+        *(Note("counting_unwatched", detail=why) for why in reasons),
+        *[Note("child_outlived")] * has_survivors,
     ]
 
 
@@ -99,13 +101,15 @@ class Summary:
             self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
 
     def _report(self, region: str, metrics: list[tuple[str, str]]) -> Report:
+        from papi._reports.model import UNKNOWN, Times
+
         left_out = dict(self._failures)
         for event in self._events:
             if isinstance(self._runs[0].counts.get(event), float):
                 left_out[event] = "its values are floating-point"
         counted = [event for event in self._events if event not in left_out]
         report = _papi._report_new([event.name for event in counted])
-        adopted = report._adopt(any(event.is_estimate for event in counted))
+        rank, run_start_ns = report._adopt(any(event.is_estimate for event in counted))
         # A set gives no formula's terms, so over runs and ranks it is treated as a level is.
         kinds = [_papi.event_kind(event.plain).replace("formula", "level") for event in counted]
         for event, kind in zip(counted, kinds):
@@ -120,7 +124,7 @@ class Summary:
                 )
         report._cover(True, [event.domain_name for event in counted])
         for warning in self._warnings:
-            report._add_note(*warning, "")
+            report._add_note(*warning)
         for note in self._notes:
             report._add_note("remark", "", 0, note, "")
         for run in self._runs:
@@ -132,10 +136,10 @@ class Summary:
                 *counts,
                 *(part for level in levels for part in (level, level)),
             ]
-            first_ns = run.started_ns - adopted.run_start_ns
-            # In the order of _reports.model.Times, which is slow to import.
-            times = [first_ns, first_ns + run.elapsed_ns, run.elapsed_ns, 0, -1, -1, False]
-            report._add_row(adopted.rank, run.pid, [region], figures, times, bool(self._warnings))
+            first_ns = run.started_ns - run_start_ns
+            last_ns = first_ns + run.elapsed_ns
+            times = Times(first_ns, last_ns, run.elapsed_ns, 0, UNKNOWN, UNKNOWN, False)
+            report._add_row(rank, run.pid, [region], figures, times, bool(self._warnings))
         for name, why in skipped.items():
             report._add_skipped(name, why)
         return report

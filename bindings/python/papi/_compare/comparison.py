@@ -109,7 +109,10 @@ class Comparison:
                 if is_unknown or name in old.values or name in new.values:
                     lacking.append(region)
         if gone:
-            yield Doubt(f"a run of {self.after.label} lacks {_regions(gone)}", self._missing_cure)
+            yield Doubt(
+                f"{self.after.label} lacks {_regions(gone)}, in some runs or all",
+                self._missing_cure,
+            )
         if lacking:
             cure = "A formula must not divide by zero, and older files have no elapsed time."
             yield Doubt(f"some runs have no value for {_regions(lacking)}", cure)

@@ -14,6 +14,7 @@ from typing import Any, Generator
 import pytest
 
 import papi
+from papi import _papi
 from papi._cli import options
 from papi._compare import forms
 from papi._compare.change import Limit, spread
@@ -29,7 +30,6 @@ from papi._reports.model import ReportFile, Row
 from papi._text import columns, many, number, printable
 
 _COUNTERS = "_papi_counters"
-_GROUP_PATH = re.compile(r"(?<=@)[^,]*(/[^,]*|\.group(?=,|$))")
 _MISSING_CURE = "If a test is meant to be gone or skipped, add --papi-allow-missing."
 
 
@@ -77,8 +77,11 @@ class Session:
             raise CompareError("--papi-save writes JSON, so give its file another ending")
         self._metrics = [options.metric(text) for text in option.papi_metric]
         # Each test has a recorder of its own, and may change the working folder.
-        events = _GROUP_PATH.sub(lambda path: os.path.abspath(path[0]), option.papi_events or "")
-        self._events = [events] if events.strip(", ") else []
+        lists = [option.papi_events] if (option.papi_events or "").strip(", ") else []
+        self._events = [
+            f"@{os.path.abspath(name[1:])}" if re.fullmatch(r"@.*(/.*|\.group)", name) else name
+            for name in _papi._split_events(lists)[0]
+        ]
         # Where some events count, one that was asked for by name must count too.
         self._skips = not (self._events and papi.available())
         self._baseline = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -23,7 +24,7 @@ _SAID_ONCE = {"remark", "regions_overlap", "older_shortfall"}
 
 
 def _ancestors(source: str) -> list[str]:
-    return [source[:at] for at, letter in enumerate(source[:512]) if letter == "/"]
+    return [source[: slash.start()] for slash in re.finditer("/", source[:512])]
 
 
 def read(path: str) -> ReportFile:

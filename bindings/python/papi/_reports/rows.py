@@ -71,6 +71,15 @@ def _regions(items: list[Any]) -> list[list[str]]:
     return regions
 
 
+def _require_distinct(places: list[Any]) -> None:
+    if len({*places}) < len(places):
+        seen: dict[object, int] = {}
+        for number, place in enumerate(places, 1):
+            if (first := seen.setdefault(place, number)) != number:
+                complaint = f"its rank, thread and region are those of row {first}"
+                raise DamageError(f"in row {number}, {complaint}")
+
+
 def _parts(item: dict[str, Any], counts: dict[str, int]) -> dict[str, list[int]]:
     parts = {event: member(member(item, "parts", dict), event, list) for event in counts}
     if any(len(parts[event]) != count for event, count in counts.items()):
@@ -115,12 +124,7 @@ def read_rows(
     _require(
         [each < recording_count for each in recordings], 'its "recording" is not in "recordings"'
     )
-    seen: dict[object, int] = {}
-    for number, place in enumerate(zip(ranks, threads, recordings, map(tuple, regions)), 1):
-        if (first := seen.setdefault(place, number)) != number:
-            raise DamageError(
-                f"in row {number}, its rank, thread and region are those of row {first}"
-            )
+    _require_distinct([*zip(ranks, threads, recordings, map(tuple, regions))])
     part_counts = {event: its.part_count for event, its in columns.items() if its.part_count}
     parts = _by_row(items, lambda item: _parts(item, part_counts)) if part_counts else repeat({})
     amounts = _named_integers(_members(items, "work", dict) if work else [], work, 0, "the work ")

@@ -44,8 +44,11 @@ class Function:
 
     @property
     def result(self) -> Record | None:
-        """The named tuple that holds several results. Hot calls give a plain tuple."""
-        if len(self.outputs) < 2 or self.operation.is_hot:
+        """The named tuple that holds several results.
+
+        Hot calls give a plain tuple. So do hidden ones, since the records are slow to import.
+        """
+        if len(self.outputs) < 2 or self.operation.is_hot or self.operation.is_private:
             return None
         owner = self.operation.receiver
         return Record(
@@ -53,7 +56,6 @@ class Function:
             c_name="",
             doc=f"What {owner or 'papi'}.{self.name}() gives.",
             fields=tuple(RecordField(each.name, each.type, "") for each in self.outputs),
-            is_private=self.operation.is_private,
         )
 
 
