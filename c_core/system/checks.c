@@ -245,6 +245,7 @@ static int process_with_thread(trial *work) {
     pthread_t other;
     int status = start(work, event, OF_PROCESS, &process);
     status = status ? status : start(work, event, OF_THREAD, &thread);
+    status = status ? status : papigen_reset(process, &work->why); /* to leave that start out */
     run_again(work);
     if (status == PAPI_OK) {
         status = pthread_create(&other, NULL, run_again, work) == 0
