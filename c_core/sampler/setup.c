@@ -182,11 +182,13 @@ static int try_request(struct perf_event_attr request) {
     size_t count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&count);
     bool is_for_each = count > 1 && pg_is_generic_event(&request) && pg_can_choose_kind(kinds);
-    uint64_t config = request.config;
     request.disabled = true;
     for (size_t i = 0; i < (is_for_each ? count : 1); i++) {
-        request.config = config | (is_for_each ? (uint64_t)kinds[i].type << 32 : 0);
-        int descriptor = pg_open_request(request, 0, -1, -1);
+        struct perf_event_attr aimed = request;
+        if (is_for_each) {
+            pg_aim_at_kind(&aimed, &kinds[i]);
+        }
+        int descriptor = pg_open_request(aimed, 0, -1, -1);
         if (descriptor < 0) {
             return errno;
         }

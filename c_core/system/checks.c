@@ -62,6 +62,22 @@ static const char *find_event(void *context, const char *name, size_t *term) {
     return event->name;
 }
 
+/* Gives the reason for leaving the metric out, or that of the event which it lacks. */
+static int lack_metric(trial *work, const papigen_event_group *group) {
+    const char *of_metric = "the group has no such metric on this CPU.", *of_event = NULL;
+    for (size_t i = 0; i < group->left_out_count; i++) {
+        if (strcmp(group->left_out[i], work->check->metric) == 0) {
+            of_metric = group->reasons[i];
+        }
+    }
+    for (size_t i = 0; i < group->left_out_count && !of_event; i++) {
+        of_event = strstr(of_metric, group->left_out[i]) ? group->reasons[i] : NULL;
+    }
+    const char *sentence = of_event ? of_event : of_metric;
+    return pg_fail(&work->why, PAPI_ENOSUPP, "selftest", "", "%.*s", (int)strlen(sentence) - 1,
+                   sentence);
+}
+
 /* Adds the formula that the group has for the metric on this CPU. */
 static int add_metric(trial *work, pg_text *formula) {
     papigen_event_group *group = NULL;
@@ -69,12 +85,7 @@ static int add_metric(trial *work, pg_text *formula) {
     if (status != PAPI_OK) {
         return status;
     }
-    status = lack(work, "the group has no such metric on this CPU");
-    for (size_t i = 0; i < group->left_out_count; i++) {
-        if (strcmp(group->left_out[i], work->check->metric) == 0) {
-            lack(work, group->reasons[i]);
-        }
-    }
+    status = lack_metric(work, group);
     for (size_t i = 0; i < group->metrics_count; i++) {
         if (strcmp(group->metrics[i], work->check->metric) == 0) {
             pg_text_printf(formula, "(%s) * ", group->formulas[i]);

@@ -19,8 +19,9 @@ static void add_row(pg_text *text, const pg_outcome *outcome, pg_texts *reasons)
         text->failed |= index == reasons->count && !pg_texts_add(reasons, outcome->reason.text);
         pg_text_printf(text, " [%zu]", index + 1);
     } else {
-        pg_text_printf(text, "%12.0f%12.0f  %.0f to %.0f", outcome->expected, outcome->got,
-                       outcome->low, outcome->high);
+        pg_text_printf(text, isfinite(outcome->got) ? "%12.0f%12.0f" : "%12.0f   undefined",
+                       outcome->expected, outcome->got);
+        pg_text_printf(text, "  %.0f to %.0f", outcome->low, outcome->high);
     }
     if (outcome->verdict == PG_FAIL) {
         pg_text_add(text, "\n    counted as ");

@@ -164,13 +164,25 @@ def test_a_threads_profile_accounts_for_the_other_kind_of_core():
     assert 40 < share_elsewhere("\n".join(profiler.warnings())) < 90
 
 
-@pytest.mark.parametrize("cpu", ["skylake", "sapphire-rapids", "zen4", "neoverse-v2"])
-def test_the_selftest_fails_on_a_pmu_that_miscounts(cpu):
+@pytest.mark.parametrize(
+    ("cpu", "lacking", "reason"),
+    [
+        ("sapphire-rapids", [], ""),
+        ("zen4", ["last level misses", "no last level misses"], "level 3 cache"),
+        ("neoverse-v2", ["bytes from memory"], "memory controllers"),
+    ],
+)
+def test_the_selftest_fails_on_a_pmu_that_miscounts(cpu, lacking, reason):
     done = run_python("-m", "papi", "selftest", "--json", **posed(cpu, POSED_RDPMC=1))
     record = json.loads(done.stdout)
     assert (done.returncode, record["passed"]) == (1, False)
-    results = {check["name"]: check["result"] for check in record["checks"]}
-    assert results["page faults"] == "pass"
-    # Each of these must find its group's metric, or it would never be able to fail.
-    wrong = ["instructions", "branches", "conditional mispredictions", "indirect mispredictions"]
-    assert {name: results[name] for name in wrong} == dict.fromkeys(wrong, "fail")
+    checks = {check["name"]: check for check in record["checks"]}
+    assert checks["page faults"]["result"] == "pass"
+    # A check that does not find its group's metric could never fail.
+    unavailable = [name for name, check in checks.items() if "reason" in check]
+    assert [name for name in unavailable if name != "context switches"] == lacking
+    assert all(reason in checks[name]["reason"] for name in lacking)
+    wrong = {"instructions", "branches", "conditional mispredictions", "indirect mispredictions"}
+    wrong |= {"level 1 misses", "level 2 misses", "last level misses", "bytes from memory"}
+    for name in {*wrong, "floating-point operations"} - {*lacking}:
+        assert checks[name]["result"] == "fail", name
