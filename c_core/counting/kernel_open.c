@@ -210,7 +210,7 @@ static int open_on_each_kind(const pg_opening *opening, size_t first) {
     size_t count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&count);
     group_key key = key_of(opening, first);
-    if (key.pmu != EVERY_KIND || !pg_can_choose_kind(kinds)) {
+    if (key.pmu != EVERY_KIND || !pg_can_choose_kind()) {
         return open_group(opening, first, NULL, true);
     }
     for (size_t i = 0; key.cpu != PG_ANY; i++) {

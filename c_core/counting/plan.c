@@ -2,7 +2,6 @@
 #include "counting/plan.h"
 
 #include "base/permissions.h"
-#include "counting/requests.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/patches.h"
 
@@ -134,9 +133,8 @@ static int check_cpus(const pg_plan *plan, const char *event, const pg_event *te
             error, PAPI_ENOSUPP, call, event, "Drop the cpu qualifier.",
             "on one CPU it can be counted only exactly, and for the calling thread");
     }
-    size_t kinds = 0;
     if (plan->multiplex && pg_cpu_is_hybrid() && pg_is_generic_event(request) &&
-        !pg_can_choose_kind(pg_core_kinds(&kinds))) {
+        !pg_can_choose_kind()) {
         return pg_fail_event(error, PAPI_ECNFLCT, call, event, "Count fewer events, exactly.",
                              "this kernel counts it on only one kind of core, so time on the "
                              "others would inflate a multiplexed estimate");

@@ -3,7 +3,6 @@
 #include "base/descriptors.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 const struct perf_event_attr pg_dummy_request = {.type = PERF_TYPE_SOFTWARE,
                                                  .config = PERF_COUNT_SW_DUMMY,
@@ -37,14 +36,4 @@ int pg_open_request(struct perf_event_attr request, int thread, int cpu, int lea
         descriptor = pg_descriptors_open_for(request, thread, cpu, leader);
     }
     return descriptor;
-}
-
-/* An older kernel chooses a kind itself, and the group's times then reveal any gap. */
-bool pg_can_choose_kind(const pg_core_kind *kind) {
-    int descriptor = pg_descriptors_open((struct perf_event_attr){
-        .config = (uint64_t)kind->type << 32 | PERF_COUNT_HW_CPU_CYCLES, .exclude_kernel = true});
-    if (descriptor >= 0) {
-        close(descriptor);
-    }
-    return descriptor >= 0 || (errno != ENOENT && errno != EINVAL);
 }

@@ -14,7 +14,5 @@ struct perf_event_attr pg_request_in_domain(const pg_event *term, int domain);
 struct perf_event_attr pg_leader_request(const pg_event *term, int domain);
 /* Works like pg_descriptors_open_for, but retries without flags that the PMU may not support. */
 int pg_open_request(struct perf_event_attr request, int thread, int cpu, int leader);
-/* Tells whether the kernel lets a generic event name the kind of core that it counts on. */
-bool pg_can_choose_kind(const pg_core_kind *kind);
 
 #endif

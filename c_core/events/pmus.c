@@ -124,6 +124,17 @@ bool pg_is_ambiguous(const struct perf_event_attr *request) {
     return is_raw_of_no_kind(request) && !pg_is_generic_event(request);
 }
 
+/* An older kernel chooses a kind itself, and the group's times then reveal any gap. */
+bool pg_can_choose_kind(void) {
+    int descriptor = pg_descriptors_open(
+        (struct perf_event_attr){.config = (uint64_t)kinds[0].type << 32 | PERF_COUNT_HW_CPU_CYCLES,
+                                 .exclude_kernel = true});
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return descriptor >= 0 || (errno != ENOENT && errno != EINVAL);
+}
+
 void pg_aim_at_kind(struct perf_event_attr *request, const pg_core_kind *kind) {
     if (has_generic_type(request)) {
         request->config |= (uint64_t)kind->type << 32;

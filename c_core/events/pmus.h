@@ -26,7 +26,9 @@ bool pg_is_core_event(const struct perf_event_attr *request);
 /* Whether it means the same on each kind of core: the kernel translates it, or it is one of Arm's
  * common events on big.LITTLE. */
 bool pg_is_generic_event(const struct perf_event_attr *request);
-/* Makes such a request one for that kind of core. */
+/* Whether the kernel lets a generic event name its kind of core. The CPU must be hybrid. */
+bool pg_can_choose_kind(void);
+/* Makes a generic request one for that kind of core. */
 void pg_aim_at_kind(struct perf_event_attr *request, const pg_core_kind *kind);
 /* Aims a generic request that only one kind of core has at that kind. */
 void pg_aim_if_of_one_kind(struct perf_event_attr *request);

@@ -105,7 +105,7 @@ static int open_event(const opening *work, size_t event, int thread, int cpu) {
     size_t kind_count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&kind_count);
     work->stream->refused = event;
-    if (!pg_cpu_is_hybrid() || !pg_is_generic_event(&request) || !pg_can_choose_kind(kinds)) {
+    if (!pg_cpu_is_hybrid() || !pg_is_generic_event(&request) || !pg_can_choose_kind()) {
         /* A stand-in times the other kind of core, and reports the code that is mapped there. */
         if (only && cpu != ANY_CPU && !pg_core_kind_has_cpu(only, cpu)) {
             request.type = PERF_TYPE_SOFTWARE;
