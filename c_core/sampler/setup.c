@@ -181,7 +181,7 @@ static int check_company(const pg_sampling_setup *setup, const pg_event *event, 
 static int try_request(struct perf_event_attr request) {
     size_t count = 0;
     const pg_core_kind *kinds = pg_core_kinds(&count);
-    bool is_for_each = count > 1 && pg_is_generic_event(&request) && pg_can_choose_kind(kinds);
+    bool is_for_each = count > 1 && pg_is_generic_event(&request) && pg_can_choose_kind();
     request.disabled = true;
     for (size_t i = 0; i < (is_for_each ? count : 1); i++) {
         struct perf_event_attr aimed = request;

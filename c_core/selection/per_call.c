@@ -2,7 +2,7 @@
 #include "base/metric.h"
 
 #include <math.h>
-#include <string.h>
+#include <strings.h>
 
 typedef struct counted {
     const char *const *events;
