@@ -108,11 +108,11 @@ public final class PapiProfiler implements InternalProfiler {
         List<ScalarResult> results = new ArrayList<>();
         for (int i = 0; i < counts.length && operations > 0; i++) {
             String unit = Papi.eventUnit(choice.events().get(i));
-            unit = List.of("ns", "uJ", "bytes").contains(unit) ? unit + "/op" : "#/op";
+            unit = unit.matches("ns|uJ|bytes") ? unit + "/op" : "#/op";
             double each = (double) counts[i] / operations;
             results.add(new ScalarResult(choice.labels().get(i), each, unit, AggregationPolicy.AVG));
         }
-        String[] events = choice.events().toArray(String[]::new);
+        String[] events = choice.events().toArray(new String[0]);
         for (int i = 0; i < choice.metrics().size() && operations > 0; i++) {
             MetricPerCallResult metric =
                     Papi.metricPerCall(choice.formulas().get(i), events, counts, operations, elapsedNs);
