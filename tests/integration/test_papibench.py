@@ -19,7 +19,7 @@ def command(tmp_path_factory):
 
 def results(printed):
     """Each line's name and its values by unit, from lines in the form that benchstat reads."""
-    lines = re.findall(r"^Benchmark(\S+)-4 *\t +500((?:\t +\S+ \S+)+)$", printed, re.MULTILINE)
+    lines = re.findall(r"^Benchmark(\S+)-4 *\t +500((?:\t *\S+ \S+)+)$", printed, re.MULTILINE)
     return [
         (name, {unit: float(value) for value, unit in re.findall(r"(\S+) (\S+)", rest)})
         for name, rest in lines
@@ -28,7 +28,8 @@ def results(printed):
 
 def test_an_operation_of_100_pages_has_100_faults_or_a_reason(command):
     # On a busy machine, a round can lose its counts to a long wait.
-    printed = run(*command, "-test.count=3")
+    printed = run(*command, "-test.count=3", "-test.bench=^Benchmark(Paused|Sub|SetUp)")
+    printed += run(*command, "-test.count=12", "-test.bench=^BenchmarkLoop")
     counted = [(name, values) for name, values in results(printed) if "page-faults/op" in values]
     assert all(100 <= values["page-faults/op"] <= 102 for _, values in counted), printed
     subs = {"Sub/serial_process", "Sub/serial_thread", "Sub/parallel_process"}
@@ -41,6 +42,17 @@ def test_an_operation_of_100_pages_has_100_faults_or_a_reason(command):
     rate = 1e9 * in_group["page-faults/op"] / in_group["ns/op"]
     assert in_group["faults_per_s"] == pytest.approx(rate, rel=0.2)
     assert printed.count("left out no-such-event") == 1
+
+
+def test_the_time_and_the_counts_leave_out_the_reads_of_a_pause(command):
+    printed = run(*command, "-test.bench=OnlyPauses", "-test.count=5")
+    rounds = [values for _, values in results(printed)]
+    for values in rounds:
+        assert values["MB/s"] == pytest.approx(1e6 / values["ns/op"], rel=0.01)
+    # The best round is the one that a busy machine disturbed least. Go 1.19 has no b.Elapsed.
+    with_reads = min(values.get("with-reads", float("inf")) for values in rounds)
+    assert min(values["ns/op"] for values in rounds) < with_reads / 20, printed
+    assert min(values.get("task-clock/op", with_reads) for values in rounds) < with_reads / 20
 
 
 def test_where_nothing_counts_they_run_and_it_says_why_once(command):

@@ -30,13 +30,27 @@ func (clock cpuClock) now() time.Duration {
 	return time.Duration(used[0])
 }
 
+// moment is a reading of the wall clock and of b's timer.
+type moment struct{ wall, timer time.Duration }
+
+var epoch = time.Now()
+
+func now(b *testing.B) moment {
+	wall := time.Since(epoch)
+	if timer, isKnown := any(b).(interface{ Elapsed() time.Duration }); isKnown { // from Go 1.20
+		return moment{wall, timer.Elapsed()}
+	}
+	return moment{wall, wall}
+}
+
 // timerWatch notices that the counters ran while b's timer did not. The testing package has no hook
 // to stop them with it, so such counts can only be refused.
 type timerWatch struct {
-	since    time.Time
-	counted  time.Duration
-	switches uint64 // how often Counters started or stopped the timer
-	process  cpuClock
+	start moment
+	// From each Start to its Stop, without the reads: the wall time, and what b's timer saw of it.
+	counted, timed time.Duration
+	spans          int64
+	process        cpuClock
 	// The readings at the last reset.
 	pauses []uint64
 	used   time.Duration
@@ -54,43 +68,47 @@ func worldPauses() *metrics.Float64Histogram {
 }
 
 func (watch *timerWatch) reset() {
-	watch.counted, watch.switches = 0, 0
+	watch.counted, watch.timed, watch.spans = 0, 0, 0
 	watch.pauses, watch.used = worldPauses().Counts, watch.process.now()
 }
 
-func (watch *timerWatch) start() {
-	watch.since = time.Now()
+func (watch *timerWatch) add(end moment) {
+	wall := end.wall - watch.start.wall
+	watch.spans++
+	watch.counted += wall
+	if wasReset := end.timer <= wall; wasReset {
+		watch.timed = end.timer
+	} else {
+		watch.timed += end.timer - watch.start.timer
+	}
 }
 
-func (watch *timerWatch) stop() {
-	watch.switches += 2
-	watch.counted += time.Since(watch.since)
-}
-
-// newPauses counts the pauses since the last reset, and gives the longest, to allow for a busy
-// machine.
-func (watch *timerWatch) newPauses() (total uint64, longest time.Duration) {
+// newPauses counts the pauses since the last reset. It also adds up the longest two, to allow for
+// those with which b.Loop begins and ends, however busy the machine is.
+func (watch *timerWatch) newPauses() (total int64, longestTwo time.Duration) {
 	pauses := worldPauses()
-	for i, count := range pauses.Counts {
-		if count > watch.pauses[i] {
-			total += count - watch.pauses[i]
-			longest = time.Duration(pauses.Buckets[i] * float64(time.Second))
+	for i := len(pauses.Counts) - 1; i >= 0; i-- {
+		added := int64(pauses.Counts[i] - watch.pauses[i])
+		for rank := total; rank < total+added && rank < 2; rank++ {
+			longestTwo += time.Duration(pauses.Buckets[i+1] * float64(time.Second))
 		}
+		total += added
 	}
-	return total, longest
+	return total, longestTwo
 }
 
-func (watch *timerWatch) check(b *testing.B) error {
-	timer, isKnown := any(b).(interface{ Elapsed() time.Duration }) // from Go 1.20
-	if !isKnown {
-		return nil
-	}
-	untimed := watch.counted - timer.Elapsed()
-	wasIdle := untimed < longestWait && watch.process.now()-watch.used < timer.Elapsed()+untimed/2
+func (watch *timerWatch) check() error {
 	const testingsOwnPauses = 3
-	pauses, longest := watch.newPauses() // The one that ends the benchmark is not timed.
-	wasSwitched := pauses > watch.switches+testingsOwnPauses && untimed > noticeable
-	if !wasSwitched && (wasIdle || untimed-2*longest < noticeable+timer.Elapsed()/20) {
+	timed, untimed := watch.timed, watch.counted-watch.timed
+	wasIdle := untimed < longestWait && watch.process.now()-watch.used < timed+untimed/2
+	pauses, longestTwo := watch.newPauses()
+	allowed := noticeable + timed/20
+	if pauses > 2*watch.spans {
+		// b.Loop or the benchmark reset the timer. However short, a set-up can cause most of the counts.
+		allowed, wasIdle = noticeable/2, false
+	}
+	wasSwitched := pauses > 2*watch.spans+testingsOwnPauses && untimed > noticeable
+	if !wasSwitched && (wasIdle || untimed-longestTwo < allowed) {
 		return nil
 	}
 	return fmt.Errorf("the counters ran for %v that b's timer left out. Call Open just before the "+

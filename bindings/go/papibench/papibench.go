@@ -13,10 +13,18 @@
 package papibench
 
 import (
+	"reflect"
+	"sort"
 	"sync"
 	"testing"
+	"time"
 
 	"papigen/bindings/go/papi"
+)
+
+const (
+	leastReadCosts, mostReadCosts = 9, 255
+	settling                      = 100 * time.Microsecond
 )
 
 // Counters runs while its benchmark's timer does. Like the timer, it is for the benchmark's own
@@ -27,6 +35,7 @@ type Counters struct {
 	chosen      selection
 	start, now  []int64
 	sums        []int64
+	readCosts   [][]int64 // for each event, what it counted from one read to the next
 	failure     error
 	isRunning   bool
 	timer       timerWatch
@@ -87,6 +96,10 @@ func (counters *Counters) prepare(names []string, isProcess bool) (err error) {
 		return err
 	}
 	count := len(names)
+	counters.readCosts = make([][]int64, count)
+	for i := range counters.readCosts {
+		counters.readCosts[i] = make([]int64, 0, mostReadCosts)
+	}
 	values := make([]int64, 3*count)
 	counters.start, counters.now, counters.sums = values[:count], values[count:2*count], values[2*count:]
 	return counters.set.Read(counters.now)
@@ -98,25 +111,66 @@ func (counters *Counters) read(values []int64) {
 	}
 }
 
+// sampleReadCost counts an empty span from Start to Stop. Each real span holds that much of ours.
+func (counters *Counters) sampleReadCost() {
+	if len(counters.readCosts) > 0 && len(counters.readCosts[0]) < mostReadCosts {
+		counters.read(counters.start)
+		_, _ = now(counters.b), now(counters.b)
+		counters.read(counters.now)
+		for i, costs := range counters.readCosts {
+			counters.readCosts[i] = append(costs, counters.now[i]-counters.start[i])
+		}
+	}
+}
+
+// removeReadCosts takes the median, which leaves an event that reading does not cause exact.
+func (counters *Counters) removeReadCosts() {
+	for i, costs := range counters.readCosts {
+		sort.Slice(costs, func(a, b int) bool { return costs[a] < costs[b] })
+		counters.sums[i] -= counters.timer.spans * costs[len(costs)/2]
+		if counters.sums[i] < 0 {
+			counters.sums[i] = 0
+		}
+	}
+}
+
+// reportTime replaces the figures of b's timer, which also ran while the counters were read.
+func (counters *Counters) reportTime() {
+	b, elapsed := counters.b, counters.timer.timed
+	b.ReportMetric(float64(elapsed)/float64(b.N), "ns/op")
+	// The testing package has no getter for what SetBytes was given.
+	if bytes := reflect.ValueOf(b).Elem().FieldByName("bytes"); bytes.CanInt() && bytes.Int() > 0 {
+		b.ReportMetric(float64(bytes.Int())*float64(b.N)/1e6/elapsed.Seconds(), "MB/s")
+	}
+}
+
 // Start starts b's timer and the counters.
 func (counters *Counters) Start() {
 	if !counters.isRunning {
 		counters.b.StartTimer()
-		counters.timer.start()
 		counters.isRunning = true
+		if counters.chosen.events != nil && counters.timer.spans > 0 {
+			// Starting b's timer wakes the runtime's idle threads, which spin before they sleep again.
+			for woken := time.Now(); time.Since(woken) < settling; {
+			}
+			counters.read(counters.start) // The first read is slower than those that are sampled.
+		}
 		counters.read(counters.start)
+		counters.timer.start = now(counters.b)
 	}
 }
 
 // Stop stops the counters and b's timer, for work that is not a part of the operation.
 func (counters *Counters) Stop() {
 	if counters.isRunning {
+		end := now(counters.b)
 		counters.read(counters.now)
 		for i := range counters.sums {
 			counters.sums[i] += counters.now[i] - counters.start[i]
 		}
+		counters.sampleReadCost()
 		counters.isRunning = false
-		counters.timer.stop()
+		counters.timer.add(end)
 		counters.b.StopTimer()
 	}
 }
@@ -138,9 +192,15 @@ func (counters *Counters) Reset() {
 func (counters *Counters) report() {
 	b := counters.b
 	counters.Stop()
+	if b.N > 0 && counters.timer.spans > 1 {
+		counters.reportTime()
+	}
+	for i := 0; i < leastReadCosts; i++ {
+		counters.sampleReadCost()
+	}
 	err := counters.failure
 	if err == nil {
-		err = counters.timer.check(b)
+		err = counters.timer.check()
 	}
 	if err == nil && counters.otherThread != nil {
 		err = counters.otherThread()
@@ -150,6 +210,7 @@ func (counters *Counters) report() {
 		return
 	}
 	if b.N > 0 {
+		counters.removeReadCosts()
 		counters.chosen.report(b, counters.sums, counters.timer.counted)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"papigen/bindings/go/papibench"
 )
@@ -75,6 +76,34 @@ func BenchmarkLoop(b *testing.B) {
 	papibench.Open(b, "page-faults")
 	for loop.Loop() {
 		touch(100)
+	}
+}
+
+// The set-up is a small share of the time, and would be a large one of the faults.
+func BenchmarkSetUpBeforeLoop(b *testing.B) {
+	loop, isKnown := any(b).(interface{ Loop() bool })
+	if !isKnown {
+		b.Skip("b.Loop needs Go 1.24")
+	}
+	papibench.Open(b, "page-faults")
+	touch(5000)
+	for loop.Loop() {
+		touch(100)
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// This one does nothing between its pauses.
+func BenchmarkOnlyPauses(b *testing.B) {
+	b.SetBytes(1000)
+	counters := papibench.Open(b, "task-clock")
+	for i := 0; i < b.N; i++ {
+		counters.Stop()
+		counters.Start()
+	}
+	counters.Stop()
+	if timer, isKnown := any(b).(interface{ Elapsed() time.Duration }); isKnown {
+		b.ReportMetric(float64(timer.Elapsed())/float64(b.N), "with-reads")
 	}
 }
 
