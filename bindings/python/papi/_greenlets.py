@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Callable, Protocol
 
 from papi import _papi
 from papi._errors import PapiError
@@ -24,6 +24,16 @@ def current() -> Any:
     return getcurrent and getcurrent()
 
 
+def follow(greenlet: Any, follower: Any) -> list[Any]:
+    """Calls the follower's suspend and resume at each switch, until it leaves the returned list."""
+    module = sys.modules["greenlet"]
+    if not isinstance(module.gettrace(), _Tracer):
+        module.settrace(_Tracer(module.gettrace()))
+    followers: list[Any] = vars(greenlet).setdefault(_SPANS, [])
+    followers.append(follower)
+    return followers
+
+
 class Span:
     """Regions that belong to one greenlet. The first is begun and ended by the span's owner."""
 
@@ -32,23 +42,20 @@ class Span:
     def __init__(
         self, greenlet: Any, recorder: _papi.Recorder, turns: _Turns, names: list[str]
     ) -> None:
-        module = sys.modules["greenlet"]
-        if not isinstance(module.gettrace(), _Tracer):
-            module.settrace(_Tracer(module.gettrace()))
         self.recorder, self.names = recorder, names
         self._turns, self._stepping = turns, turns.stepping
         self._paused: list[str] | None = None
         self._missed_a_pause = False
-        self._spans: list[Span] = vars(greenlet).setdefault(_SPANS, [])
-        self._spans.append(self)
+        self._spans = follow(greenlet, self)
 
     def release(self) -> None:
         """Stops following the greenlet."""
         self._spans.remove(self)
 
-    def end(self) -> None:
+    def end(self, finish: Callable[[str], None] | None = None) -> None:
         """Ends the first region, which is left out and marked if it ever could not be paused."""
-        (self.recorder._abandon if self._missed_a_pause else self.recorder.end)(self.names[0])
+        finish = self.recorder._abandon if self._missed_a_pause else finish or self.recorder.end
+        finish(self.names[0])
 
     def suspend(self) -> None:
         """It must not raise, because that would be thrown into an unrelated greenlet."""
@@ -74,7 +81,7 @@ class Span:
 
 def innermost(greenlet: Any, recorder: _papi.Recorder) -> Span | None:
     """Gives the greenlet's latest span of that recorder."""
-    spans: list[Span] = getattr(greenlet, _SPANS, [])
+    spans = [span for span in getattr(greenlet, _SPANS, ()) if isinstance(span, Span)]
     return next((span for span in reversed(spans) if span.recorder is recorder), None)
 
 

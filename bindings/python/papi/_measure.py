@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from papi import _papi
 from papi._errors import PapiError
 from papi._eventset import is_process_scope
@@ -11,6 +13,8 @@ from papi._imports import importing
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from papi._interleaving import Watch
 
     _Dict = dict[Any, int]
 else:
@@ -77,6 +81,17 @@ class Counts(_Dict):
         return default if key is None else self[key]
 
 
+def watch_block(call: str, what: str, *, can_wait: bool) -> Watch | None:
+    """Guards the block that the caller's caller is entering, if other work could run inside it."""
+    frame = sys._getframe(2)
+    if _papi.is_plain_code(frame.f_code) and "greenlet" not in sys.modules:
+        return None
+    with importing:
+        from papi._interleaving import Watch
+
+    return Watch(call, what, frame, can_wait)
+
+
 class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
     """Counts the calling thread, or with scope="process" the process, while a `with` block runs.
 
@@ -86,10 +101,11 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
 
     An event may be a list, such as "cycles,@os". With none it counts those in PAPI_EVENTS, or else
     default_events(). The process is all of its threads and descendants. The counts are filled in
-    when the block ends, even by an exception.
+    when the block ends, even by an exception. A thread's block is refused if other tasks could run
+    in it, at an await or a yield.
     """
 
-    __slots__ = ("_counts", "_events", "_is_process", "_set")
+    __slots__ = ("_counts", "_events", "_is_process", "_set", "_watch")
 
     def __init__(self, *events: str | int, scope: str = "thread") -> None:
         self._is_process = is_process_scope(scope)
@@ -98,6 +114,9 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
     def __enter__(self) -> Counts:
         if hasattr(self, "_set"):
             raise RuntimeError("this measure is in use. Call papi.measure() for each block.")
+        self._watch = (
+            None if self._is_process else watch_block("measure", "the measure", can_wait=True)
+        )
         self._set = _papi._new_measure(self._events, self._is_process)
         self._counts = Counts()
         try:
@@ -111,6 +130,9 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
     def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
         try:
             values = self._set.stop()
+            error = self._end_watch()
+            if error:
+                raise error
             self._counts._coverage = self._set._end_measure('scope="process"')
             self._counts.update(zip(self._set.event_names(), values))
         except PapiError:
@@ -120,6 +142,11 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
         finally:
             self._close()
 
+    def _end_watch(self) -> PapiError | None:
+        watch, self._watch = self._watch, None
+        return watch.end() if watch else None
+
     def _close(self) -> None:
+        self._end_watch()
         self._set.close()
         del self._set

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sys
+
 from papi import _papi
 from papi._errors import PapiError
 from papi._eventset import is_process_scope
 from papi._imports import importing
+from papi._measure import watch_block
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +44,7 @@ class Recorder(_papi.Recorder):
     `metrics` has formulas by name, such as "{page-faults} / {items}".
     """
 
-    __slots__ = ("__weakref__", "_regions", "_turns")
+    __slots__ = ("__weakref__", "_busy", "_regions", "_turns")
 
     def __init__(
         self,
@@ -64,6 +67,7 @@ class Recorder(_papi.Recorder):
         self._regions: dict[str, Region] = {}
         # Empty until a coroutine or a generator has a region. setdefault makes that thread-safe.
         self._turns: dict[None, Turns] = {}
+        self._busy: dict[int, None] = {}
 
     def region(self, name: str) -> Region:
         """Gives a region to use in `with`, or to decorate a function."""
@@ -76,7 +80,7 @@ class Recorder(_papi.Recorder):
         return self._regions.setdefault(name, Region(self, name))
 
     def region_under(self, parent: str | Iterable[str], name: str) -> _RegionUnder:
-        """Gives begin_under() and end() for `with`. They follow the thread, and not a coroutine."""
+        """Gives begin_under() and end() for `with`. The block cannot await among other tasks."""
         return _RegionUnder(self, _listed(parent), name)
 
     def _get_turns(self) -> Turns:
@@ -84,7 +88,7 @@ class Recorder(_papi.Recorder):
             with importing:
                 from papi._interleaving import Turns
 
-            self._turns.setdefault(None, Turns())
+            self._turns.setdefault(None, Turns(self._busy))
         return self._turns[None]
 
 
@@ -93,10 +97,15 @@ class _RegionUnder:
         self._recorder, self._parent, self._name = recorder, parent, name
 
     def __enter__(self) -> None:
+        self._watch = watch_block("recorder_begin", f"the region {self._name!r}", can_wait=False)
         self._recorder.begin_under(self._parent, self._name)
 
     def __exit__(self, exception_type: object, *_: object) -> None:
+        error = self._watch.end() if self._watch else None
         try:
+            if error:
+                self._recorder._abandon(self._name)
+                raise error
             self._recorder.end(self._name)
         except PapiError:
             if exception_type is None:
@@ -106,9 +115,8 @@ class _RegionUnder:
 class Region(_papi.Region):
     """A recorder's region: a context manager and a decorator, reusable on any thread.
 
-    A decorated coroutine or generator is counted only while it runs, and so is a greenlet. In an
-    asyncio task, a `with` block that awaits while other tasks exist is an error, because it would
-    count their work.
+    A decorated coroutine or generator is counted only while it runs, and so is a greenlet.
+    Elsewhere, a `with` block across an await or a yield is an error if it could count other work.
     """
 
     __slots__ = ("_name", "_recorder")
@@ -119,19 +127,20 @@ class Region(_papi.Region):
         """As recorder.region(name)."""
         if not isinstance(name, str):
             raise TypeError(f'a region needs a name, as in recorder.region("load"), not {name!r}')
-        self = super().__new__(cls, recorder, name, recorder._turns)
+        self = super().__new__(cls, recorder, name, recorder._busy)
         self._recorder, self._name = recorder, name
         return self
 
-    # The extension calls these two under an event loop or greenlets, and after any turns.
+    # The extension calls these two where coroutines, generators or greenlets may take turns.
 
     def _enter_in_turn(self) -> None:
-        self._recorder._get_turns().enter(self._recorder, self._name)
+        self._recorder._get_turns().enter(self._recorder, self._name, sys._getframe(1))
 
     def _leave_in_turn(self, exception_type: object) -> None:
         turns = self._recorder._get_turns()
         try:
-            turns.leave(self._recorder, self._name, exception_type is GeneratorExit)
+            discarded = sys._getframe(1) if exception_type is GeneratorExit else None
+            turns.leave(self._recorder, self._name, discarded)
         except PapiError:
             if exception_type is None:
                 raise
@@ -141,7 +150,7 @@ class Region(_papi.Region):
         with importing:
             from papi._interleaving import Decorator, decorate
 
-        decorator = Decorator(self, self._name, self._recorder, self._recorder._get_turns)
+        decorator = Decorator(self, self._name, self._recorder, self._recorder._get_turns())
         decorated: _Function = decorate(decorator, function)
         return decorated
 

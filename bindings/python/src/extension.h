@@ -131,6 +131,7 @@ PyObject *py_own_handle(const py_type *type, PyObject *python_class, uint64_t ha
 PyObject *py_idiom(PyObject *module, PyObject *python_class);
 bool py_add_handle_types(PyObject *module);
 bool py_add_region_type(PyObject *module);
+PyObject *py_is_plain_code(PyObject *module, PyObject *code);
 
 /* The heap */
 

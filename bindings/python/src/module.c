@@ -31,6 +31,9 @@ static PyMethodDef support_functions[] = {
     {"has_glibc_malloc", py_has_glibc_malloc, METH_NOARGS,
      "has_glibc_malloc($module, /)\n--\n\n"
      "Tells whether hold_free_memory can take malloc's free blocks."},
+    {"is_plain_code", py_is_plain_code, METH_O,
+     "is_plain_code($module, code, /)\n--\n\n"
+     "Tells whether the code's `with` blocks are sure to end before it is suspended or returns."},
     {0},
 };
 

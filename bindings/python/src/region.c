@@ -5,14 +5,15 @@
 typedef struct region {
     PyObject base;
     PyObject
-        *arguments; /* the recorder, the name, and a dict that is empty until turns are taken */
+        *arguments; /* the recorder, the name, and a dict that is empty unless turns are taken */
+    PyObject *plain_code; /* NULL, or the code that last entered it and cannot be suspended */
     PyObject *turns;
     PyObject *kept; /* NULL, or what `name` points into */
     papigen_recorder recorder;
     const char *name;
 } region;
 
-static PyObject *modules, *asyncio_name, *greenlet_name;
+static PyObject *modules, *greenlet_name, *flags_name, *names_name, *enter_name;
 
 static PyObject *region_new(PyTypeObject *python_class, PyObject *args, PyObject *keywords) {
     PyObject *recorder, *name, *turns;
@@ -38,7 +39,8 @@ static PyObject *region_new(PyTypeObject *python_class, PyObject *args, PyObject
     return (PyObject *)self;
 }
 
-/* A region never changes, so like a tuple it leaves breaking a cycle to the other members. */
+/* A region's arguments never change, so like a tuple it leaves breaking a cycle to the other
+ * members. */
 static int region_traverse(PyObject *object, visitproc visit, void *arg) {
 #if PY_VERSION_HEX >= 0x03090000
     Py_VISIT(Py_TYPE(object));
@@ -52,35 +54,56 @@ static void region_dealloc(PyObject *object) {
     PyObject_GC_UnTrack(object);
     Py_DECREF(((region *)object)->arguments);
     Py_XDECREF(((region *)object)->kept);
+    Py_XDECREF(((region *)object)->plain_code);
     PyObject_GC_Del(object);
     Py_DECREF(python_class);
 }
 
-/* Gives -1 after an exception. A program that has not imported asyncio runs no loop of it. */
-static int is_loop_running(void) {
-    static PyObject *get_running_loop;
-    if (get_running_loop == NULL) {
-        PyObject *asyncio = PyDict_GetItem(modules, asyncio_name);
-        /* Another thread may be in the middle of importing it. */
-        if (asyncio == NULL || !PyObject_HasAttrString(asyncio, "_get_running_loop")) {
-            return 0;
-        }
-        if ((get_running_loop = PyObject_GetAttrString(asyncio, "_get_running_loop")) == NULL) {
-            return -1;
-        }
+/* Whether a block that this code enters ends before the code is suspended or returns. Code that
+ * names __enter__, as an ExitStack does, may enter it for a caller. Gives -1 after an exception. */
+static int is_plain(PyObject *code) {
+    enum { GENERATOR = 0x20, COROUTINE = 0x80, ASYNC_GENERATOR = 0x200 }; /* as in `inspect` */
+    PyObject *flags = PyObject_GetAttr(code, flags_name);
+    PyObject *names = flags == NULL ? NULL : PyObject_GetAttr(code, names_name);
+    int enters = names == NULL ? -1 : PySequence_Contains(names, enter_name);
+    int result =
+        enters < 0 ? -1
+                   : !enters && !(PyLong_AsLong(flags) & (GENERATOR | COROUTINE | ASYNC_GENERATOR));
+    Py_XDECREF(flags);
+    Py_XDECREF(names);
+    return result;
+}
+
+PyObject *py_is_plain_code(PyObject *Py_UNUSED(module), PyObject *code) {
+    int result = is_plain(code);
+    return result < 0 ? NULL : PyBool_FromLong(result);
+}
+
+static int is_caller_plain(region *self) {
+    void *frame = PyEval_GetFrame(); /* Python 3.8 has no public name for its type. */
+    if (frame == NULL) {
+        return 1;
     }
-    PyObject *loop = PyObject_CallObject(get_running_loop, NULL);
-    int is_running = loop == NULL ? -1 : loop != Py_None;
-    Py_XDECREF(loop);
-    return is_running;
+#if PY_VERSION_HEX >= 0x03090000
+    PyObject *code = (PyObject *)PyFrame_GetCode(frame);
+#else
+    PyObject *code = PyObject_GetAttrString((PyObject *)frame, "f_code");
+#endif
+    int result = code == NULL ? -1 : code == self->plain_code ? 1 : is_plain(code);
+    PyObject *unused = result == 1 ? self->plain_code : code;
+    if (result == 1) {
+        self->plain_code = code;
+    }
+    Py_XDECREF(unused);
+    return result;
 }
 
 static PyObject *region_enter(PyObject *object, PyObject *Py_UNUSED(ignored)) {
     region *self = (region *)object;
     bool has_turns = PyDict_Size(self->turns) > 0 || PyDict_GetItem(modules, greenlet_name) != NULL;
-    int takes_turns = has_turns ? 1 : is_loop_running();
-    if (takes_turns != 0) {
-        return takes_turns < 0 ? NULL : PyObject_CallMethod(object, "_enter_in_turn", NULL);
+    int is_simple = has_turns ? 0 : is_caller_plain(self);
+    if (is_simple != 1) {
+        return is_simple < 0 ? NULL : PyObject_CallMethod(object, "_enter_in_turn", NULL);
     }
     papigen_error error;
     return papigen_recorder_begin(self->recorder, self->name, &error) == 0 ? py_none()
@@ -108,8 +131,10 @@ static PyMethodDef region_methods[] = {
 
 bool py_add_region_type(PyObject *module) {
     modules = py_import("sys", "modules");
-    asyncio_name = modules == NULL ? NULL : PyUnicode_InternFromString("_asyncio");
-    greenlet_name = asyncio_name == NULL ? NULL : PyUnicode_InternFromString("greenlet");
+    flags_name = modules == NULL ? NULL : PyUnicode_InternFromString("co_flags");
+    names_name = flags_name == NULL ? NULL : PyUnicode_InternFromString("co_names");
+    enter_name = names_name == NULL ? NULL : PyUnicode_InternFromString("__enter__");
+    greenlet_name = enter_name == NULL ? NULL : PyUnicode_InternFromString("greenlet");
     PyType_Slot slots[] = {
         {Py_tp_doc, "Begins a recorder's region on entering, and ends it on leaving."},
         {Py_tp_new, (void *)region_new},
