@@ -205,11 +205,16 @@ def test_progress_shows_only_on_a_terminal(ranks):
         ("perf::CACHE-REFERENCES", "perf::CACHE-MISSES", ()),
     ],
 )
-def test_a_built_in_ratio_uses_only_events_with_one_meaning(tmp_path, whole, part, ratios):
+def test_a_built_in_ratio_has_one_meaning_and_an_older_file_keeps_its_own(
+    tmp_path, whole, part, ratios
+):
     counts = {whole: 40, part: 10}
     only = {"rank": 0, "thread": 0, "region": ["a"], "calls": 1, "wall_ns": 1, "counts": counts}
     path = tmp_path / "branches.json"
     path.write_text(json.dumps({"format": 1, "events": [*counts], "rows": [only]}))
+    older = papi.Report.read(path)
+    assert older.rows()[0].ratios == (0.25,)
+    path.write_text(json.dumps({**json.loads(older.json()), "metrics": {}}))
     assert papi.Report.read(path).rows()[0].ratios == ratios
 
 

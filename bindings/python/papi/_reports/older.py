@@ -19,6 +19,20 @@ _USER_ONLY = re.compile(r"Only user code was counted for (.*)\. To count the ker
 _STAT_DOMAINS = {"User and kernel code were counted": "all", "Only user code was counted:": "user"}
 _SHORTFALL = re.compile(r"Most of the CPU time was not counted|Run \d+ of \d+ ")
 _CLOCK = re.compile(r"(TASK|CPU)[-_]CLOCK")
+# Ratios that were built in, and so were not stored as formulas. Each side takes its first event.
+_RATIOS = {
+    "branch_mispredict_rate": (
+        "PAPI_BR_MSP perf::BRANCH-MISSES perf::PERF_COUNT_HW_BRANCH_MISSES",
+        "PAPI_BR_CN PAPI_BR_INS perf::BRANCHES perf::BRANCH-INSTRUCTIONS "
+        "perf::PERF_COUNT_HW_BRANCH_INSTRUCTIONS",
+    ),
+    "cache_miss_rate": (
+        "perf::CACHE-MISSES perf::PERF_COUNT_HW_CACHE_MISSES",
+        "perf::CACHE-REFERENCES perf::PERF_COUNT_HW_CACHE_REFERENCES",
+    ),
+    "l1_load_miss_rate": ("perf::L1-DCACHE-LOAD-MISSES", "perf::L1-DCACHE-LOADS"),
+}
+_MOST_METRICS = 64
 
 
 def migrate(file: ReportFile, coverage: list[str], warnings: list[str]) -> ReportFile:
@@ -41,7 +55,21 @@ def migrate(file: ReportFile, coverage: list[str], warnings: list[str]) -> Repor
     if cpu_ns:
         first = recordings[0]._replace(cpu_ns=cpu_ns, uncounted_cpu_ns=uncounted_ns)
         recordings = [first, *recordings[1:]]
-    return replace(file, domains=domains, notes=notes, recordings=recordings)
+    return replace(
+        file, domains=domains, notes=notes, recordings=recordings, metrics=_metrics(file)
+    )
+
+
+def _metrics(file: ReportFile) -> dict[str, str]:
+    """Gives the file's metrics, after the ratios that it was written with."""
+    taken = {name.lower() for name in [*file.metrics, *file.work]}
+    ratios: dict[str, str] = {}
+    for name, sides in _RATIOS.items():
+        part, whole = ([each for each in side.split() if each in file.events] for side in sides)
+        has_room = len(ratios) + len(file.metrics) < _MOST_METRICS
+        if part and whole and name not in taken and has_room:
+            ratios[name] = f"{{{part[0]}}} / {{{whole[0]}}}"
+    return {**ratios, **file.metrics}
 
 
 def _domains_of_stat(file: ReportFile, line: str) -> dict[str, str]:
