@@ -30,6 +30,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
                           test-integration, then test-unknown-cpu and test-libpapi-engine
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   test-install            the slow tests, which build and install packages in each documented way
+  test-simulated          the slow tests of the simulator: the JVM, JMH, pytest and the self-test
   test-components         build a libpapi with io, net, powercap and appio, and test against it
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build once with no papi.h, and test on each real PAPI release
@@ -58,7 +59,7 @@ java = graph.product("java", products.jars, layout.java_files, part["c"], part["
 python = graph.product(
     "python", products.python_package, [layout.python_module], part["c"], part["python"]
 )
-graph.product("jmh", products.jmh_jar, layout.jmh_files, java, part["java"])
+jmh = graph.product("jmh", products.jmh_jar, layout.jmh_files, java, part["java"])
 Default("c", "go", "java", "python")
 
 helpers = [*sorted(ROOT.glob("tests/support/*.[ch]")), products.POSED_CPUS]
@@ -100,6 +101,7 @@ suite("test-python", ["python"], c, python, support)
 suite("test-generator", ["generator"], part["c"])
 suite("test-integration", ["integration"], everything)
 suite("test-install", suites.INSTALLS, part["c"])
+suite("test-simulated", ["simulated"], jmh, python)
 suite("compat", ["compat"], everything)
 suite("test-unknown-cpu", ["unknown-cpu"], everything, java_tests, plain_c_tests)
 suite("test-libpapi-engine", ["libpapi-engine"], everything, java_tests)

@@ -47,6 +47,7 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
         "threads": calls.threads,
         "import": commands.start_up,
         "stat": commands.stat,
+        "simulate": commands.simulate,
         "generate": commands.generate,
         "merge": lambda: commands.script("merge_reports.py"),
         "profiler": lambda: commands.script("profiler_overhead.py"),

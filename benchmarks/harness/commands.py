@@ -4,6 +4,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from papi._simulation.valgrind import MODEL_OPTIONS
+
 from harness import drivers, large_header
 from harness.sampling import figure, medians, time_commands
 from harness.table import Cell, Results
@@ -60,6 +62,20 @@ class Commands:
         self.results.add_times("stat", "ms", medians(rounds))
         ratio = figure(rounds, lambda each: each["papi"] / each["perf"])
         self.results.cells.append(Cell("papi stat -- true / perf stat", "Python", ratio, 4))
+
+    def simulate(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            work = ["gzip", "-9", "-k", "-f", f"{folder}/text"]
+            Path(work[-1]).write_text(" ".join(str(i * i) for i in range(150_000)))
+            plain = ["valgrind", *MODEL_OPTIONS, f"--callgrind-out-file={folder}/out", *work]
+            commands = {
+                "papi": partial(self._python, "-m", "papi", "stat", "--simulate", "--", *work),
+                "callgrind": partial(output, plain),
+            }
+            rounds = time_commands(commands, 5)
+        self.results.add_times("Simulating gzip", "ms", medians(rounds))
+        ratio = figure(rounds, lambda each: each["papi"] / each["callgrind"])
+        self.results.cells.append(Cell("papi stat --simulate / Callgrind", "Python", ratio, 1.2))
 
     def generate(self) -> None:
         header = installed_header()

@@ -98,6 +98,12 @@ public:
             header.append(name).append(" ");
             counts.append(count).append(" ");
         }
+        char *model = nullptr;
+        check("PRINT", papigen_simulated_model, &model);
+        if (*model) {
+            lines.append("The counts are simulated (").append(model).append(").\n");
+        }
+        papigen_free(model);
         std::cout << "PAPIW " << (is_parallel_ ? "Parallel" : "Single")
                   << " PapiWrapper instance report:\n"
                   << lines << header << '\n'

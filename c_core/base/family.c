@@ -3,10 +3,12 @@
 
 #include "base/clocks.h"
 #include "base/files.h"
+#include "base/simulation.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,7 +149,22 @@ static int64_t cpu_ns_of(int process) {
            (clock_getcpuclockid(process, &clock) == 0 ? pg_clock_ns(clock) : 0);
 }
 
+int pg_own_cpu_clock(void) {
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return pg_is_simulated() ? pg_simulated_instructions(0).thread : clock;
+}
+
+int64_t pg_cpu_clock_ns(int clock) {
+    return pg_is_simulated() ? pg_simulated_instructions(clock).of_thread : pg_clock_ns(clock);
+}
+
 int64_t pg_family_cpu_ns(void) {
+    if (pg_is_simulated()) {
+        pg_simulated_totals totals;
+        pg_simulated_process(getpid(), false, &totals);
+        return totals.counts[PG_FETCHES];
+    }
     struct rusage ended = {0};
     getrusage(RUSAGE_CHILDREN, &ended);
     int64_t sum = (ended.ru_utime.tv_sec + ended.ru_stime.tv_sec) * INT64_C(1000000000) +

@@ -30,6 +30,11 @@ int64_t pg_stat_number(int process, int field);
 /* Whether it is running, or waits for a CPU or a device. */
 bool pg_thread_is_busy(int thread);
 
+/* In a simulation, these count each instruction as a nanosecond. */
+
+/* Gives a clock of the calling thread's CPU time, which any thread can read. */
+int pg_own_cpu_clock(void);
+int64_t pg_cpu_clock_ns(int clock);
 /* The CPU time of this process and of its descendants, those that it has waited for included. */
 int64_t pg_family_cpu_ns(void);
 

@@ -187,6 +187,16 @@ int pg_metric_read(pg_metric *metric, const char *name, const char *text, pg_ter
     return status;
 }
 
+int pg_metric_refuse_times(const pg_metric *metric, const char *call, papigen_error *error) {
+    for (size_t i = 0; i < metric->term_count; i++) {
+        if (metric->terms[i] == PG_WALL || metric->terms[i] == PG_ELAPSED) {
+            return pg_fail(error, PAPI_ENOSUPP, call, "Divide by {PAPI_TOT_CYC} or by calls.",
+                           "%s uses a time, which would be the simulator's", metric->name);
+        }
+    }
+    return PAPI_OK;
+}
+
 void pg_metric_free(pg_metric *metric) {
     free(metric->name);
     free(metric->text);

@@ -111,7 +111,9 @@ int pg_fail_unavailable(const char *event, const char *cause, const char *call,
                         papigen_error *error) {
     if (error && pg_lacks_hardware()) {
         return PG_FAIL_ABOUT(
-            event, PAPI_ENOEVNT, "Software events such as perf::TASK-CLOCK work here.",
+            event, PAPI_ENOEVNT,
+            "Software events such as perf::TASK-CLOCK work here. For instructions, branches and "
+            "cache misses, run the program under `papi simulate`.",
             "this machine exposes no hardware counters (usual in a VM or container)%s%s",
             cause ? "; besides, " : "", cause ? cause : "");
     }

@@ -7,6 +7,7 @@
 
 /* A plan goes to the first engine that accepts it. The last two together accept every plan. */
 #define ENGINES(X)                                                                                 \
+    X(pg_simulator_engine)                                                                         \
     X(pg_socket_engine) X(pg_kernel_engine) X(pg_libpapi_engine) X(pg_component_engine)
 
 #define DECLARE(engine) extern const pg_engine engine;
@@ -203,7 +204,8 @@ int pg_counters_build(pg_counters *counters, const pg_plan *plan, const char *ca
         return status;
     }
     const pg_engine *engine = choose_engine(plan, plan->engine == PG_LIBPAPI_AS_IT_IS);
-    bool is_second_choice = !engine->uses_libpapi && plan->engine == PG_LIBPAPI_IF_SOUND;
+    bool is_second_choice =
+        !engine->uses_libpapi && plan->engine == PG_LIBPAPI_IF_SOUND && !pg_is_simulated();
     if (!is_second_choice ||
         build_with(choose_engine(plan, true), counters, plan, call, NULL) != PAPI_OK) {
         status = build_with(engine, counters, plan, call, error);

@@ -34,19 +34,27 @@ void pg_note_user_only(pg_text *lines, const char *const *events, size_t count) 
     }
 }
 
-static void add_milliseconds(pg_text *lines, int64_t ns) {
-    int64_t tenths = (ns + 50000) / 100000;
-    pg_text_printf(lines, "%" PRId64 ".%d ms", tenths / 10, (int)(tenths % 10));
+void pg_note_simulated(pg_text *lines, const char *model) {
+    pg_text_add(lines, "The counts are simulated (");
+    pg_text_printable(lines, model);
+    pg_text_add(lines, "), and cover only user code. Any times are the simulator's.\n");
 }
 
-void pg_note_uncounted(pg_text *lines, int64_t counted_ns, int64_t family_ns, const char *cure) {
+static void add_millions(pg_text *lines, int64_t count, const char *unit) {
+    int64_t tenths = (count + 50000) / 100000;
+    pg_text_printf(lines, "%" PRId64 ".%d%s", tenths / 10, (int)(tenths % 10), unit);
+}
+
+void pg_note_uncounted(pg_text *lines, int64_t counted_ns, int64_t family_ns, bool is_simulated,
+                       const char *cure) {
     enum { LEAST_NS = 1000000, LEAST_PARTS = 10 };
     int64_t uncounted = family_ns - counted_ns;
     if (uncounted >= LEAST_NS && uncounted >= family_ns / LEAST_PARTS) {
-        pg_text_add(lines, "Other threads and child processes were not counted, and used ");
-        add_milliseconds(lines, uncounted);
+        pg_text_add(lines, "Other threads and child processes were not counted, and ");
+        pg_text_add(lines, is_simulated ? "ran " : "used ");
+        add_millions(lines, uncounted, is_simulated ? "" : " ms");
         pg_text_add(lines, " of the ");
-        add_milliseconds(lines, family_ns);
-        pg_text_printf(lines, " of CPU time. To count the whole process, use %s.\n", cure);
+        add_millions(lines, family_ns, is_simulated ? " million instructions" : " ms of CPU time");
+        pg_text_printf(lines, ". To count the whole process, use %s.\n", cure);
     }
 }

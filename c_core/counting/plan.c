@@ -4,6 +4,7 @@
 #include "base/permissions.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/patches.h"
+#include "libpapi/sde.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -211,6 +212,23 @@ static int check_existence(const pg_event *event, const char *call, papigen_erro
         call, error);
 }
 
+/* Software-defined events are the program's own, and mean the same in a simulation. */
+static int check_simulated(const pg_plan *plan, const char *call, papigen_error *error) {
+    for (size_t i = 0; i < plan->count; i++) {
+        const pg_event *event = plan->events[i];
+        for (size_t term = 0; term < event->term_count; term++) {
+            if (!event->terms[term]->simulated && !pg_has_prefix(event->name, PG_SDE_PREFIX)) {
+                return pg_fail_unsimulated(event->name, call, error);
+            }
+        }
+    }
+    if (plan->engine == PG_LIBPAPI_AS_IT_IS && pg_plan_component(plan) == 0) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Make this call outside the simulation.",
+                       "it needs a set of libpapi's own, which would count the simulator");
+    }
+    return PAPI_OK;
+}
+
 static int check_event(const pg_plan *plan, size_t index, const char *call, papigen_error *error) {
     const pg_event *event = plan->events[index];
     int component = pg_plan_component(plan);
@@ -247,8 +265,12 @@ int pg_plan_check(const pg_plan *plan, const char *call, papigen_error *error) {
                        "PAPIGEN_ENGINE is \"%.40s\", which is no engine", getenv("PAPIGEN_ENGINE"));
     }
     int component = pg_plan_component(plan);
-    int status =
-        pg_check_component(component, plan->count ? plan->events[0]->name : NULL, call, error);
+    int status = pg_is_simulated() ? check_simulated(plan, call, error) : PAPI_OK;
+    /* The simulator also counts where libpapi has switched the CPU's component off. */
+    if (status == PAPI_OK && (component != 0 || !pg_is_simulated())) {
+        status =
+            pg_check_component(component, plan->count ? plan->events[0]->name : NULL, call, error);
+    }
     if (status == PAPI_OK && plan->is_domain_chosen) {
         status = pg_check_domain(plan->domain, component, call, error);
     }

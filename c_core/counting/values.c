@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "counting/values.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 /* Scales a multiplexed count to its enabled time. Returns false if it was never scheduled. */
@@ -86,6 +87,19 @@ int pg_explain_failure(const pg_failure *failure, int status, const char *call,
     case PG_UNDEFINED:
         return PG_FAIL_ABOUT(event, status, "Count for longer, or count its terms.",
                              "its formula divides by a count of 0, or exceeds 64 bits");
+    case PG_SIMULATOR_SILENT:
+        return failure->detail == ESRCH
+                   ? pg_fail(error, status, call, "Start it from the simulated program.",
+                             "that process is not part of this simulation")
+                   : pg_fail(error, status, call,
+                             "Leave the simulation's folder in place, with room to write. To read "
+                             "a running child, allow ptrace.",
+                             "the simulator gave no count (%s)", strerror(failure->detail));
+    case PG_SIMULATOR_LOST:
+        return pg_fail(error, status, call,
+                       "End children with another signal, and call exec only in a child.",
+                       "the simulator lost counts, as it does when SIGKILL ends a child, or when "
+                       "the program itself calls exec in vain");
     default:
         return pg_fail_status(error, status, call);
     }

@@ -20,12 +20,14 @@ typedef enum pg_failure_kind {
     PG_NEGATIVE,
     PG_DECREASED,
     PG_UNDEFINED,
+    PG_SIMULATOR_SILENT,
+    PG_SIMULATOR_LOST,
 } pg_failure_kind;
 
 typedef struct pg_failure {
     pg_failure_kind kind;
     const pg_event *event; /* or NULL */
-    int detail;            /* an errno for PG_LOST, or the percentage counted for PG_PARTIAL */
+    int detail;            /* the percentage counted for PG_PARTIAL, and otherwise any errno */
 } pg_failure;
 
 /* `raw` has the raw values of each term in turn. Returns 0, or a status for pg_explain_failure. */

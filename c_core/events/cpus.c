@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "events/cpus.h"
 
+#include "base/simulation.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -13,6 +14,7 @@
 static const struct {
     const char *name, *ids;
 } cpus[] = {
+    {"simulator", "simulator"},
     {"intel", "GenuineIntel-*"},
     {"skylake", "GenuineIntel-6-@(4E|5E|8E|9E|A5|A6)"},
     {"skylakex", "GenuineIntel-6-55"},
@@ -63,6 +65,9 @@ static void read_id(FILE *file, char *id, size_t size) {
 
 const char *pg_cpu_id(void) {
     static char id[96];
+    if (pg_is_simulated()) {
+        return "simulator";
+    }
     FILE *file = id[0] ? NULL : fopen("/proc/cpuinfo", "re");
     if (file) {
         read_id(file, id, sizeof id);

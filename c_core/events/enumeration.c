@@ -6,6 +6,7 @@
 #include "libpapi/components.h"
 #include "libpapi/loader.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* With no error record, so that a failure here cannot start a search for suggestions. */
@@ -145,7 +146,22 @@ static void list_walk(pg_event_list *list, walk wanted) {
     }
 }
 
+static void list_simulated(pg_event_list *list) {
+    for (const pg_simulated_event *each = pg_simulated_events; each->preset || each->perf_names[0];
+         each++) {
+        for (size_t i = 0; i < 2 && each->perf_names[i]; i++) {
+            char name[PG_NAME_SIZE];
+            snprintf(name, sizeof name, "perf::%s", each->perf_names[i]);
+            pg_list_append(list, pg_event_named(name));
+        }
+    }
+}
+
 void pg_list_natives(pg_event_list *list, int component) {
+    if (component == 0 && pg_is_simulated()) {
+        list_simulated(list);
+        return;
+    }
     list_walk(list, (walk){.component = component, .modifier = PAPI_ENUM_EVENTS});
 }
 
@@ -157,7 +173,7 @@ void pg_list_all_events(pg_event_list *list) {
     pg_list_presets(list, PAPI_ENUM_EVENTS, -1);
     pg_list_user_events(list);
     for (int component = 0; pg_component(component); component++) {
-        if (pg_component(component)->is_on) {
+        if (pg_component(component)->is_on || (component == 0 && pg_is_simulated())) {
             pg_list_natives(list, component);
         }
     }

@@ -163,13 +163,24 @@ static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
     }
 }
 
+static const pg_event *remember_ours(pg_event *event) {
+    static int last_code = PG_FIRST_OWN_CODE;
+    event->is_encoded = !event->simulated;
+    event->code = event->counted_code = ++last_code;
+    return pg_event_keep(event, true);
+}
+
 /* The event with exactly this name, or NULL. `listed_code` is its code if libpapi listed it. */
 static const pg_event *look_up_listed(const char *name, int listed_code) {
     const pg_event *recalled = recall(name);
     if (recalled || strlen(name) >= PG_MAX_EVENT_NAME) {
         return recalled;
     }
-    pg_event event = {.name = name, .counted_name = name};
+    pg_event event = {.name = name, .counted_name = name, .simulated = pg_find_simulated(name)};
+    if (event.simulated && pg_has_prefix(name, "perf::")) {
+        event.is_ours = true;
+        return remember_ours(&event);
+    }
     if (!pg_catalogue_find(name, &event.code)) {
         /* Having refused to encode a name, libpapi accepts it next time, as a meaningless event. */
         event.is_incomplete = true;
@@ -185,17 +196,11 @@ static const pg_event *look_up_listed(const char *name, int listed_code) {
     char counted[PG_NAME_SIZE];
     if (IS_NATIVE(event.code)) {
         learn_native(&event, counted);
-    } else {
+    } else if (!event.simulated) {
         pg_find_terms(&event, pg_event_named);
+        event.is_lacking |= pg_is_simulated() && IS_PRESET(event.code);
     }
     return pg_event_keep(&event, true);
-}
-
-static const pg_event *remember_ours(pg_event *event) {
-    static int last_code = PG_FIRST_OWN_CODE;
-    event->is_encoded = true;
-    event->code = event->counted_code = ++last_code;
-    return pg_event_keep(event, true);
 }
 
 int pg_event_in_sysfs(const char *name, const pg_event **event, const char *call,
@@ -275,7 +280,8 @@ static papigen_event_info *describe_ours(const pg_event *event) {
     papigen_event_info *info = pg_result_new(1, sizeof *info);
     if (info) {
         info->short_descr = info->units = info->derived = info->postfix = info->note = "";
-        info->long_descr = event->is_kernel_only ? "tracepoint"
+        info->long_descr = event->simulated        ? "One of perf's generic events"
+                           : event->is_kernel_only ? "tracepoint"
                            : event->boxes ? "an event of the whole machine, added over all sockets"
                                           : "an event of a PMU in sysfs";
         info->units = event->boxes ? event->boxes->unit : "";
@@ -302,6 +308,21 @@ static void describe_stand_in(papigen_event_info *info, const pg_event *generic)
     pg_text_free(&text);
 }
 
+/* It is its own only term, whatever the real CPU's table says. */
+static void note_simulated(papigen_event_info *info, const pg_event *event) {
+    pg_text note = {0};
+    pg_describe_simulated(event->simulated, &note);
+    info->note = pg_result_text(info, pg_text_string(&note), SIZE_MAX);
+    pg_text_free(&note);
+    if (IS_PRESET(event->code)) {
+        info->code = (const unsigned *)&event->code;
+        info->name = &event->name;
+        info->derived = "NOT_DERIVED";
+        info->postfix = "";
+        info->code_count = info->name_count = info->count = 1;
+    }
+}
+
 static papigen_event_info *describe(const pg_event *event) {
     if (!event->is_composite) {
         return event->is_ours ? describe_ours(event)
@@ -319,6 +340,9 @@ papigen_event_info *pg_event_info(const pg_event *event) {
     info->event_code = event->code;
     info->symbol = event->name;
     note_only_kind(info, event);
+    if (event->simulated) {
+        note_simulated(info, event);
+    }
     if (event->is_float) {
         info->data_type = PAPI_DATATYPE_FP64;
     }
@@ -357,6 +381,9 @@ bool pg_counts_sockets(const pg_event *event) {
 }
 
 bool pg_events_are_aliases(const pg_event *one, const pg_event *other) {
+    if (one->simulated) {
+        return one->simulated == other->simulated && one->is_ours && other->is_ours;
+    }
     const struct perf_event_attr *its = &one->encoding.request, *others = &other->encoding.request;
     return one->is_encoded && other->is_encoded && IS_NATIVE(one->code) && IS_NATIVE(other->code) &&
            one->boxes == other->boxes && its->type == others->type &&

@@ -5,6 +5,7 @@
 #include "base/formula.h"
 #include "base/kind.h"
 #include "events/pmus.h"
+#include "events/simulated.h"
 #include "events/spelling.h"
 #include "events/sysfs_events.h"
 #include "libpapi/encoding.h"
@@ -35,7 +36,8 @@ typedef struct pg_event {
     bool is_missing; /* it is a preset that this CPU's table does not define */
     bool is_lacking; /* the PMU is known not to have it, or one of its terms */
     bool is_untyped; /* nothing tells whether it is_float */
-    bool is_ours;    /* libpapi does not know it: it is from tracefs or sysfs */
+    bool is_ours;    /* libpapi does not know it: it is from tracefs, sysfs or the simulator */
+    const pg_simulated_event *simulated; /* how the simulator gives it, or NULL */
     /* The core made it from other events. Its counted_code is 0 if libpapi has none for it. */
     bool is_composite;
     const char *short_description, *long_description, *note; /* of a composite */

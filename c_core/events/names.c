@@ -119,7 +119,9 @@ static int find_cpu_event(const char *typed, const pg_event **event, const char 
     if (*event) {
         return PAPI_OK;
     }
-    status = pg_check_component(0, typed, call, error);
+    status = pg_is_simulated() && !pg_component(0)->is_on
+                 ? pg_fail_unsimulated(typed, call, error)
+                 : pg_check_component(0, typed, call, error);
     if (status != PAPI_OK) {
         return status;
     }

@@ -512,6 +512,10 @@ PAPIGEN_API int papigen_available(bool *available, papigen_error *error);
 /* Tells which parts of libpapi are initialised, without initialising it. */
 PAPIGEN_API int papigen_is_initialized(int *level, papigen_error *error);
 
+/* Gives the name of the model under `papi simulate`, and an empty text if counts are real.
+ * Release *name with papigen_free. */
+PAPIGEN_API int papigen_simulated_model(char **name, papigen_error *error);
+
 /* Reports which PAPI is in use, what counts on this machine, why not, and what to do next.
  * Release *report with papigen_free. */
 PAPIGEN_API int papigen_doctor(char **report, papigen_error *error);
@@ -1012,6 +1016,10 @@ PAPIGEN_API int papigen_report_work(papigen_report report, const char ***names, 
 /* Tells whether the counts are estimates from multiplexing. */
 PAPIGEN_API int papigen_report_is_multiplexed(papigen_report report, bool *multiplexed,
                                               papigen_error *error);
+
+/* Tells whether the counts are a simulator's. The coverage names its model. */
+PAPIGEN_API int papigen_report_is_simulated(papigen_report report, bool *simulated,
+                                            papigen_error *error);
 
 /* Gives the events that were left out. Release *events with papigen_free. */
 PAPIGEN_API int papigen_report_skipped(papigen_report report, papigen_skipped_event **events,

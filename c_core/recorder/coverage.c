@@ -5,50 +5,49 @@
 #include "base/family.h"
 #include "recorder/thread_counters.h"
 
-#include <pthread.h>
-
 void pg_coverage_begin(pg_recorder *recorder) {
     recorder->last_report.version = 0;
     if (recorder->counts_process) {
         return;
     }
     recorder->beginning.family_cpu_ns = pg_family_cpu_ns();
-    recorder->beginning.creator_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    recorder->beginning.creator_cpu_ns = pg_cpu_clock_ns(pg_own_cpu_clock());
     recorder->beginning.creator = pg_thread_serial();
-    pthread_getcpuclockid(pthread_self(), &recorder->beginning.creator_clock);
+    recorder->beginning.creator_clock = pg_own_cpu_clock();
     for (pg_call_tree *tree = recorder->trees; tree; tree = tree->next_of_recorder) {
         if (tree->thread == pg_this_thread) {
             pg_coverage_add_thread(tree);
         } else {
             tree->is_creator = false;
-            tree->cpu_base = pg_clock_ns(tree->cpu_clock);
+            tree->cpu_base = pg_cpu_clock_ns(tree->cpu_clock);
         }
     }
 }
 
 void pg_coverage_add_thread(pg_call_tree *tree) {
     pg_recorder *recorder = tree->recorder;
-    pthread_getcpuclockid(pthread_self(), &tree->cpu_clock);
+    tree->cpu_clock = pg_own_cpu_clock();
     tree->is_creator = recorder->beginning.creator == pg_thread_serial();
     recorder->beginning.creator = tree->is_creator ? 0 : recorder->beginning.creator;
     tree->cpu_base =
-        tree->is_creator ? recorder->beginning.creator_cpu_ns : pg_clock_ns(tree->cpu_clock);
+        tree->is_creator ? recorder->beginning.creator_cpu_ns : pg_cpu_clock_ns(tree->cpu_clock);
 }
 
 void pg_coverage_end_thread(pg_call_tree *tree) {
-    tree->cpu_base -= pg_clock_ns(tree->cpu_clock);
+    tree->cpu_base -= pg_cpu_clock_ns(tree->cpu_clock);
 }
 
 /* Returns the thread's CPU time that regions covered. Most calls do not read the CPU clock, so
  * their wall time is used as an upper bound. */
 static int64_t counted_ns(const pg_call_tree *tree) {
-    int64_t used = (tree->thread ? pg_clock_ns(tree->cpu_clock) : 0) - tree->cpu_base;
+    int64_t used = (tree->thread ? pg_cpu_clock_ns(tree->cpu_clock) : 0) - tree->cpu_base;
     int64_t in_regions = tree->under_parent_ns;
     bool is_open = tree->explicit_parent;
     for (const pg_region *outer = tree->regions.root.first_child; outer;
          outer = outer->next_sibling) {
         is_open |= ((const pg_node *)outer)->is_open;
-        in_regions += ((const pg_node *)outer)->values[PG_WALL].sum;
+        const pg_node *node = (const pg_node *)outer;
+        in_regions += pg_is_simulated() ? node->cpu.own_ns : node->values[PG_WALL].sum;
     }
     return tree->is_creator || is_open || used < in_regions ? used : in_regions;
 }
@@ -76,7 +75,7 @@ static void measure_cpu_times(pg_recorder *recorder) {
     int64_t family = pg_family_cpu_ns() - recorder->beginning.family_cpu_ns;
     int64_t counted = 0;
     int64_t creator =
-        recorder->beginning.creator ? pg_clock_ns(recorder->beginning.creator_clock) : 0;
+        recorder->beginning.creator ? pg_cpu_clock_ns(recorder->beginning.creator_clock) : 0;
     if (creator > recorder->beginning.creator_cpu_ns) {
         counted = creator - recorder->beginning.creator_cpu_ns;
     }

@@ -4,7 +4,10 @@
  * Reading them takes system calls, so a thread does it only about once in a period, which is a
  * thousand times what a reading costs, and at least 1 ms. That measures a region's first call,
  * every call that lasts a period, and a sample of the rest, each of which stands for those before
- * it. */
+ * it.
+ *
+ * In a simulation, instructions stand for nanoseconds. The period stays 0 there, so that every call
+ * is measured, and the recorder's own work does not depend on a clock. */
 #ifndef PG_RECORDER_CPU_TIME_H
 #define PG_RECORDER_CPU_TIME_H
 

@@ -136,7 +136,7 @@ static int create(const char *const *events, size_t events_count, bool skip_unav
         return pg_fail_null(error, call, recorder ? "events" : "recorder");
     }
     pg_recorder *made = calloc(1, sizeof *made);
-    if (!made || !(made->empty_report = pg_report_new(NULL, 0))) {
+    if (!made || !(made->empty_report = pg_report_new(NULL, 0, pg_simulated_model()))) {
         free(made);
         return pg_fail_memory(error, call);
     }

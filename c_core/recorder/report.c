@@ -206,7 +206,8 @@ static void report_setup(pg_report *report, pg_recorder *recorder) {
 
 static pg_report *make_report(pg_recorder *recorder) {
     const pg_texts *events = &recorder->empty_report->events;
-    pg_report *report = pg_report_new((const char *const *)events->items, events->count);
+    pg_report *report =
+        pg_report_new((const char *const *)events->items, events->count, pg_simulated_model());
     int64_t *sums = calloc(pg_node_value_count(recorder), sizeof *sums);
     if (report && (!sums || recorder->empty_report->failed)) {
         report->failed = true;

@@ -1,5 +1,7 @@
 #include "recorder/timeline.h"
 
+#include "base/simulation.h"
+
 #include <sched.h>
 #include <stdlib.h>
 
@@ -26,6 +28,7 @@ static void double_step(pg_timeline *timeline) {
 }
 
 void pg_timeline_store(pg_timeline *timeline, int64_t begin_ns, int64_t end_ns) {
+    pg_hide_from_simulator(); /* because this work depends on the times */
     timeline->sequence++;
     while (timeline->count == PG_MAX_INTERVALS) {
         double_step(timeline);
@@ -33,6 +36,7 @@ void pg_timeline_store(pg_timeline *timeline, int64_t begin_ns, int64_t end_ns) 
     timeline->count = append(timeline, timeline->count, pg_on_grid(begin_ns, timeline->shift),
                              pg_on_grid(end_ns, timeline->shift));
     timeline->sequence++;
+    pg_show_to_simulator();
 }
 
 static bool make_room(pg_calls *calls, size_t more) {

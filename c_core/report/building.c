@@ -8,15 +8,15 @@ static int fail_unsound(const char *what, const char *call, papigen_error *error
     return pg_fail(error, PAPI_EINVAL, call, "Leave it out.", "%s is unsound", what);
 }
 
-int papigen_report_new(const char *const *events, size_t events_count, papigen_report *report,
-                       papigen_error *error) {
+int papigen_report_new(const char *const *events, size_t events_count, const char *model,
+                       papigen_report *report, papigen_error *error) {
     const char *call = "report_new";
     if (events_count > PG_MAX_REGION_EVENTS) {
         return pg_fail(error, PAPI_EINVAL, call, "Give fewer.", "a report holds at most %d events",
                        PG_MAX_REGION_EVENTS);
     }
     pg_lock();
-    int status = pg_report_publish(pg_report_new(events, events_count), report, call, error);
+    int status = pg_report_publish(pg_report_new(events, events_count, model), report, call, error);
     pg_leave();
     return status;
 }

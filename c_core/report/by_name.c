@@ -55,8 +55,8 @@ static void copy_outline(pg_report *named, const pg_report *report) {
 }
 
 pg_report *pg_report_by_name(const pg_report *report) {
-    pg_report *named =
-        pg_report_new((const char *const *)report->events.items, report->events.count);
+    pg_report *named = pg_report_new((const char *const *)report->events.items,
+                                     report->events.count, report->model);
     if (!named) {
         return NULL;
     }

@@ -17,7 +17,8 @@ static void add_header(pg_text *out, const pg_report *report) {
         pg_text_add(out, ",");
         (report->ratios[i].is_built_in ? pg_text_add : pg_text_csv)(out, report->ratios[i].name);
     }
-    pg_text_add(out, ",partial,multiplexed\n");
+    pg_text_add(out,
+                *report->model ? ",partial,multiplexed,simulated\n" : ",partial,multiplexed\n");
 }
 
 static void add_path(pg_text *out, const pg_region *region) {
@@ -51,7 +52,12 @@ static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
         pg_print_ratio(out, report, i, row->figures, row->figures[PG_WALL], "");
     }
     pg_text_add(out, row->is_partial ? ",true" : ",false");
-    pg_text_add(out, report->is_multiplexed ? ",true\n" : ",false\n");
+    pg_text_add(out, report->is_multiplexed ? ",true" : ",false");
+    if (*report->model) {
+        pg_text_add(out, ",");
+        pg_text_csv(out, report->model);
+    }
+    pg_text_add(out, "\n");
 }
 
 void pg_report_csv(const pg_report *report, pg_text *out) {

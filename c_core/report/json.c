@@ -235,6 +235,12 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     add_metrics(out, report);
     add_recordings(out, report);
     pg_text_printf(out, " \"multiplexed\": %s,\n", boolean(report->is_multiplexed));
+    pg_text_printf(out, " \"simulated\": %s,\n", boolean(*report->model));
+    if (*report->model) {
+        pg_text_add(out, " \"model\": ");
+        pg_text_json(out, report->model);
+        pg_text_add(out, ",\n");
+    }
     if (report->counts_processes) {
         pg_text_add(out, " \"scope\": \"process\",\n");
     }

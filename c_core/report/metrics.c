@@ -81,9 +81,9 @@ void pg_report_find_ratios(pg_report *report) {
 /* Events, work counts and metrics are columns of one table, beside these. */
 static int check_name_is_free(const pg_report *report, const char *name, const char *call,
                               papigen_error *error) {
-    static char *fixed[] = {"rank",  "thread",  "region",  "name",       "depth",
-                            "calls", "wall_ns", "partial", "multiplexed"};
-    const pg_texts columns = {fixed, sizeof fixed / sizeof *fixed};
+    static char *fixed[] = {"rank",  "thread",  "region",  "name",        "depth",
+                            "calls", "wall_ns", "partial", "multiplexed", "simulated"};
+    const pg_texts columns = {fixed, sizeof fixed / sizeof *fixed - !*report->model};
     bool is_event = pg_events_find_plainly(&report->events, name) < report->events.count;
     size_t ratio = find_ratio(report, name);
     const char *owner = is_event                                                  ? "an event"
@@ -141,6 +141,9 @@ int pg_report_define_metric(pg_report *report, const char *name, const char *for
                             const char *call, papigen_error *error) {
     pg_metric metric;
     int status = pg_metric_read(&metric, name, formula, find_term, report, call, error);
+    if (status == PAPI_OK && *report->model) {
+        status = pg_metric_refuse_times(&metric, call, error);
+    }
     if (status != PAPI_OK || is_defined_so(report, &metric)) {
         pg_metric_free(&metric);
         return status;

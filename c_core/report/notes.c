@@ -137,10 +137,15 @@ bool pg_report_coverage(const pg_report *report, pg_texts *lines) {
         }
     }
     pg_text line = {0};
-    pg_note_uncounted(&line, cpu_ns - uncounted_ns, cpu_ns, "a recorder with process scope");
+    pg_note_uncounted(&line, cpu_ns - uncounted_ns, cpu_ns, *report->model,
+                      "a recorder with process scope");
     is_whole &= move_line(lines, &line);
     const char *names[PG_MAX_REGION_EVENTS];
-    pg_note_user_only(&line, names, events_in_domain(report, PG_USER_DOMAIN, names));
+    if (*report->model) {
+        pg_note_simulated(&line, report->model);
+    } else {
+        pg_note_user_only(&line, names, events_in_domain(report, PG_USER_DOMAIN, names));
+    }
     is_whole &= move_line(lines, &line);
     for (size_t i = 0, count = events_in_domain(report, PG_MIXED_DOMAINS, names); i < count; i++) {
         pg_text_printf(&line, "The kernel's share of %s was counted in some rows only.", names[i]);

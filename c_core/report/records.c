@@ -132,6 +132,16 @@ int papigen_report_is_multiplexed(papigen_report report, bool *multiplexed, papi
     return status;
 }
 
+int papigen_report_is_simulated(papigen_report report, bool *simulated, papigen_error *error) {
+    int status;
+    pg_report *found = pg_report_find(report, simulated, &status, "report_is_simulated", error);
+    if (found) {
+        *simulated = *found->model;
+        pg_leave();
+    }
+    return status;
+}
+
 int papigen_report_skipped(papigen_report report, papigen_skipped_event **events,
                            size_t *events_count, papigen_error *error) {
     const char *call = "report_skipped";

@@ -4,6 +4,7 @@
 
 #include "base/handles.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,12 +43,13 @@ void pg_report_free(pg_report *report) {
     free(report);
 }
 
-pg_report *pg_report_new(const char *const *events, size_t count) {
+pg_report *pg_report_new(const char *const *events, size_t count, const char *model) {
     pg_report *report = calloc(1, sizeof *report);
     if (report) {
         for (size_t i = 0; i < count; i++) {
             pg_report_add_text(report, &report->events, events[i]);
         }
+        snprintf(report->model, sizeof report->model, "%s", model);
         pg_report_find_ratios(report);
     }
     return report;

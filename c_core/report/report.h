@@ -111,6 +111,7 @@ typedef struct pg_report {
     size_t note_count;
     pg_metric *ratios; /* the built-in ones, and then the user's metrics */
     size_t ratio_count;
+    char model[PG_MODEL_SIZE]; /* of the simulator, or empty if the counts are real */
     bool is_multiplexed;
     bool counts_processes; /* a row's thread is then a process */
     int launched_ranks;    /* 0 if no launcher said */
@@ -142,7 +143,7 @@ static inline int64_t pg_run_start_ns(const pg_report *report, size_t recording)
 }
 
 /* Filling. A report remembers running out of memory, and pg_report_use then refuses it. */
-pg_report *pg_report_new(const char *const *events, size_t count);
+pg_report *pg_report_new(const char *const *events, size_t count, const char *model);
 void pg_report_add_text(pg_report *report, pg_texts *texts, const char *text);
 /* Before any region, and once for an event. Gives false for a formula that is unsound. */
 bool pg_report_describe(pg_report *report, size_t event, pg_kind kind, const char *unit,

@@ -131,7 +131,10 @@ int pg_fail_to_sample(const char *event, int why, const char *call, papigen_erro
 static int check_event(const pg_event *event, const char *call, papigen_error *error) {
     const char *cure = "Count it with an event set, or sample an event such as perf::TASK-CLOCK.";
     const char *reason = NULL;
-    if (!pg_component(event->component)->is_cpu || pg_counts_sockets(event)) {
+    if (pg_is_simulated()) {
+        cure = "Profile the program outside the simulation.";
+        reason = "the samples would fall in the simulator";
+    } else if (!pg_component(event->component)->is_cpu || pg_counts_sockets(event)) {
         reason = "its component raises no interrupts";
     } else if (event->is_kernel_only) {
         reason = "it happens in the kernel, so no sample would fall in the program";

@@ -127,6 +127,10 @@ static int take_metric(const chooser *work, const char *name, const char *formul
         }
         return forgive(work, lacks_term, name, &why, error);
     }
+    if (pg_is_simulated() && pg_metric_refuse_times(&metric, work->call, &why) != PAPI_OK) {
+        pg_metric_free(&metric);
+        return forgive(work, true, name, &why, error);
+    }
     pg_texts *names = &work->choice->metrics, *formulas = &work->choice->formulas;
     size_t earlier = pg_texts_find(names, metric.name);
     bool is_added =

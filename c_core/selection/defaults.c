@@ -23,8 +23,11 @@ int pg_default_events(const pg_event *events[PG_MAX_DEFAULT_EVENTS], size_t *cou
     static const char *const hardware[] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "perf::BRANCHES",
                                            "perf::BRANCH-MISSES", NULL};
     static const char *const software[] = {"perf::TASK-CLOCK", "perf::PAGE-FAULTS", NULL};
+    static const char *const simulated[] = {
+        "PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_CN", "PAPI_BR_MSP",
+        "PAPI_L1_DCM",  "PAPI_L3_TCM",  NULL};
     papigen_error why = {0};
-    *count = keep_countable(hardware, events, call, NULL);
+    *count = keep_countable(pg_is_simulated() ? simulated : hardware, events, call, NULL);
     if (*count == 0) {
         *count = keep_countable(software, events, call, &why);
     }

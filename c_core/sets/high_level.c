@@ -162,6 +162,10 @@ static int check_events(const char *call, papigen_error *error) {
 }
 
 static int prepare_to_count(const char *call, papigen_error *error) {
+    if (pg_is_simulated()) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Use a Recorder.",
+                       "libpapi counts these regions itself, and would count the simulator");
+    }
     pg_yield_counters();
     if (pg_libpapi_counts_here()) {
         return pg_fail(error, PAPI_EISRUN, call, "Stop that first.",

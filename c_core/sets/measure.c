@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "sets/set.h"
 
-#include "base/clocks.h"
 #include "base/family.h"
 #include "counting/coverage.h"
 #include "selection/list.h"
@@ -26,7 +25,7 @@ int papigen_begin_measure(papigen_set set, papigen_error *error) {
     }
     if (counts_one_thread(&held->plan)) {
         held->family_cpu_ns = pg_family_cpu_ns();
-        held->thread_cpu_ns = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        held->thread_cpu_ns = pg_cpu_clock_ns(pg_own_cpu_clock());
     }
     pg_set_leave(set);
     return PAPI_OK;
@@ -56,10 +55,14 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
     pg_text lines = {0};
     if (counts_one_thread(plan)) {
         int64_t family = pg_family_cpu_ns() - held->family_cpu_ns;
-        int64_t own = pg_clock_ns(CLOCK_THREAD_CPUTIME_ID) - held->thread_cpu_ns;
-        pg_note_uncounted(&lines, own, family, cure);
+        int64_t own = pg_cpu_clock_ns(pg_own_cpu_clock()) - held->thread_cpu_ns;
+        pg_note_uncounted(&lines, own, family, pg_is_simulated(), cure);
     }
-    note_user_only(&lines, plan);
+    if (pg_is_simulated()) {
+        pg_note_simulated(&lines, pg_simulated_model());
+    } else {
+        note_user_only(&lines, plan);
+    }
     pg_text_add(&lines, pg_text_string(&held->left_out));
     pg_set_leave(set);
     return pg_text_result(&lines, coverage, call, error);

@@ -56,6 +56,11 @@ static void report_cpu(pg_text *out) {
 }
 
 static void report_engine(pg_text *out) {
+    if (pg_is_simulated()) {
+        pg_text_printf(out, "\nEngines\n  %-15sthe simulator's, as asked\n  %-15s%s\n",
+                       "CPU events", "model", pg_simulated_model());
+        return;
+    }
     const char *why = pg_why_libpapi_counts();
     pg_text_printf(out, "\nEngines\n  %-15s%s, because %s\n", "CPU events",
                    why ? "libpapi's" : "the kernel's", why ? why : "libpfm gives their encodings");
@@ -143,7 +148,10 @@ static void report_events(pg_text *out, const pg_event_list *all) {
     for (size_t i = 0; i < SAMPLES; i++) {
         bool counts = papigen_query_event(samples[i], &why[failures]) == PAPI_OK;
         pg_text_printf(out, "  %-24s%s%s\n", samples[i],
-                       counts ? "yes" : "no: ", counts ? "" : why[failures].cause);
+                       !counts             ? "no: "
+                       : pg_is_simulated() ? "yes, simulated"
+                                           : "yes",
+                       counts ? "" : why[failures].cause);
         bool is_new = !counts;
         for (size_t earlier = 0; is_new && earlier < failures; earlier++) {
             is_new = strcmp(why[earlier].cure, why[failures].cure) != 0;
@@ -161,6 +169,10 @@ static void report_events(pg_text *out, const pg_event_list *all) {
             "  For hardware events, use bare metal, or a virtual machine with its PMU enabled.\n");
     } else if (pg_generic_pmu_is_on()) {
         pg_text_add(out, "  For this CPU's own events and more presets, upgrade libpfm.\n");
+    }
+    if (!pg_is_simulated() && pg_probe_hardware() != 0 && !pg_lacks_hardware()) {
+        pg_text_add(
+            out, "  `papi simulate` needs no permission to count instructions and cache misses.\n");
     }
     if (failures < SAMPLES) {
         pg_text_add(

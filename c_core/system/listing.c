@@ -107,6 +107,9 @@ static void describe(const pg_event *event, pg_text *description, pg_text *unit)
         length = strcspn(rest, " \t\r\n");
         pg_text_printf(description, "%s%.*s", description->size ? " " : "", (int)length, rest);
     }
+    if (event->simulated && info) {
+        pg_text_printf(description, ", %s", info->note);
+    }
     if (event->only_kind) {
         pg_text_printf(description, " (only on the %s cores)", event->only_kind->name);
     }

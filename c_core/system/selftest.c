@@ -1,5 +1,6 @@
 /* Runs the self-test's checks, and gives their outcomes as a table or as JSON. */
 #define _GNU_SOURCE
+#include "counting/coverage.h"
 #include "libpapi/session.h"
 #include "system/checks.h"
 #include "system/loops.h"
@@ -55,6 +56,7 @@ static void add_machine(pg_text *text) {
     uname(&system);
     text->failed |= papigen_doctor(&doctor, NULL) != PAPI_OK;
     add_text_field(text, ",\n  ", "architecture", system.machine);
+    add_text_field(text, ",\n  ", "simulated", pg_simulated_model());
     add_text_field(text, ",\n  ", "kernel", system.release);
     add_text_field(text, ",\n  ", "doctor", doctor ? doctor : "");
     papigen_free(doctor);
@@ -94,6 +96,9 @@ static bool run_checks(pg_text *text, bool as_json, char *buffer) {
     } else {
         pg_text_printf(text, "\n%zu passed, %zu failed, %zu not available\n", totals[PG_PASS],
                        totals[PG_FAIL], totals[PG_NOT_AVAILABLE]);
+        if (pg_is_simulated()) {
+            pg_note_simulated(text, pg_simulated_model());
+        }
     }
     return has_passed;
 }

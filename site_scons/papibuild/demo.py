@@ -28,7 +28,9 @@ def compile_examples(layout: Layout) -> dict[str, Command]:
 
 
 def run_examples(layout: Layout) -> None:
-    for language, command in compile_examples(layout).items():
+    commands = compile_examples(layout)
+    commands["C, simulated"] = [PYTHON, "-m", "papi", "simulate", "--", *commands["C"]]
+    for language, command in commands.items():
         print(f"==== {language}")
         run(command, layout.test_environment())
 

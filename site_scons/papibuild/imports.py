@@ -8,7 +8,7 @@ from pathlib import Path
 from papibuild.commands import BuildError
 
 # Each may import only those before it. The binding is every module outside them.
-LAYERS = ["the binding", "_reports", "_pages", "_compare", "_cli", "_pytest"]
+LAYERS = ["the binding", "_reports", "_pages", "_compare", "_simulation", "_cli", "_pytest"]
 _ENTRY_POINTS = {"__main__": "_cli", "pytest_plugin": "_pytest"}
 
 # Methods such as Report.read, html and to_pandas load these when they are called. What they load

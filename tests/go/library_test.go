@@ -18,6 +18,7 @@ func TestInitAndVersion(t *testing.T) {
 	version := must(papi.GetLibVersion())
 	equal(t, version&^0xffff, papi.VER_CURRENT)
 	equal(t, papi.Available(), true)
+	equal(t, papi.SimulatedModel(), "")
 	contains(t, papi.Doctor(), fmt.Sprintf("%d.%d", version>>24, version>>16&0xff))
 }
 

@@ -114,6 +114,7 @@ func TestReportForms(t *testing.T) {
 	equal(t, must(report.Ratios()), []string{"ipc"})
 	equal(t, must(report.Skipped())[0].Event, "nonsense")
 	equal(t, must(report.IsMultiplexed()), false)
+	equal(t, must(report.IsSimulated()), false)
 	equal(t, report.String(), must(report.Table()))
 	contains(t, must(report.Csv()), `,"caf\xe9",`)
 	path := must(report.Write(filepath.Join(t.TempDir(), "run.json")))

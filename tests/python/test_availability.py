@@ -12,6 +12,13 @@ def test_counters_are_available_here():
     assert papi.available() is True
 
 
+@pytest.mark.covers("simulated_model", "_watch_simulation")
+def test_nothing_is_simulated_unasked(tmp_path):
+    with pytest.raises(papi.PapiError, match="model cannot be read"):
+        papi._papi._watch_simulation(str(tmp_path))
+    assert papi.simulated_model() == ""
+
+
 @pytest.mark.fresh(PAPI_DIR="/no/such/prefix")
 def test_a_recorder_keeps_calls_and_wall_time_with_no_papi():
     assert papi.available() is False

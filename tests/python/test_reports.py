@@ -42,7 +42,13 @@ def command(*arguments, **options):
     "_report_new",
     *(f"Report._add_{part}" for part in ("source", "row", "skipped", "note")),
     *(f"Report.{part}" for part in ("events", "ratios", "rows", "totals", "count", "skipped")),
-    *("Report.warnings", "Report.is_multiplexed", "Report.table", "Report.close"),
+    *(
+        "Report.warnings",
+        "Report.is_multiplexed",
+        "Report.is_simulated",
+        "Report.table",
+        "Report.close",
+    ),
 )
 def test_merging_gives_totals_and_spreads(ranks):
     report = papi.Report.read(*ranks)
@@ -59,6 +65,7 @@ def test_merging_gives_totals_and_spreads(ranks):
     assert report.count(papi.Event.TOT_INS, ["solve"]) == 1200
     assert report.skipped() == (papi.SkippedEvent("PAPI_L3_TCM", "no such counter"),)
     assert (report.warnings(), report.is_multiplexed()) == ((f"{ranks[1]}: hm",), False)
+    assert not report.is_simulated()
     assert "2 of the 3 ranks" in str(report)
     report.close()
     assert repr(report) == "<papi.Report, closed>"

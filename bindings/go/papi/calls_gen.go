@@ -51,6 +51,34 @@ static go_papigen_is_initialized_reply go_papigen_is_initialized(void) {
 
 typedef struct {
     papigen_error *error;
+    char *out_name;
+} go_papigen_simulated_model_reply;
+
+static go_papigen_simulated_model_reply go_papigen_simulated_model(void) {
+    go_papigen_simulated_model_reply reply = {0};
+    papigen_error error;
+    if (papigen_simulated_model(&reply.out_name, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_watch_simulation_reply;
+
+static go_papigen_watch_simulation_reply go_papigen_watch_simulation(_GoString_ in_path) {
+    go_papigen_watch_simulation_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_path, in_path);
+    if (papigen_watch_simulation(text_path.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     char *out_report;
 } go_papigen_doctor_reply;
 
@@ -2237,6 +2265,20 @@ static go_papigen_report_is_multiplexed_reply go_papigen_report_is_multiplexed(u
 
 typedef struct {
     papigen_error *error;
+    bool out_simulated;
+} go_papigen_report_is_simulated_reply;
+
+static go_papigen_report_is_simulated_reply go_papigen_report_is_simulated(uint64_t in_report) {
+    go_papigen_report_is_simulated_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_is_simulated(in_report, &reply.out_simulated, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     papigen_skipped_event *out_events;
     size_t length_events;
 } go_papigen_report_skipped_reply;
@@ -2401,10 +2443,11 @@ typedef struct {
     uint64_t out_report;
 } go_papigen_report_new_reply;
 
-static go_papigen_report_new_reply go_papigen_report_new(const char **in_events, size_t length_events) {
+static go_papigen_report_new_reply go_papigen_report_new(const char **in_events, size_t length_events, _GoString_ in_model) {
     go_papigen_report_new_reply reply = {0};
     papigen_error error;
-    if (papigen_report_new(in_events, length_events, &reply.out_report, &error) != 0) {
+    GO_TEXT(text_model, in_model);
+    if (papigen_report_new(in_events, length_events, text_model.chars, &reply.out_report, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2913,6 +2956,32 @@ func IsInitialized() InitLevel {
 		panic(takeError(reply.error))
 	}
 	return InitLevel(reply.out_level)
+}
+
+// SimulatedModel gives the name of the model under `papi simulate`, and an empty text if
+// counts are real.
+func SimulatedModel() string {
+	reply := C.go_papigen_simulated_model()
+	if reply.error != nil {
+		panic(takeError(reply.error))
+	}
+	defer release(reply.out_name)
+	return C.GoString(reply.out_name)
+}
+
+// watchSimulation makes this process, which is not simulated, count those of the simulation in
+// that folder.
+func watchSimulation(path string) error {
+	args := arguments{call: "watch_simulation"}
+	c_path := args.text("path", path)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_watch_simulation(c_path)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
 }
 
 // Doctor reports which PAPI is in use, what counts on this machine, why not, and what to do
@@ -4773,6 +4842,15 @@ func (report Report) IsMultiplexed() (bool, error) {
 	return bool(reply.out_multiplexed), nil
 }
 
+// IsSimulated tells whether the counts are a simulator's. The coverage names its model.
+func (report Report) IsSimulated() (bool, error) {
+	reply := C.go_papigen_report_is_simulated(report.handle)
+	if reply.error != nil {
+		return false, takeError(reply.error)
+	}
+	return bool(reply.out_simulated), nil
+}
+
 // Skipped gives the events that were left out.
 func (report Report) Skipped() ([]SkippedEvent, error) {
 	reply := C.go_papigen_report_skipped(report.handle)
@@ -4899,15 +4977,16 @@ func (report Report) Write(path string) (string, error) {
 	return C.GoString(reply.out_written), nil
 }
 
-// reportNew creates an empty report.
-func reportNew(events []string) (Report, error) {
+// reportNew creates an empty report. The model is that of simulated counts, or empty.
+func reportNew(events []string, model string) (Report, error) {
 	args := arguments{call: "report_new"}
 	c_events := args.texts("events", events)
 	defer freeTexts(c_events)
+	c_model := args.text("model", model)
 	if args.refusal != nil {
 		return Report{}, args.refusal
 	}
-	reply := C.go_papigen_report_new(first(c_events), C.size_t(len(c_events)))
+	reply := C.go_papigen_report_new(first(c_events), C.size_t(len(c_events)), c_model)
 	if reply.error != nil {
 		return Report{}, takeError(reply.error)
 	}

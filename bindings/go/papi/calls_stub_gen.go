@@ -21,6 +21,18 @@ func IsInitialized() InitLevel {
 	return 0
 }
 
+// SimulatedModel gives the name of the model under `papi simulate`, and an empty text if
+// counts are real.
+func SimulatedModel() string {
+	return ""
+}
+
+// watchSimulation makes this process, which is not simulated, count those of the simulation in
+// that folder.
+func watchSimulation(path string) error {
+	return unsupported("watch_simulation")
+}
+
 // selftest gives what the selftest command prints, as a table or as JSON. It has passed if no
 // check failed and at least one was available. Other threads of the process must be idle.
 func selftest(asJson bool) (text string, hasPassed bool, err error) {
@@ -829,6 +841,11 @@ func (report Report) IsMultiplexed() (bool, error) {
 	return false, unsupported("is_multiplexed")
 }
 
+// IsSimulated tells whether the counts are a simulator's. The coverage names its model.
+func (report Report) IsSimulated() (bool, error) {
+	return false, unsupported("is_simulated")
+}
+
 // Skipped gives the events that were left out.
 func (report Report) Skipped() ([]SkippedEvent, error) {
 	return nil, unsupported("skipped")
@@ -890,8 +907,8 @@ func (report Report) Write(path string) (string, error) {
 	return "", unsupported("write")
 }
 
-// reportNew creates an empty report.
-func reportNew(events []string) (Report, error) {
+// reportNew creates an empty report. The model is that of simulated counts, or empty.
+func reportNew(events []string, model string) (Report, error) {
 	return Report{}, unsupported("report_new")
 }
 

@@ -14,13 +14,20 @@ const (
 	noticeable = 500 * time.Microsecond
 	// Less than this may be a wait for the CPU.
 	longestWait = 20 * time.Millisecond
+	// The testing package's own work may take this long in a simulation.
+	noticeableIfSimulated = 100 * time.Millisecond
 )
 
-// cpuClock reads a running set of the task clock. Its zero value always reads 0.
+// cpuClock reads a running set of the task clock. In a simulation, each instruction stands for a
+// nanosecond. Its zero value always reads 0.
 type cpuClock struct{ set papi.EventSet }
 
 func startClock(b *testing.B, isProcess bool) (cpuClock, error) {
-	set, err := startSet(b, []string{"task-clock"}, isProcess)
+	event := "task-clock"
+	if isSimulated() {
+		event = "instructions"
+	}
+	set, err := startSet(b, []string{event}, isProcess)
 	return cpuClock{set}, err
 }
 
@@ -107,6 +114,9 @@ func (watch *timerWatch) check() error {
 		// b.Loop or the benchmark reset the timer. However short, a set-up can cause most of the counts.
 		allowed, wasIdle = noticeable/2, false
 	}
+	if isSimulated() {
+		allowed, wasIdle = noticeableIfSimulated, false
+	}
 	wasSwitched := pauses > 2*watch.spans+testingsOwnPauses && untimed > noticeable
 	if !wasSwitched && (wasIdle || untimed-longestTwo < allowed) {
 		return nil
@@ -125,6 +135,10 @@ func watchOtherThreads(b *testing.B, process cpuClock) (func() error, error) {
 		others := process.now() - before - own
 		if others < 2*own+noticeable/2 {
 			return nil
+		}
+		if isSimulated() {
+			return fmt.Errorf("other threads ran %d instructions, and the counted one %d. Use Open",
+				others, own)
 		}
 		return fmt.Errorf("other threads used %v of CPU time, and the counted one %v. Use Open",
 			others.Round(time.Microsecond), own.Round(time.Microsecond))

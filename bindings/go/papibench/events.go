@@ -15,8 +15,15 @@ type selection struct {
 	metrics, formulas []string
 }
 
+func isSimulated() bool { return papi.SimulatedModel() != "" }
+
 // A unit has no spaces.
-func unitOf(label string) string { return strings.Join(strings.Fields(label), "_") }
+func unitOf(label string) string {
+	if isSimulated() {
+		label = "simulated-" + label
+	}
+	return strings.Join(strings.Fields(label), "_")
+}
 
 // choose gives the events that count together here, their groups' metrics, and why the others do not.
 func choose(asked []any) (chosen selection, gaps []string) {

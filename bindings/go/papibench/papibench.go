@@ -9,10 +9,12 @@
 //		}
 //	}
 //
-// An event that cannot be counted is left out, and the log says why once.
+// An event that cannot be counted is left out, and the log says why once. Under `papi simulate` each
+// unit starts with "simulated-", and times are left out.
 package papibench
 
 import (
+	"fmt"
 	"reflect"
 	"sort"
 	"sync"
@@ -65,6 +67,14 @@ func open(b *testing.B, events []any, isProcess bool) *Counters {
 	b.Helper()
 	b.StopTimer()
 	counters := &Counters{b: b}
+	if isSimulated() {
+		// benchstat keeps apart the results that follow different lines of this form.
+		announce.Do(func() { fmt.Println("simulated:", papi.SimulatedModel()) })
+		b.Cleanup(func() {
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(0, "MB/s")
+		})
+	}
 	chosen, gaps := choose(events)
 	for _, gap := range gaps {
 		logOnce(b, gap)
@@ -215,7 +225,10 @@ func (counters *Counters) report() {
 	}
 }
 
-var logged sync.Map
+var (
+	announce sync.Once
+	logged   sync.Map
+)
 
 func logOnce(b *testing.B, message string) {
 	b.Helper()

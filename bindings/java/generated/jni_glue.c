@@ -506,6 +506,26 @@ static jint call_papigen_is_initialized(JNIEnv *env, jclass native) {
     return (jint)out_level;
 }
 
+static jbyteArray call_papigen_simulated_model(JNIEnv *env, jclass native) {
+    char *out_name = NULL;
+    papigen_error error;
+    if (papigen_simulated_model(&out_name, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_name);
+    papigen_free((void *)out_name);
+    return pj_finish(env, &pack);
+}
+
+static void call_papigen_watch_simulation(JNIEnv *env, jclass native, jlong in_path) {
+    papigen_error error;
+    if (papigen_watch_simulation(PJ_POINTER(in_path), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
 static jbyteArray call_papigen_doctor(JNIEnv *env, jclass native) {
     char *out_report = NULL;
     papigen_error error;
@@ -2218,6 +2238,17 @@ static jboolean call_papigen_report_is_multiplexed(JNIEnv *env, jclass native, j
     return (jboolean)out_multiplexed;
 }
 
+static jboolean call_papigen_report_is_simulated(JNIEnv *env, jclass native, jobject owner_report,
+                                                 jlong in_report) {
+    (void)owner_report;
+    bool out_simulated = 0;
+    papigen_error error;
+    if (papigen_report_is_simulated(in_report, &out_simulated, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jboolean)out_simulated;
+}
+
 static jbyteArray call_papigen_report_skipped(JNIEnv *env, jclass native, jobject owner_report,
                                               jlong in_report) {
     (void)owner_report;
@@ -2397,11 +2428,12 @@ static jbyteArray call_papigen_report_write(JNIEnv *env, jclass native, jobject 
     return pj_finish(env, &pack);
 }
 
-static jlong call_papigen_report_new(JNIEnv *env, jclass native, jlong in_events,
-                                     jint count_events) {
+static jlong call_papigen_report_new(JNIEnv *env, jclass native, jlong in_events, jint count_events,
+                                     jlong in_model) {
     papigen_report out_report = 0;
     papigen_error error;
-    if (papigen_report_new(PJ_POINTER(in_events), (size_t)count_events, &out_report, &error) < 0) {
+    if (papigen_report_new(PJ_POINTER(in_events), (size_t)count_events, PJ_POINTER(in_model),
+                           &out_report, &error) < 0) {
         pj_throw(env, native, &error);
     }
     return (jlong)out_report;
@@ -2764,6 +2796,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_init", "()V", call_papigen_init),
     PJ_METHOD("papigen_available", "()Z", call_papigen_available),
     PJ_METHOD("papigen_is_initialized", "()I", call_papigen_is_initialized),
+    PJ_METHOD("papigen_simulated_model", "()[B", call_papigen_simulated_model),
+    PJ_METHOD("papigen_watch_simulation", "(J)V", call_papigen_watch_simulation),
     PJ_METHOD("papigen_doctor", "()[B", call_papigen_doctor),
     PJ_METHOD("papigen_selftest", "(Z)[B", call_papigen_selftest),
     PJ_METHOD("papigen_strerror", "(I)[B", call_papigen_strerror),
@@ -2935,6 +2969,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_work", "(Ljava/lang/Object;J)[B", call_papigen_report_work),
     PJ_METHOD("papigen_report_is_multiplexed", "(Ljava/lang/Object;J)Z",
               call_papigen_report_is_multiplexed),
+    PJ_METHOD("papigen_report_is_simulated", "(Ljava/lang/Object;J)Z",
+              call_papigen_report_is_simulated),
     PJ_METHOD("papigen_report_skipped", "(Ljava/lang/Object;J)[B", call_papigen_report_skipped),
     PJ_METHOD("papigen_report_warnings", "(Ljava/lang/Object;J)[B", call_papigen_report_warnings),
     PJ_METHOD("papigen_report_coverage", "(Ljava/lang/Object;J)[B", call_papigen_report_coverage),
@@ -2947,7 +2983,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_csv", "(Ljava/lang/Object;J)[B", call_papigen_report_csv),
     PJ_METHOD("papigen_report_json", "(Ljava/lang/Object;J)[B", call_papigen_report_json),
     PJ_METHOD("papigen_report_write", "(Ljava/lang/Object;JJ)[B", call_papigen_report_write),
-    PJ_METHOD("papigen_report_new", "(JI)J", call_papigen_report_new),
+    PJ_METHOD("papigen_report_new", "(JIJ)J", call_papigen_report_new),
     PJ_METHOD("papigen_report_add_source", "(Ljava/lang/Object;JJIZ)V",
               call_papigen_report_add_source),
     PJ_METHOD("papigen_report_adopt", "(Ljava/lang/Object;JZ)[B", call_papigen_report_adopt),

@@ -78,6 +78,7 @@ from papi._papi import set_cmp_granularity as set_cmp_granularity
 from papi._papi import set_debug as set_debug
 from papi._papi import set_domain as set_domain
 from papi._papi import set_granularity as set_granularity
+from papi._papi import simulated_model as simulated_model
 from papi._papi import strerror as strerror
 from papi._papi import thread_id as thread_id
 from papi._papi import unlock as unlock
@@ -1712,6 +1713,7 @@ __all__ = [
     "set_debug",
     "set_domain",
     "set_granularity",
+    "simulated_model",
     "strerror",
     "thread_id",
     "unlock",

@@ -108,6 +108,7 @@ HOMES = {
     "set_debug": "_papi",
     "set_domain": "_papi",
     "set_granularity": "_papi",
+    "simulated_model": "_papi",
     "strerror": "_papi",
     "thread_id": "_papi",
     "unlock": "_papi",

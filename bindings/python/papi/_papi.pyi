@@ -393,6 +393,9 @@ class Report(Handle):
     def is_multiplexed(self, /) -> bool:
         """Tells whether the counts are estimates from multiplexing."""
 
+    def is_simulated(self, /) -> bool:
+        """Tells whether the counts are a simulator's. The coverage names its model."""
+
     def skipped(self, /) -> tuple[_records.SkippedEvent, ...]:
         """Gives the events that were left out."""
 
@@ -508,6 +511,12 @@ def is_initialized() -> papi.InitLevel:
     """Tells which parts of libpapi are initialised, without initialising it. It stands for
     PAPI_is_initialized.
     """
+
+def simulated_model() -> str:
+    """Gives the name of the model under `papi simulate`, and an empty text if counts are real."""
+
+def _watch_simulation(path: str) -> None:
+    """Makes this process, which is not simulated, count those of the simulation in that folder."""
 
 def doctor() -> str:
     """Reports which PAPI is in use, what counts on this machine, why not, and what to do next."""
@@ -806,8 +815,8 @@ def _recorder_new_process(
     once.
     """
 
-def _report_new(events: _abc.Iterable[str]) -> papi.Report:
-    """Creates an empty report."""
+def _report_new(events: _abc.Iterable[str], model: str) -> papi.Report:
+    """Creates an empty report. The model is that of simulated counts, or empty."""
 
 def _write_page(path: str, page: str) -> None:
     """Writes a page whole or not at all, at just that path."""

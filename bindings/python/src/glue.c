@@ -476,6 +476,45 @@ static PyObject *module_is_initialized(PyObject *Py_UNUSED(module), PyObject *Py
     return result;
 }
 
+static PyObject *module_simulated_model(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    char *out_name = NULL;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_simulated_model(&out_name, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_text, &out_name);
+        papigen_free(out_name);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *module__watch_simulation(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                          Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"path"};
+    PyObject *given[1];
+    const char *in_path;
+    py_call call = {.name = "_watch_simulation"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "path", &py_text, given[0], &in_path)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_watch_simulation(in_path, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module_doctor(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     char *out_report = NULL;
@@ -1959,17 +1998,19 @@ static PyObject *module__recorder_new_process(PyObject *Py_UNUSED(module), PyObj
 static PyObject *module__report_new(PyObject *Py_UNUSED(module), PyObject *const *args,
                                     Py_ssize_t nargs, PyObject *keywords) {
     PyObject *result = NULL;
-    static const char *const names[] = {"events"};
-    PyObject *given[1];
+    static const char *const names[] = {"events", "model"};
+    PyObject *given[2];
     void *in_events;
     size_t count_events;
+    const char *in_model;
     papigen_report out_report = 0;
     py_call call = {.name = "_report_new"};
-    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
-        py_to_list(&call, "events", &py_text, given[0], &in_events, &count_events)) {
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to_list(&call, "events", &py_text, given[0], &in_events, &count_events) &&
+        py_to(&call, "model", &py_text, given[1], &in_model)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_new(in_events, count_events, &out_report, &error);
+        int status = papigen_report_new(in_events, count_events, in_model, &out_report, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_Report, &out_report);
@@ -3999,6 +4040,21 @@ static PyObject *Report_is_multiplexed(PyObject *self, PyObject *Py_UNUSED(ignor
     return result;
 }
 
+static PyObject *Report_is_simulated(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    bool out_simulated = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_is_simulated(py_handle(self), &out_simulated, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_bool, &out_simulated);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *Report_skipped(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     papigen_skipped_event *out_events = NULL;
@@ -4934,6 +4990,9 @@ static PyMethodDef methods_of_Report[] = {
     {"is_multiplexed", PY_METHOD(Report_is_multiplexed), METH_NOARGS,
      "is_multiplexed($self, /)\n--\n\n"
      "Tells whether the counts are estimates from multiplexing.\n"},
+    {"is_simulated", PY_METHOD(Report_is_simulated), METH_NOARGS,
+     "is_simulated($self, /)\n--\n\n"
+     "Tells whether the counts are a simulator's. The coverage names its model.\n"},
     {"skipped", PY_METHOD(Report_skipped), METH_NOARGS,
      "skipped($self, /)\n--\n\n"
      "Gives the events that were left out.\n"},
@@ -5055,6 +5114,14 @@ PyMethodDef py_functions[] = {
      "is_initialized($module, /)\n--\n\n"
      "Tells which parts of libpapi are initialised, without initialising it. It stands\n"
      "for PAPI_is_initialized.\n"},
+    {"simulated_model", PY_METHOD(module_simulated_model), METH_NOARGS,
+     "simulated_model($module, /)\n--\n\n"
+     "Gives the name of the model under `papi simulate`, and an empty text if counts\n"
+     "are real.\n"},
+    {"_watch_simulation", PY_METHOD(module__watch_simulation), METH_FASTCALL | METH_KEYWORDS,
+     "_watch_simulation($module, /, path)\n--\n\n"
+     "Makes this process, which is not simulated, count those of the simulation in\n"
+     "that folder.\n"},
     {"doctor", PY_METHOD(module_doctor), METH_NOARGS,
      "doctor($module, /)\n--\n\n"
      "Reports which PAPI is in use, what counts on this machine, why not, and what to\n"
@@ -5296,8 +5363,8 @@ PyMethodDef py_functions[] = {
      "descendants. A region counts while any of its calls is open, so calls that\n"
      "overlap count once.\n"},
     {"_report_new", PY_METHOD(module__report_new), METH_FASTCALL | METH_KEYWORDS,
-     "_report_new($module, /, events)\n--\n\n"
-     "Creates an empty report.\n"},
+     "_report_new($module, /, events, model)\n--\n\n"
+     "Creates an empty report. The model is that of simulated counts, or empty.\n"},
     {"_write_page", PY_METHOD(module__write_page), METH_FASTCALL | METH_KEYWORDS,
      "_write_page($module, /, path, page)\n--\n\n"
      "Writes a page whole or not at all, at just that path.\n"},

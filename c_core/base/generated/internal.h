@@ -23,6 +23,9 @@ typedef struct papigen_profile_call {
     int64_t samples;
 } papigen_profile_call;
 
+/* Makes this process, which is not simulated, count those of the simulation in that folder. */
+int papigen_watch_simulation(const char *path, papigen_error *error);
+
 /* Gives what the selftest command prints, as a table or as JSON. It has passed if no check
  * failed and at least one was available. Other threads of the process must be idle. Release
  * *text with papigen_free. */
@@ -100,9 +103,9 @@ int papigen_recorder_pause(papigen_recorder recorder, const char *name, papigen_
 /* Ends a region, leaves this call out and marks the region as partial. */
 int papigen_recorder_abandon(papigen_recorder recorder, const char *name, papigen_error *error);
 
-/* Creates an empty report. */
-int papigen_report_new(const char *const *events, size_t events_count, papigen_report *report,
-                       papigen_error *error);
+/* Creates an empty report. The model is that of simulated counts, or empty. */
+int papigen_report_new(const char *const *events, size_t events_count, const char *model,
+                       papigen_report *report, papigen_error *error);
 
 /* Notes a recording that the report holds, and how many ranks its launcher started, or 0. */
 int papigen_report_add_source(papigen_report report, const char *source, int launched_ranks,

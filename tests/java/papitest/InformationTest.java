@@ -152,6 +152,7 @@ class InformationTest {
         assertEquals(Papi.getHardwareInfo().cpuMaxMhz(), Papi.getClockrate());
         assertEquals(Papi.getComponentInfo(0).numCntrs(), Papi.numCmpHwctrs(0));
         assertEquals(Papi.numCmpHwctrs(0), Papi.numHwctrs());
+        assertEquals("", Papi.simulatedModel());
         assertTrue(Papi.doctor().contains("libpapi.so"));
     }
 

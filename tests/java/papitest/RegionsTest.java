@@ -122,6 +122,7 @@ class RegionsTest {
         assertEquals(List.of("ipc"), report.ratios());
         assertEquals("nonsense", report.skipped().get(0).event());
         assertFalse(report.isMultiplexed());
+        assertFalse(report.isSimulated());
         assertEquals(report.table(), report.toString());
         assertTrue(report.csv().contains(",\"\uD83D\uDE80=\","));
         Path file = Files.createTempFile("report", ".json");

@@ -34,6 +34,10 @@ final class Native {
 
     static native int papigen_is_initialized();
 
+    static native byte[] papigen_simulated_model();
+
+    static native void papigen_watch_simulation(long in_path);
+
     static native byte[] papigen_doctor();
 
     static native byte[] papigen_selftest(boolean in_as_json);
@@ -359,6 +363,8 @@ final class Native {
 
     static native boolean papigen_report_is_multiplexed(Object owner_report, long in_report);
 
+    static native boolean papigen_report_is_simulated(Object owner_report, long in_report);
+
     static native byte[] papigen_report_skipped(Object owner_report, long in_report);
 
     static native byte[] papigen_report_warnings(Object owner_report, long in_report);
@@ -382,7 +388,7 @@ final class Native {
 
     static native byte[] papigen_report_write(Object owner_report, long in_report, long in_path);
 
-    static native long papigen_report_new(long in_events, int count_events);
+    static native long papigen_report_new(long in_events, int count_events, long in_model);
 
     static native void papigen_report_add_source(Object owner_report, long in_report,
             long in_source, int in_launched_ranks, boolean in_multiplexed);

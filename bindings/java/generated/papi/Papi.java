@@ -203,6 +203,30 @@ public final class Papi {
     }
 
     /**
+     * Gives the name of the model under `papi simulate`, and an empty text if counts are real.
+     *
+     * @return the name
+     */
+    public static String simulatedModel() {
+        NativeLibrary.require();
+        byte[] result = Native.papigen_simulated_model();
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
+    /**
+     * Makes this process, which is not simulated, count those of the simulation in that folder.
+     *
+     * @param path the path
+     */
+    static void watchSimulation(String path) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long path_at = scratch.text(path, "watch_simulation", "path");
+        Native.papigen_watch_simulation(path_at);
+    }
+
+    /**
      * Reports which PAPI is in use, what counts on this machine, why not, and what to do next.
      *
      * @return the report
@@ -1528,16 +1552,18 @@ public final class Papi {
     }
 
     /**
-     * Creates an empty report.
+     * Creates an empty report. The model is that of simulated counts, or empty.
      *
      * @param events the events
+     * @param model the model
      * @return the report
      */
-    static Report reportNew(String... events) {
+    static Report reportNew(String[] events, String model) {
         NativeLibrary.require();
         Scratch scratch = Scratch.take();
         long events_at = scratch.texts(events, "report_new", "events");
-        long result = Native.papigen_report_new(events_at, events.length);
+        long model_at = scratch.text(model, "report_new", "model");
+        long result = Native.papigen_report_new(events_at, events.length, model_at);
         return new Report(result);
     }
 

@@ -93,6 +93,16 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Tells whether the counts are a simulator's. The coverage names its model.
+     *
+     * @return the simulated
+     */
+    public boolean isSimulated() {
+        boolean result = Native.papigen_report_is_simulated(this, this.handle);
+        return result;
+    }
+
+    /**
      * Gives the events that were left out.
      *
      * @return the events

@@ -12,7 +12,17 @@ from types import ModuleType
 
 import papi
 
-_COMMANDS = ("stat", "profile", "report", "compare", "events", "groups", "doctor", "selftest")
+_COMMANDS = (
+    "stat",
+    "simulate",
+    "profile",
+    "report",
+    "compare",
+    "events",
+    "groups",
+    "doctor",
+    "selftest",
+)
 
 
 class _Formatter(argparse.HelpFormatter):

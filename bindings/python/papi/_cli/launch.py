@@ -9,7 +9,12 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import NoReturn
+
+    from papi._simulation import Simulation
+
+    Environment = dict[bytes, bytes]
 
 # Whoever sends one of these to us alone means the command, and knows only our process ID.
 _PASSED_ON = {
@@ -63,13 +68,17 @@ class _Witness:
 class Command:
     """A child that is held just before its exec. Leaving `with` ends one that was not released."""
 
-    def __init__(self, arguments: list[str]) -> None:
+    simulation: Simulation | None = None
+
+    def __init__(
+        self, arguments: list[str], adapt: Callable[[Environment], Environment] = dict
+    ) -> None:
         self.name = arguments[0]
         self.status = 0
         self.is_interrupted = False
         self._is_released = False
         self._watched = {signal.SIGCHLD, *_not_ignored(_PASSED_ON)}
-        environment = _original_environment()
+        environment = adapt(_original_environment())
         os.get_exec_path()  # Its first call imports a module, which would delay the command.
         self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._watched)
         # While it is ignored, children leave no status.
@@ -152,6 +161,7 @@ class Process:
     """A process that is already running, with the same methods. Ctrl-C ends only the waiting."""
 
     _POLL_SECONDS = 0.02
+    simulation = None
 
     def __init__(self, pid: int) -> None:
         self.pid = pid

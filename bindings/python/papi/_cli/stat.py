@@ -5,10 +5,15 @@ from __future__ import annotations
 import argparse
 import os
 
+from papi import _papi
 from papi._cli import options, stat_events, stat_output
 from papi._cli.launch import Command, LaunchError, Process
 from papi._cli.stat_run import Run
 from papi._errors import PapiError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
         "%(prog)s [-e EVENTS] [-g GROUP] [-m NAME=FORMULA] [-r RUNS]\n"
         "       [--warmup RUNS] [-I MS] [-o REPORT] [--name REGION] [--json]\n"
-        "       (-p PID | -- COMMAND...)"
+        "       (-p PID | [--simulate] -- COMMAND...)"
     )
     parser.add_argument(
         "-e",
@@ -67,6 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-p", "--pid", type=options.at_least(1), help="count this process until it ends, or Ctrl-C"
     )
+    parser.add_argument(
+        "--simulate", action="store_true", help="count on a simulated CPU, which is slow but steady"
+    )
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.set_defaults(refuse=parser.error)
 
@@ -74,6 +82,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _check(arguments: argparse.Namespace) -> None:
     if arguments.pid and (arguments.repeat > 1 or arguments.warmup):
         arguments.refuse("-r and --warmup repeat a command, and cannot repeat a running process")
+    if arguments.pid and arguments.simulate:
+        arguments.refuse("--simulate needs a command, and cannot take over a running process")
     if arguments.json and arguments.interval:
         arguments.refuse("-I prints lines of text, so use it with -o and not with --json")
     if arguments.name == "":
@@ -83,7 +93,10 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _count(
-    arguments: argparse.Namespace, words: list[str], arrangement: list[list[stat_events.Event]]
+    arguments: argparse.Namespace,
+    words: list[str],
+    arrangement: list[list[stat_events.Event]],
+    new_command: Callable[[list[str]], Command],
 ) -> tuple[list[Run], Command | Process]:
     """Gives the runs up to the first that fails, with the warm-ups, and the last one's target."""
     planned = arguments.warmup + arguments.repeat
@@ -95,7 +108,7 @@ def _count(
     runs: list[Run] = []
     while True:
         interval = arguments.interval if len(runs) >= arguments.warmup else None
-        with Command(words) if words else Process(arguments.pid) as target:
+        with new_command(words) if words else Process(arguments.pid) as target:
             runs.append(Run(target))
             runs[-1].count(arrangement, interval, stat_output.print_interval)
         is_last = bool(target.status or target.is_interrupted or len(runs) == planned)
@@ -109,12 +122,25 @@ def run(arguments: argparse.Namespace) -> int:
     """Counts, prints to standard error, and gives the command's status."""
     words = options.command_words(arguments)
     _check(arguments)
+    if not arguments.simulate or _papi.simulated_model():
+        return _run(arguments, words, Command)
+    from papi._cli.simulate import SimulatedCommand  # which would slow any other run's start
+    from papi._simulation import Simulation
+
+    with Simulation() as simulation:
+        _papi._watch_simulation(simulation.folder)
+        return _run(arguments, words, lambda words: SimulatedCommand(simulation, words))
+
+
+def _run(
+    arguments: argparse.Namespace, words: list[str], new_command: Callable[[list[str]], Command]
+) -> int:
     if arguments.pid:
         options.allow_more_descriptors()
     domain = stat_events.default_domain()
     choice = stat_events.Choice(arguments.events, arguments.group, arguments.metric, domain)
     try:
-        runs, target = _count(arguments, words, stat_events.arrange(choice.events))
+        runs, target = _count(arguments, words, stat_events.arrange(choice.events), new_command)
     except LaunchError as error:
         stat_output.say(f"papi stat: {error}")
         return error.status

@@ -69,7 +69,7 @@ def default_domain() -> int:
 def describe_domain(events: list[Event], domain: int) -> list[str]:
     """Says what default_domain() meant for the events."""
     modified = [event.name != event.plain for event in events if event.follows_process]
-    if all(modified):
+    if all(modified) or _papi.simulated_model():
         return []
     but = ", but where :u or :k says otherwise" * any(modified)
     if domain & _KERNEL:
@@ -114,7 +114,8 @@ class Choice:
         for name, formula in metrics:
             self._take_metric(name, formula)
         if not self.events:
-            self._take("task-clock", "task-clock")
+            anything = "instructions" if _papi.simulated_model() else "task-clock"
+            self._take(anything, anything)
         self._check_metrics()
 
     def _name(self, event: Event, label: str) -> None:
@@ -146,7 +147,7 @@ class Choice:
         return known or added
 
     def _trial(self) -> Report:
-        return _papi._report_new([event.name for event in self.events])
+        return _papi._report_new([event.name for event in self.events], _papi.simulated_model())
 
     def _take_metric(self, name: str, formula: str) -> None:
         """Its events are counted too. A fault is sought first, in the formula as it was typed."""
@@ -162,7 +163,7 @@ class Choice:
             return f"{{{self._take(taken, taken, or_alias=True).name}}}"
 
         try:
-            _papi._report_new([])._define_metric(name, formula)
+            _papi._report_new([], "")._define_metric(name, formula)
         except PapiError as error:
             if error.code != value("ENOEVNT"):
                 raise
@@ -217,7 +218,8 @@ def _try_at_once(lists: list[list[Event]]) -> None:
     try:
         for events in lists:
             sets.append(make_set(events))
-            sets[-1].start()
+            if not _papi.simulated_model():  # whose events always fit
+                sets[-1].start()
     finally:
         for each in sets:
             each.close()

@@ -108,7 +108,7 @@ class Summary:
             if isinstance(self._runs[0].counts.get(event), float):
                 left_out[event] = "its values are floating-point"
         counted = [event for event in self._events if event not in left_out]
-        report = _papi._report_new([event.name for event in counted])
+        report = _papi._report_new([event.name for event in counted], _papi.simulated_model())
         rank, run_start_ns = report._adopt(any(event.is_estimate for event in counted))
         # A set gives no formula's terms, so over runs and ranks it is treated as a level is.
         kinds = [_papi.event_kind(event.plain).replace("formula", "level") for event in counted]
@@ -185,9 +185,11 @@ class Summary:
         """Prints the table."""
         walls: list[float] = [run.elapsed_ns for run in self._runs]
         several = f" (mean of {len(walls)} runs, +- standard deviation)" * (len(walls) > 1)
-        heading = f"Counts for {subject}, with all threads and children"
+        model = _papi.simulated_model()
+        heading = f"{'Simulated counts' if model else 'Counts'} for {subject}"
+        heading += ", with all threads and children"
         if self._warnings:
-            heading = f"Partial counts for {subject}"
+            heading = f"Partial {'simulated ' * bool(model)}counts for {subject}"
         lines = ["", f"{heading}{several}:", ""]
         for event in self._events:
             if event in self._failures:
@@ -196,7 +198,8 @@ class Summary:
             counts = [run.counts[event] for run in self._runs]
             busy = f"{sum(counts) / sum(walls):.2f} CPUs" * event.is_clock
             lines.append(_line(event, _mean(counts), f"{_spread(counts)}  {busy}".strip()))
-        lines.append(f"{_mean(walls) / 1e6:18,.2f} ms {'elapsed':24} {_spread(walls)}".rstrip())
+        if not model:
+            lines.append(f"{_mean(walls) / 1e6:18,.2f} ms {'elapsed':24} {_spread(walls)}".rstrip())
         if self._choice.metrics:
             lines += ["", *self._metric_lines()]
         if self._choice.left_out:
@@ -207,7 +210,8 @@ class Summary:
         if any(event.is_estimate for event in self._events):
             lines += ["", "~: an estimate, because the events did not fit the counters together."]
         warnings = self._report("all", []).warnings() if self._warnings else ()
-        say(*lines, "", *(f"Warning: {warning}" for warning in warnings), *self._notes)
+        origin = [f"The model is {model}, and covers only user code."] * bool(model)
+        say(*lines, "", *(f"Warning: {warning}" for warning in warnings), *self._notes, *origin)
 
     def _saved(self, region: str) -> Report:
         return self._report(printable(region), self._choice.saved_metrics())

@@ -53,6 +53,8 @@ class Run:
                 if has_ended and not self._target.is_interrupted:
                     self._end_watch()  # first, as it waits for children that are just ending
                 latest = self._read()
+                if has_ended and self._target.simulation:
+                    self.has_survivors = self._target.simulation.is_running()
                 if interval:
                     show_interval(self.elapsed_ns, latest)
         finally:
@@ -79,7 +81,7 @@ class Run:
             self.why_unwatched = "the kernel's log of its programs overflowed. Count again."
 
     def _start(self, arrangement: list[list[Event]]) -> None:
-        if arrangement[0][0].follows_process:
+        if arrangement[0][0].follows_process and not self._target.simulation:
             self._begin_watch()
         for events in arrangement:
             made = stat_events.make_set(events)

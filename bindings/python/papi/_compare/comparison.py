@@ -7,7 +7,7 @@ from typing import Callable, Iterator, Sequence
 from papi._compare import gate
 from papi._compare.change import Change, Limit
 from papi._compare.gate import Doubt
-from papi._compare.side import CompareError, Region, Side
+from papi._compare.side import CompareError, Region, Side, require_one_model
 from papi._text import MOST_LISTED, listed
 
 PASSED, FAILED, UNSURE = 0, 1, 3
@@ -28,6 +28,7 @@ class Comparison:
         may_be_missing: Callable[[Region], bool] = lambda _: False,
         missing_cure: str = "If that is meant, add --allow-missing.",
     ) -> None:
+        require_one_model(before.label, before.model, after.label, after.model)
         if before.scope != after.scope:
             raise CompareError(
                 f"{before.label} has {before.scope} scope, and {after.label} {after.scope} scope"
@@ -61,6 +62,8 @@ class Comparison:
 
     def _apply(self, limit: Limit) -> None:
         name = self.before.name_for(limit.name) or self.after.name_for(limit.name)
+        if self.after.model and limit.name.lower() in ("wall_ns", "elapsed_ns"):
+            raise CompareError(f"{limit.name} is the simulator's time. Put the limit on a count")
         if not name and not (self.before.skipped or self.after.skipped):
             known = listed([*self.before.formulas])
             raise CompareError(f"{self.before.label} has no {limit.name}, only {known}")
@@ -147,6 +150,8 @@ class Comparison:
             if self.after.scope == "process"
             else "The counts cover only the threads that entered each region."
         ]
+        if self.after.model:
+            sentences.append(f"They are simulated ({self.after.model}).")
         for domain, sentence in (
             ("user", "Only user code was counted for {}."),
             ("kernel", "Only the kernel was counted for {}."),
@@ -190,7 +195,7 @@ class Comparison:
             ]
             if one_sided:
                 notes.append(f"Only one side has a value of {name} for {_regions(one_sided)}")
-        if len(self.before.reports) == len(self.after.reports) == 1:
+        if len(self.before.reports) == len(self.after.reports) == 1 and not self.after.model:
             notes.append("With one run on each side, noise cannot be told from a change.")
         return notes
 

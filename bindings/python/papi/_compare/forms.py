@@ -18,7 +18,7 @@ _MOST_DOTS = 50
 
 
 def _describe(side: Side) -> str:
-    return f"{side.label} ({many(len(side.reports), 'run')})"
+    return f"{side.label} ({many(len(side.reports), 'run')}{', simulated' * bool(side.model)})"
 
 
 def _median(side: Side, change: Change, values: list[float]) -> str:
@@ -79,6 +79,8 @@ def as_json(comparison: Comparison) -> str:
             "path": printable(own.label),
             "runs": len(own.reports),
             "multiplexed": own.is_multiplexed,
+            "simulated": bool(own.model),
+            "model": own.model or None,
             "scope": own.scope,
             "domains": {event: domain or None for event, domain in own.domains.items()},
             "only_regions": regions,

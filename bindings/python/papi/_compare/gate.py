@@ -111,7 +111,8 @@ def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -
         return None
     others = old.other_cpu_ns or [0]
     # Waiting shows what the process's clock misses: child processes, and a thread's current tick.
-    waited = min(_rise(old.waiting_ns, new.waiting_ns), uncounted)
+    # A simulation's CPU times are instructions, so it cannot tell which region waited.
+    waited = uncounted if after.model else min(_rise(old.waiting_ns, new.waiting_ns), uncounted)
     moved = max(_rise(others, new.other_cpu_ns), waited)
     share = max(abs(limit.percent) / 100, _NOTABLE_SHARE)
     own = min(old.cpu_ns or new.cpu_ns)  # of the run that was least disturbed
@@ -126,8 +127,9 @@ def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -
         least += _LEAST_NS if is_repeated and has_risen else _LEAST_UNTESTED_NS
     if moved <= least:
         return None
+    more = "million more instructions" if after.model else "ms more CPU time"
     reason = (
-        f"threads or processes that it does not count used {moved / 1e6:,.1f} ms more CPU time "
+        f"threads or processes that it does not count used {moved / 1e6:,.1f} {more} "
         f"meanwhile, so its work may have moved there"
     )
     return Doubt(reason, _PROCESS_SCOPE)

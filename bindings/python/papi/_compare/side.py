@@ -14,12 +14,14 @@ from papi._compare.repeats import Part, into_runs, ranks_of
 from papi._errors import PapiError
 from papi._records import RegionTotal
 from papi._reports import merging
-from papi._reports.model import common_domain
+from papi._reports.model import common_domain, origin_of_counts
 from papi._reports.reading import files_at
 
 Region = Tuple[str, ...]
 Metrics = Sequence[Tuple[str, str]]  # names and formulas
 
+# The default events are these presets, and people know them by perf's names.
+_PRESETS = {"instructions": "PAPI_TOT_INS", "cycles": "PAPI_TOT_CYC"}
 # Any other note says that some work is missing. So does one with a code that is unknown here.
 _HARMLESS_NOTES = {"remark", "regions_overlap", "several_runs", "runs_unknown"}
 
@@ -57,6 +59,15 @@ class RegionRuns:
         self.is_elapsed_unknown |= total.elapsed_ns < 0
 
 
+def require_one_model(label: str, model: str, other_label: str, other_model: str) -> None:
+    """A simulator's counts can be set only against those of the same model."""
+    if model != other_model:
+        raise CompareError(
+            f"{label} has {origin_of_counts(model)}, and {other_label} has "
+            f"{origin_of_counts(other_model)}. Record both in the same way"
+        )
+
+
 def _paths_at(path: str) -> list[str]:
     """A folder holds reports, or else a folder of them for each run."""
     own = files_at(path)
@@ -77,6 +88,7 @@ class Side:
         self._check_alike(files)
         self.label = label
         self.scope = files[0].file.scope
+        self.model = files[0].file.model
         self.file_count = len(files)
         self.is_multiplexed = any(each.file.is_multiplexed for each in files)
         self.skipped = {name: why for each in files for name, why in each.file.skipped}
@@ -85,6 +97,8 @@ class Side:
             for event in files[0].file.events
         }
         self.cpus = {recording.cpu for each in files for recording in each.file.recordings} - {""}
+        if self.model:
+            self.cpus.clear()  # The model stands in for the CPU.
         self.regions: dict[Region, RegionRuns] = defaultdict(RegionRuns)
         self.rank_counts: set[int] = set()
         self.uncounted_cpu_ns: list[float] = []  # in each run, outside any region
@@ -98,7 +112,8 @@ class Side:
             flaw = f"the runs of {label} have different numbers of processes"
             self.flaws.setdefault(flaw, "Remove any files that an earlier run left there.")
         first = self.reports[0]
-        names = ["calls", "elapsed_ns", "wall_ns", *first.events(), *first.work()]
+        times = [] if self.model else ["elapsed_ns", "wall_ns"]
+        names = ["calls", *times, *first.events(), *first.work()]
         self.formulas = dict.fromkeys(names, "")
         for report in self.reports:
             self._take(report)
@@ -111,13 +126,19 @@ class Side:
 
     def name_for(self, typed: str) -> str:
         """Its own name for something in any spelling, or nothing."""
-        return next(filter(None, (report._column_named(typed) for report in self.reports)), "")
+        names = (
+            report._column_named(spelling)
+            for spelling in (typed, _PRESETS.get(typed.lower(), typed))
+            for report in self.reports
+        )
+        return next(filter(None, names), "")
 
     @staticmethod
     def _check_alike(files: list[Part]) -> None:
         first_path, first = files[0]
         paths: dict[str, str] = {}
         for path, file in files:
+            require_one_model(first_path, first.model, path, file.model)
             if (
                 file.scope != first.scope
                 or {*file.events} != {*first.events}

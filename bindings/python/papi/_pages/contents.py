@@ -55,7 +55,9 @@ class Contents:
         times = {path: self._times(parts) for path, parts in self.parts.items()}
         calls = {path: self.totals[path].threads.calls.maximum for path in times}
         # A process's regions may overlap, so their times do not add up.
-        self.balance = Balance(times, calls, {} if self.counts_processes else self.inner)
+        # Simulated threads take turns, so their times show no waiting.
+        has_no_waits = self.counts_processes or report.is_simulated()
+        self.balance = Balance(times, calls, {} if has_no_waits else self.inner)
         # The regions that a master holds while its team works.
         self.held = {
             outer

@@ -95,6 +95,8 @@ def report_frame(report: Report, totals: bool) -> Any:
     names = [*report.events(), *work, *report.ratios()]
     fixed = ["region", "name", "depth", "calls", "wall_ns"]
     frame = _frame(lines, [*keys, *fixed, *names, "partial", "multiplexed"])
+    if report.is_simulated():
+        frame["simulated"] = json.loads(report.json())["model"]
     if totals and "elapsed_ns" not in names:
         elapsed = (total.elapsed_ns for total in report.totals())
         frame["elapsed_ns"] = [None if each < 0 else each for each in elapsed]

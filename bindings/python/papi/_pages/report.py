@@ -367,7 +367,8 @@ class _View:
 def render(report: Report) -> str:
     """The page."""
     contents = Contents(report)
-    figures = [contents.time_name, *report.events()] if contents.totals else []
+    times = [] if report.is_simulated() and report.events() else [contents.time_name]
+    figures = [*times, *report.events()] if contents.totals else []
     tabs = "".join(
         f'<input type="radio" name="figure" id="f{index}"{"" if index else " checked"}>'
         f'<label for="f{index}">{text(figure)}</label>'
@@ -377,10 +378,10 @@ def render(report: Report) -> str:
         f"#f{index}:checked ~ section:nth-of-type({index + 1}) {{ display: block; }}\n"
         for index in range(len(figures))
     )
-    views = "\n".join(_View(contents, index - 1).render() for index in range(len(figures)))
+    views = "\n".join(_View(contents, index - len(times)).render() for index in range(len(figures)))
     summary = (
         f"<p>{many(len(contents.totals), 'region')} on {many(len(contents.threads), 'thread')} "
         f"of {many(contents.rank_count, 'rank')}</p>\n"
     )
     body = f"{summary}{notes(report._notes().splitlines())}{tabs}\n{views}"
-    return page("Region report", STYLE + switches, body)
+    return page(f"Region report{', simulated' * report.is_simulated()}", STYLE + switches, body)

@@ -93,6 +93,7 @@ class Counters:
         self._reports.append((self._uses, report.json()))
         counted = [total.counts for total in report.totals() if int(total.region[0]) > 0]
         self.counts = Counts(zip(report.events(), map(median_low, zip(*counted))))
+        self.counts._coverage = "".join(f"{line}\n" for line in report.coverage())
         return result  # type: ignore[no-any-return]
 
 

@@ -52,10 +52,11 @@ def obstacle() -> str:
 
 
 class Heap:
-    """A context for one function's calls. It does nothing unless the events have page faults."""
+    """A context for one function's calls. It acts only for page faults and in a simulation."""
 
     def __init__(self, events: Iterable[str]) -> None:
-        self._is_needed = has_faults(events)
+        # A simulation's counts are steady enough to show what earlier code left in the heap.
+        self._is_needed = has_faults(events) or bool(_papi.simulated_model())
         self._holds: list[object] = []
 
     def __enter__(self) -> Heap:

@@ -17,6 +17,7 @@ from papi._reports.model import (
     ReportFile,
     Row,
     common_domain,
+    origin_of_counts,
 )
 
 # These would be the same for every rank, so they do not name their file.
@@ -40,7 +41,7 @@ def _unfit(path: str, error: DamageError) -> PapiError:
 
 
 def _describe(file: ReportFile, path: str) -> _papi.Report:
-    report = _papi._report_new(file.events)
+    report = _papi._report_new(file.events, file.model)
     try:
         for column in file.columns.values():
             report._describe(*column)
@@ -63,7 +64,7 @@ class Merger:
         self._work: list[str] = []
         self._metrics: dict[str, str] = {}
         self._origins: list[runs.Origin] = []
-        self._first_path = self._scope = ""
+        self._first_path = self._scope = self._model = ""
         self._domains: dict[str, set[str]] = defaultdict(set)
         self._paths_by_source: dict[str, str] = {}
         self._descendants: dict[str, str] = {}
@@ -80,6 +81,7 @@ class Merger:
         if self._report is None:
             self._report, self._columns, self._work = _describe(file, path), file.columns, file.work
             self._events, self._scope, self._first_path = file.events, file.scope, path
+            self._model = file.model
         elif file.metrics.keys() - self._metrics.keys():
             _describe(replace(file, metrics={**self._metrics, **file.metrics}), path)  # as a trial
             for name in [name for name in file.metrics if name not in self._metrics]:
@@ -130,6 +132,11 @@ class Merger:
         return self._report
 
     def _check_fit(self, file: ReportFile) -> None:
+        if self._report is not None and file.model != self._model:
+            raise DamageError(
+                f"it has {origin_of_counts(file.model)}, but {self._first_path} has "
+                f"{origin_of_counts(self._model)}"
+            )
         if self._report is not None and set(file.events) != set(self._events):
             raise DamageError(
                 f"it counts {', '.join(file.events) or 'no events'}, but {self._first_path} counts "

@@ -93,9 +93,15 @@ class ReportFile:
     sources: list[str]
     launched_ranks: int
     is_multiplexed: bool
+    model: str  # of the simulator, or empty if the counts are real
     scope: str
     skipped: list[tuple[str, str]]
     notes: list[Note]
+
+
+def origin_of_counts(model: str) -> str:
+    """What a report's counts are, for a message."""
+    return f"simulated counts ({model})" if model else "real counts"
 
 
 def common_domain(domains: set[str]) -> str:

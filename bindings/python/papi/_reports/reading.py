@@ -69,6 +69,7 @@ def from_document(document: object) -> ReportFile:
         sources=sources or [hashlib.sha256(repr(rows).encode()).hexdigest()[:32]],
         launched_ranks=integer(document.get("launched_ranks", 0), '"launched_ranks"', 0, INT32),
         is_multiplexed=member(document, "multiplexed", bool, False),
+        model=_model(document),
         scope=scope,
         skipped=[_skipped(item) for item in member(document, "skipped", list, [])],
         notes=[*map(_note, member(document, "notes", list, []))] if version > 2 else [],
@@ -169,6 +170,13 @@ def _domain(item: dict[str, Any]) -> str:
     if domain not in _DOMAINS:
         raise DamageError(f"{shown(domain)} is no domain")
     return domain
+
+
+def _model(document: dict[str, Any]) -> str:
+    [model] = texts([member(document, "model", str, "")], '"model"')
+    if member(document, "simulated", bool, False) != bool(model) or len(model.encode()) > 255:
+        raise DamageError('a "model" of 1 to 255 bytes must come with "simulated", and only then')
+    return model
 
 
 def _recording(item: object) -> Recording:

@@ -23,6 +23,7 @@ import papi.PapiException;
  * <pre>{@code -prof papi.jmh.PapiProfiler:events=page-faults,instructions}</pre>
  *
  * <p>As with JMH's own profilers, an iteration includes its {@code @Setup} and {@code @TearDown}.
+ * Under {@code papi simulate}, each result's name starts with {@code simulated-}.
  */
 public final class PapiProfiler implements InternalProfiler {
     private static final String USAGE = "The one option of " + PapiProfiler.class.getName()
@@ -30,6 +31,7 @@ public final class PapiProfiler implements InternalProfiler {
             + "that count here.";
 
     private final EventChoice choice;
+    private final String model;
     private EventSet set;
     private long[] counts;
     private long startedAt;
@@ -42,6 +44,7 @@ public final class PapiProfiler implements InternalProfiler {
      */
     public PapiProfiler(String options) throws ProfilerException {
         try {
+            model = Papi.simulatedModel();
             boolean skipUnavailable = false;
             boolean inOneSet = true;
             choice = Papi.chooseEvents(eventLists(options), skipUnavailable, inOneSet);
@@ -82,6 +85,10 @@ public final class PapiProfiler implements InternalProfiler {
     @Override
     public void beforeIteration(BenchmarkParams benchmark, IterationParams iteration) {
         if (set == null) {
+            if (!model.isEmpty()) {
+                System.out.println("# papi: counts are simulated (" + model
+                        + "), and the times are those of the simulator");
+            }
             for (int i = 0; i < choice.leftOut().size(); i++) {
                 System.out.println(
                         "# papi: left out " + choice.leftOut().get(i) + ": " + choice.reasons().get(i));
@@ -105,12 +112,14 @@ public final class PapiProfiler implements InternalProfiler {
         }
         // These include the operations that keep threads busy while others start and finish.
         long operations = result == null ? 0 : result.getMetadata().getAllOps();
+        String mark = model.isEmpty() ? "" : "simulated-";
         List<ScalarResult> results = new ArrayList<>();
         for (int i = 0; i < counts.length && operations > 0; i++) {
             String unit = Papi.eventUnit(choice.events().get(i));
             unit = unit.matches("ns|uJ|bytes") ? unit + "/op" : "#/op";
             double each = (double) counts[i] / operations;
-            results.add(new ScalarResult(choice.labels().get(i), each, unit, AggregationPolicy.AVG));
+            String label = mark + choice.labels().get(i);
+            results.add(new ScalarResult(label, each, unit, AggregationPolicy.AVG));
         }
         String[] events = choice.events().toArray(new String[0]);
         for (int i = 0; i < choice.metrics().size() && operations > 0; i++) {
@@ -119,7 +128,7 @@ public final class PapiProfiler implements InternalProfiler {
             if (!Double.isNaN(metric.value())) {
                 String unit = metric.isAmount() ? "#/op" : "#";
                 results.add(new ScalarResult(
-                        choice.metrics().get(i), metric.value(), unit, AggregationPolicy.AVG));
+                        mark + choice.metrics().get(i), metric.value(), unit, AggregationPolicy.AVG));
             }
         }
         return results;
