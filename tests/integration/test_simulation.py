@@ -5,7 +5,9 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -13,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from outside import AS_BUILT, run
+from papi._simulation.ledger import Ledger
 from region_programs import BUILD, TREE, build
 
 SOURCES = Path(__file__).with_name("simulated")
@@ -207,6 +210,36 @@ def test_a_child_that_outlives_the_command_can_still_fork(tmp_path):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert (tmp_path / "done").read_text() == "late\n"
+
+
+def test_the_ledger_waits_for_all_of_vgdbs_files(tmp_path, monkeypatch):
+    """On a busy machine it can look between two of them, and then vgdb would fail."""
+    monkeypatch.chdir(tmp_path)
+    until, other_end = socket.socketpair()
+    other_end.close()  # so that each call of serve looks once
+    ledger = Ledger(os.getpid())
+    with until, subprocess.Popen("cat", stdin=subprocess.PIPE) as program:
+        for kind in ["shared-mem-vgdb", "to-vgdb-from", "from-vgdb-to"]:
+            assert not ledger.complaints()
+            Path(f"new-{kind}-{program.pid}-by-user-on-host").touch()
+            ledger.serve(until)
+    assert "vgdb could not start" in ledger.complaints()  # because it is no Valgrind
+    assert program.returncode == -signal.SIGKILL
+
+
+def test_a_vgdb_that_cannot_run_is_an_error_and_not_a_hang(tmp_path):
+    (tmp_path / "vgdb").write_text("#!/no/such/shell\n")
+    (tmp_path / "vgdb").chmod(0o755)
+    (tmp_path / "valgrind").write_text(f'#!/bin/sh\nexec {shutil.which("valgrind")} "$@"\n')
+    (tmp_path / "valgrind").chmod(0o755)
+    printed = run(*SIMULATE, "/bin/true", status=137, PATH=tmp_path, **PACKAGE)
+    assert "vgdb could not start" in printed
+
+
+def test_each_line_of_an_interval_is_marked():
+    options = ["--simulate", "-I", "100000", "-e", "instructions"]
+    printed = run(*PAPI, "stat", *options, "true", **PACKAGE)
+    assert re.search(r"^ +[\d.]+ s +[\d,]+ +instructions +simulated$", printed, re.M), printed
 
 
 def test_what_is_missing_is_named():

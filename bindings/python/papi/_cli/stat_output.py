@@ -48,10 +48,13 @@ def _line(event: Event, count: float | None, remark: str = "") -> str:
 
 def print_interval(elapsed_ns: int, counts: dict[Event, float | None]) -> None:
     """Estimates and other components' values may fall, so they are not given as differences."""
+    mark = "simulated" * bool(_papi.simulated_model())
     say(
         *(
             f"{elapsed_ns / 1e9:10.3f} s"
-            + _line(event, count, "so far" * (event.is_estimate or not event.follows_process))
+            + _line(
+                event, count, "so far" if event.is_estimate or not event.follows_process else mark
+            )
             for event, count in counts.items()
         )
     )

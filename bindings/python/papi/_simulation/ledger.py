@@ -17,6 +17,7 @@ import socket
 import struct
 import subprocess
 import time
+from collections import defaultdict
 
 from papi._simulation import valgrind
 
@@ -25,8 +26,9 @@ _QUESTION = struct.Struct("3i")
 _ANSWER = struct.Struct(f"{valgrind.COUNTS + 3}q")
 _POLL_SECONDS = 0.01
 _PATIENCE_SECONDS = 30
-# vgdb reaches a process through three files, of which Valgrind makes this one last.
-_LAST_VGDB_FILE = re.compile(r"new-to-vgdb-from-(\d+)-")
+# vgdb reaches a process through three files, which Valgrind makes one after another.
+_VGDB_FILES = 3
+_VGDB_FILE = re.compile(r"new-\D+(\d+)-")
 
 
 def _look(pid: int) -> tuple[int, int | None]:
@@ -57,6 +59,11 @@ class _Process:
 
     def is_alive(self) -> bool:
         return self.birth is not None and _look(self.pid)[1] == self.birth
+
+    def kill(self) -> None:
+        if self.is_alive():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
 
     def is_new_fork(self) -> bool:
         return self.programs == 1 and bool(self.ancestors)
@@ -90,7 +97,11 @@ class _Process:
         """Gives Callgrind's answer to a command, or None, as when the program ends first."""
         words = ["vgdb", "--vgdb-prefix=./known", f"--pid={self.pid}", *command]
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as vgdb:
+        try:
+            vgdb = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        except OSError:
+            return None
+        with vgdb:
             while True:
                 try:
                     answer = vgdb.communicate(timeout=0.5)[0].decode(errors="replace")
@@ -114,14 +125,20 @@ class Ledger:
 
     def serve(self, until: socket.socket | None) -> None:
         """Works until that socket can be read, or with none until all processes have ended."""
-        while until or self._running:
-            sockets = [self._server, until] if until else [self._server]
-            ready = select.select(sockets, [], [], _POLL_SECONDS)[0]
-            self._catch_up()
-            if self._server in ready:
-                self._answer()
-            elif ready:
-                return
+        sockets = [self._server, until] if until else [self._server]
+        try:
+            while until or self._running:
+                ready = select.select(sockets, [], [], _POLL_SECONDS)[0]
+                self._catch_up()
+                if self._server in ready:
+                    self._answer()
+                elif ready:
+                    return
+        except Exception:
+            # One that waits for the ledger would wait for ever, deaf to Ctrl-C.
+            for process in self._running:
+                process.kill()
+            raise
 
     def is_idle(self) -> bool:
         """Tells whether all processes have ended."""
@@ -134,16 +151,17 @@ class Ledger:
     def _catch_up(self) -> None:
         for process in [each for each in self._running if not each.is_alive()]:
             self._end(process)
-        names = os.listdir()
-        for name in names:
+        files: dict[int, list[str]] = defaultdict(list)
+        for name in os.listdir():
             if name.endswith(".log"):
                 self._follow(int(name[: -len(".log")]))
-        for found in filter(None, map(_LAST_VGDB_FILE.match, names)):
-            try:
-                if os.stat(found.string).st_nlink == 1:
-                    self._begin(self._follow(int(found[1])))
-            except FileNotFoundError:
-                pass  # The process has ended, or called exec, since the listing.
+            elif found := _VGDB_FILE.match(name):
+                files[int(found[1])].append(name)
+        for pid, names in files.items():
+            # The process may have ended, or called exec, since the listing.
+            with contextlib.suppress(FileNotFoundError):
+                if sum(os.stat(name).st_nlink == 1 for name in names) == _VGDB_FILES:
+                    self._begin(self._follow(pid), names)
 
     def _follow(self, pid: int) -> _Process:
         known = self._processes.get(pid)
@@ -173,7 +191,7 @@ class Ledger:
             each.losses += 1
         return list(in_all)
 
-    def _begin(self, process: _Process) -> None:
+    def _begin(self, process: _Process, vgdb_files: list[str]) -> None:
         """Lets a process go on after a fork or an exec."""
         process.take_dumps()
         # Go calls exec with no function, and does next to nothing between a fork and that.
@@ -187,12 +205,11 @@ class Ledger:
         # Under these second names, a later command cannot reach the next program by mistake.
         for name in process.links():
             os.unlink(name)
-        for name in os.listdir():
-            if re.match(rf"new-\D+{process.pid}-", name):
-                os.link(name, name.replace("new", "known", 1))
+        for name in vgdb_files:
+            os.link(name, name.replace("new", "known", 1))
         if process.tell("zero") is None and process.is_reachable():
             self._complaints.append(f"vgdb could not start process {process.pid}, so it was killed")
-            os.kill(process.pid, signal.SIGKILL)
+            process.kill()
 
     def _end(self, process: _Process) -> None:
         process.take_dumps()
