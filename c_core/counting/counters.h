@@ -5,7 +5,7 @@
 
 #include "base/lock.h"
 #include "counting/engine.h"
-#include "counting/group.h"
+#include "counting/software_reads.h"
 
 /* These need the lock. */
 
@@ -62,7 +62,7 @@ PG_QUICK int pg_counters_start(pg_counters *counters, const char *call, papigen_
 /* The functions below need no lock. They return a status that pg_counters_fail explains. */
 
 PG_QUICK int pg_counters_read(pg_counters *counters, int64_t *raw) {
-    if (counters->fast_group && pg_group_read(counters->fast_group, raw)) {
+    if (counters->fast_group && pg_group_read(counters->fast_group, true, raw)) {
         return PAPI_OK;
     }
     return counters->engine->read(counters, raw);
@@ -75,7 +75,7 @@ static inline int pg_counters_reset(pg_counters *counters, bool was_just_read) {
 /* The counters stop even if this fails. */
 PG_QUICK int pg_counters_stop(pg_counters *counters, int64_t *raw) {
     pg_group *group = counters->fast_group;
-    int status = group && pg_group_switch(group, false) == 0 && pg_group_read(group, raw)
+    int status = group && pg_group_switch(group, false) == 0 && pg_group_read(group, false, raw)
                      ? PAPI_OK
                      : counters->engine->stop(counters, raw);
     pg_counters_mark(counters, false);

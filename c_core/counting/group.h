@@ -15,12 +15,50 @@ typedef struct pg_group_reading {
     uint64_t counts[];
 } pg_group_reading;
 
+/* What makes a member's count grow, for software_reads.c. */
+typedef enum pg_growth {
+    PG_IN_HARDWARE,
+    PG_WITH_TIME,
+    PG_WITH_FAULTS,
+    PG_WITH_SWITCHES,
+    PG_UNWATCHABLE,
+} pg_growth;
+
 typedef struct pg_member {
     int descriptor;
     size_t term;
     const struct perf_event_mmap_page *page; /* for user-space reads, or NULL */
-    uint64_t checked_count;                  /* the last count that check_members confirmed */
+    uint64_t checked_count;                  /* the last count that a check looked at */
+    pg_growth growth;
+    uint64_t anchor; /* its count in the watcher's anchor */
 } pg_member;
+
+/* The system's time, and what the watcher's page said just after it. */
+typedef struct pg_moment {
+    int64_t ns;
+    uint64_t head; /* of the ring, which each fault moves on */
+    uint32_t lock; /* it changes whenever the thread is scheduled in */
+} pg_moment;
+
+/* software_reads.h explains it. Zero is for a group that cannot have one. */
+typedef struct pg_watcher {
+    bool is_on;
+    bool in_user, in_kernel; /* where the members count faults */
+    bool counts_some_faults; /* a member counts only some of the faults that the watcher sees */
+    unsigned growths;        /* a bit for each pg_growth among the members */
+    const volatile struct perf_event_mmap_page *page; /* NULL until it is opened */
+    pg_moment anchor, before_read;
+    uint64_t head_limit;  /* the anchor holds for heads below this, so 0 means no anchor */
+    uint64_t given_ns;    /* how far past the anchor the clocks were last given */
+    uint64_t saved_reads; /* since it was turned on */
+    uint64_t off_at;      /* the head at which the kernel turns it off */
+    int64_t anchor_cost_ns, least_cost_ns; /* of the anchor's real read, and of the quickest */
+    /* It is turned on when `patience` real reads in a row have seen no new fault. */
+    unsigned patience, quiet_reads;
+    uint64_t last_faults;
+    unsigned pages; /* of locked memory */
+    int descriptor;
+} pg_watcher;
 
 /* How a group's enabled and running times prove that it missed nothing. */
 typedef enum pg_time_check {
@@ -43,6 +81,7 @@ typedef struct pg_group {
     bool has_extra_leader; /* no term is `slots`, so the first member's count is not wanted */
     bool inherits;         /* then reading a member other than the leader returns only its count */
     struct pg_group *previous, *next; /* the first group's `previous` is the last group */
+    pg_watcher watcher;
     pg_member members[];
 } pg_group;
 
@@ -61,21 +100,6 @@ PG_QUICK void pg_group_set_baseline(pg_group *group) {
     for (size_t i = 0; i < group->size; i++) {
         group->baseline->counts[i] = group->latest->counts[i];
     }
-}
-
-/* The fast path of a read. If it returns false, the engine must find out what is wrong. */
-PG_QUICK bool pg_group_read(pg_group *group, int64_t *counts) {
-    const pg_group_reading *latest = group->latest, *baseline = group->baseline;
-    if (__builtin_expect(pg_group_fetch(group) != (long)group->bytes ||
-                             latest->enabled - latest->running !=
-                                 baseline->enabled - baseline->running,
-                         false)) {
-        return false;
-    }
-    for (size_t i = 0, size = group->size; i < size; i++) {
-        counts[i] = (int64_t)(latest->counts[i] - baseline->counts[i]);
-    }
-    return true;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include "counting/kernel_follow.h"
 #include "counting/kernel_process.h"
+#include "counting/software_reads.h"
 #include "counting/user_reads.h"
 
 #include <errno.h>
@@ -164,12 +165,15 @@ static void add_up(const pg_counters *counters, int64_t *raw) {
 /* Groups start in list order and are read in reverse, so that the last kind's enabled time lies
  * within that of the others. Every group is read even after a failure, because these readings are
  * the next start's baseline. */
-static int read_all(pg_counters *counters, bool may_use_pages, int64_t *raw) {
+static int read_all(pg_counters *counters, bool is_running, int64_t *raw) {
     int status = PAPI_OK;
     pg_group *group = pg_kernel(counters)->groups;
     do {
         group = group->previous;
-        if (!(may_use_pages && group->has_pages && pg_user_read(group, counters->is_multiplexed))) {
+        bool is_read = group->has_pages
+                           ? is_running && pg_user_read(group, counters->is_multiplexed)
+                           : group->watcher.patience && pg_group_update(group, is_running);
+        if (!is_read) {
             int fetched = fetch(counters, group);
             status = fetched == PAPI_OK ? status : fetched;
         }
@@ -187,6 +191,9 @@ static int read_groups(pg_counters *counters, int64_t *raw) {
 
 static int reset(pg_counters *counters, bool was_just_read) {
     for (pg_group *group = pg_kernel(counters)->groups; group; group = group->next) {
+        if (!was_just_read) {
+            pg_watcher_drop_anchor(group);
+        }
         /* Enabling a pinned group that lost its counters makes the kernel schedule it again. */
         if (!was_just_read && fetch(counters, group) != PAPI_OK &&
             (pg_group_switch(group, true), fetch(counters, group) != PAPI_OK)) {

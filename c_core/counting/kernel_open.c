@@ -3,6 +3,7 @@
 
 #include "base/descriptors.h"
 #include "base/lock.h"
+#include "counting/software_reads.h"
 #include "counting/user_reads.h"
 
 #include <errno.h>
@@ -102,7 +103,7 @@ typedef struct group_plan {
     const pg_core_kind *kind; /* NULL unless it is for one kind of core of a hybrid CPU */
     int cpu;
     bool is_own; /* it has hardware counters that count only the calling thread */
-    bool is_pinned, may_map;
+    bool is_pinned, may_map, may_watch;
 } group_plan;
 
 static group_plan plan_group(const pg_opening *opening, size_t first, const pg_core_kind *kind) {
@@ -122,6 +123,8 @@ static group_plan plan_group(const pg_opening *opening, size_t first, const pg_c
     made.is_own = opening->counts_itself && made.cpu == PG_ANY && made.in_core > 0;
     /* A topdown event's register holds no count, and the kernel zeroes that of `slots`. */
     made.may_map = made.is_own && made.in_core == made.size && !role_of(opening, made.leader);
+    made.may_watch = opening->counts_itself && made.cpu == PG_ANY && made.in_software > 0 &&
+                     !role_of(opening, made.leader) && !opening->plan->multiplex;
     /* A pinned group either has its counters or fails to read. The kernel forgets that failure when
      * the thread ends, so groups for other threads are not pinned, and their times are checked
      * instead. */
@@ -151,7 +154,7 @@ static int open_member(const pg_opening *opening, const group_plan *wanted, pg_g
         request.read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     }
-    if (wanted->may_map) {
+    if (wanted->may_map || (wanted->may_watch && pg_is_core_event(&request))) {
         pg_user_reads_request(&request);
     }
     int descriptor = pg_open_request(request, opening->thread, wanted->cpu, group->leader);
@@ -161,6 +164,9 @@ static int open_member(const pg_opening *opening, const group_plan *wanted, pg_g
     group->members[group->size++] = (pg_member){.descriptor = descriptor, .term = term};
     group->leader = group->members[0].descriptor;
     opening->counters->descriptors++;
+    if (wanted->may_watch) {
+        pg_watcher_add_member(group, &request);
+    }
     return PAPI_OK;
 }
 

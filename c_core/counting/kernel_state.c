@@ -1,5 +1,6 @@
 #include "counting/kernel_state.h"
 
+#include "counting/software_reads.h"
 #include "counting/user_reads.h"
 
 #include <stdlib.h>
@@ -32,6 +33,7 @@ void pg_group_close(pg_counters *counters, pg_group *group, bool is_inherited) {
     if (!is_inherited && counters->is_running) {
         pg_group_switch(group, false);
     }
+    pg_watcher_close(group, is_inherited);
     /* A forked child does not inherit the mapped pages. */
     if (!is_inherited) {
         pg_user_reads_unmap(group);

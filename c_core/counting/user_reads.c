@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static enum { UNTRIED, FORBIDDEN, AGREED, DISAGREED } state;
+static _Atomic enum { UNTRIED, FORBIDDEN, AGREED, DISAGREED } state;
 
 #if defined(__x86_64__)
 static const bool has_instruction = true;
@@ -87,24 +87,34 @@ void pg_user_reads_request(struct perf_event_attr *request) {
 }
 
 void pg_user_reads_unmap(pg_group *group) {
-    for (size_t i = 0; i < group->size && group->members[i].page; i++) {
-        munmap((void *)group->members[i].page, (size_t)getpagesize());
+    for (size_t i = 0; i < group->size; i++) {
+        if (group->members[i].page) {
+            munmap((void *)group->members[i].page, (size_t)getpagesize());
+        }
         group->members[i].page = NULL;
     }
     group->has_pages = false;
 }
 
-void pg_user_reads_map(pg_group *group) {
-    group->has_pages = has_instruction && state != DISAGREED;
-    for (size_t i = 0; i < group->size && group->has_pages; i++) {
+bool pg_user_reads_map_hardware(pg_group *group) {
+    bool is_mapped = has_instruction && state != DISAGREED;
+    for (size_t i = 0; i < group->size && is_mapped; i++) {
         pg_member *member = &group->members[i];
-        void *page =
-            mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, member->descriptor, 0);
-        member->page = page == MAP_FAILED ? NULL : page;
-        if (!member->page || !member->page->cap_user_rdpmc) {
-            state = state == UNTRIED ? FORBIDDEN : state;
-            pg_user_reads_unmap(group);
+        if (member->growth == PG_IN_HARDWARE) {
+            void *page =
+                mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, member->descriptor, 0);
+            member->page = page == MAP_FAILED ? NULL : page;
+            is_mapped = member->page && member->page->cap_user_rdpmc;
         }
+    }
+    return is_mapped;
+}
+
+void pg_user_reads_map(pg_group *group) {
+    group->has_pages = pg_user_reads_map_hardware(group);
+    if (!group->has_pages) {
+        state = state == UNTRIED && has_instruction ? FORBIDDEN : state;
+        pg_user_reads_unmap(group);
     }
 }
 
@@ -148,7 +158,8 @@ static inline bool read_member(pg_group *group, size_t index, bool needs_times) 
 
 bool pg_user_read(pg_group *group, bool needs_times) {
     size_t done = 0;
-    while (done < group->size && read_member(group, done, needs_times)) {
+    while (done < group->size &&
+           (!group->members[done].page || read_member(group, done, needs_times))) {
         done++;
     }
     return done == group->size;

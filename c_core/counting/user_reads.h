@@ -19,9 +19,13 @@ bool pg_user_reads_work(void);
 /* Describes how hardware counters are read, for the doctor report. */
 const char *pg_user_reads_state(void);
 
-/* Fills `latest`, or returns false if a system call is needed. Call it on the group's thread; it
- * needs no lock. Without `needs_times`, only the difference between the enabled and running times
- * is current. */
+/* For a group that also has software events: maps the pages of the others. After a failure some may
+ * be left to unmap. Neither needs the lock. */
+bool pg_user_reads_map_hardware(pg_group *group);
+
+/* Fills `latest` for the members that have pages, or returns false if a system call is needed. Call
+ * it on the group's thread; it needs no lock. Without `needs_times`, only the difference between
+ * the enabled and running times is current. */
 bool pg_user_read(pg_group *group, bool needs_times);
 
 #endif
