@@ -38,6 +38,7 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
         "read": calls.read,
         "start": calls.start_stop,
         "region": calls.region,
+        "worst": calls.worst,
         "metrics": calls.metrics,
         "papiw": calls.papiw,
         "process": calls.process_read,

@@ -11,8 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-enum { RIVAL_BATCH = 100 };
+enum { RIVAL_BATCH = 100, WARM_UP = 100, MOST_FAULTS = 1000 };
 
 static const char *const perf_events[] = {BASELINE_FIRST_EVENT, BASELINE_SECOND_EVENT};
 static const char *const sde_events[] = {BASELINE_SDE_EVENT};
@@ -24,6 +27,7 @@ typedef struct workload {
     papigen_recorder recorder;
     papigen_error error;
     int64_t values[2];
+    long faults; /* in each region of a busy case, which otherwise sleeps */
 } workload;
 
 static void check(const workload *work, int status) {
@@ -41,16 +45,6 @@ static void run_raw(workload *work, long operations) {
 static void run_bare_read(workload *work, long operations) {
     for (int leader = baseline_leader(); operations > 0; operations--) {
         check(work, bare_read(leader));
-    }
-}
-
-static __attribute__((noinline)) int called_read(int leader) {
-    return bare_read(leader);
-}
-
-static void run_bare_called_read(workload *work, long operations) {
-    for (int leader = baseline_leader(); operations > 0; operations--) {
-        check(work, called_read(leader));
     }
 }
 
@@ -87,6 +81,32 @@ static void run_region(workload *work, long operations) {
     }
 }
 
+static void run_busy_region(workload *work, long operations) {
+    static char *pages;
+    size_t size = (size_t)getpagesize();
+    if (!pages) {
+        pages = mmap(NULL, MOST_FAULTS * size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(pages, MOST_FAULTS * size, MADV_NOHUGEPAGE);
+    }
+    for (long i = 0; i < operations; i++) {
+        check(work, papigen_recorder_begin(work->recorder, "busy", &work->error));
+        for (size_t page = 0; page < (size_t)work->faults; page++) {
+            pages[page * size] = 1;
+        }
+        check(work, work->faults ? madvise(pages, (size_t)work->faults * size, MADV_DONTNEED)
+                                 : usleep(1));
+        check(work, papigen_recorder_end(work->recorder, "busy", &work->error));
+    }
+}
+
+/* Below 16 descriptors, papigen spares none for reading without a system call. */
+static void make_reads_by_kernel(bool is_wanted) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = is_wanted ? 15 : limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static void open_set(workload *work, const char *const *events, size_t count) {
     check(work, papigen_create_eventset(&work->set, &work->error));
     check(work, papigen_add_events(work->set, events, count, &work->error));
@@ -103,22 +123,22 @@ static void define_metrics(workload *work) {
 static void open_case(workload *work, const char *name) {
     *work = (workload){0};
     bool is_sde = strcmp(name, "sde_read") == 0;
+    long warm_up = strcmp(name, "first_reads") == 0 ? 0 : WARM_UP;
+    make_reads_by_kernel(strstr(name, "_by_kernel") != NULL);
     if (strncmp(name, "raw_", 4) == 0) {
         baseline_open(name);
         work->run = run_raw;
     } else if (strncmp(name, "bare_", 5) == 0) {
-        bool is_called = strcmp(name, "bare_called_read") == 0;
-        baseline_open(is_called ? "bare_read" : name);
-        work->run = is_called                        ? run_bare_called_read
-                    : strcmp(name, "bare_read") == 0 ? run_bare_read
-                                                     : run_bare_start_stop;
-    } else if (is_sde || strcmp(name, "read") == 0) {
+        baseline_open(name);
+        work->run = strcmp(name, "bare_read") == 0 ? run_bare_read : run_bare_start_stop;
+    } else if (is_sde || strncmp(name, "read", strlen("read")) == 0 || warm_up == 0) {
         open_set(work, is_sde ? sde_events : perf_events, is_sde ? 1 : 2);
         check(work, papigen_start(work->set, &work->error));
         work->run = run_read;
     } else if (strcmp(name, "start_stop") == 0) {
         open_set(work, perf_events, 2);
         work->run = run_start_stop;
+        warm_up = 1;
     } else if (strncmp(name, "region", strlen("region")) == 0) {
         check(work,
               papigen_recorder_new(perf_events, 2, false, false, &work->recorder, &work->error));
@@ -126,13 +146,21 @@ static void open_case(workload *work, const char *name) {
             define_metrics(work);
         }
         work->run = run_region;
+    } else if (strncmp(name, "busy_", strlen("busy_")) == 0) {
+        check(work,
+              papigen_recorder_new(perf_events, 2, false, false, &work->recorder, &work->error));
+        /* Empty regions come first, so that the faults meet a watcher that is on. */
+        run_region(work, WARM_UP);
+        work->faults = strtol(name + strlen("busy_"), NULL, 10);
+        work->run = run_busy_region;
+        warm_up = 0;
     } else if (strcmp(name, "empty_call") == 0) {
         work->run = run_empty_call;
     } else {
         fprintf(stderr, "there is no case %s\n", name);
         exit(EXIT_FAILURE);
     }
-    work->run(work, 1);
+    work->run(work, warm_up);
 }
 
 static void close_case(workload *work) {

@@ -16,7 +16,10 @@ var (
 	operations = flag.Int("operations", 1000, "operations in each count of allocations or faults")
 )
 
-const rivalBatch = 100
+const (
+	rivalBatch = 100
+	warmUp     = 100
+)
 
 func check(err error) {
 	if err != nil {
@@ -81,7 +84,7 @@ func regionFaults(recorder papi.Recorder) int64 {
 	return must(report.Count(perfEvents[0], []string{"empty"}))
 }
 
-// with runs use on an open case that has run once.
+// with runs use on an open case that is warm.
 func with(name string, use func(run func(operations int))) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -105,7 +108,7 @@ func with(name string, use func(run func(operations int))) {
 		panic("there is no case " + name)
 	}
 	defer work.close()
-	work.run(1)
+	work.run(warmUp)
 	use(work.run)
 }
 

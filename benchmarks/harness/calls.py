@@ -9,11 +9,12 @@ from harness import drivers
 from harness.sampling import Figure, Round, figure, medians, time_calls
 from harness.table import Cell, Results
 
-_READ_LIMITS = {"C": 0.85, "Go": 1.00, "Java": 0.90, "Python": 0.95}
+_READ_LIMITS = {"C": 0.05, "Go": 0.15, "Java": 0.08, "Python": 0.12}
 _START_STOP_LIMITS = {"C": 0.72, "Go": 0.78, "Java": 0.75, "Python": 0.78}
-_REGION_LIMITS = {"C": 0.90, "Go": 1.10, "Java": 0.95, "Python": 1.05}
+_REGION_LIMITS = {"C": 0.08, "Go": 0.20, "Java": 0.12, "Python": 0.25}
 _MOST_ABOVE_BARE = 0.10
 _TALLIED_OPERATIONS = 1000
+_READS_TO_SET_UP = 65  # the last of them opens the watcher, which has then saved nothing
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class _Timed:
             column = "pypapi" if case.startswith("pypapi") else self.column
             self.results.cells.append(Cell(measure, column, value, limit, below))
 
-    def beside_bare(self, title: str, case: str, bare: str, raw: str, times: int = 1) -> None:
+    def beside_bare(self, title: str, case: str, bare: str, raw: str) -> None:
         """Adds the ratio of the bare system calls, and how far the case's ratio lies above it."""
         ratio = figure(self.rounds, lambda each: each[bare] / each[raw])
-        above = figure(self.rounds, lambda each: (each[case] / times - each[bare]) / each[raw])
+        above = figure(self.rounds, lambda each: (each[case] - each[bare]) / each[raw])
         self.results.cells += [
             Cell(f"{title}: the bare system calls' ratio", self.column, ratio),
             Cell(f"{title}: above that", self.column, above, _MOST_ABOVE_BARE),
@@ -78,14 +79,27 @@ class Calls:
     def read(self) -> None:
         measure, listed = "Read, two perf events / raw read", "The same, giving a tuple or list"
         for driver in self.drivers:
-            extra = {"Python": ["read_tuple"], "C": ["bare_called_read"]}.get(driver.name, [])
-            cases = ["read", "raw_read", "bare_read", *extra, *self._pypapi(driver, "pypapi_read")]
-            timed = self._time(driver, cases, 1000, 160)
+            extra = ["read_tuple"] if driver.name == "Python" else []
+            extra += self._pypapi(driver, "pypapi_read")
+            cases = ["read", "raw_read", "bare_read", "empty_call", *extra]
+            timed = self._time(driver, cases, 1000, 60)
             timed.ratio(measure, "read", "raw_read", limit=_READ_LIMITS[driver.name])
-            timed.beside_bare("Read", "read", "bare_read", "raw_read")
-            timed.ratio("Read: the bare call in a function", "bare_called_read", "raw_read")
+            timed.ratio("The bare system call / raw read", "bare_read", "raw_read")
             timed.ratio(listed, "read_tuple", "raw_read")
             timed.ratio(listed, "pypapi_read", "raw_read")
+
+    def worst(self) -> None:
+        """Only the core chooses how to read, so C stands for every language."""
+        driver = self.drivers[0]
+        timed = self._time(driver, ["read_by_kernel", "raw_read"], 1000, 40)
+        timed.ratio("Read that needs the kernel / raw read", "read_by_kernel", "raw_read")
+        timed = self._time(driver, ["first_reads", "raw_read"], _READS_TO_SET_UP, 40)
+        timed.ratio(f"A set's first {_READS_TO_SET_UP} reads / raw", "first_reads", "raw_read")
+        for faults, operations in (1, 2000), (10, 500), (1000, 10), (0, 100):
+            cases = f"busy_{faults}", f"busy_{faults}_by_kernel"
+            work = f"{faults:,} faults" if faults else "a sleep"
+            timed = self._time(driver, cases, operations, 32)
+            timed.ratio(f"Regions with {work} / with system calls only", *cases, limit=1.03)
 
     def start_stop(self) -> None:
         cases = "start_stop", "bare_start_stop", "raw_start_stop"
@@ -98,11 +112,10 @@ class Calls:
     def region(self) -> None:
         for driver in self.drivers:
             is_python = driver.name == "Python"
-            cases = ["region", "raw_read", "bare_read", "raw_start_stop", "raw_hl_region"]
+            cases = ["region", "raw_read", "raw_start_stop", "raw_hl_region"]
             timed = self._time(driver, [*cases, *(["begin_end"] if is_python else [])], 500, 80)
             ratio = partial(timed.ratio, limit=_REGION_LIMITS[driver.name])
             ratio("Empty region / two raw reads", "region", "raw_read", "raw_read")
-            timed.beside_bare("Empty region", "region", "bare_read", "raw_read", times=2)
             below = partial(timed.ratio, limit=1, below=True)
             below("Empty region / raw start plus stop", "region", "raw_start_stop")
             below("Empty region / PAPI_hl_region", "region", "raw_hl_region")

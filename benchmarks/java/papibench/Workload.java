@@ -8,16 +8,18 @@ import papi.Region;
 
 /** One case, open on the calling thread. */
 final class Workload implements AutoCloseable {
+    private static final int WARM_UP = 100;
+
     private final IntConsumer loop;
     private final Runnable closer;
 
     private Workload(IntConsumer loop, Runnable closer) {
         this.loop = loop;
         this.closer = closer;
-        loop.accept(1);
+        loop.accept(WARM_UP);
     }
 
-    /** Opens the case, and runs it once. */
+    /** Opens the case, and warms it. */
     static Workload open(String name) {
         Papi.init();
         if (name.startsWith("raw_")) {
