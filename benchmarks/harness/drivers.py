@@ -1,7 +1,7 @@
 """Builds and runs each language's driver.
 
 A driver takes a quantity (time, allocations or faults), a number of operations and a schedule of
-cases. For each case in turn it opens fresh counters, runs briefly to warm them, and gives the quantity
+cases. For each case in turn it opens fresh counters, warms them, and gives the quantity
 for that many operations. A case whose name starts with raw_ is a C loop over libpapi, run in the
 driver's own process. One that ends in +rival also runs on a second thread meanwhile.
 """
