@@ -43,6 +43,7 @@ typedef struct pg_moment {
 /* software_reads.h explains it. Zero is for a group that cannot have one. */
 typedef struct pg_watcher {
     bool is_on;
+    bool ran_ahead; /* a clock was given too high, so reads fail until the next reset or start */
     bool in_user, in_kernel; /* where the members count faults */
     bool counts_some_faults; /* a member counts only some of the faults that the watcher sees */
     unsigned growths;        /* a bit for each pg_growth among the members */

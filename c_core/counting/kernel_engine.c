@@ -177,6 +177,11 @@ static int read_all(pg_counters *counters, bool is_running, int64_t *raw) {
             int fetched = fetch(counters, group);
             status = fetched == PAPI_OK ? status : fetched;
         }
+        if (group->watcher.ran_ahead) {
+            counters->must_verify_start = true;
+            counters->failure = (pg_failure){.kind = PG_RAN_AHEAD};
+            status = PAPI_ECNFLCT;
+        }
     } while (group != pg_kernel(counters)->groups);
     status = status == PAPI_OK ? check_times(counters) : status;
     if (status == PAPI_OK) {
@@ -193,6 +198,7 @@ static int reset(pg_counters *counters, bool was_just_read) {
     for (pg_group *group = pg_kernel(counters)->groups; group; group = group->next) {
         if (!was_just_read) {
             pg_watcher_drop_anchor(group);
+            group->watcher.ran_ahead = false;
         }
         /* Enabling a pinned group that lost its counters makes the kernel schedule it again. */
         if (!was_just_read && fetch(counters, group) != PAPI_OK &&

@@ -17,8 +17,9 @@
 enum { FAULT_BYTES = sizeof(struct perf_event_header), MOST_FAULTS = 32, WATCHER_PAGES = 2 };
 /* Turning a watcher on and off costs about as much as this many reads save. */
 enum { LEAST_PATIENCE = 64, MOST_PATIENCE = 16384 };
-/* The system's clock and the counters' may drift apart, so an anchor does not last. */
-enum { ANCHOR_LIFE_NS = 10000000, SLACK_NS = 2000, SLACK_PARTS = 1000 };
+/* An anchor does not last, because the system's clock and the counters' may drift apart, and
+ * because the page gives no sign when prctl pauses the thread's counters. */
+enum { ANCHOR_LIFE_NS = 1000000, SLACK_NS = 2000, SLACK_PARTS = 1000, MOST_LEAD_NS = 20000 };
 
 #if defined(__x86_64__) || defined(__aarch64__)
 static const bool is_supported = true;
@@ -124,13 +125,15 @@ static bool agrees(const pg_group *group, pg_moment now) {
     return does;
 }
 
-/* If a clock was given as later than the real reading has it, it continues from what was given. */
+/* If a clock was given as a little later than the real reading has it, it continues from what was
+ * given. More than a little is a failure. */
 static void keep_clocks_rising(pg_group *group) {
     for (size_t i = 0; i < group->size && group->watcher.given_ns; i++) {
         const pg_member *member = &group->members[i];
         uint64_t given = member->anchor + group->watcher.given_ns, real = group->latest->counts[i];
         if (member->growth == PG_WITH_TIME && given > real) {
             group->baseline->counts[i] -= given - real;
+            group->watcher.ran_ahead |= given - real > MOST_LEAD_NS;
         }
     }
     pg_watcher_drop_anchor(group);
@@ -156,7 +159,7 @@ static bool renew_anchor(pg_group *group) {
             group->members[i].anchor = group->latest->counts[i];
         }
     }
-    return was_right;
+    return was_right && !watcher->ran_ahead;
 }
 
 static void turn_on(pg_watcher *watcher) {
@@ -246,6 +249,18 @@ static void take_a_fault(void) {
     }
 }
 
+/* With some clock sources, asking for the time is itself a slow system call. */
+static bool has_quick_clock(const pg_watcher *watcher) {
+    enum { TRIES = 4 };
+    for (int i = 0; i < TRIES; i++) {
+        int64_t first_ns = look(watcher).ns;
+        if (3 * (look(watcher).ns - first_ns) <= watcher->least_cost_ns) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Alternates the two ways of reading, with one fault between them for the process's first watcher
  * of faults. Returns false unless they were seen to agree. */
 static bool passes_check(pg_group *group) {
@@ -286,9 +301,10 @@ static __attribute__((noinline)) void set_up(pg_group *group) {
         group->baseline->counts[i] -= group->latest->counts[i];
     }
     int saved_errno = errno;
-    if (!open_watcher(group) || !passes_check(group)) {
+    if (!open_watcher(group) || !passes_check(group) || !has_quick_clock(&group->watcher)) {
         pg_watcher_close(group, false);
         group->watcher.patience = MOST_PATIENCE;
+        group->watcher.ran_ahead = false;
         pg_group_fetch(group);
     }
     errno = saved_errno;

@@ -28,7 +28,8 @@ static inline void pg_watcher_drop_anchor(pg_group *group) {
     group->watcher.given_ns = 0;
 }
 
-/* Fills `latest` in the cheapest way that is right. Returns false if the kernel gave no counts. */
+/* Fills `latest` in the cheapest way that is right. Returns false if the kernel gave no counts, or
+ * if they show that a clock ran ahead. */
 PG_QUICK bool pg_group_update(pg_group *group, bool is_running) {
     if (is_running && group->watcher.is_on && pg_watcher_read(group)) {
         return true;
@@ -42,7 +43,7 @@ PG_QUICK bool pg_group_update(pg_group *group, bool is_running) {
     } else if (!is_running && group->watcher.quiet_reads) {
         pg_watcher_after_stop(group);
     }
-    return true;
+    return !group->watcher.ran_ahead;
 }
 
 /* The fast path of a read. If it returns false, the engine must find out what is wrong. */

@@ -84,6 +84,10 @@ int pg_explain_failure(const pg_failure *failure, int status, const char *call,
         return PG_FAIL_ABOUT(event, status,
                              "Add =instant to its name if it is a level, or =delta if it may fall.",
                              "it fell, which a count does only if it wraps or is set back");
+    case PG_RAN_AHEAD:
+        return pg_fail(error, status, call, "Pause with stop and start, and count again.",
+                       "the thread's counters were paused, as by prctl, and reads of a clock "
+                       "since then were up to 1 ms too high");
     case PG_UNDEFINED:
         return PG_FAIL_ABOUT(event, status, "Count for longer, or count its terms.",
                              "its formula divides by a count of 0, or exceeds 64 bits");

@@ -19,6 +19,7 @@ typedef enum pg_failure_kind {
     PG_NEVER_SCHEDULED,
     PG_NEGATIVE,
     PG_DECREASED,
+    PG_RAN_AHEAD,
     PG_UNDEFINED,
     PG_SIMULATOR_SILENT,
     PG_SIMULATOR_LOST,

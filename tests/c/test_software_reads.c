@@ -77,6 +77,11 @@ static void read_often(papigen_set set, int times) {
     }
 }
 
+static void spin_for(int64_t nanoseconds) {
+    for (int64_t began = cpu_nanoseconds(); cpu_nanoseconds() - began < nanoseconds;) {
+    }
+}
+
 static bool avoids_the_kernel(papigen_set set) {
     read_often(set, 300);
     int64_t before = system_reads();
@@ -244,11 +249,10 @@ static void software_reads_count_none_of_their_set_up(void) {
     OK(papigen_start(set, &error));
     read_often(set, 2);
     size_t descriptors = open_descriptors();
-    int64_t began = cpu_nanoseconds();
+    spin_for(1000);
     OK(papigen_read(set, first, 2, &error));
     read_often(set, 1000);
-    while (cpu_nanoseconds() - began < 5000000) {
-    }
+    spin_for(5000000);
     OK(papigen_read(set, last, 2, &error));
     IN_RANGE(last[0] - first[0], 0, is_sanitized ? 400 : 0);
     IN_RANGE(last[1] - first[1], 2000000, INT64_MAX);
@@ -302,20 +306,41 @@ static void software_reads_take_no_scarce_descriptor(void) {
     EQUAL(count_quick_sets(RLIMIT_NOFILE, 64), 0);
 }
 
-/* Pausing the thread's counters behind the library's back stops the real clock. */
-static void software_reads_end_when_they_disagree(void) {
-    papigen_set set = SET(CLOCK);
-    OK(papigen_start(set, &error));
-    CHECK(avoids_the_kernel(set));
-    int64_t last = 0, now = 0;
-    OK(papigen_read(set, &last, 1, &error));
-    CHECK(prctl(PR_TASK_PERF_EVENTS_DISABLE) == 0);
-    for (int64_t began = cpu_nanoseconds(); cpu_nanoseconds() - began < 30000000; last = now) {
-        OK(papigen_read(set, &now, 1, &error));
-        CHECK(now >= last);
+/* prctl pauses the real clock, and leaves no sign in user memory. A read in the pause is right if
+ * it happens to ask the kernel, so this tries until one has not. */
+static void pause_until_a_failure(bool reads_first) {
+    int status = PAPI_OK;
+    for (int attempt = 0; status == PAPI_OK; attempt++) {
+        IN_RANGE(attempt, 0, 100);
+        papigen_set set = SET(CLOCK);
+        int64_t in_pause = 0, real_count = 0;
+        OK(papigen_start(set, &error));
+        CHECK(avoids_the_kernel(set));
+        CHECK(prctl(PR_TASK_PERF_EVENTS_DISABLE) == 0);
+        spin_for(200000);
+        OK(papigen_read(set, &in_pause, 1, &error));
+        if (reads_first) {
+            spin_for(2000000);
+        }
+        status = (reads_first ? papigen_read : papigen_stop)(set, &real_count, 1, &error);
+        if (status == PAPI_OK) {
+            EQUAL(real_count, in_pause);
+        } else {
+            FAILS(status, PAPI_ECNFLCT, "paused");
+            if (reads_first) {
+                FAILS(papigen_stop(set, &real_count, 1, &error), PAPI_ECNFLCT, "paused");
+            }
+            OK(papigen_start(set, &error));
+            spin_for(200000);
+            IN_RANGE(stop_one(set), 100000, INT64_MAX);
+        }
+        OK(papigen_close(set, &error));
     }
-    CHECK(!avoids_the_kernel(set));
-    EQUAL(stop_one(set), last);
+}
+
+static void software_reads_in_a_pause_are_right_or_fail(void) {
+    pause_until_a_failure(true);
+    pause_until_a_failure(false);
 }
 
 MAIN(TEST(software_reads_agree_with_real_ones, TWO_CPUS),
@@ -325,4 +350,4 @@ MAIN(TEST(software_reads_agree_with_real_ones, TWO_CPUS),
      TEST(software_reads_cost_short_runs_no_descriptor, PLAIN),
      TEST(software_reads_leave_locked_memory, PLAIN), TEST(software_reads_leave_descriptors, PLAIN),
      TEST(software_reads_take_no_scarce_descriptor, PLAIN),
-     TEST(software_reads_end_when_they_disagree, PLAIN))
+     TEST(software_reads_in_a_pause_are_right_or_fail, PLAIN))
