@@ -1,4 +1,4 @@
-"""Generates C, Go, Java and Python bindings from PAPI's papi.h.
+"""Generates bindings from PAPI's papi.h.
 
 The `papigen` command is the public interface. The modules here are private to it.
 """

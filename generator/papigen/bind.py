@@ -48,7 +48,8 @@ def bind(model: Model, overlay: Overlay) -> Binding:
 
 def _handle(entry: Entry) -> Handle:
     doc = one_line(entry.text("doc"))
-    return Handle(entry.name, entry.text("c_name"), doc, entry.text("close"), entry.text("sizer"))
+    close, sizer = entry.text("close"), entry.text("sizer")
+    return Handle(entry.name, entry.text("c_name"), doc, close, sizer, entry.flag("attaches"))
 
 
 class _Functions:
@@ -134,6 +135,7 @@ class _Functions:
             frees_thread=entry.text("frees_thread"),
             for_caller=entry.text("for_caller"),
             without_core=entry.text("without_core"),
+            superseded_by=entry.text("superseded_by"),
         )
         if not self._claim(operation):
             raise entry.error(f"the name {name} is taken", 'Give it another: name = "...".')

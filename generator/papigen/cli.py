@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from papigen import __version__
+from papigen import __version__, data
 from papigen.errors import InputError
 
 _STALE = 1
@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="papigen",
-        description="Generate C, C++, Go, Java and Python bindings from PAPI's papi.h.",
+        description="Generate bindings from PAPI's papi.h.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"papigen {__version__}")
@@ -77,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
         "--lang",
         action="append",
         metavar="LIST",
-        help="languages among c,cpp,go,java,python (default: all)",
+        help=f"languages among {','.join(data.languages())} (default: all)",
     )
     generate.add_argument(
         "--overlay",
@@ -148,9 +148,9 @@ def _check_go_module(module: str) -> None:
 
 def _generate(options: argparse.Namespace) -> int:
     from papigen import output, sources
-    from papigen.tree import LANGUAGES, build_tree
+    from papigen.tree import build_tree
 
-    languages = _languages(options.lang, LANGUAGES)
+    languages = _languages(options.lang, data.languages())
     _check_go_module(options.go_module)
     resolved = sources.resolve(options.papi)
     _tell(resolved.notes)

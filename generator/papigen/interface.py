@@ -153,6 +153,8 @@ class Handle:
     close: str
     # Its method that tells how many counts a buffer must hold, or "".
     sizer: str = ""
+    # It can be attached to a process, and then needs no thread of its own.
+    attaches: bool = False
 
 
 @dataclass(frozen=True)
@@ -245,6 +247,8 @@ class Operation:
     # Where a binding is built without the core, it fails, unless this is "idle" (it succeeds and
     # gives zeros) or "by_hand" (the binding defines it).
     without_core: str = ""
+    # The C name of an operation that does the same, and that new programs should use.
+    superseded_by: str = ""
 
     @cached_property
     def receiver(self) -> str:

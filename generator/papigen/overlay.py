@@ -39,7 +39,14 @@ _USER_SECTIONS: Mapping[str, _Keys] = {
 }
 # These describe hand-written code, so only papigen's own files may have them.
 _CORE_SECTIONS: Mapping[str, _Keys] = {
-    "handles": {"doc": str, "c_name": str, "close": str, "sizer": str, "parameter": str},
+    "handles": {
+        "doc": str,
+        "c_name": str,
+        "close": str,
+        "sizer": str,
+        "parameter": str,
+        "attaches": bool,
+    },
     "translations": {"parameters": list, "bits": str, "fields": list},
     "records": {"doc": str, "fields": list, "internal": bool},
     "core": {
@@ -51,6 +58,7 @@ _CORE_SECTIONS: Mapping[str, _Keys] = {
         "frees_thread": str,
         "for_caller": str,
         "without_core": str,
+        "superseded_by": str,
     },
 }
 

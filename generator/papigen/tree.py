@@ -10,28 +10,26 @@ from typing import Protocol, cast
 from papigen import __version__
 from papigen.adapters import plan_adapters
 from papigen.bind import bind
-from papigen.interface import Interface, Operation
+from papigen.data import data_root
+from papigen.interface import Interface
 from papigen.model import Location, Model
 from papigen.overlay import load_overlay
-from papigen.render import BANNER, Options, data_root
-from papigen.targets import c, cpp, reference
+from papigen.render import BANNER, Options
+from papigen.targets import c, reference
 
-LANGUAGES = ("c", "cpp", "go", "java", "python")
-# The languages with glue. C is in every tree, and C++ calls it directly.
-_TARGETS = ("go", "java", "python")
 _LITTER_FOLDERS = ("build", "dist", "__pycache__")
 _LITTER_SUFFIXES = (".egg-info", ".pyc", ".o", ".so", ".class", ".jar", ".orig", "~")
 _DEFAULT_GO_IMPORT = b'"papigen/'
 
 
 class Target(Protocol):
-    """What the module papigen.targets.<language> provides."""
+    """What the module papigen.targets.<language> provides.
+
+    A language that does not keep C's names also has `public_name(operation)`, for the reference.
+    """
 
     def render(self, interface: Interface, options: Options) -> dict[str, str]:
         """The language's generated files, by their path in the tree."""
-
-    def public_name(self, operation: Operation) -> str:
-        """What the language's users call the operation."""
 
 
 @dataclass(frozen=True)
@@ -59,15 +57,13 @@ def build_tree(
     options = Options(go_module, __version__)
     targets = {
         language: cast("Target", importlib.import_module(f"papigen.targets.{language}"))
-        for language in _TARGETS
-        if language in languages
+        for language in languages
+        if language != "c"
     }
     rendered = c.render(binding, adapters, location, options)
-    if "cpp" in languages:
-        rendered |= cpp.render(binding.interface)
     for target in targets.values():
         rendered |= target.render(binding.interface, options)
-    namers = {language: target.public_name for language, target in targets.items()}
+    namers = {name: it.public_name for name, it in targets.items() if hasattr(it, "public_name")}
     rendered |= reference.render(binding.interface, namers)
     generated = {path: text.encode(errors="surrogateescape") for path, text in rendered.items()}
     copied = dict(_hand_written(languages, go_module))

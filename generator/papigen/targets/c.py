@@ -5,12 +5,13 @@ from pathlib import PurePath
 from papigen.adapters import Adapters
 from papigen.bind import Binding
 from papigen.calls import Call
+from papigen.data import data_root
 from papigen.errors import InputError
 from papigen.interface import Interface, Kind, Member, Operation
 from papigen.model import Location
 from papigen.naming import sentence, snake_case
 from papigen.records import StructCopy
-from papigen.render import Options, data_root, render_template
+from papigen.render import Options, render_template
 from papigen.targets import c_adapters, c_standin
 from papigen.targets.c_calls import view_slots
 from papigen.targets.c_syntax import (

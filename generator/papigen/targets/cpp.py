@@ -1,10 +1,10 @@
 """The C++ target: the presets' names, for programs that are built with no papi.h."""
 
 from papigen.interface import Interface
-from papigen.render import render_template
+from papigen.render import Options, render_template
 
 
-def render(interface: Interface) -> dict[str, str]:
+def render(interface: Interface, options: Options) -> dict[str, str]:
     """The generated part of bindings/cpp."""
     names = [member.c_name for member in interface.group("Event").members]
     text = render_template("cpp/papiw_presets.h.j2", names=names)

@@ -1,7 +1,8 @@
 """The Go target: typed constants, records and cgo calls for bindings/go/papi."""
 
+from papigen.data import data_root
 from papigen.interface import Interface, Operation
-from papigen.render import Options, data_root, render_template
+from papigen.render import Options, render_template
 from papigen.targets.go import gopapi
 from papigen.targets.go.calls import view_calls
 from papigen.targets.go.constants import view_groups, view_plain_constants

@@ -7,15 +7,6 @@ from papigen.targets.go.names import comment, describe_function, function_name, 
 from papigen.targets.go.types import GoTypes, cgo_type
 from papigen.targets.go.wrappers import Wrapper, view_wrapper
 
-# Functions of papi.h that another name does as well, so that `go doc` shows one way to do a thing.
-_DEPRECATED = {
-    "PAPI_create_eventset": "NewEventSet",
-    "PAPI_destroy_eventset": "EventSet.Close",
-    "PAPI_add_named_event": "EventSet.AddEvent",
-    "PAPI_remove_named_event": "EventSet.RemoveEvent",
-    "PAPI_query_named_event": "QueryEvent",
-}
-
 
 @dataclass(frozen=True)
 class Input:
@@ -69,7 +60,7 @@ def _view_call(interface: Interface, types: GoTypes, operation: Operation) -> Ca
     name = function_name(operation)
     return CallView(
         operation=operation,
-        comment=comment(_doc(interface, operation, name)) + _deprecation(operation),
+        comment=comment(_doc(interface, operation, name)) + _deprecation(interface, operation),
         signature=f"{receiver}{name}({', '.join(parameters)}){_results(types, operation)}",
         inputs=inputs,
         wrapper=view_wrapper(interface, operation),
@@ -89,9 +80,14 @@ def _redirect(interface: Interface, operation: Operation) -> tuple[str, str] | N
     return None
 
 
-def _deprecation(operation: Operation) -> list[str]:
-    successor = _DEPRECATED.get(operation.papi_name)
-    return ["//", f"// Deprecated: Use [{successor}]."] if successor else []
+def _deprecation(interface: Interface, operation: Operation) -> list[str]:
+    """So that `go doc` shows one way to do a thing."""
+    if not operation.superseded_by:
+        return []
+    [other] = (each for each in interface.operations if each.c_name == operation.superseded_by)
+    # A hand-written NewX wraps the private call that creates the handle X.
+    name = f"New{other.outputs[0].type.name}" if other.is_private else function_name(other)
+    return ["//", f"// Deprecated: Use [{'.'.join(filter(None, [other.receiver, name]))}]."]
 
 
 def _doc(interface: Interface, operation: Operation, name: str) -> str:
@@ -102,7 +98,7 @@ def _doc(interface: Interface, operation: Operation, name: str) -> str:
             for other in interface.operations
             if other.frees_thread == operation.binds_thread
             and not other.is_private
-            and other.papi_name not in _DEPRECATED
+            and not other.superseded_by
         ]
         until = f" until {' or '.join(endings)}" if endings else ""
         parts.append(f"It holds the goroutine on its OS thread{until}.")

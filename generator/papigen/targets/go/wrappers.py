@@ -106,7 +106,7 @@ def _unpins(interface: Interface, operation: Operation) -> list[str]:
 
 def _before_start(interface: Interface, operation: Operation) -> str:
     """glue.h has such a function for each handle that can be attached to a process."""
-    methods = {each.name for each in interface.operations if each.receiver == operation.receiver}
-    if not operation.binds_thread or "attach_process" not in methods:
+    attaching = {handle.name for handle in interface.handles if handle.attaches}
+    if not operation.binds_thread or operation.receiver not in attaching:
         return ""
     return f"go_before_{operation.c_name}(in_{operation.arguments[0].name})"

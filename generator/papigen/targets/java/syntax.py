@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from papigen.data import data_root
 from papigen.naming import camel_case, sentence, wrap
-from papigen.render import data_root
 
 WIDTH = 100
 
