@@ -17,17 +17,19 @@ from papibuild import (
     tree,
 )
 from papibuild.graph import Graph
+from papibuild.install import install
+from papibuild.languages import LANGUAGES, java
 from papibuild.layout import ROOT
-from papibuild.toolchains import has_jdk
 
-Help("""\
+Help(f"""\
 Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
 
-  (none)                  generate from papi.h; build c, go, java and python (each a target too)
+  (none)                  generate from papi.h, and build each language whose compiler is here
+  LANGUAGE                build one of c, {", ".join(LANGUAGES)}
   jmh                     build papi-jmh.jar too, for which Maven fetches JMH
   demo                    run a short example in each language
-  test                    all of test-c, test-go, test-java, test-python, test-generator and
-                          test-integration, then test-unknown-cpu and test-libpapi-engine
+  test                    all of test-LANGUAGE, test-generator and test-integration,
+                          then test-unknown-cpu and test-libpapi-engine
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   test-install            the slow tests, which build and install packages in each documented way
   test-simulated          the slow tests of the simulator: the JVM, JMH, pytest and the self-test
@@ -37,7 +39,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   compat                  check the release's documented programs, and open its files
   record-release          record a new release for compat
   bench [rows=A,B]        measure each binding against raw libpapi
-  install prefix=DIR      install the C library, the papi command and, given a JDK, papi.jar
+  install prefix=DIR      install the C library, the papi command and the languages' packages
   regenerate              rewrite the committed generated files from the snapshots
   add-release papi=PREFIX snapshot that release, then regenerate
 
@@ -54,23 +56,23 @@ layout = graph.layout
 part = graph.tree_parts()
 
 c = graph.product("c", products.library, [layout.library], part["c"], part["cpp"])
-go = graph.product("go", products.go_package, [layout.go_archive], part["c"], part["go"])
-java = graph.product("java", products.jars, layout.java_files, part["c"], part["java"])
-python = graph.product(
-    "python", products.python_package, [layout.python_module], part["c"], part["python"]
-)
-jmh = graph.product("jmh", products.jmh_jar, layout.jmh_files, java, part["java"])
-Default("c", "go", "java", "python")
+packages, compiled_tests = {}, {}
+for name, language in LANGUAGES.items():
+    core = [part["c"], c if language.links_library else []]
+    packages[name] = graph.language_product(name, name, language.package, core, part[name])
+    if tests := language.compiled_tests:
+        compiled_tests[name] = graph.language_product(f"{name}-tests", name, tests, packages[name])
+python = packages["python"]
+jmh = graph.product("jmh", java.jmh_jar, java.jmh_files(layout), packages["java"], part["java"])
+buildable = [language for language in LANGUAGES.values() if not language.obstacle()]
+Default("c", *(language.name for language in buildable))
 
 helpers = [*sorted(ROOT.glob("tests/support/*.[ch]")), products.POSED_CPUS]
 support = graph.product(
     "support", products.support, products.support_libraries(layout), part["c"], helpers
 )
-everything = [c, go, java, python, support]
-
-java_tests = graph.product(
-    "java-tests", products.java_tests, [layout.java_tests], java, products.java_test_sources()
-)
+everything = [c, *packages.values(), support]
+with_tests = [everything, *compiled_tests.values()]
 
 
 def c_programs(variant):
@@ -93,28 +95,28 @@ c_tests = {variant: c_programs(variant) for variant in sanitizers.VARIANTS}
 chosen_c_tests = [c_tests[variant] for variant in graph.variants]
 plain_c_tests = c_tests[sanitizers.PLAIN]
 
-suite("test", suites.ALL, everything, java_tests, plain_c_tests, chosen_c_tests)
+suite("test", suites.ALL, with_tests, plain_c_tests, chosen_c_tests)
 suite("test-c", ["c"], support, chosen_c_tests)
-suite("test-go", ["go"], go, support)
-suite("test-java", ["java"], java_tests, support)
-suite("test-python", ["python"], c, python, support)
+for name, package in packages.items():
+    library = c if name == "python" else []  # some of its tests run C programs
+    suite(f"test-{name}", [name], library, package, compiled_tests.get(name, []), support)
 suite("test-generator", ["generator"], part["c"])
 suite("test-integration", ["integration"], everything)
 suite("test-install", suites.INSTALLS, part["c"])
 suite("test-simulated", ["simulated"], jmh, python)
 suite("compat", ["compat"], everything)
-suite("test-unknown-cpu", ["unknown-cpu"], everything, java_tests, plain_c_tests)
-suite("test-libpapi-engine", ["libpapi-engine"], everything, java_tests)
+suite("test-unknown-cpu", ["unknown-cpu"], with_tests, plain_c_tests)
+suite("test-libpapi-engine", ["libpapi-engine"], with_tests)
 graph.task("test-components", components.check, python, support)
 graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 
-graph.task("demo", demo.run_examples, c, go, java, python)
+graph.task("demo", demo.run_examples, c, *packages.values())
 graph.task("bench", lambda layout: demo.run_benchmarks(layout, ARGUMENTS.get("rows")), everything)
 graph.task("lint", lint.check, list(part.values()))
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))
 graph.task("record-release", suites.record_release, everything)
-installed = [c, python, java if has_jdk() else []]
-graph.task("install", lambda layout: products.install(layout, graph.prefix), installed)
+installed = [c, *(packages[language.name] for language in buildable if language.install)]
+graph.task("install", lambda layout: install(layout, graph.prefix), installed)
 graph.task("regenerate", lambda _: tree.regenerate())
 graph.task("add-release", tree.add_release)

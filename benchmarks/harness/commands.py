@@ -9,8 +9,8 @@ from papi._simulation.valgrind import MODEL_OPTIONS
 from harness import drivers, large_header
 from harness.sampling import figure, medians, time_commands
 from harness.table import Cell, Results
-from papibuild import products
 from papibuild.commands import BuildError, output, run
+from papibuild.install import install
 from papibuild.layout import PYTHON
 from papigen.locate import installed_header
 
@@ -52,7 +52,7 @@ class Commands:
 
     def stat(self) -> None:
         prefix = self.workshop.folder / "prefix"
-        products.install(self.workshop.layout, prefix)
+        install(self.workshop.layout, prefix)
         tools: dict[str, str | Path] = {"papi": prefix / "bin/papi", "perf": "perf"}
         commands = {
             name: partial(output, [tool, "stat", "--", "true"], self.workshop.environment)

@@ -1,11 +1,9 @@
 """Runs the examples and the benchmarks against what was built."""
 
-from pathlib import Path
-
 from papibuild.commands import Command, compiler, output, run
+from papibuild.languages import LANGUAGES
 from papibuild.layout import PYTHON, ROOT, Layout
 from papibuild.products import link_flags
-from papibuild.toolchains import java, jdk_tool
 
 EXAMPLES = ROOT / "examples"
 
@@ -16,15 +14,8 @@ def compile_examples(layout: Layout) -> dict[str, Command]:
     folder.mkdir(exist_ok=True)
     c = [EXAMPLES / "c/demo.c", "-o", folder / "c"]
     output([*compiler(), *layout.c_flags, *map(str, c), *link_flags(layout.build)])
-    go = ["go", "build", "-o", str(folder / "go"), str(EXAMPLES / "go/demo/main.go")]
-    output(go, layout.build_environment(), layout.tree)
-    output([jdk_tool("javac"), "-cp", layout.jar, "-d", folder, EXAMPLES / "java/Demo.java"])
-    return {
-        "C": [folder / "c"],
-        "Go": [folder / "go"],
-        "Java": [*java(layout.jar, folder), "Demo"],
-        "Python": [Path(PYTHON), EXAMPLES / "python/demo.py"],
-    }
+    others = {name.title(): each.example(layout, folder) for name, each in LANGUAGES.items()}
+    return {"C": [folder / "c"], **others}
 
 
 def run_examples(layout: Layout) -> None:

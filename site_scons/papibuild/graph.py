@@ -12,13 +12,15 @@ from SCons.Script import COMMAND_LINE_TARGETS, Action, DefaultEnvironment
 
 from papibuild import sanitizers, tree
 from papibuild.commands import BuildError
+from papibuild.language import Product, Step
+from papibuild.languages import LANGUAGES
 from papibuild.layout import ROOT, Layout
 
-Step = Callable[[Layout], None]
 Nodes = Any
 
 _SETTINGS = {"papi", "prefix", "build", "tree", "releases", "rows", "only", "variant"}
-_TOOL_VARIABLES = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "CGO_CFLAGS", "CGO_CPPFLAGS", "JAVA_HOME"]
+_TOOL_VARIABLES = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS"]
+_TOOL_VARIABLES += [name for language in LANGUAGES.values() for name in language.variables]
 _RECIPES = ["layout.py", "products.py", "sanitizers.py"]
 
 
@@ -67,6 +69,12 @@ class Graph:
         nodes = self._command(files, [inputs, recipes], action)
         self._env.Alias(name, nodes)
         return nodes
+
+    def language_product(self, name: str, language: str, made: Product, *inputs: Nodes) -> Nodes:
+        """The same for a product of a language's record."""
+        record = Path(__file__).with_name("languages") / f"{language}.py"
+        files = made.results(self.layout)
+        return self.product(name, made.build, files, inputs, list(made.sources), record)
 
     def task(self, name: str, step: Step, *inputs: Nodes) -> None:
         """A step that runs whenever it is asked for."""

@@ -23,6 +23,11 @@ def digest(files: Iterable[Path]) -> str:
     return total.hexdigest()
 
 
+def staged(prefix: Path) -> Path:
+    """Where an installation into the prefix puts its files."""
+    return Path(os.environ.get("DESTDIR", "") + str(prefix))
+
+
 def tool_environment() -> dict[str, str]:
     """The user's environment, with the generator, the pinned Python tools and ccache in reach."""
     env = dict(os.environ, PYTHONPATH=str(ROOT / "generator"))
@@ -50,26 +55,8 @@ class Layout:
         return self.build / "lib/libpapigen.so"
 
     @property
-    def go_archive(self) -> Path:
-        return self.build / "go/papi.a"
-
-    @property
     def jar(self) -> Path:
         return self.build / "java/papi.jar"
-
-    @property
-    def java_files(self) -> list[Path]:
-        others = ["papi-sources.jar", "papi-javadoc.jar", "papi.pom"]
-        return [self.jar, *map(self.jar.with_name, others)]
-
-    @property
-    def java_tests(self) -> Path:
-        """Stands for the compiled tests, which are in the folder of this name without a suffix."""
-        return self.build / "java-tests.stamp"
-
-    @property
-    def jmh_files(self) -> list[Path]:
-        return [self.jar.with_name("papi-jmh.jar"), self.jar.with_name("papi-jmh.pom")]
 
     @property
     def python_module(self) -> Path:

@@ -9,20 +9,18 @@ import os
 import re
 import shutil
 import sysconfig
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from papibuild import imports, layers, tree
+from papibuild import layers, sources, tree
 from papibuild.checks import run_checks
 from papibuild.commands import BuildError, Command, compiler, output, run
+from papibuild.languages import LANGUAGES
 from papibuild.layout import ROOT, Layout, digest, tool_environment
-from papibuild.toolchains import class_path, go_modfile, jdk_tool, jmh_class_path, junit_class_path
+from papibuild.toolchains import jdk_tool
 
-_IN_TREE = ["c_core", "bindings"]
-_BESIDE_TREE = ["benchmarks", "examples", "generator", "site_scons", "tests"]
 _C_SUFFIXES = (".c", ".h", ".cpp")
 
 
@@ -32,18 +30,24 @@ def check(layout: Layout) -> None:
             ("generated files", partial(tree.regenerate, "--check")),
             (
                 "ruff check",
-                partial(_tool, "ruff", "check", *_python_files(), *_code(layout, ".py")),
+                partial(_tool, "ruff", "check", *_python_files(), *sources.code(layout, ".py")),
             ),
             ("ruff format", partial(_tool, "ruff", "format", "--check", *_python_files())),
             ("mypy", partial(_mypy, layout)),
-            ("clang-format", partial(_tool, "clang-format", "-n", "-Werror", *_own(*_C_SUFFIXES))),
+            (
+                "clang-format",
+                partial(
+                    _tool, "clang-format", "-n", "-Werror", *sources.hand_written(*_C_SUFFIXES)
+                ),
+            ),
             ("layers", partial(layers.check, layout.tree / "c_core")),
-            ("imports", partial(imports.check, layout.tree / "bindings/python/papi")),
             ("cc warnings", partial(_warnings, layout)),
             ("clang-tidy", partial(_clang_tidy, layout)),
-            ("gofmt", partial(_gofmt, layout)),
-            ("go vet", partial(_go_vet, layout)),
-            ("javac", partial(_javac, layout)),
+            *(
+                (name, partial(step, layout))
+                for language in LANGUAGES.values()
+                for name, step in language.lint.items()
+            ),
         ]
     )
 
@@ -51,39 +55,24 @@ def check(layout: Layout) -> None:
 def reformat(_: Layout) -> None:
     _tool("ruff", "check", "--select=I", "--fix", *_python_files())
     _tool("ruff", "format", *_python_files())
-    _tool("clang-format", "-i", *_own(*_C_SUFFIXES))
-    _tool("gofmt", "-w", *_own(".go"))
+    _tool("clang-format", "-i", *sources.hand_written(*_C_SUFFIXES))
+    for language in LANGUAGES.values():
+        language.reformat()
 
 
 def _tool(*command: str | Path) -> None:
     run(command, tool_environment(), ROOT)
 
 
-def _files(base: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[Path]:
-    files = (file for folder in folders for file in tree.files_under(base / folder))
-    return [file for file in files if file.suffix in suffixes and not file.is_symlink()]
-
-
-def _own(*suffixes: str) -> list[Path]:
-    """The hand-written files."""
-    files = _files(ROOT, _IN_TREE + _BESIDE_TREE, suffixes)
-    return [file for file in files if not tree.is_generated(file)]
-
-
-def _code(layout: Layout, *suffixes: str) -> list[Path]:
-    """The generated tree, and all that uses it."""
-    return _files(layout.tree, _IN_TREE, suffixes) + _files(ROOT, _BESIDE_TREE, suffixes)
-
-
 def _python_files() -> list[Path]:
-    return [ROOT / "SConstruct", *_own(".py", ".pyi")]
+    return [ROOT / "SConstruct", *sources.hand_written(".py", ".pyi")]
 
 
 def _mypy(layout: Layout) -> None:
-    sources = _files(ROOT, ["benchmarks", "examples"], (".py",))
+    scripts = sources.files(ROOT, ["benchmarks", "examples"], ".py")
     binding = layout.tree / "bindings/python"
     packages = [ROOT / "generator/papigen", ROOT / "site_scons/papibuild", binding / "papi"]
-    _tool("mypy", "--strict", "--scripts-are-modules", *packages, binding / "setup.py", *sources)
+    _tool("mypy", "--strict", "--scripts-are-modules", *packages, binding / "setup.py", *scripts)
 
 
 def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
@@ -97,7 +86,7 @@ def _compilations(layout: Layout) -> list[tuple[Path, list[str]]]:
     cpp = ["-std=c++17", "-fopenmp", f"-I{layout.tree}/bindings/cpp"]
     return [
         (file, flags + (cpp if file.suffix == ".cpp" else ["-std=c11"]))
-        for file in _code(layout, ".c", ".cpp")
+        for file in sources.code(layout, ".c", ".cpp")
     ]
 
 
@@ -147,31 +136,3 @@ def _prerequisites(rule: str) -> list[str]:
     """The files that a rule for make names after its target."""
     words = re.findall(r"(?:\\[ #]|\S)+", rule.replace("\\\n", ""))
     return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) for word in words[1:]]
-
-
-def _gofmt(layout: Layout) -> None:
-    if differences := output(["gofmt", "-d", *_code(layout, ".go")]):
-        raise BuildError(differences)
-
-
-def _go_vet(layout: Layout) -> None:
-    env = layout.build_environment()
-    run(["go", "vet", "./c_core/...", "./bindings/go/..."], env, layout.tree)
-    for system in "linux", "darwin", "windows":
-        without_core = {**env, "GOOS": system, "CGO_ENABLED": "0"}
-        run(["go", "vet", "./bindings/go/..."], without_core, layout.tree)
-    modules = [file.parent for file in _files(ROOT, _BESIDE_TREE, (".mod",))]
-    for module in modules:
-        run(["go", "vet", go_modfile(layout, module), "./..."], env, module)
-    for file in _files(ROOT, _BESIDE_TREE, (".go",)):
-        if not any(file.is_relative_to(module) for module in modules):
-            run(["go", "vet", file], env, layout.tree)
-
-
-def _javac(layout: Layout) -> None:
-    sources = [file for file in _code(layout, ".java") if file.name != "module-info.java"]
-    # Debian's JUnit jars name optional jars that are not installed, hence -path.
-    javac = [jdk_tool("javac"), "-Xlint:all,-path", "-Werror", "-encoding", "UTF-8"]
-    with tempfile.TemporaryDirectory() as classes:
-        path = class_path(junit_class_path(), jmh_class_path(layout))
-        run([*javac, "-proc:none", "-cp", path, "-d", classes, *sources])

@@ -10,12 +10,13 @@ from papibuild import adapter_layouts, crossings, releases
 from papibuild.checks import conclude, outcome
 from papibuild.commands import BuildError, Command, Environment, last_line, output
 from papibuild.headerless import papi_h_hidden
+from papibuild.languages import LANGUAGES
 from papibuild.layout import PYTHON, ROOT, Layout
 from papibuild.releases import Release
-from papibuild.suites import BINDINGS, ESSENTIALS, Suites
+from papibuild.suites import ESSENTIALS, Suites
 from papigen import snapshot
 
-LANGUAGES = ["c", *BINDINGS]
+_SUITES = ["c", *LANGUAGES]
 _SUBJECTS = (
     *ESSENTIALS,
     "enum",
@@ -39,7 +40,7 @@ def check(layout: Layout, chosen: str | None) -> None:
     if not fetched:
         raise BuildError("no release could be fetched")
     built = Layout(layout.build / "matrix", given_tree=ROOT, is_hasty=True)
-    rows = [["PAPI", "layouts", *LANGUAGES]]
+    rows = [["PAPI", "layouts", *_SUITES]]
     with papi_h_hidden(built.build / "compiler"):
         print("==== building with no papi.h")
         _build(built)
@@ -92,7 +93,7 @@ def _results(built: Layout, release: Release, headers: Path) -> Iterator[str]:
         "PAPIGEN_TEST_RELEASE": release.version,
     }
     suites = Suites(built, _SUBJECTS, variables, execute=_run_briefly)
-    for language in LANGUAGES:
+    for language in _SUITES:
         [(_, test)] = suites.checks(language)
         yield "not run" if release.cannot_run else outcome(test)
 
@@ -101,7 +102,8 @@ def _build(built: Layout) -> None:
     env = built.tool_environment()
     env["CFLAGS"] = f"{env['CFLAGS']} -Werror"  # lint never sees the core without a header
     settings = [f"build={built.build}", f"tree={built.tree}"]
-    targets = [*LANGUAGES, "support", "java-tests", "c-tests-plain"]
+    targets = [*_SUITES, "support", "c-tests-plain"]
+    targets += [f"{name}-tests" for name, each in LANGUAGES.items() if each.compiled_tests]
     output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], env, ROOT)
 
 

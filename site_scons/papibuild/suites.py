@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from papibuild import sanitizers
 from papibuild.checks import Check, NoTestError, SkippedError, run_checks, run_side_by_side
-from papibuild.commands import BuildError, Command, Environment, output, run
+from papibuild.commands import BuildError, Environment, output, run
+from papibuild.languages import LANGUAGES
 from papibuild.layout import PYTHON, ROOT, Layout
-from papibuild.toolchains import go_modfile, java, jdk_tool, junit_class_path
+from papibuild.selection import Selection
 
-BINDINGS = ["go", "java", "python"]
 # The slowest come first in both lists, so that no core is left idle at the end.
-ALL = ["integration", "python", "c", "generator", "java", "go", "unknown-cpu", "libpapi-engine"]
+_SLOWEST = ["integration", "python", "c", "generator", "java"]
+ALL = list(dict.fromkeys([*_SLOWEST, *LANGUAGES, "unknown-cpu", "libpapi-engine"]))
 # The files of tests/integration that build packages of their own.
 INSTALLS = [
     f"integration/test_{name}.py"
@@ -31,16 +32,10 @@ INSTALLS = [
 ]
 ESSENTIALS = ("counting", "constants")
 _LIST_CORE_PMUS = Path(__file__).with_name("core_pmus.py")
-_PYTEST_FOUND_NO_TEST = 5
 
 
 @dataclass(frozen=True)
-class Suites:
-    layout: Layout
-    subjects: Sequence[str] = ()  # if any, just the tests on these: see docs/testing.md
-    variables: Environment = field(default_factory=dict)
-    execute: Callable[[Command, Environment, Path], str | None] = run
-    only: Sequence[str] = ()  # if any, just the tests whose own or file's name has one of these
+class Suites(Selection):
     variants: Sequence[sanitizers.Variant] = (sanitizers.PLAIN,)
 
     def c(self, variant: sanitizers.Variant) -> str:
@@ -56,64 +51,29 @@ class Suites:
         printed, failed = "", []
         for program, tests in chosen.items():
             try:
-                printed += self._run([*variant.launcher(), program, *tests])
+                printed += self.run([*variant.launcher(), program, *tests])
             except BuildError as error:
                 failed.append(str(error))
         if failed:
             raise BuildError("\n".join(failed))
         return printed
 
-    def go(self) -> str:
-        module = ROOT / "tests/go"
-        words = self.only or [subject.title() for subject in self.subjects] or [""]
-        tests = [
-            test
-            for file in module.rglob("*_test.go")
-            for test in re.findall(r"^func ((?:Test|Example|Fuzz)\w*)", file.read_text(), re.M)
-            if any(word in test or (self.only and word in file.name) for word in words)
-        ]
-        if not tests:
-            raise NoTestError
-        pattern = [f"-run=^({'|'.join(tests)})$"] if self.only or self.subjects else []
-        go_test = ["go", "test", go_modfile(self.layout, module), "-count=1", "-v"]
-        go_test += ["-vet=off"]  # lint runs it
-        return self._run([*go_test, *pattern, "./..."], module)
-
-    def java(self) -> str:
-        classes = self.layout.java_tests.with_suffix("")
-        if self.only:
-            chosen = [f"--select-method={method}" for method in _java_methods(classes, self.only)]
-            if not chosen:
-                raise NoTestError
-        else:
-            chosen = [f"--scan-classpath={classes}"]
-            chosen += [rf"--include-classname=(.*\.)?{word.title()}.*" for word in self.subjects]
-        jvm = [*java(self.layout.jar, junit_class_path(), classes), "-Xcheck:jni"]
-        options = ["--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors"]
-        return self._run([*jvm, "org.junit.platform.console.ConsoleLauncher", *options, *chosen])
-
-    def pytest(self, name: str) -> str:
-        words = self.only or self.subjects
-        options = ["-k", " or ".join(words)] if words else []
-        options += [f"--ignore=tests/{file}" for file in INSTALLS if name == "integration"]
-        try:
-            return self._run([PYTHON, "-m", "pytest", "-q", "-rfEs", *options, f"tests/{name}"])
-        except BuildError as error:
-            raise NoTestError if error.status == _PYTEST_FOUND_NO_TEST else error from None
-
     def checks(self, name: str) -> Iterator[Check]:
         if name == "c":
             yield from ((f"c ({each.name})", partial(self.c, each)) for each in self.variants)
         elif name == "unknown-cpu":
             hidden = self._subset(ESSENTIALS, self._hiding_core_pmus())
-            for language in ["c", *BINDINGS]:
+            for language in ["c", *LANGUAGES]:
                 yield from ((f"{n}, CPU unknown to libpfm", c) for n, c in hidden.checks(language))
         elif name == "libpapi-engine":  # the C tests choose their own engines
             other = self._subset(["scenarios"], {"PAPIGEN_ENGINE": "libpapi"})
-            for language in BINDINGS:
+            for language in LANGUAGES:
                 yield from ((f"{n}, libpapi's engine", c) for n, c in other.checks(language))
+        elif name in LANGUAGES:
+            yield name, partial(LANGUAGES[name].test, self)
         else:
-            yield name, {"go": self.go, "java": self.java}.get(name, partial(self.pytest, name))
+            ignored = [f"--ignore=tests/{file}" for file in INSTALLS if name == "integration"]
+            yield name, partial(self.pytest, name, *ignored)
 
     def _subset(self, subjects: Sequence[str], variables: Environment) -> "Suites":
         return replace(self, subjects=subjects, variables=variables, variants=[sanitizers.PLAIN])
@@ -123,20 +83,6 @@ class Suites:
         libraries = [self.layout.papi / "lib"] if self.layout.papi else []
         pmus = output([PYTHON, _LIST_CORE_PMUS, *libraries]).strip()
         return {"LIBPFM_DISABLED_PMUS": pmus} if pmus else {}
-
-    def _run(self, command: Command, cwd: Path = ROOT) -> str:
-        env = {**self.layout.test_environment(), **self.variables}
-        return self.execute(command, env, cwd) or ""
-
-
-def _java_methods(classes: Path, words: Sequence[str]) -> Iterator[str]:
-    """The methods whose own or class's name has one of the words, as JUnit selects them."""
-    for_class = re.compile(r"class ([\w.]+).*?{(.*?)^}", re.DOTALL | re.MULTILINE)
-    listing = output([jdk_tool("javap"), *classes.rglob("*Test.class")])
-    for owner, body in for_class.findall(listing):
-        for method, parameters in re.findall(r" (\w+)(\(.*?\))", body):
-            if any(word in f"{owner}#{method}" for word in words):
-                yield f"{owner}#{method}{re.sub('<.*?>+', '', parameters)}"
 
 
 def runner(

@@ -1,7 +1,6 @@
 """Points Go and Java code outside the generated tree at that tree."""
 
 import os
-import shutil
 import threading
 from pathlib import Path
 
@@ -70,10 +69,6 @@ def class_path(*entries: str | Path) -> str:
 def java(*path: str | Path) -> list[str]:
     """The start of a command that runs a class. Java 24 and later warn of JNI by default."""
     return [jdk_tool("java"), "--enable-native-access=ALL-UNNAMED", "-cp", class_path(*path)]
-
-
-def has_jdk() -> bool:
-    return shutil.which(jdk_tool("javac")) is not None
 
 
 def jdk_tool(name: str) -> str:

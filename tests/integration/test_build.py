@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 from outside import ROOT, copy_papi, run
 
-EVERYTHING = {"c", "go", "java", "python"}
+from papibuild.languages import LANGUAGES
+
+EVERYTHING = {"c", *LANGUAGES}
 
 
 class Checkout:

@@ -5,6 +5,7 @@ from region_programs import BUILD, TREE
 
 from papibuild import sanitizers, suites
 from papibuild.commands import BuildError
+from papibuild.languages import LANGUAGES
 from papibuild.layout import Layout
 
 LAYOUT = Layout(BUILD, given_tree=TREE)
@@ -22,7 +23,7 @@ def test_go_runs_just_the_named_test():
     def show(command, env, cwd):
         return " ".join(command)
 
-    printed = suites.Suites(LAYOUT, execute=show, only=["DoubledLoop"]).go()
+    printed = LANGUAGES["go"].test(suites.Suites(LAYOUT, execute=show, only=["DoubledLoop"]))
     assert " -run=^(TestCountingTheInstructionsOfADoubledLoop)$ " in printed
 
 

@@ -1,0 +1,1 @@
+if wants go || wants_all; then need golang-go command -v go; fi
