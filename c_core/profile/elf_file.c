@@ -1,22 +1,22 @@
-/* Reads a file's build ID, code and symbols, trusting none of its offsets. */
+/* Reads a file's headers, trusting none of their offsets, and hands the rest to libdw. */
 #define _GNU_SOURCE
 #include "profile/elf_file.h"
 
 #include <fcntl.h>
-#include <link.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 void pg_elf_build_id(const void *notes, size_t size, size_t alignment,
                      char build_id[PG_BUILD_ID_SIZE]) {
     const unsigned char *bytes = notes;
     uint64_t mask = alignment == 8 ? 7 : 3;
-    for (uint64_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-        ElfW(Nhdr) note;
+    for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        Elf64_Nhdr note;
         memcpy(&note, bytes + at, sizeof note);
         uint64_t name = at + sizeof note, value = (name + note.n_namesz + mask) & ~mask;
         if (value + note.n_descsz > size) {
@@ -32,40 +32,36 @@ void pg_elf_build_id(const void *notes, size_t size, size_t alignment,
     }
 }
 
-/* That part of the file, or NULL if the file is too short. */
-static const unsigned char *part(const pg_elf *elf, uint64_t offset, uint64_t size) {
-    return offset <= elf->size && size <= elf->size - offset ? elf->bytes + offset : NULL;
-}
-
-static bool read_entry(const pg_elf *elf, uint64_t table, size_t index, void *entry, size_t size) {
-    const unsigned char *bytes = part(elf, table, (index + 1) * size);
-    if (bytes) {
-        memcpy(entry, bytes + index * size, size);
+bool pg_elf_read(const pg_elf *elf, uint64_t offset, void *bytes, size_t size) {
+    bool is_within = offset <= elf->size && size <= elf->size - offset;
+    if (is_within) {
+        memcpy(bytes, elf->bytes + offset, size);
     }
-    return bytes != NULL;
+    return is_within;
 }
 
-static ElfW(Ehdr) header_of(const pg_elf *elf) {
-    ElfW(Ehdr) header = {0};
-    read_entry(elf, 0, 0, &header, sizeof header);
-    return header;
+static bool read_entry(const pg_elf *elf, Elf64_Shdr table, size_t index, void *entry,
+                       size_t size) {
+    return index < table.sh_size / size &&
+           pg_elf_read(elf, table.sh_offset + index * size, entry, size);
 }
 
-static bool read_segment(const pg_elf *elf, size_t index, ElfW(Phdr) * segment) {
-    ElfW(Ehdr) header = header_of(elf);
-    return index < header.e_phnum &&
-           read_entry(elf, header.e_phoff, index, segment, sizeof *segment);
+static const char *text_at(const pg_elf *elf, uint64_t offset) {
+    bool has_end = offset < elf->size && memchr(elf->bytes + offset, 0, elf->size - offset);
+    return has_end ? (const char *)elf->bytes + offset : "";
 }
 
-static bool is_code(const ElfW(Phdr) * segment) {
-    return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
+static bool read_segment(const pg_elf *elf, size_t index, Elf64_Phdr *segment) {
+    const Elf64_Ehdr *header = (const void *)elf->bytes;
+    return index < header->e_phnum &&
+           pg_elf_read(elf, header->e_phoff + index * sizeof *segment, segment, sizeof *segment);
 }
 
 bool pg_elf_module(const pg_elf *elf, uint64_t offset, uint64_t size, pg_module *module) {
-    ElfW(Phdr) segment;
+    Elf64_Phdr segment;
     for (size_t i = 0; read_segment(elf, i, &segment); i++) {
-        if (is_code(&segment) && segment.p_offset < offset + size &&
-            offset < segment.p_offset + segment.p_filesz) {
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            segment.p_offset < offset + size && offset < segment.p_offset + segment.p_filesz) {
             memcpy(module->build_id, elf->build_id, sizeof module->build_id);
             module->start = segment.p_vaddr;
             module->size = segment.p_memsz;
@@ -76,155 +72,246 @@ bool pg_elf_module(const pg_elf *elf, uint64_t offset, uint64_t size, pg_module 
     return false;
 }
 
-const unsigned char *pg_elf_code(const pg_elf *elf, uint64_t address, size_t size) {
-    ElfW(Phdr) segment;
-    for (size_t i = 0; read_segment(elf, i, &segment); i++) {
-        if (is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
-            return part(elf, segment.p_offset + (address - segment.p_vaddr), size);
+Elf64_Shdr pg_elf_section(const pg_elf *elf, const char *name) {
+    const Elf64_Ehdr *header = (const void *)elf->bytes;
+    Elf64_Shdr names = {0}, section;
+    Elf64_Shdr table = {.sh_offset = header->e_shoff, .sh_size = header->e_shnum * sizeof section};
+    read_entry(elf, table, header->e_shstrndx, &names, sizeof names);
+    for (size_t i = 0; read_entry(elf, table, i, &section, sizeof section); i++) {
+        if (strcmp(text_at(elf, names.sh_offset + section.sh_name), name) == 0) {
+            return section;
         }
     }
-    return NULL;
-}
-
-/* Is given each defined symbol, and gives whether to go on. */
-typedef bool symbol_visitor(void *context, pg_elf_function symbol, bool is_function);
-
-static bool visit_table(const pg_elf *elf, const ElfW(Shdr) * symbols, const ElfW(Shdr) * strings,
-                        symbol_visitor *visit, void *context) {
-    const char *names = (const char *)part(elf, strings->sh_offset, strings->sh_size);
-    if (!names || strings->sh_size == 0 || names[strings->sh_size - 1] != '\0') {
-        return false;
-    }
-    for (size_t i = 0; i < symbols->sh_size / sizeof(ElfW(Sym)); i++) {
-        ElfW(Sym) symbol;
-        if (!read_entry(elf, symbols->sh_offset, i, &symbol, sizeof symbol)) {
-            return false;
-        }
-        if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < strings->sh_size &&
-            !visit(context,
-                   (pg_elf_function){symbol.st_value, symbol.st_size, names + symbol.st_name},
-                   ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool visit_symbols(const pg_elf *elf, unsigned table_type, symbol_visitor *visit,
-                          void *context) {
-    ElfW(Ehdr) header = header_of(elf);
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        ElfW(Shdr) section, strings;
-        if (!read_entry(elf, header.e_shoff, i, &section, sizeof section)) {
-            return false;
-        }
-        if (section.sh_type == table_type &&
-            !(read_entry(elf, header.e_shoff, section.sh_link, &strings, sizeof strings) &&
-              visit_table(elf, &section, &strings, visit, context))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool keep_if_named(void *context, pg_elf_function symbol, bool is_function) {
-    (void)is_function;
-    pg_elf_function *wanted = context;
-    bool is_wanted = strcmp(symbol.name, wanted->name) == 0;
-    *wanted = is_wanted ? symbol : *wanted;
-    return !is_wanted;
+    return (Elf64_Shdr){0};
 }
 
 pg_elf_function pg_elf_export(const pg_elf *elf, const char *name) {
-    pg_elf_function wanted = {.name = name};
-    visit_symbols(elf, SHT_DYNSYM, keep_if_named, &wanted);
-    return wanted;
-}
-
-static bool add_function(void *context, pg_elf_function symbol, bool is_function) {
-    pg_elf *elf = context;
-    if (!is_function || symbol.size == 0) {
-        return true;
-    }
-    pg_elf_function *grown = pg_grow(elf->functions, elf->function_count, sizeof *grown);
-    if (grown) {
-        elf->functions = grown;
-        grown[elf->function_count++] = symbol;
-    }
-    return grown != NULL;
-}
-
-/* Among aliases the last is used, so that malloc wins over __libc_malloc. */
-static int compare_functions(const void *left, const void *right) {
-    const pg_elf_function *a = left, *b = right;
-    int order = PG_COMPARE(a->start, b->start);
-    order = order ? order : PG_COMPARE(strlen(b->name), strlen(a->name));
-    return order ? order : strcmp(a->name, b->name);
-}
-
-bool pg_elf_read_functions(pg_elf *elf) {
-    bool is_whole = visit_symbols(elf, SHT_SYMTAB, add_function, elf) &&
-                    visit_symbols(elf, SHT_DYNSYM, add_function, elf);
-    if (elf->functions) {
-        qsort(elf->functions, elf->function_count, sizeof *elf->functions, compare_functions);
-    }
-    return is_whole;
-}
-
-static bool read_headers(pg_elf *elf) {
-    ElfW(Ehdr) header = header_of(elf);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ehsize != sizeof header) {
-        return false;
-    }
-    ElfW(Phdr) segment;
-    for (size_t i = 0; read_segment(elf, i, &segment); i++) {
-        const void *notes = part(elf, segment.p_offset, segment.p_filesz);
-        if (segment.p_type == PT_NOTE && notes) {
-            pg_elf_build_id(notes, segment.p_filesz, segment.p_align, elf->build_id);
+    Elf64_Shdr symbols = pg_elf_section(elf, ".dynsym"), names = pg_elf_section(elf, ".dynstr");
+    Elf64_Sym symbol;
+    for (size_t i = 0; read_entry(elf, symbols, i, &symbol, sizeof symbol); i++) {
+        if (symbol.st_shndx != SHN_UNDEF &&
+            strcmp(text_at(elf, names.sh_offset + symbol.st_name), name) == 0) {
+            return (pg_elf_function){symbol.st_value, symbol.st_size, name};
         }
     }
-    return true;
+    return (pg_elf_function){.name = name};
 }
 
-bool pg_elf_open(pg_elf *elf, const char *path) {
-    *elf = (pg_elf){0};
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) {
-        return false;
+/* The address of the pointer through which a stub jumps, or 0. */
+static uint64_t slot_of_stub(const pg_elf *elf, Elf64_Shdr stubs, uint64_t at) {
+#ifdef __aarch64__
+    uint32_t code[2] = {0};
+    pg_elf_read(elf, stubs.sh_offset + at, code, sizeof *code);
+    at += code[0] == 0xd503245f ? sizeof *code : 0; /* bti c */
+    for (; at < stubs.sh_size && pg_elf_read(elf, stubs.sh_offset + at, code, sizeof code);
+         at -= sizeof *code) {
+        if ((code[0] & 0x9f00001f) == 0x90000010) { /* adrp x16, then ldr x17 */
+            uint64_t pages = (code[0] >> 3 & 0x1ffffc) | (code[0] >> 29 & 3);
+            pages = (pages ^ 0x100000) - 0x100000;
+            return (((stubs.sh_addr + at) >> 12) + pages) * 4096 + (code[1] >> 7 & 0x7ff8);
+        }
     }
-    struct stat facts;
-    void *bytes = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode)
-                      ? mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0)
-                      : MAP_FAILED;
+#else
+    unsigned char code[16];
+    size_t size = stubs.sh_entsize == 8 ? 8 : sizeof code;
+    at -= at % size;
+    for (size_t i = 0; i + 6 <= size && pg_elf_read(elf, stubs.sh_offset + at, code, size); i++) {
+        if (code[i] == 0xff && code[i + 1] == 0x25) { /* jmp *distance(%rip) */
+            int32_t distance;
+            memcpy(&distance, code + i + 2, sizeof distance);
+            return stubs.sh_addr + at + i + 6 + (uint64_t)distance;
+        }
+    }
+#endif
+    return 0;
+}
+
+static void find_target(const pg_elf *elf, const char *table, uint64_t slot,
+                        pg_elf_function *target) {
+    Elf64_Shdr relocations = pg_elf_section(elf, table);
+    Elf64_Rela each;
+    Elf64_Sym symbol;
+    for (size_t i = 0; read_entry(elf, relocations, i, &each, sizeof each); i++) {
+        size_t number = ELF64_R_SYM(each.r_info);
+        if (each.r_offset != slot) {
+            continue;
+        }
+        target->start = (uint64_t)each.r_addend;
+        if (number &&
+            read_entry(elf, pg_elf_section(elf, ".dynsym"), number, &symbol, sizeof symbol)) {
+            target->name = text_at(elf, pg_elf_section(elf, ".dynstr").sh_offset + symbol.st_name);
+        }
+    }
+}
+
+bool pg_elf_stub(const pg_elf *elf, uint64_t address, pg_elf_function *target) {
+    static const char *const sections[][2] = {
+        {".plt", ".rela.plt"}, {".plt.sec", ".rela.plt"}, {".plt.got", ".rela.dyn"}};
+    *target = (pg_elf_function){0};
+    for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
+        Elf64_Shdr stubs = pg_elf_section(elf, sections[i][0]);
+        if (address - stubs.sh_addr < stubs.sh_size) {
+            find_target(elf, sections[i][1], slot_of_stub(elf, stubs, address - stubs.sh_addr),
+                        target);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* libdw writes to the section headers, so the bytes are a private copy. */
+static void *map_bytes(pg_elf *elf, const char *path) {
+    const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!path && vdso) {
+        elf->size = vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr);
+        void *copy =
+            mmap(NULL, elf->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        return copy == MAP_FAILED ? copy : memcpy(copy, vdso, elf->size);
+    }
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file < 0) {
+        return MAP_FAILED;
+    }
+    elf->size = fstat(file, &elf->facts) == 0 && S_ISREG(elf->facts.st_mode)
+                    ? (size_t)elf->facts.st_size
+                    : 0;
+    void *bytes =
+        mmap(NULL, elf->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
     close(file);
+    return bytes;
+}
+
+pg_elf *pg_elf_open(const char *path) {
+    pg_elf *elf = calloc(1, sizeof *elf);
+    void *bytes = elf ? map_bytes(elf, path) : MAP_FAILED;
     if (bytes == MAP_FAILED) {
-        return false;
+        free(elf);
+        return NULL;
     }
     elf->bytes = bytes;
-    elf->size = (size_t)facts.st_size;
-    elf->inode = facts.st_ino;
-    elf->changed_at = facts.st_ctime;
-    return read_headers(elf);
+    if (elf->size < sizeof(Elf64_Ehdr) || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
+        elf->bytes[EI_CLASS] != ELFCLASS64) {
+        pg_elf_close(elf);
+        return NULL;
+    }
+    Elf64_Phdr segment;
+    for (size_t i = 0; read_segment(elf, i, &segment); i++) {
+        if (segment.p_type == PT_NOTE && segment.p_offset < elf->size &&
+            segment.p_filesz <= elf->size - segment.p_offset) {
+            pg_elf_build_id(elf->bytes + segment.p_offset, segment.p_filesz, segment.p_align,
+                            elf->build_id);
+        }
+    }
+    return elf;
+}
+
+bool pg_elf_is_intact(const pg_elf *elf) {
+    struct stat now;
+    const struct stat *then = &elf->facts;
+    return stat(elf->path, &now) != 0 || now.st_ino != then->st_ino || now.st_dev != then->st_dev ||
+           (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == then->st_mtim.tv_nsec);
+}
+
+static int give_bytes(void *module, void **context, const char *name, uint64_t base, char **path,
+                      void **handle) {
+    (void)module, (void)name, (void)base, (void)path;
+    const pg_elf *elf = *context;
+    *handle = pg_dw.elf_memory(elf->bytes, elf->size);
+    return -1;
+}
+
+/* libdw's own search would go on to ask debuginfod servers. */
+static int find_debug_file(void *module, void **context, const char *name, uint64_t base,
+                           const char *own_path, const char *link, uint32_t checksum,
+                           char **found) {
+    (void)name, (void)base, (void)own_path, (void)checksum;
+    const pg_elf *elf = *context;
+    char paths[4][PATH_MAX];
+    int folder = (int)(pg_module_name(elf->path) - elf->path);
+    uint64_t debug_bias = 0;
+    pg_dw.dwfl_module_info(module, NULL, NULL, NULL, &debug_bias, NULL, NULL, NULL);
+    /* If it has one already, it wants the part that several share, and can find that itself. */
+    if (debug_bias != UINT64_MAX || !elf->build_id[0]) {
+        return -1;
+    }
+    link = pg_or_empty(link);
+    snprintf(paths[0], PATH_MAX, "/usr/lib/debug/.build-id/%.2s/%s.debug", elf->build_id,
+             elf->build_id + 2);
+    snprintf(paths[1], PATH_MAX, "%.*s%s", folder, elf->path, link);
+    snprintf(paths[2], PATH_MAX, "%.*s.debug/%s", folder, elf->path, link);
+    snprintf(paths[3], PATH_MAX, "/usr/lib/debug%.*s%s", folder, elf->path, link);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        pg_elf *debug = strcmp(paths[i], elf->path) != 0 ? pg_elf_open(paths[i]) : NULL;
+        bool is_its_own = debug && strcmp(debug->build_id, elf->build_id) == 0;
+        pg_elf_close(debug);
+        if (is_its_own) {
+            *found = strdup(paths[i]);
+            return open(paths[i], O_RDONLY | O_CLOEXEC);
+        }
+    }
+    return -1;
+}
+
+void *pg_elf_in_libdw(pg_elf *elf) {
+    static const pg_dwfl_callbacks callbacks = {.find_elf = give_bytes,
+                                                .find_debuginfo = find_debug_file};
+    if (elf->session || !(elf->session = pg_dw.dwfl_begin(&callbacks))) {
+        return elf->module;
+    }
+    Elf64_Phdr first = {0};
+    for (size_t i = 0; first.p_type != PT_LOAD && read_segment(elf, i, &first); i++) {
+    }
+    elf->module =
+        pg_dw.dwfl_report_module(elf->session, "", first.p_vaddr & -first.p_align, INT64_MAX);
+    pg_dw.dwfl_report_end(elf->session, NULL, NULL);
+    void **context = NULL;
+    if (pg_dw.dwfl_module_info(elf->module, &context, NULL, NULL, NULL, NULL, NULL, NULL)) {
+        *context = elf;
+    }
+    return elf->module;
+}
+
+/* libdw works the rules out anew each time, and samples meet the same addresses again and again. */
+enum { KNOWN_RULES = 1021 };
+struct pg_known_rules {
+    uint64_t address;
+    void *rules;
+};
+
+void *pg_elf_unwind_rules(pg_elf *elf, uint64_t address) {
+    if (!elf->rules && !(elf->rules = calloc(KNOWN_RULES, sizeof *elf->rules))) {
+        return NULL;
+    }
+    struct pg_known_rules *known = &elf->rules[address % KNOWN_RULES];
+    if (known->address == address) {
+        return known->rules;
+    }
+    free(known->rules);
+    *known = (struct pg_known_rules){address, NULL};
+    void *module = pg_elf_is_intact(elf) ? pg_elf_in_libdw(elf) : NULL;
+    uint64_t bias = 0;
+    void *table = module ? pg_dw.dwfl_module_eh_cfi(module, &bias) : NULL;
+    /* Reading debug information takes long, and samples are waiting. */
+    if (pg_dw.dwarf_cfi_addrframe(table, address - bias, &known->rules) != 0 && module &&
+        !elf->is_go && pg_elf_section(elf, ".debug_frame").sh_size) {
+        table = pg_dw.dwfl_module_dwarf_cfi(module, &bias);
+        pg_dw.dwarf_cfi_addrframe(table, address - bias, &known->rules);
+    }
+    return known->rules;
 }
 
 void pg_elf_close(pg_elf *elf) {
-    if (elf->bytes) {
-        munmap((void *)elf->bytes, elf->size);
+    if (!elf) {
+        return;
     }
-    free(elf->functions);
-    *elf = (pg_elf){0};
-}
-
-const pg_elf_function *pg_elf_function_at(const pg_elf *elf, uint64_t address) {
-    size_t low = 0, high = elf->function_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (elf->functions[middle].start <= address) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+    for (size_t i = 0; elf->rules && i < KNOWN_RULES; i++) {
+        free(elf->rules[i].rules);
     }
-    const pg_elf_function *nearest = low ? &elf->functions[low - 1] : NULL;
-    return nearest && address - nearest->start < nearest->size ? nearest : NULL;
+    if (elf->session) {
+        pg_dw.dwfl_end(elf->session);
+    }
+    munmap(elf->bytes, elf->size);
+    free(elf->rules);
+    free(elf);
 }

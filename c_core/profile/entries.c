@@ -10,7 +10,6 @@ static void blur(const void *context, const pg_profile *from, pg_id id, pg_stack
     pg_detail detail = *(const pg_detail *)context;
     const pg_frame *frame = &from->frames[id];
     pg_module module = {.path = pg_module_path(from, frame)};
-    stack->is_guessing = false;
     pg_stack_push(stack, (pg_frame){.module = pg_profile_module(stack->profile, &module),
                                     .function = detail >= PG_BY_FUNCTION ? frame->function : NULL,
                                     .file = detail >= PG_BY_LINE ? frame->file : NULL,
@@ -34,6 +33,17 @@ static int compare_shares(const void *left, const void *right) {
     return order ? order : PG_COMPARE(a->frame->line, b->frame->line);
 }
 
+static bool lacks_callers(const pg_profile *profile, const pg_stack *stack) {
+    for (size_t i = 0; i < stack->depth; i++) {
+        const pg_frame *frame = &profile->frames[stack->frames[i]];
+        const char *label = frame->module == PG_NONE ? pg_or_empty(frame->function) : "";
+        if (strcmp(label, PG_TRUNCATED) == 0 || strcmp(label, PG_PYTHON_UNREAD) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 pg_share *pg_profile_shares(const pg_profile *summary, pg_id series, size_t *count) {
     pg_share *shares = calloc(summary->frame_count + 1, sizeof *shares);
     /* A recursive function is in a stack many times, and must get its samples once. */
@@ -45,6 +55,7 @@ pg_share *pg_profile_shares(const pg_profile *summary, pg_id series, size_t *cou
         return NULL;
     }
     pg_stack stack;
+    int64_t partial = 0;
     for (size_t i = 0; i < summary->call_count; i++) {
         const pg_call *call = &summary->calls[i];
         if (call->series != series || call->samples == 0) {
@@ -52,8 +63,11 @@ pg_share *pg_profile_shares(const pg_profile *summary, pg_id series, size_t *cou
         }
         shares[call->frame].own += call->samples;
         pg_stack_of(&stack, summary, call);
+        int64_t if_partial = lacks_callers(summary, &stack) ? call->samples : 0;
+        partial += if_partial;
         for (const pg_id *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
             shares[*frame].cumulative += credited[*frame] == call ? 0 : call->samples;
+            shares[*frame].possible -= credited[*frame] == call ? 0 : if_partial;
             credited[*frame] = call;
         }
     }
@@ -62,7 +76,7 @@ pg_share *pg_profile_shares(const pg_profile *summary, pg_id series, size_t *cou
         const pg_frame *frame = &summary->frames[i];
         if (shares[i].cumulative > 0) {
             shares[(*count)++] = (pg_share){frame, pg_module_path(summary, frame), shares[i].own,
-                                            shares[i].cumulative};
+                                            shares[i].cumulative, partial + shares[i].possible};
         }
     }
     qsort(shares, *count, sizeof *shares, compare_shares);

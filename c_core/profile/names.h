@@ -4,11 +4,12 @@
 
 #include "profile/profile.h"
 
-/* Adds the samples to `to` with their names, their inlined callers, and the guessed callers that
- * hold. What cannot be named stays as it is, with a warning where there is a cure. It runs another
- * program, so hold no lock. */
-int pg_profile_name(pg_profile *to, const pg_profile *sampled, const char *call,
-                    papigen_error *error);
+struct pg_origins;
+
+/* Under the lock. Adds the samples to `to` with their names and their inlined callers. What cannot
+ * be named stays as it is, with a warning where there is a cure. */
+int pg_profile_name(pg_profile *to, const pg_profile *sampled, struct pg_origins *origins,
+                    const char *call, papigen_error *error);
 
 /* What has been found out about one address. */
 typedef struct pg_place pg_place;
@@ -18,6 +19,7 @@ typedef struct pg_place pg_place;
  * the address at which the last begins. Or it gives 0. */
 typedef uintptr_t (*pg_code_namer)(uintptr_t address, pg_place *place);
 void pg_set_code_namer(pg_code_namer namer);
+bool pg_has_code_namer(void);
 
 /* It copies the names, which may be NULL. */
 void pg_place_add(pg_place *place, const char *function, const char *file, int line,

@@ -99,7 +99,7 @@ typedef struct frame_key {
 
 static frame_key key_of(const pg_frame *frame) {
     return (frame_key){{(uintptr_t)frame->function, (uintptr_t)frame->file, frame->address,
-                        (uint64_t)frame->module << 2 | frame->is_inlined << 1 | frame->is_guess,
+                        (uint64_t)frame->module << 1 | frame->is_inlined,
                         (uint64_t)frame->line << 32 | (uint32_t)frame->first_line}};
 }
 
@@ -141,11 +141,17 @@ pg_id pg_profile_call(pg_profile *profile, pg_id series, pg_id caller, pg_id fra
     return id;
 }
 
-void pg_stack_push(pg_stack *stack, pg_frame frame) {
-    if (stack->depth < PG_DEEPEST) {
-        frame.is_guess = stack->is_guessing;
-        stack->frames[stack->depth++] = pg_profile_frame(stack->profile, frame);
+void pg_stack_push_id(pg_stack *stack, pg_id frame) {
+    if (stack->depth == PG_DEEPEST) {
+        frame = pg_profile_frame(stack->profile,
+                                 (pg_frame){.module = PG_NONE, .function = PG_TRUNCATED});
+        stack->depth--;
     }
+    stack->frames[stack->depth++] = frame;
+}
+
+void pg_stack_push(pg_stack *stack, pg_frame frame) {
+    pg_stack_push_id(stack, pg_profile_frame(stack->profile, frame));
 }
 
 void pg_stack_push_label(pg_stack *stack, const char *label) {

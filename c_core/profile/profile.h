@@ -8,6 +8,13 @@
 /* Two hexadecimal digits a byte. Linkers write at most 32 bytes unless told otherwise. */
 enum { PG_BUILD_ID_SIZE = 129, PG_DEEPEST = 1024 };
 
+/* Labels that stand for callers which are not known. */
+#define PG_TRUNCATED "[truncated]"
+#define PG_PYTHON_UNREAD "[Python not read in time]"
+/* Modules that have no file. */
+#define PG_KERNEL "[kernel]"
+#define PG_GENERATED "[generated]"
+
 /* One event's samples. */
 typedef struct pg_series {
     const char *event;
@@ -31,7 +38,6 @@ typedef struct pg_frame {
     pg_id module;
     int line, first_line;
     bool is_inlined; /* into its caller */
-    bool is_guess;   /* it is the caller only if the innermost function has no frame of its own */
 } pg_frame;
 
 /* A frame under one chain of callers, with the samples that were taken in the frame itself. */
@@ -60,7 +66,6 @@ typedef struct pg_profile {
 typedef struct pg_stack {
     pg_profile *profile;
     size_t depth;
-    bool is_guessing; /* marks the frames that are pushed */
     pg_id frames[PG_DEEPEST];
 } pg_stack;
 
@@ -71,7 +76,8 @@ pg_id pg_profile_module(pg_profile *profile, const pg_module *module);
 pg_id pg_profile_frame(pg_profile *profile, pg_frame frame);
 pg_id pg_profile_call(pg_profile *profile, pg_id series, pg_id caller, pg_id frame);
 
-/* Adds a caller, unless the stack is as deep as it can be. */
+/* Adds a caller. A stack that is as deep as it can be ends with [truncated] instead. */
+void pg_stack_push_id(pg_stack *stack, pg_id frame);
 void pg_stack_push(pg_stack *stack, pg_frame frame);
 void pg_stack_push_label(pg_stack *stack, const char *label);
 /* Gives a call's frame and those of its callers. */

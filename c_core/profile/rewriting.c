@@ -22,7 +22,6 @@ static span replacement_of(rewriting *work, pg_id frame) {
         return *known;
     }
     work->scratch.depth = 0;
-    work->scratch.is_guessing = work->from->frames[frame].is_guess && !work->rewriter->is_caller;
     work->rewriter->replace(work->rewriter->context, work->from, frame, &work->scratch);
     known->first = work->replacement_count;
     for (size_t i = 0; i < work->scratch.depth; i++) {
@@ -39,17 +38,11 @@ static span replacement_of(rewriting *work, pg_id frame) {
 }
 
 static void rewrite_stack(rewriting *work) {
-    const pg_rewriter *rewriter = work->rewriter;
     work->new.depth = 0;
     for (size_t i = 0; i < work->old.depth; i++) {
-        pg_id frame = work->old.frames[i];
-        if (work->from->frames[frame].is_guess && rewriter->is_caller &&
-            !rewriter->is_caller(rewriter->context, work->old.frames[0], frame)) {
-            continue;
-        }
-        span frames = replacement_of(work, frame);
-        for (size_t at = frames.first; at < frames.end && work->new.depth < PG_DEEPEST; at++) {
-            work->new.frames[work->new.depth++] = work->replacements[at];
+        span frames = replacement_of(work, work->old.frames[i]);
+        for (size_t at = frames.first; at < frames.end; at++) {
+            pg_stack_push_id(&work->new, work->replacements[at]);
         }
     }
 }

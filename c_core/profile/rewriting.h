@@ -7,8 +7,6 @@
 typedef struct pg_rewriter {
     /* Pushes the one or more frames that stand for a frame. It is asked once for each. */
     void (*replace)(const void *context, const pg_profile *from, pg_id frame, pg_stack *stack);
-    /* Whether a guessed caller of the innermost frame stays. If this is NULL, it stays a guess. */
-    bool (*is_caller)(const void *context, pg_id innermost, pg_id guess);
     const void *context;
 } pg_rewriter;
 

@@ -14,9 +14,16 @@ static void add_share(pg_text *output, const pg_series *series, int64_t samples)
     pg_text_printf(output, "%3d.%d%%", permille / 10, permille % 10);
 }
 
+/* Less than the last digit shown makes no difference. */
+static bool is_lower_bound(const pg_series *series, const pg_share *share) {
+    return share->module[0] && share->possible > series->samples / 1000;
+}
+
 static void add_row(pg_text *output, const pg_series *series, const pg_share *share,
                     const char *function) {
-    pg_text_add(output, share->frame ? "    " : "          ");
+    pg_text_add(output, !share->frame                   ? "          "
+                        : is_lower_bound(series, share) ? "  >="
+                                                        : "    ");
     if (share->frame) {
         add_share(output, series, share->cumulative);
     }
@@ -91,12 +98,17 @@ static void add_advice(pg_text *output, const pg_series *series, const pg_share 
         pg_text_add(output, "note: the sampled threads did less than one period's work. Choose a "
                             "shorter period, or sample the whole process.\n");
     }
+    bool has_bounds = false;
     for (const pg_share *share = shares; share < shares + count; share++) {
+        has_bounds |= is_lower_bound(series, share);
         if (!share->module[0] && !share->frame->function && share->own >= ENOUGH_SAMPLES &&
             share->own > series->samples / 3) {
-            pg_text_add(output, "note: " PG_UNATTRIBUTED " is usually the kernel's share. Where it "
-                                "is permitted, an event with :u=1:k=1 shows its callers.\n");
+            pg_text_add(output, "note: " PG_UNATTRIBUTED " is what threads did short of a period, "
+                                "and for a clock the kernel's share where that is not sampled.\n");
         }
+    }
+    if (has_bounds) {
+        pg_text_add(output, "note: >= marks a lower bound, because some stacks lack callers.\n");
     }
 }
 

@@ -15,11 +15,9 @@ static size_t mapped_bytes;
 static size_t budget(void) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    if (limit.rlim_cur >= MOST_IN_ALL) {
-        return MOST_IN_ALL;
-    }
-    size_t allowed = limit.rlim_cur + USUAL_FOR_EACH_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-    return allowed < MOST_IN_ALL ? allowed : MOST_IN_ALL;
+    size_t of_cpus = USUAL_FOR_EACH_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    size_t most = of_cpus > MOST_IN_ALL ? of_cpus : MOST_IN_ALL;
+    return limit.rlim_cur < most - of_cpus ? limit.rlim_cur + of_cpus : most;
 }
 
 size_t pg_buffer_size(size_t wanted, size_t count) {

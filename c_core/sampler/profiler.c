@@ -15,6 +15,8 @@ typedef struct profiler_state {
     pg_sampling_setup setup;
     pg_samples samples;
     pg_profile merged; /* it has the set-up's events too, so that no other period gets in */
+    pg_profile
+        named; /* the samples as results give them, from the first result to the next start */
 } profiler_state;
 
 /* A profiler's stream for one thread or for its process, from the first start on. */
@@ -114,6 +116,7 @@ static void free_profiler(profiler_state *profiler) {
     drop_samplers(is_of_profiler, profiler);
     pg_samples_free(&profiler->samples);
     pg_profile_free(&profiler->merged);
+    pg_profile_free(&profiler->named);
     free(profiler);
 }
 
@@ -260,9 +263,11 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
     int status = profiler->setup.count > 0
                      ? PAPI_OK
                      : add_events(profiler, "perf::TASK-CLOCK", 0, 0, call, error);
+    status = status ? status : pg_libdw_load(call, error);
     if (status != PAPI_OK) {
         return status;
     }
+    pg_profile_free(&profiler->named);
     sampler *own = sampler_for(profiler);
     if (own && own->stream.is_running) {
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first.",
@@ -325,14 +330,20 @@ int papigen_profiler_stop(papigen_profiler profiler, papigen_error *error) {
     return run(stop, profiler, "profiler_stop", error);
 }
 
-int pg_profiler_copy(papigen_profiler handle, pg_profile *merged, pg_profile *sampled,
-                     const char *call, papigen_error *error) {
-    *merged = *sampled = (pg_profile){0};
+int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call,
+                     papigen_error *error) {
+    *copy = (pg_profile){0};
     profiler_state *profiler = NULL;
     pg_lock();
     int status = find_idle(handle, &profiler, call, error);
-    status = status ? status : pg_profile_append(merged, &profiler->merged, call, error);
-    status = status ? status : pg_samples_copy(&profiler->samples, sampled, call, error);
+    if (status == PAPI_OK && profiler->named.series_count == 0) {
+        status = pg_samples_name(&profiler->samples, &profiler->named, call, error);
+        if (status != PAPI_OK) {
+            pg_profile_free(&profiler->named);
+        }
+    }
+    status = status ? status : pg_profile_append(copy, &profiler->merged, call, error);
+    status = status ? status : pg_profile_append(copy, &profiler->named, call, error);
     pg_leave();
     return status;
 }

@@ -4,11 +4,11 @@
 
 #include "sampler/stream.h"
 
-/* Gives copies of what was merged and of what was sampled, which are the caller's to work on with
- * no lock, and to free even on failure. It fails while anything is being sampled, because they
+/* Gives a copy of all that was merged and sampled, with its names. It is the caller's to work on
+ * with no lock, and to free even on failure. It fails while anything is being sampled, because it
  * would be incomplete. */
-int pg_profiler_copy(papigen_profiler handle, pg_profile *merged, pg_profile *sampled,
-                     const char *call, papigen_error *error);
+int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call,
+                     papigen_error *error);
 
 int pg_profiler_merge(papigen_profiler handle, const pg_profile *from, const char *call,
                       papigen_error *error);

@@ -3,7 +3,6 @@
 
 #include "base/clocks.h"
 #include "base/lock.h"
-#include "profile/elf_file.h"
 #include "sampler/python_objects.h"
 
 #include <errno.h>
@@ -32,30 +31,29 @@ static uint64_t address_of(const pg_elf *elf, const pg_loaded *loaded, const cha
     return start ? loaded->bias + start : 0;
 }
 
-void pg_python_notice(pg_python *python, const pg_loaded *loaded, pg_profile *profile) {
+void pg_python_notice(pg_python *python, const pg_loaded *loaded, const pg_elf *elf,
+                      pg_profile *profile) {
     const pg_module *module = &loaded->module;
     const char *name = pg_module_name(module->path);
     name += strncmp(name, "lib", strlen("lib")) == 0 ? strlen("lib") : 0;
     if (python->runtime || strncmp(name, "python", strlen("python")) != 0) {
         return;
     }
-    pg_elf elf;
-    if (!pg_elf_open(&elf, module->path) || strcmp(elf.build_id, module->build_id) != 0) {
+    if (!elf) {
         pg_profile_warn(profile, "Python functions have no names, because %s is gone or changed.",
                         module->path);
     } else {
-        pg_elf_function loop = pg_elf_export(&elf, "_PyEval_EvalFrameDefault");
+        pg_elf_function loop = pg_elf_export(elf, "_PyEval_EvalFrameDefault");
         if (loop.start) {
-            *python = (pg_python){.runtime = address_of(&elf, loaded, "_PyRuntime"),
-                                  .version = address_of(&elf, loaded, "Py_Version"),
-                                  .code_type = address_of(&elf, loaded, "PyCode_Type"),
+            *python = (pg_python){.runtime = address_of(elf, loaded, "_PyRuntime"),
+                                  .version = address_of(elf, loaded, "Py_Version"),
+                                  .code_type = address_of(elf, loaded, "PyCode_Type"),
                                   .code_start = loaded->bias + module->start,
                                   .code_size = module->size,
                                   .loop_start = loaded->bias + loop.start,
                                   .loop_size = loop.size};
         }
     }
-    pg_elf_close(&elf);
 }
 
 /* A failure may be for now: the interpreter is still being loaded, or its process has ended. */

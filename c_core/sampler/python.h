@@ -4,6 +4,7 @@
 #ifndef PG_SAMPLER_PYTHON_H
 #define PG_SAMPLER_PYTHON_H
 
+#include "profile/elf_file.h"
 #include "profile/modules.h"
 #include "sampler/python_layout.h"
 #include "sampler/sample.h"
@@ -19,8 +20,10 @@ typedef struct pg_python {
     uint64_t thread_states[PG_REMEMBERED_THREADS];
 } pg_python;
 
-/* Is shown each module that the process loads. The profile gets any warning. */
-void pg_python_notice(pg_python *python, const pg_loaded *loaded, pg_profile *profile);
+/* Is shown each module that the process loads, with its file or NULL. The profile gets any warning.
+ */
+void pg_python_notice(pg_python *python, const pg_loaded *loaded, const pg_elf *elf,
+                      pg_profile *profile);
 
 static inline bool pg_python_evaluates(const pg_python *python, uint64_t address) {
     return address - python->loop_start < python->loop_size;

@@ -4,20 +4,6 @@
 #include "base/files.h"
 #include "profile/entries.h"
 #include "profile/formats.h"
-#include "profile/names.h"
-#include "profile/rewriting.h"
-
-static int copy_results(papigen_profiler profiler, bool needs_names, pg_profile *profile,
-                        const char *call, papigen_error *error) {
-    pg_profile sampled;
-    int status = pg_profiler_copy(profiler, profile, &sampled, call, error);
-    if (status == PAPI_OK) {
-        status =
-            (needs_names ? pg_profile_name : pg_profile_append)(profile, &sampled, call, error);
-    }
-    pg_profile_free(&sampled);
-    return status;
-}
 
 static int give_entries(papigen_profiler profiler, pg_detail detail,
                         papigen_profile_entry **entries, size_t *entries_count, const char *call,
@@ -25,7 +11,7 @@ static int give_entries(papigen_profiler profiler, pg_detail detail,
     PG_REQUIRE(entries);
     PG_REQUIRE(entries_count);
     pg_profile profile;
-    int status = copy_results(profiler, detail != PG_BY_MODULE, &profile, call, error);
+    int status = pg_profiler_copy(profiler, &profile, call, error);
     status =
         status ? status : pg_profile_entries(&profile, detail, entries, entries_count, call, error);
     pg_profile_free(&profile);
@@ -54,7 +40,7 @@ int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call *
     PG_REQUIRE(calls);
     PG_REQUIRE(calls_count);
     pg_profile profile;
-    int status = copy_results(profiler, true, &profile, call, error);
+    int status = pg_profiler_copy(profiler, &profile, call, error);
     status = status ? status : pg_profile_call_tree(&profile, calls, calls_count, call, error);
     pg_profile_free(&profile);
     return status;
@@ -66,7 +52,7 @@ int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
     PG_REQUIRE(warnings);
     PG_REQUIRE(warnings_count);
     pg_profile profile;
-    int status = copy_results(profiler, true, &profile, call, error);
+    int status = pg_profiler_copy(profiler, &profile, call, error);
     status =
         status ? status : pg_texts_result(&profile.warnings, warnings, warnings_count, call, error);
     pg_profile_free(&profile);
@@ -81,7 +67,7 @@ int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, pap
                        "the limit is %d", limit);
     }
     pg_profile profile;
-    int status = copy_results(profiler, true, &profile, call, error);
+    int status = pg_profiler_copy(profiler, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
         pg_profile_to_table(&profile, (size_t)limit, &text);
@@ -95,7 +81,7 @@ static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profi
                     const char *path, const char *call, papigen_error *error) {
     PG_REQUIRE(path);
     pg_profile profile;
-    int status = copy_results(profiler, true, &profile, call, error);
+    int status = pg_profiler_copy(profiler, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
         format(&profile, &text);

@@ -5,20 +5,37 @@
 
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-/* The registers that are recorded, by the kernel's numbers, and then their places in a record. */
+/* The registers that are recorded, by the kernel's numbers, and where each is in a record. */
 #if defined(__x86_64__)
-#define REGISTERS (1U << 6 | 1U << 7)
-enum { FRAME_POINTER, STACK_POINTER, REGISTER_COUNT, LINK = -1 };
+#define REGISTERS 0xff01ff
+#define PLACE_OF(number)                                                                           \
+    ((const unsigned char[]){0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8}[number])
 #elif defined(__aarch64__)
-#define REGISTERS (1U << 29 | 1U << 30 | 1U << 31)
-enum { FRAME_POINTER, LINK, STACK_POINTER, REGISTER_COUNT };
+#define REGISTERS 0x1ffffffff
+#define PLACE_OF(number) (number)
 #endif
 
 static atomic_size_t deepest_chain;
+
+/* The kernel shows addresses of 0 to those who may not know them. */
+static bool can_name_kernel(void) {
+    char line[256];
+    FILE *file = fopen("/proc/kallsyms", "re");
+    bool has_address = false;
+    /* Older kernels list a few symbols first whose address really is 0. */
+    for (int i = 0; file && !has_address && i < 10 && fgets(line, sizeof line, file); i++) {
+        has_address = strtoull(line, NULL, 16) != 0;
+    }
+    if (file) {
+        fclose(file);
+    }
+    return has_address;
+}
 
 void pg_sample_request(struct perf_event_attr *request, unsigned stack_bytes) {
     char line[32];
@@ -30,14 +47,14 @@ void pg_sample_request(struct perf_event_attr *request, unsigned stack_bytes) {
     }
     request->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
                            PERF_SAMPLE_CALLCHAIN;
-    request->exclude_callchain_kernel = true;
+    request->exclude_callchain_kernel = request->exclude_kernel || !can_name_kernel();
     request->sample_id_all = true; /* other records end with their time and CPU */
     request->use_clockid = true;
     request->clockid = CLOCK_MONOTONIC;
 #ifdef REGISTERS
     request->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     request->sample_regs_user = REGISTERS;
-    request->sample_stack_user = stack_bytes ? stack_bytes : sizeof(uint64_t);
+    request->sample_stack_user = stack_bytes;
 #else
     (void)stack_bytes;
 #endif
@@ -46,21 +63,33 @@ void pg_sample_request(struct perf_event_attr *request, unsigned stack_bytes) {
 /* They are the ABI, the registers, the room for the stack, its copy, and how much that holds. */
 static void parse_registers(pg_sample *sample, const uint64_t *words, size_t count) {
 #ifdef REGISTERS
-    const uint64_t *registers = words + 1, *room = registers + REGISTER_COUNT;
-    if (count < REGISTER_COUNT + 3 || words[0] != PERF_SAMPLE_REGS_ABI_64 ||
-        *room / sizeof *room > count - REGISTER_COUNT - 3) {
+    const uint64_t *registers = words + 1, *room = registers + PG_REGISTERS;
+    if (count < PG_REGISTERS + 3 || words[0] != PERF_SAMPLE_REGS_ABI_64 ||
+        *room / sizeof *room > count - PG_REGISTERS - 3) {
         return;
     }
     uint64_t copied = room[1 + *room / sizeof *room];
-    sample->frame_pointer = registers[FRAME_POINTER];
-    sample->stack_pointer = registers[STACK_POINTER];
+    for (size_t i = 0; i < PG_REGISTERS; i++) {
+        sample->registers[i] = registers[PLACE_OF(i)];
+    }
     sample->stack = room + 1;
     sample->stack_words = (copied < *room ? copied : *room) / sizeof *room;
-    sample->likely_return =
-        LINK < 0 ? pg_sample_word(sample, sample->stack_pointer) : words[1 + LINK];
 #else
     (void)sample, (void)words, (void)count;
 #endif
+}
+
+/* The chain has a part for the kernel and one for the user, each after its mark. */
+static size_t take_part(pg_sample *sample, uint64_t mark) {
+    size_t length = 0;
+    if (sample->depth > 0 && sample->addresses[0] == mark) {
+        sample->addresses++;
+        sample->depth--;
+        while (length < sample->depth && sample->addresses[length] != (uint64_t)PERF_CONTEXT_USER) {
+            length++;
+        }
+    }
+    return length;
 }
 
 bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, uint64_t *record) {
@@ -83,11 +112,12 @@ bool pg_sample_parse(pg_sample *sample, struct perf_event_header header, uint64_
         .depth = record[CHAIN_LENGTH],
     };
     parse_registers(sample, sample->addresses + sample->depth, count - CHAIN - sample->depth);
-    while (sample->depth > 0 && sample->addresses[0] >= (uint64_t)PERF_CONTEXT_MAX) {
-        sample->addresses++;
-        sample->depth--;
-    }
-    sample->is_truncated = sample->depth >= deepest_chain;
+    sample->kernel_depth = take_part(sample, PERF_CONTEXT_KERNEL);
+    sample->kernel_addresses = sample->addresses;
+    sample->addresses += sample->kernel_depth;
+    sample->depth -= sample->kernel_depth;
+    sample->depth = take_part(sample, PERF_CONTEXT_USER);
+    sample->is_truncated = sample->kernel_depth + sample->depth >= deepest_chain;
     if (sample->depth == 0 && !sample->is_in_kernel) {
         sample->addresses = &record[ADDRESS];
         sample->depth = 1;

@@ -1,7 +1,7 @@
 #include "sampler/samples.h"
 
 #include "base/family.h"
-#include "profile/rewriting.h"
+#include "profile/names.h"
 #include "sampler/stacks.h"
 
 enum { MOST_CALLS = 1 << 20, MOST_FRAMES = 1 << 18 };
@@ -39,7 +39,7 @@ static void add_sample(pg_samples *samples, pg_id event, record *taken, pg_caden
     pg_stack stack;
     stack.profile = profile;
     profile->has_failed = false;
-    pg_stack_from_sample(&stack, &sample, space, samples->setup->bucket_bytes);
+    pg_stack_from_sample(&stack, &sample, &samples->spaces, space, samples->setup->bucket_bytes);
     pg_profile_add(&stack, event, 1);
     samples->tallies[event].read++;
     samples->tallies[event].unkept += profile->has_failed;
@@ -120,8 +120,31 @@ void pg_samples_read(pg_samples *samples, pg_buffer *buffers, size_t places) {
     }
 }
 
+/* A clock counts all of a thread's time, whichever part of it is sampled. */
+static void note_missing_time(pg_profile *profile, const pg_sampled_event *clock, uint64_t missing,
+                              uint64_t due) {
+    enum { REMAINDERS = 2 };
+    const struct perf_event_attr *request = &clock->request;
+    if (missing <= REMAINDERS || missing <= due / (request->exclude_kernel ? 100 : 20)) {
+        return;
+    }
+    const char *cause = clock->is_kernel_refused
+                            ? "this user may not sample the kernel. Set kernel.perf_event_paranoid "
+                              "to 1, or run with CAP_PERFMON"
+                        : request->exclude_kernel ? "its qualifiers leave the kernel out"
+                        : request->exclude_user
+                            ? "its qualifiers leave the program's own code out"
+                            : "threads ended within a period, or a hypervisor took the CPU away";
+    pg_profile_warn(
+        profile,
+        "%s has no samples for %.0f%% of the time (%.0f ms), which is [unattributed], because %s.",
+        clock->event->name, 100.0 * (double)missing / (double)due,
+        (double)missing * clock->period / 1e6, cause);
+}
+
 /* The event's count tells how many samples there should be, over all runs and threads. */
-static void add_missing(pg_profile *profile, pg_id event, const pg_tally *tally) {
+static void add_missing(pg_profile *profile, const pg_samples *samples, pg_id event) {
+    const pg_tally *tally = &samples->tallies[event];
     const pg_series *series = &profile->series[event];
     uint64_t due = tally->count / (uint64_t)series->period;
     uint64_t missing = due > tally->read ? due - tally->read : 0;
@@ -129,6 +152,9 @@ static void add_missing(pg_profile *profile, pg_id event, const pg_tally *tally)
     pg_profile_add_label(profile, event, NULL, (int64_t)(missing - lost));
     pg_profile_add_label(profile, event, "[lost]", (int64_t)lost);
     pg_profile_add_label(profile, event, "[over the limit]", (int64_t)tally->unkept);
+    if (samples->setup->events[event].is_clock) {
+        note_missing_time(profile, &samples->setup->events[event], missing - lost, due);
+    }
     if (lost > 0) {
         pg_profile_warn(profile,
                         "Some samples of %s are [lost], because they came faster than they could "
@@ -159,11 +185,10 @@ static void note_other_cores(pg_profile *profile, const pg_samples *samples, pg_
     }
 }
 
-int pg_samples_copy(const pg_samples *samples, pg_profile *copy, const char *call,
-                    papigen_error *error) {
-    int status = pg_profile_append(copy, &samples->profile, call, error);
+int pg_samples_name(pg_samples *samples, pg_profile *copy, const char *call, papigen_error *error) {
+    int status = pg_profile_name(copy, &samples->profile, &samples->spaces.origins, call, error);
     for (pg_id event = 0; status == PAPI_OK && event < samples->setup->count; event++) {
-        add_missing(copy, event, &samples->tallies[event]);
+        add_missing(copy, samples, event);
         note_other_cores(copy, samples, event);
     }
     return status ? status : pg_profile_check(copy, call, error);
@@ -171,5 +196,6 @@ int pg_samples_copy(const pg_samples *samples, pg_profile *copy, const char *cal
 
 void pg_samples_free(pg_samples *samples) {
     pg_spaces_forget(&samples->spaces);
+    pg_origins_free(&samples->spaces.origins);
     pg_profile_free(&samples->profile);
 }

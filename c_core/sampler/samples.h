@@ -28,9 +28,8 @@ typedef struct pg_samples {
  * first. They are by event, and each event has `places` of them. */
 void pg_samples_read(pg_samples *samples, pg_buffer *buffers, size_t places);
 
-/* Fills an empty profile with the samples, those that are missing included. */
-int pg_samples_copy(const pg_samples *samples, pg_profile *copy, const char *call,
-                    papigen_error *error);
+/* Fills an empty profile with the samples and their names, those that are missing included. */
+int pg_samples_name(pg_samples *samples, pg_profile *copy, const char *call, papigen_error *error);
 void pg_samples_free(pg_samples *samples);
 
 #endif

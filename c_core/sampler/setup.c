@@ -236,6 +236,18 @@ static int try_sampling(pg_sampled_event *sampled, const char *call, papigen_err
     return PAPI_OK;
 }
 
+/* Time in a system call is its caller's, so the events that stand for time include the kernel,
+ * unless a qualifier says otherwise. */
+static void try_kernel(pg_sampled_event *sampled, int domain) {
+    const pg_event *term = sampled->event->terms[0];
+    struct perf_event_attr with_kernel = sampled->request;
+    with_kernel.exclude_kernel = with_kernel.precise_ip = 0;
+    if (pg_counts_in_kernel(term, domain | PAPI_DOM_KERNEL) && !pg_counts_in_user(term, 0)) {
+        sampled->is_kernel_refused = try_request(with_kernel) != 0;
+        sampled->request.exclude_kernel &= sampled->is_kernel_refused;
+    }
+}
+
 int pg_sampling_add(pg_sampling_setup *setup, const pg_event *event, int64_t period, int flags,
                     const char *call, papigen_error *error) {
     int status = check_flags(flags, call, error);
@@ -246,12 +258,19 @@ int pg_sampling_add(pg_sampling_setup *setup, const pg_event *event, int64_t per
     const event_kind *kind = kind_of(event->terms[0]);
     period = period ? period : kind->usual_period;
     int domain = pg_plan_domain(&(pg_plan){.events = &event, .count = 1});
-    pg_sampled_event added = {event, (int)period, flags | PAPI_PROFIL_BUCKET_64,
+    pg_sampled_event added = {event,
+                              (int)period,
+                              flags | PAPI_PROFIL_BUCKET_64,
                               kind == &software_clock,
+                              false,
                               pg_request_in_domain(event->terms[0], domain)};
     added.request.sample_period = (uint64_t)period;
     status = check_period(event, kind, period, call, error);
     status = status ? status : check_company(setup, event, call, error);
+    if (status == PAPI_OK &&
+        (added.is_clock || strcasestr(event->terms[0]->counted_name, "CYCLES"))) {
+        try_kernel(&added, domain);
+    }
     status = status ? status : try_sampling(&added, call, error);
     if (status == PAPI_OK) {
         setup->events[setup->count++] = added;

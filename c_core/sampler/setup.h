@@ -10,6 +10,7 @@ typedef struct pg_sampled_event {
     const pg_event *event;
     int period, flags;
     bool is_clock;
+    bool is_kernel_refused;
     struct perf_event_attr request; /* what is counted, in which domain, and the period */
 } pg_sampled_event;
 

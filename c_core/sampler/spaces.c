@@ -1,15 +1,13 @@
 #define _GNU_SOURCE
 #include "sampler/spaces.h"
 
-#include "profile/elf_file.h"
 #include "profile/modules.h"
 
-#include <limits.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The number of the first mapping that ends after the address. They are in order, and apart. */
@@ -65,8 +63,26 @@ static bool is_known_as(const pg_module *known, const pg_module *module, bool is
             one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
-/* The kernel's records come in order with the samples, and the loader's news before them all. */
-static void put(pg_spaces *spaces, pg_space *space, const pg_loaded *loaded, bool is_from_kernel) {
+static pg_elf *file_of(pg_spaces *spaces, pg_id module) {
+    const pg_origin *origin = pg_origin_of(&spaces->origins, module);
+    return origin ? origin->file : NULL;
+}
+
+/* Takes the file over, unless the module has one that is still good. */
+static void keep_file(pg_spaces *spaces, pg_id module, pg_elf *file) {
+    pg_origin *origin = file ? pg_origin_of(&spaces->origins, module) : NULL;
+    if (origin && (!origin->file || !pg_elf_is_intact(origin->file))) {
+        pg_elf *old = origin->file;
+        origin->file = file;
+        file->path = spaces->profile->modules[module].path;
+        file = old;
+    }
+    pg_elf_close(file);
+}
+
+/* Gives the module. The kernel's records come in order with the samples, and the loader's news
+ * before them all. */
+static pg_id put(pg_spaces *spaces, pg_space *space, const pg_loaded *loaded, bool is_from_kernel) {
     const pg_module *module = &loaded->module;
     pg_mapping mapping = {.start = loaded->bias + module->start, .bias = loaded->bias};
     mapping.end = mapping.start + module->size;
@@ -76,77 +92,77 @@ static void put(pg_spaces *spaces, pg_space *space, const pg_loaded *loaded, boo
         is_known_as(&spaces->profile->modules[old->module], module, is_from_kernel)) {
         old->is_doubtful &= !is_from_kernel;
         old->is_gone &= is_from_kernel;
-        return;
+        return old->module;
     }
     mapping.is_doubtful = clear(space, mapping.start, mapping.end) && !is_from_kernel;
     spaces->profile->has_failed = false;
     mapping.module = pg_profile_module(spaces->profile, module);
     insert(space, mapping);
-    pg_python_notice(&space->python, loaded, spaces->profile);
+    return mapping.module;
 }
 
-/* A process in a container has files of its own under the same paths. */
-static bool open_mapped(pg_elf *elf, int process, const pg_mapped *mapped) {
-    char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "/proc/%d/root%s", process, mapped->path);
-    if (!pg_elf_open(elf, path)) {
-        pg_elf_close(elf);
-        if (!pg_elf_open(elf, mapped->path)) {
-            return false;
-        }
+/* Files with no build ID may have the same path and size, and yet be different. */
+static void tell_apart(pg_spaces *spaces, pg_module *module, const pg_elf *file) {
+    const pg_elf *known = file_of(spaces, pg_profile_module(spaces->profile, module));
+    const struct stat *facts = &file->facts;
+    if (known && (known->facts.st_ino != facts->st_ino || known->facts.st_dev != facts->st_dev ||
+                  !pg_elf_is_intact(known))) {
+        snprintf(module->build_id, sizeof module->build_id, "%jx%jx%lx", (uintmax_t)facts->st_dev,
+                 (uintmax_t)facts->st_ino, facts->st_mtim.tv_nsec);
     }
-    /* It was replaced since it was mapped. Layered file systems give differing inodes anyway. */
-    return elf->inode == mapped->inode || elf->changed_at < time(NULL) - 1;
 }
 
-static bool is_file(const char *path) {
-    return path[0] == '/' && path[1] != '/' && strncmp(path, "/memfd:", strlen("/memfd:")) != 0 &&
-           strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0 &&
-           strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) != 0;
-}
-
-static void map(pg_spaces *spaces, pg_space *space, const pg_mapped *mapped) {
-    if (!is_file(mapped->path) && strcmp(mapped->path, "[vdso]") != 0) {
-        clear(space, mapped->start, mapped->start + mapped->size);
+void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped) {
+    pg_space *space = pg_space_of(spaces, process);
+    uint64_t end = mapped->start + mapped->size;
+    if (!space) {
         return;
     }
-    pg_loaded loaded = {{mapped->path, "", mapped->file_offset, mapped->size, mapped->file_offset},
-                        0};
-    pg_module *module = &loaded.module;
-    pg_elf elf = {0};
-    if (is_file(mapped->path) &&
-        !(open_mapped(&elf, space->process, mapped) &&
-          pg_elf_module(&elf, mapped->file_offset, mapped->size, module))) {
-        /* No file has this one, so none will lend it wrong names. */
-        snprintf(module->build_id, sizeof module->build_id, "unknown");
+    if (!pg_mapped_is_module(mapped)) {
+        clear(space, mapped->start, end);
+        space->generated_start =
+            mapped->start < space->generated_start ? mapped->start : space->generated_start;
+        space->generated_end = end > space->generated_end ? end : space->generated_end;
+        return;
     }
-    pg_elf_close(&elf);
+    pg_loaded loaded = {
+        {mapped->path, "unknown", mapped->file_offset, mapped->size, mapped->file_offset}, 0};
+    pg_module *module = &loaded.module;
+    pg_elf *file = pg_mapped_open(process, mapped);
+    if (file && !pg_elf_module(file, mapped->file_offset, mapped->size, module)) {
+        pg_elf_close(file);
+        file = NULL;
+    }
+    if (file && !module->build_id[0]) {
+        tell_apart(spaces, module, file);
+    }
     loaded.bias = mapped->start - mapped->file_offset + module->file_offset - module->start;
-    put(spaces, space, &loaded, true);
+    pg_id id = put(spaces, space, &loaded, true);
+    keep_file(spaces, id, file);
+    pg_python_notice(&space->python, &loaded, file_of(spaces, id), spaces->profile);
+    if (strcmp(pg_module_name(mapped->path), "libjvm.so") == 0) {
+        space->omits_frame_pointers = !pg_java_keeps_frame_pointers(process);
+    }
 }
 
-/* A line is START-END PERMISSIONS OFFSET DEVICE INODE PATH. */
-static void read_maps(pg_spaces *spaces, pg_space *space) {
-    char path[64], *line = NULL;
-    size_t capacity = 0;
-    snprintf(path, sizeof path, "/proc/%d/maps", space->process);
-    FILE *file = fopen(path, "re");
-    while (file && getline(&line, &capacity, file) > 0) {
-        char *next = line;
-        line[strcspn(line, "\n")] = '\0';
-        pg_mapped mapped = {.start = strtoull(next, &next, 16)};
-        mapped.size = strtoull(next + 1, &next, 16) - mapped.start;
-        if (strlen(next) > strlen(" r-xp ") && next[3] == 'x') {
-            mapped.file_offset = strtoull(next + strlen(" r-xp "), &next, 16);
-            next += strspn(next, " ");
-            mapped.inode = strtoull(next + strcspn(next, " "), &next, 10);
-            mapped.path = next + strspn(next, " ");
-            map(spaces, space, &mapped);
-        }
-    }
-    free(line);
-    if (file) {
-        fclose(file);
+static void visit_to_map(void *spaces, int process, const pg_mapped *mapped) {
+    pg_spaces_map(spaces, process, mapped);
+}
+
+/* The loader tells no inode, and its path may lead to another file by now. */
+static void visit_to_open(void *context, int process, const pg_mapped *mapped) {
+    pg_spaces *spaces = context;
+    const pg_space *space = pg_space_of(spaces, process);
+    size_t at = first_after(space, mapped->start);
+    bool is_known = at < space->count && space->mappings[at].start < mapped->start + mapped->size;
+    pg_id id = is_known ? space->mappings[at].module : PG_NONE;
+    pg_elf *file = id != PG_NONE && !file_of(spaces, id) && pg_mapped_is_module(mapped)
+                       ? pg_mapped_open(process, mapped)
+                       : NULL;
+    if (file && strcmp(file->build_id, spaces->profile->modules[id].build_id) == 0) {
+        keep_file(spaces, id, file);
+    } else {
+        pg_elf_close(file);
     }
 }
 
@@ -155,6 +171,7 @@ static void list_own(pg_spaces *spaces, pg_space *space) {
     spaces->loader_changes = pg_modules_changes();
     spaces->is_unsettled = true;
     bool is_whole = pg_modules_list(&modules);
+    size_t known = spaces->profile->module_count;
     for (size_t i = 0; i < space->count; i++) {
         space->mappings[i].is_gone = is_whole;
     }
@@ -162,6 +179,36 @@ static void list_own(pg_spaces *spaces, pg_space *space) {
         put(spaces, space, &modules.items[i], false);
     }
     pg_modules_free(&modules);
+    if (spaces->profile->module_count > known) {
+        pg_mapped_each(space->process, visit_to_open, spaces);
+    }
+    for (const pg_mapping *each = space->mappings; each < space->mappings + space->count; each++) {
+        if (each->module != PG_NONE) {
+            pg_python_notice(&space->python,
+                             &(pg_loaded){spaces->profile->modules[each->module], each->bias},
+                             file_of(spaces, each->module), spaces->profile);
+        }
+    }
+}
+
+/* A thread's records do not tell what the others map. */
+bool pg_space_has_generated(const pg_space *space, uint64_t address) {
+    size_t at = first_after(space, address);
+    bool is_in_file = at < space->count && space->mappings[at].start <= address;
+    return space->is_own ? !is_in_file && address <= INT64_MAX
+                         : address >= space->generated_start && address < space->generated_end;
+}
+
+pg_id pg_spaces_generated(pg_spaces *spaces, pg_space *space) {
+    if (space->generated == PG_NONE) {
+        pg_module module = {.path = PG_GENERATED, .start = (uint64_t)space->process, .size = 1};
+        space->generated = pg_profile_module(spaces->profile, &module);
+        pg_origin *origin = pg_origin_of(&spaces->origins, space->generated);
+        if (origin && !origin->process) {
+            pg_origin_note_process(origin, space->process);
+        }
+    }
+    return space->generated;
 }
 
 static pg_space **link_to(pg_spaces *spaces, int process) {
@@ -187,6 +234,8 @@ pg_space *pg_space_new(pg_spaces *spaces, int process) {
     if (space) {
         space->process = process;
         space->is_own = process == getpid();
+        space->generated = PG_NONE;
+        space->generated_start = UINT64_MAX;
         *link_to(spaces, process) = space;
     }
     return space;
@@ -195,16 +244,13 @@ pg_space *pg_space_new(pg_spaces *spaces, int process) {
 pg_space *pg_space_of(pg_spaces *spaces, int process) {
     pg_space *space = *link_to(spaces, process);
     if (!space && (space = pg_space_new(spaces, process))) {
-        (space->is_own ? list_own : read_maps)(spaces, space);
+        if (space->is_own) {
+            list_own(spaces, space);
+        } else {
+            pg_mapped_each(process, visit_to_map, spaces);
+        }
     }
     return space;
-}
-
-void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped) {
-    pg_space *space = pg_space_of(spaces, process);
-    if (space) {
-        map(spaces, space, mapped);
-    }
 }
 
 void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
@@ -212,6 +258,8 @@ void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
     pg_space *to = pg_space_new(spaces, child);
     if (from && to) {
         to->python = from->python;
+        to->generated_start = from->generated_start;
+        to->generated_end = from->generated_end;
         for (size_t i = 0; i < from->count; i++) {
             insert(to, from->mappings[i]);
         }
@@ -221,7 +269,7 @@ void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
 void pg_spaces_look_again(pg_spaces *spaces) {
     for (pg_space *space = spaces->first; space; space = space->next) {
         if (!space->is_own) {
-            read_maps(spaces, space);
+            pg_mapped_each(space->process, visit_to_map, spaces);
         }
     }
 }

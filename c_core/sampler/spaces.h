@@ -3,6 +3,8 @@
 #ifndef PG_SAMPLER_SPACES_H
 #define PG_SAMPLER_SPACES_H
 
+#include "profile/origins.h"
+#include "sampler/mapped.h"
 #include "sampler/python.h"
 
 typedef struct pg_mapping {
@@ -20,26 +22,28 @@ typedef struct pg_space {
     pg_mapping *mappings;
     size_t count;
     pg_python python;
+    pg_id generated; /* the module of its code that has no file, once it has samples */
+    uint64_t generated_start, generated_end; /* all such code that the kernel told of lies within */
+    bool omits_frame_pointers;               /* in such code */
     struct pg_space *next;
 } pg_space;
 
 /* Zero but for the profile, which gets the modules, it knows no process. */
 typedef struct pg_spaces {
     pg_profile *profile;
+    pg_origins origins;
     pg_space *first;
     uint64_t loader_changes;
     bool is_unsettled;
 } pg_spaces;
 
-/* Executable memory, as the kernel describes it. */
-typedef struct pg_mapped {
-    uint64_t start, size, file_offset, inode;
-    const char *path;
-} pg_mapped;
-
 /* Looks at a process that is not known yet. Gives NULL when out of memory. */
 pg_space *pg_space_of(pg_spaces *spaces, int process);
 const pg_mapping *pg_space_find(const pg_space *space, uint64_t address);
+
+/* Whether code that has no file may lie at this address, and the module that stands for it. */
+bool pg_space_has_generated(const pg_space *space, uint64_t address);
+pg_id pg_spaces_generated(pg_spaces *spaces, pg_space *space);
 
 /* What the kernel's records tell. */
 void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped);

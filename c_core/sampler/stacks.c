@@ -1,5 +1,7 @@
 #include "sampler/stacks.h"
 
+#include "sampler/unwind.h"
+
 #include <stdatomic.h>
 
 static const pg_runtime *_Atomic own_runtime;
@@ -8,99 +10,111 @@ void pg_set_runtime(const pg_runtime *runtime) {
     atomic_store(&own_runtime, runtime);
 }
 
-unsigned pg_runtime_stack_bytes(void) {
-    const pg_runtime *runtime = atomic_load(&own_runtime);
-    return runtime ? runtime->stack_bytes : 0;
-}
+enum { DEEPEST_NATIVE = 512 };
 
 typedef struct walk {
     pg_stack *stack;
-    const pg_sample *sample;
-    const pg_space *space;
-    uint64_t frame_pointer;
+    pg_spaces *spaces;
+    pg_space *space;
+    pg_cursor cursor;
 } walk;
 
-/* Gives whether the chain can be trusted beyond this address. Where code keeps no frame pointer the
- * kernel follows whatever is in that register, and soon meets an address that is not code. */
-static bool push_address(const walk *at, uint64_t address, unsigned bucket_bytes) {
+static void push_address(pg_stack *stack, pg_id module, uint64_t address) {
+    stack->profile->has_failed |= module == PG_NONE;
+    pg_stack_push(stack, (pg_frame){.module = module, .address = address});
+}
+
+static void push_kernel(pg_stack *stack, const pg_sample *sample) {
+    pg_id kernel = pg_profile_module(stack->profile, &(pg_module){.path = PG_KERNEL, .size = 1});
+    for (size_t i = 0; i < sample->kernel_depth; i++) {
+        push_address(stack, kernel, sample->kernel_addresses[i] - (i > 0));
+    }
+    if (sample->kernel_depth == 0) {
+        pg_stack_push(stack, (pg_frame){.module = kernel, .function = PG_KERNEL});
+    }
+}
+
+/* Gives whether frame pointers can be trusted beyond this address, which lies in no file. */
+static bool push_generated(const walk *at, uint64_t address) {
+    const pg_runtime *runtime = at->space->is_own ? atomic_load(&own_runtime) : NULL;
+    if (runtime) {
+        return runtime->push_frames(at->stack, at->cursor.sample, address,
+                                    at->cursor.registers[PG_FP]);
+    }
+    if (!pg_space_has_generated(at->space, address)) {
+        return false;
+    }
+    push_address(at->stack, pg_spaces_generated(at->spaces, at->space), address);
+    if (at->space->omits_frame_pointers) {
+        pg_profile_warn(at->stack->profile, PG_JAVA_LACKS_CALLERS);
+    }
+    return !at->space->omits_frame_pointers;
+}
+
+/* Pushes the cursor's frame, and moves on to its caller. */
+static pg_step push_frame(walk *at, uint64_t address, unsigned bucket_bytes) {
     const pg_mapping *mapping = pg_space_find(at->space, address);
     if (!mapping) {
-        const pg_runtime *runtime = at->space->is_own ? atomic_load(&own_runtime) : NULL;
-        return runtime && runtime->push_frames(at->stack, at->sample, address, at->frame_pointer);
+        return push_generated(at, address) ? pg_step_by_frame_pointer(&at->cursor)
+                                           : PG_CALLER_UNKNOWN;
     }
     uint64_t bucket = (address - mapping->bias) & ~(uint64_t)(bucket_bytes - 1);
     uint64_t first = mapping->start - mapping->bias;
-    at->stack->profile->has_failed |= mapping->module == PG_NONE;
-    pg_stack_push(at->stack, (pg_frame){.module = mapping->module,
-                                        .address = bucket > first ? bucket : first});
-    return true;
+    push_address(at->stack, mapping->module, bucket > first ? bucket : first);
+    /* A precise sample may lie in another file than the interrupt that followed it. */
+    mapping = pg_space_find(at->space, pg_cursor_address(&at->cursor));
+    const pg_origin *origin = mapping ? pg_origin_of(&at->spaces->origins, mapping->module) : NULL;
+    return origin && origin->file ? pg_step_in_file(&at->cursor, origin->file, mapping->bias)
+                                  : PG_CALLER_UNKNOWN;
 }
 
-static void push_guess(const walk *at) {
-    const pg_sample *sample = at->sample;
-    uint64_t guess = sample->likely_return;
-    bool is_in_chain = sample->depth > 1 && guess == sample->addresses[1];
-    if (guess && !is_in_chain && !pg_python_evaluates(&at->space->python, guess) &&
-        pg_space_find(at->space, sample->addresses[0])) {
-        at->stack->is_guessing = true;
-        push_address(at, guess - 1, 1);
-        at->stack->is_guessing = false;
+/* Gives whether it reached the outermost frame, or in Python the interpreter's loop, which is the
+ * innermost Python function itself. */
+static bool push_native(walk *at, bool is_in_python, unsigned bucket_bytes) {
+    const pg_python *python = &at->space->python;
+    uint64_t address = at->cursor.sample->addresses[0];
+    size_t in_interpreter = 0, before = at->stack->depth;
+    pg_step step = PG_HAS_CALLER;
+    for (size_t i = 0; step == PG_HAS_CALLER && i < DEEPEST_NATIVE; i++) {
+        if (is_in_python && pg_python_evaluates(python, address)) {
+            return true;
+        }
+        step = push_frame(at, address, i == 0 ? bucket_bytes : 1);
+        if (!in_interpreter && address - python->code_start < python->code_size) {
+            in_interpreter = at->stack->depth;
+        }
+        address = pg_cursor_address(&at->cursor);
     }
-}
-
-/* Gives whether all `depth` addresses were code. */
-static bool push_native(walk *at, size_t depth, unsigned bucket_bytes) {
-    const pg_sample *sample = at->sample;
-    size_t before = at->stack->depth;
-    bool goes_on = push_address(at, sample->addresses[0], bucket_bytes);
-    if (at->stack->depth == before) {
+    if (at->stack->depth == 0) {
         pg_stack_push_label(at->stack, NULL);
-    } else if (bucket_bytes == 1) {
-        push_guess(at);
     }
-    for (size_t i = 1; goes_on && i < depth; i++) {
-        at->frame_pointer = pg_sample_word(sample, at->frame_pointer);
-        goes_on = push_address(at, sample->addresses[i] - 1, 1);
+    /* The loop's cold parts lie elsewhere, and what called them is outside the Python functions. */
+    if (is_in_python && step == PG_OUTERMOST && in_interpreter > before) {
+        at->stack->depth = in_interpreter;
     }
-    return goes_on;
+    return step == PG_OUTERMOST;
 }
 
-/* How many native frames the innermost Python function has called. The interpreter's loop is that
- * function itself. If the chain does not reach it, the interpreter keeps no frame pointers, and
- * what the chain has from its code on may be from any depth. */
-static size_t depth_below_python(const pg_sample *sample, const pg_python *python) {
-    size_t trusted = sample->depth;
-    for (size_t i = 0; i < sample->depth; i++) {
-        uint64_t address = sample->addresses[i];
-        if (pg_python_evaluates(python, address)) {
-            return i;
-        }
-        if (i < trusted && address - python->code_start < python->code_size) {
-            trusted = i + 1;
-        }
-    }
-    return trusted;
-}
-
-void pg_stack_from_sample(pg_stack *stack, const pg_sample *sample, pg_space *space,
-                          unsigned bucket_bytes) {
-    walk at = {stack, sample, space, sample->frame_pointer};
+void pg_stack_from_sample(pg_stack *stack, const pg_sample *sample, pg_spaces *spaces,
+                          pg_space *space, unsigned bucket_bytes) {
     pg_python_state python = pg_python_read(&space->python, sample, stack->profile);
-    size_t depth =
-        python == PG_IN_PYTHON ? depth_below_python(sample, &space->python) : sample->depth;
+    walk at = {.stack = stack, .spaces = spaces, .space = space};
+    pg_cursor_begin(&at.cursor, sample);
     stack->depth = 0;
-    stack->is_guessing = false;
     if (sample->is_in_kernel) {
-        pg_stack_push_label(stack, "[kernel]");
+        push_kernel(stack, sample);
     }
-    bool is_all_code = depth > 0 && push_native(&at, depth, bucket_bytes);
-    bool is_truncated =
-        python == PG_IN_PYTHON ? !pg_python_push(stack) : is_all_code && sample->is_truncated;
-    if (is_truncated) {
+    /* A process has no code of its own in the middle of an exec, or at its end. */
+    bool has_code = sample->depth > 0 && (!sample->is_in_kernel || sample->stack_words > 0 ||
+                                          pg_space_find(space, sample->addresses[0]));
+    if (has_code ? !push_native(&at, python == PG_IN_PYTHON, bucket_bytes) : sample->is_truncated) {
+        pg_stack_push_label(stack, PG_TRUNCATED);
+    }
+    if (python == PG_IN_PYTHON && !pg_python_push(stack)) {
         pg_stack_push_label(stack, PG_TRUNCATED);
     }
     if (python == PG_PYTHON_MISSED) {
-        pg_stack_push_label(stack, "[Python not read in time]");
+        pg_stack_push_label(stack, PG_PYTHON_UNREAD);
     }
     if (stack->depth == 0) {
         pg_stack_push_label(stack, NULL);

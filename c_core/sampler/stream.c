@@ -7,7 +7,7 @@
 #include "base/permissions.h"
 #include "base/threads.h"
 #include "counting/requests.h"
-#include "sampler/stacks.h"
+#include "profile/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +17,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum { LARGEST_BUFFER = 2 << 20 };
 enum { ANY_CPU = -1, THIS_THREAD = 0, FORMAT_LOST = 1 << 4 /* from Linux 6.0 */ };
 
 typedef struct opening {
@@ -30,23 +31,42 @@ static int process_of(const pg_sampling_setup *setup) {
     return setup->has_process && setup->process ? setup->process : getpid();
 }
 
-/* A clock's buffer lasts a quarter of a second. Other events come in bursts. */
-static size_t wanted_size(const pg_sampled_event *sampled, unsigned stack_bytes) {
-    enum { USUAL_RECORD = 256, BURST = 4096, QUARTER_SECOND_NS = 250000000 };
-    size_t records = sampled->is_clock ? (size_t)(QUARTER_SECOND_NS / sampled->period) : BURST;
-    return records * (USUAL_RECORD + stack_bytes);
+/* How many samples a buffer should hold: a tenth of a second of a clock's at 1 kHz, or a burst of
+ * other software events, such as the page faults of a large new array. */
+static size_t wanted_records(const pg_sampled_event *sampled) {
+    enum { USUAL = 120, BURST = 24000, MOST = 4096 };
+    bool is_bursty = !sampled->is_clock && pg_is_software_event(&sampled->request);
+    size_t records = is_bursty ? BURST / (size_t)sampled->period : USUAL;
+    return records > MOST ? MOST : records < USUAL ? USUAL : records;
+}
+
+/* Copies of the stack get shorter as buffers do, because a sample with fewer callers is better than
+ * a lost one. Only C code needs the copy in a Go program. */
+static unsigned stack_bytes_for(size_t buffer_size, size_t records, bool is_go) {
+    enum { LEAST = 256, MODEST = 4096, MOST = 16384, UNIT = 64 };
+    size_t each = buffer_size / records, most = is_go ? MODEST : MOST;
+    if (records < 200 && each < MODEST) {
+        each = 4 * each < MODEST ? 4 * each : MODEST; /* a steady rate can do with less room */
+    }
+    each = each > PG_SAMPLE_BYTES + LEAST ? each - PG_SAMPLE_BYTES : LEAST;
+    return (unsigned)(each < most ? each - each % UNIT : most);
 }
 
 /* Python's stack must be read at once, and another process may turn out to be Python. Otherwise the
  * collector wakes when a buffer is half full, which spares each sample an interrupt. */
-static void plan(opening *work, bool is_python) {
+static void plan(opening *work, bool is_python, size_t largest_buffer) {
     const pg_sampling_setup *setup = work->setup;
     bool is_own = process_of(setup) == getpid();
-    unsigned stack_bytes = is_own ? pg_runtime_stack_bytes() : 0;
     for (size_t i = 0; i < setup->count; i++) {
         struct perf_event_attr *request = &work->requests[i];
         *request = setup->events[i].request;
-        pg_sample_request(request, stack_bytes);
+        work->buffer_sizes[i] =
+            pg_buffer_size(largest_buffer, setup->count * work->stream->source.places);
+        work->buffer_sizes[i] =
+            work->buffer_sizes[i] < largest_buffer ? work->buffer_sizes[i] : largest_buffer;
+        pg_sample_request(request,
+                          stack_bytes_for(work->buffer_sizes[i], wanted_records(&setup->events[i]),
+                                          is_own && pg_has_code_namer()));
         request->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         request->wakeup_events = is_python || !is_own;
         request->inherit = setup->has_process;
@@ -54,8 +74,6 @@ static void plan(opening *work, bool is_python) {
         request->disabled = !setup->has_process || setup->waits_for_exec;
         request->mmap = request->mmap2 = i == 0;
         request->task = request->comm = request->comm_exec = i == 0 && setup->has_process;
-        work->buffer_sizes[i] = pg_buffer_size(wanted_size(&setup->events[i], stack_bytes),
-                                               setup->count * work->stream->source.places);
     }
 }
 
@@ -174,6 +192,29 @@ static void begin_again(void *context) {
     close_taps(((const opening *)context)->stream, false);
 }
 
+static int open_taps(opening *work) {
+    if (work->setup->has_process) {
+        return pg_cover_process(
+            process_of(work->setup),
+            &(pg_opener){.open = open_thread, .close_all = begin_again, .context = work});
+    }
+    return open_thread(work, THIS_THREAD);
+}
+
+/* The size of the smallest buffer that the kernel made smaller than was planned, or 0. */
+static size_t shortfall(const opening *work) {
+    const pg_source *source = &work->stream->source;
+    size_t smallest = 0;
+    for (size_t i = 0; i < buffer_count(work->stream); i++) {
+        size_t size = source->buffers[i].size;
+        if (size && size < work->buffer_sizes[i / source->places] &&
+            (!smallest || size < smallest)) {
+            smallest = size;
+        }
+    }
+    return smallest;
+}
+
 static int open_stream(pg_stream *stream, bool is_python) {
     const pg_sampling_setup *setup = stream->source.samples->setup;
     int problem = pg_collector_hold();
@@ -187,15 +228,16 @@ static int open_stream(pg_stream *stream, bool is_python) {
         return ENOMEM;
     }
     opening work = {.stream = stream, .setup = setup};
-    plan(&work, is_python);
     stream->tells_losses = true;
     memset(stream->earlier, 0, sizeof stream->earlier);
-    if (setup->has_process) {
-        return pg_cover_process(
-            process_of(setup),
-            &(pg_opener){.open = open_thread, .close_all = begin_again, .context = &work});
+    /* Other processes of this user may have taken the locked memory that the plan counted on. */
+    for (size_t size = LARGEST_BUFFER; size;) {
+        close_taps(stream, false);
+        plan(&work, is_python, size);
+        problem = open_taps(&work);
+        size = shortfall(&work);
     }
-    return open_thread(&work, THIS_THREAD);
+    return problem;
 }
 
 static void read_taps(const pg_stream *stream, pg_tap_reading sums[PG_MAX_SAMPLED_EVENTS]) {

@@ -29,7 +29,7 @@ _LIBRARIES = "libc6 libpapi7.0 libsde1 libpfm4 libcmocka0"
 _LAYERS = {
     "sysroot": f"{_LIBRARIES} libc6-dev linux-libc-dev libpapi-dev libcmocka-dev libpython3.11-dev",
     "base": f"{_LIBRARIES} busybox-static libgcc-s1 libstdc++6 libgomp1 zlib1g",
-    "binutils": "binutils-aarch64-linux-gnu libbinutils libzstd1",
+    "libdw": "libdw1 libelf1 libbz2-1.0 liblzma5",
     "java": "openjdk-17-jre-headless",
     "python": "python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libexpat1 libffi8",
 }
@@ -54,7 +54,6 @@ export PATH=/usr/bin:/bin:/usr/sbin:/sbin HOME=/root LANG=C.UTF-8
 mount -t sysfs sys /sys
 mount -t devtmpfs dev /dev
 chmod 1777 /tmp
-ln -s aarch64-linux-gnu-addr2line /usr/bin/addr2line
 ({script}; printf '\\nguest status %d\\n' $?) </dev/null 2>&1 | cat
 stty sane # waits until the console has drained
 poweroff -f
@@ -78,7 +77,7 @@ class Guest:
     ) -> str:
         """Boots, runs the command as root, and returns what it printed. Raises if it fails.
 
-        Files and folders keep their paths. `layers` may name "binutils", "java" and "python".
+        Files and folders keep their paths. `layers` may name "libdw", "java" and "python".
         """
         sysctls = {**_SYSCTLS, **self.sysctls}
         steps: list[Command] = [

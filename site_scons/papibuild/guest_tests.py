@@ -21,7 +21,7 @@ Test = Callable[[Guest], str]
 def c(arm: Layout, name: str) -> Test:
     [program] = [file for file in sanitizers.PLAIN.programs(arm) if file.name == name]
     files = [program, arm.library.parent]
-    return _test(arm, [program], files, "binutils")
+    return _test(arm, [program], files, "libdw")
 
 
 def go(arm: Layout) -> Test:

@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How much stack each sample copies: about twenty interpreted frames. */
-enum { STACK_BYTES = 2048 };
-
 /* A line of a method, and the scope into which that is inlined. */
 typedef struct scope {
     const pj_method *method;
@@ -218,14 +215,16 @@ static bool push_frames(pg_stack *stack, const pg_sample *sample, uint64_t addre
     }
     bool keeps_frames = pj_hotspot_keeps_frame_pointers();
     if (!keeps_frames) {
-        pg_profile_warn(stack->profile, "Compiled Java methods lack their callers. Run java with "
-                                        "-XX:+PreserveFramePointer to get whole stacks.");
+        pg_profile_warn(stack->profile, PG_JAVA_LACKS_CALLERS);
     }
     if (code->method) {
         push_compiled(stack, code, address);
         return keeps_frames;
     }
     bool is_interpreter = strcmp(code->routine, "Interpreter") == 0;
+    if (is_interpreter && stack->depth > 0 && !pg_sample_word(sample, frame_pointer)) {
+        return false; /* its method is beyond the copy of the stack */
+    }
     const char *method = is_interpreter ? pj_interpreted_method(sample, frame_pointer) : NULL;
     push(stack, method ? "[java]" : "[jvm]",
          (pg_frame){.function = method ? method : code->routine});
@@ -252,7 +251,7 @@ static bool subscribe(jvmtiEnv *jvmti) {
 }
 
 void pj_watch_code(JNIEnv *env) {
-    static const pg_runtime runtime = {STACK_BYTES, push_frames};
+    static const pg_runtime runtime = {push_frames};
     jvmtiEnv *jvmti = NULL;
     if ((*env)->GetJavaVM(env, &machine) == JNI_OK &&
         (*machine)->GetEnv(machine, (void **)&jvmti, JVMTI_VERSION_1_0) == JNI_OK) {

@@ -1,0 +1,98 @@
+#define _GNU_SOURCE
+#include "sampler/mapped.h"
+
+#include "profile/go_table.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static FILE *open_about(int process, const char *name) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
+    return fopen(path, "re");
+}
+
+/* A line is START-END PERMISSIONS OFFSET DEVICE INODE PATH. */
+void pg_mapped_each(int process, pg_mapped_visitor *visit, void *context) {
+    char *line = NULL;
+    FILE *file = open_about(process, "maps");
+    for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
+        char *next = line;
+        line[strcspn(line, "\n")] = '\0';
+        pg_mapped mapped = {.start = strtoull(next, &next, 16)};
+        mapped.size = strtoull(next + 1, &next, 16) - mapped.start;
+        if (strlen(next) > strlen(" r-xp ") && next[3] == 'x' && mapped.start <= INT64_MAX) {
+            mapped.file_offset = strtoull(next + strlen(" r-xp "), &next, 16);
+            next += strspn(next, " ");
+            mapped.inode = strtoull(next + strcspn(next, " "), &next, 10);
+            mapped.path = next + strspn(next, " ");
+            visit(context, process, &mapped);
+        }
+    }
+    free(line);
+    if (file) {
+        fclose(file);
+    }
+}
+
+bool pg_mapped_is_module(const pg_mapped *mapped) {
+    const char *path = mapped->path;
+    return strcmp(path, "[vdso]") == 0 ||
+           (path[0] == '/' && path[1] != '/' && strncmp(path, "/memfd:", strlen("/memfd:")) != 0 &&
+            strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0 &&
+            strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) != 0);
+}
+
+pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
+    if (mapped->path[0] != '/') {
+        return mapped->start > UINT32_MAX ? pg_elf_open(NULL) : NULL; /* 32-bit code has its own */
+    }
+    char *mark = strrchr(mapped->path, ' ');
+    bool is_deleted = mark && strcmp(mark, " (deleted)") == 0;
+    if (is_deleted) {
+        *mark = '\0';
+    }
+    /* The second needs privileges, and only the last works when the process has ended. */
+    char paths[4][PATH_MAX + 32];
+    snprintf(paths[0], sizeof *paths, "/proc/%d/root%s", process, mapped->path);
+    snprintf(paths[1], sizeof *paths, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process,
+             mapped->start, mapped->start + mapped->size);
+    snprintf(paths[2], sizeof *paths, "/proc/%d/exe", process);
+    snprintf(paths[3], sizeof *paths, "%s", mapped->path);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        pg_elf *elf = pg_elf_open(paths[i]);
+        /* Layered file systems give differing inodes, so there it is enough that it is not new. */
+        if (elf && (elf->facts.st_ino == mapped->inode ||
+                    (i == 0 && !is_deleted && elf->facts.st_ctime < time(NULL) - 1))) {
+            pg_go_notice(elf);
+            return elf;
+        }
+        pg_elf_close(elf);
+    }
+    return NULL;
+}
+
+/* The command line overrides JAVA_TOOL_OPTIONS. */
+bool pg_java_keeps_frame_pointers(int process) {
+    static const char *const sources[] = {"environ", "cmdline"};
+    bool keeps = false;
+    char *word = NULL;
+    size_t capacity = 0;
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+        FILE *file = open_about(process, sources[i]);
+        while (file && getdelim(&word, &capacity, '\0', file) > 0) {
+            for (const char *at = word; at[0] && (at = strstr(at + 1, "PreserveFramePointer"));) {
+                keeps = at[-1] == '+';
+            }
+        }
+        if (file) {
+            fclose(file);
+        }
+    }
+    free(word);
+    return keeps;
+}
