@@ -134,14 +134,9 @@ static void unsafe_flags_and_periods_are_refused(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
-/* Asking for its frame gives a function one, whatever the compiler's flags. */
-static void *volatile last_frame;
-
 static __attribute__((noinline)) void spin(void) {
-    last_frame = __builtin_frame_address(0);
     for (volatile long step = 0; step < 5000000; step++) {
     }
-    last_frame = NULL;
 }
 
 static void a_clock_and_faults_are_both_right(void) {
@@ -207,16 +202,23 @@ static void cycles_and_faults_are_sampled_together_beside_a_set(void) {
     }
 }
 
+/* Work after a call keeps it from becoming a jump. */
+static volatile int calls;
+
 static __attribute__((noinline)) void inner_call(void) {
-    last_frame = __builtin_frame_address(0);
     spin();
-    last_frame = NULL;
+    calls++;
 }
 
-static __attribute__((noinline)) void outer_call(void) {
-    last_frame = __builtin_frame_address(0);
+static __attribute__((noinline)) int compare_slowly(const void *left, const void *right) {
     inner_call();
-    last_frame = NULL;
+    return (left > right) - (left < right);
+}
+
+/* The C library has no frame pointers. */
+static __attribute__((noinline)) void outer_call(void) {
+    qsort((int[]){1, 2}, 2, sizeof(int), compare_slowly);
+    calls++;
 }
 
 static void samples_have_their_callers(void) {
@@ -226,13 +228,17 @@ static void samples_have_their_callers(void) {
         outer_call();
     }
     OK(papigen_profiler_stop(profiler, &error));
-    char path[] = "/tmp/papigen-stacks-XXXXXX", stacks[16384] = "";
+    char path[] = "/tmp/papigen-stacks-XXXXXX", stacks[65536] = "";
     CHECK(close(mkstemp(path)) == 0);
     OK(papigen_profiler_write_collapsed(profiler, path, &error));
     FILE *file = fopen(path, "r");
     CHECK(file && fread(stacks, 1, sizeof stacks - 1, file) > 0);
     CHECK(file && fclose(file) == 0 && unlink(path) == 0);
-    CONTAINS(stacks, "outer_call;inner_call;spin ");
+    CONTAINS(stacks, "compare_slowly;inner_call;spin ");
+    for (char *line = strtok(stacks, "\n"); line; line = strtok(NULL, "\n")) {
+        CHECK(!strstr(line, ";spin ") ||
+              (strstr(line, "outer_call;") && !strstr(line, "[truncated]")));
+    }
     OK(papigen_profiler_close(profiler, &error));
 }
 

@@ -76,6 +76,21 @@ static void stacks_survive_saving_and_recursion_counts_once(void) {
     OK(papigen_profiler_close(profiler, &error));
 }
 
+static void a_share_that_may_lack_truncated_samples_is_a_lower_bound(void) {
+    papigen_profiler profiler = load(HEAD_2 "frame\t0\t4110\tg\t\t0\t0\t0\n"
+                                            "frame\t\t0\t[truncated]\t\t0\t0\t0\n"
+                                            "call\t0\t\t0\t4\n"
+                                            "call\t0\t\t2\t0\n"
+                                            "call\t0\t1\t1\t6\n"
+                                            "end\n");
+    char *table = NULL;
+    OK(papigen_profiler_top(profiler, 0, &table, &error));
+    CONTAINS(table, "\n     60.0%        6   60.0%  g ");
+    CONTAINS(table, "\n  >= 40.0%        4   40.0%  f ");
+    papigen_free(table);
+    OK(papigen_profiler_close(profiler, &error));
+}
+
 static void a_file_that_an_editor_has_saved_is_the_same(void) {
     char edited[2 * sizeof stored + 8] = "\xef\xbb\xbf", *end = edited + strlen(edited);
     for (const char *next = stored; *next; next++) {
@@ -182,6 +197,7 @@ static void any_one_damaged_byte_is_survived(void) {
 }
 
 MAIN(TEST(stacks_survive_saving_and_recursion_counts_once, PLAIN),
+     TEST(a_share_that_may_lack_truncated_samples_is_a_lower_bound, PLAIN),
      TEST(a_file_that_an_editor_has_saved_is_the_same, PLAIN),
      TEST(a_profile_of_format_1_is_saved_whole_in_format_2, PLAIN),
      TEST(the_table_shows_every_sample_and_no_control_character, PLAIN),

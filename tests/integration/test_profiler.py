@@ -98,19 +98,11 @@ def test_runs_at_different_addresses_merge(tmp_path, library):
         assert entry_of(tmp_path, function).samples == apart
 
 
-def test_without_addr2line_functions_keep_their_names(tmp_path, library):
-    table = run(build_c(tmp_path, library), cwd=tmp_path, PATH=str(tmp_path))
-    assert "addr2line is not on the PATH. Install binutils." in table
-    check_three_to_one(tmp_path, "program_work", library)
-    assert {entry.line for entry in load(tmp_path).lines()} == {0}
-    assert "Install binutils." in load(tmp_path).warnings()[0]
-
-
-def test_a_failing_addr2line_is_reported(tmp_path, library):
-    (tmp_path / "addr2line").symlink_to(shutil.which("false"))
-    table = run(build_c(tmp_path, library), cwd=tmp_path, PATH=str(tmp_path))
-    assert f"{library} has no source lines, because addr2line failed on it." in table
-    assert entry_of(tmp_path, "library_work").samples > 0
+def test_without_libdw_sampling_is_an_error_that_names_the_package(tmp_path, library):
+    (tmp_path / "libdw.so.1").write_bytes(b"")
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")]))
+    said = run(build_c(tmp_path, library), cwd=tmp_path, status=1, LD_LIBRARY_PATH=path)
+    assert "Install libdw1" in said
 
 
 def test_stripped_code_does_not_take_its_neighbours_name(tmp_path, library):

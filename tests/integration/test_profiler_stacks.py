@@ -22,7 +22,7 @@ def built(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def c(built):
-    flags = ["-O2", "-g", "-fno-omit-frame-pointer", *c_flags()]
+    flags = ["-O2", "-g", *c_flags()]
     run("cc", SOURCES / "stacks.c", *flags, "-o", built / "c")
     return [built / "c"]
 
@@ -93,6 +93,9 @@ def test_java_needs_no_flag_for_names_and_says_once_what_it_adds(tmp_path, java)
     found = shares(tmp_path)
     assert 70 <= found["Stacks.heavy"] <= 80, found
     assert load(tmp_path).top().count(FRAME_POINTERS) == 1
+    assert not [stack for stack, _ in stacks(tmp_path) if stack.startswith("Stacks.")]
+    assert found["[truncated]"] > 50
+    assert "papi.Native.so" not in "".join(load(tmp_path).warnings())
     hottest = load(tmp_path).lines()[0]
     source = (SOURCES / hottest.file).read_text().splitlines()
     assert re.search(r"local \* local|step\+\+", source[hottest.line - 1])

@@ -217,13 +217,25 @@ class Holder:
     assert f"\tHolder.method\t{path}\t9\t8\t0\n" in (tmp_path / "run").read_text()
 
 
-def test_a_replaced_library_gets_a_warning_and_no_wrong_names(tmp_path):
+def test_a_replaced_library_keeps_its_names(tmp_path):
     path = tmp_path / "libpages.so"
     library = load_touch_pages(shutil.copy(PAGES, path))
     with papi.Profiler(FAULTS, period=100) as profile:
         library.touch_pages(5000)
     path.unlink()
     shutil.copy(BUILD / "lib/libpapigen.so", path)
+    top = profile.functions()[0]
+    assert (top.module, top.function) == (str(path), "touch_pages")
+    assert not profile.warnings()
+
+
+def test_an_overwritten_library_gets_a_warning_and_no_wrong_names(tmp_path):
+    path = tmp_path / "libpages.so"
+    library = load_touch_pages(shutil.copy(PAGES, path))
+    with papi.Profiler(FAULTS, period=100) as profile:
+        library.touch_pages(5000)
+    _ctypes.dlclose(library._handle)
+    path.write_bytes(b"")
     top = profile.functions()[0]
     assert (top.module, top.function) == (str(path), "")
     assert any(f"{path} has no names" in warning for warning in profile.warnings())

@@ -1,0 +1,183 @@
+"""Names and callers in native programs as people have them: optimised, stripped or contained."""
+
+import lzma
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import papi
+import pytest
+from profiling import load, run
+
+SOURCE = Path(__file__).with_name("stacks") / "ordinary.c"
+PROFILE = [sys.executable, "-m", "papi", "profile", "-o", "run.profile"]
+
+
+def build(folder, *flags, name="app"):
+    run("cc", "-O2", "-g", "-fomit-frame-pointer", *flags, SOURCE, "-o", folder / name)
+    return folder / name
+
+
+def share(folder, pattern):
+    """Of the samples that were taken, those whose stack matches."""
+    load(folder).write_collapsed(folder / "run.folded")
+    lines = [line.rpartition(" ") for line in (folder / "run.folded").read_text().splitlines()]
+    taken = [(stack, int(n)) for stack, _, n in lines if stack not in ("[lost]", "[unattributed]")]
+    return sum(n for stack, n in taken if re.search(pattern, stack)) / sum(n for _, n in taken)
+
+
+def need_namespaces():
+    if subprocess.run(["unshare", "-rmpf", "true"], check=False).returncode:
+        pytest.skip("this user may not create namespaces")
+
+
+def may_sample_kernel():
+    try:
+        with papi.Profiler("task-clock:u=1:k=1"):
+            return True
+    except papi.PapiError:
+        return False
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-fno-asynchronous-unwind-tables", "-no-pie"])
+def test_stacks_are_whole_without_frame_pointers(tmp_path, flags):
+    run(*PROFILE, build(tmp_path, flags), cwd=tmp_path)
+    assert share(tmp_path, r"^_start;.*;main;grind") > 0.8
+
+
+def test_a_signal_handler_lies_under_what_it_interrupted(tmp_path):
+    run(*PROFILE, build(tmp_path), "signal", cwd=tmp_path)
+    assert share(tmp_path, r"^_start;.*;main;.*raise;.*;grind") > 0.8
+
+
+def test_a_stack_deeper_than_the_copy_is_truncated(tmp_path):
+    run(*PROFILE, build(tmp_path), "deep", cwd=tmp_path)
+    assert share(tmp_path, r"^\[truncated\];(descend;)+grind") > 0.8
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="elsewhere the copy alone is used")
+def test_frame_pointers_lead_beyond_the_copy(tmp_path):
+    run(*PROFILE, build(tmp_path, "-O0", "-fno-omit-frame-pointer"), "deep", cwd=tmp_path)
+    assert share(tmp_path, r";main;(descend;){81}grind") > 0.8
+
+
+def test_the_kernels_share_lies_under_its_cause(tmp_path):
+    if not may_sample_kernel():
+        pytest.skip("this user may not sample the kernel")
+    run(*PROFILE, build(tmp_path), "kernel", cwd=tmp_path)
+    assert load(tmp_path).modules()[0].module == "[kernel]"
+    assert share(tmp_path, r";main;in_kernel;") > 0.8
+    if any(int(line.split()[0], 16) for line in Path("/proc/kallsyms").read_text().splitlines()):
+        assert share(tmp_path, r";in_kernel;.*sys_getrandom") > 0.7
+
+
+def test_time_that_is_not_sampled_has_its_size_and_cause(tmp_path):
+    program = build(tmp_path)
+    run(*PROFILE, "-e", "task-clock:u=1", program, "kernel", cwd=tmp_path)
+    said = "".join(load(tmp_path).warnings())
+    assert re.search(r"no samples for (9\d|100)% of the time .* qualifiers leave the kernel", said)
+    if may_sample_kernel() and paranoia() == 2:
+        need_namespaces()
+        run("unshare", "-r", *PROFILE, program, "kernel", cwd=tmp_path)
+        assert "this user may not sample the kernel" in "".join(load(tmp_path).warnings())
+
+
+def paranoia():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+@pytest.mark.parametrize("flags", ["-Wl,-z,lazy", "-Wl,-z,now"])
+def test_stubs_and_the_vdso_are_named(tmp_path, flags):
+    run(*PROFILE, "-c", "100000", build(tmp_path, flags), "vdso", cwd=tmp_path)
+    assert share(tmp_path, r";main;in_vdso;clock_getres@plt$") > 0
+    entries = load(tmp_path).functions()
+    assert any(each.module == "[vdso]" and "getres" in each.function for each in entries)
+
+
+def test_mini_debug_info_names_a_stripped_program(tmp_path):
+    program, symbols = build(tmp_path), tmp_path / "symbols"
+    run("objcopy", "--only-keep-debug", program, symbols)
+    run("objcopy", "--strip-debug", symbols)
+    symbols.write_bytes(lzma.compress(symbols.read_bytes()))
+    run("objcopy", "--strip-all", f"--add-section=.gnu_debugdata={symbols}", program)
+    run(*PROFILE, program, cwd=tmp_path)
+    assert share(tmp_path, ";main;grind") > 0.8
+
+
+def test_a_debug_file_is_found_beside_the_program_and_never_asked_for(tmp_path):
+    program = build(tmp_path, "-Wl,--build-id")
+    run("objcopy", "--only-keep-debug", program, tmp_path / "app.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", program, cwd=tmp_path)
+    run(*PROFILE, program, cwd=tmp_path)
+    assert (load(tmp_path).lines()[0].function, load(tmp_path).lines()[0].file) == (
+        "grind",
+        str(SOURCE),
+    )
+    build(tmp_path, "-Dgrind=another_build", name="app.debug")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        run(*PROFILE, program, cwd=tmp_path, DEBUGINFOD_URLS=url, DEBUGINFOD_TIMEOUT="1")
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert load(tmp_path).functions()[0].function == ""
+
+
+def test_cpp_names_are_as_written(tmp_path):
+    source = tmp_path / "a.cpp"
+    source.write_text("""
+        volatile long sink;
+        namespace space { struct Box {
+            __attribute__((always_inline)) void step() { for (int i = 0; i < 50000000; i++) sink += i; }
+            __attribute__((noinline)) void run(int) { step(); }
+        }; }
+        int main(int count, char **) { space::Box().run(count); sink = 0; }""")
+    run("c++", "-O1", "-g", source, "-o", tmp_path / "app")
+    run(*PROFILE, "./app", cwd=tmp_path)
+    assert share(tmp_path, r"main;space::Box::run\(int\);space::Box::step\(\)") > 0.6
+
+
+def test_a_program_that_was_replaced_before_sampling_is_named(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([build(tmp_path), "later"], **pipes) as job:
+        job.stdout.readline()
+        build(tmp_path, "-Dgrind=newer", name="upgrade").replace(tmp_path / "app")
+        profiler = papi.Profiler()
+        profiler.attach_process(job.pid)
+        with profiler:
+            job.communicate()
+    top = profiler.functions()[0]
+    assert (top.function, top.module) == ("grind", str(tmp_path / "app"))
+
+
+def test_a_container_has_its_own_files_and_perf_map(tmp_path):
+    need_namespaces()
+    (tmp_path / "image").mkdir()
+    build(tmp_path, "-Wl,--build-id=none", name="built")
+    build(tmp_path, "-Wl,--build-id=none", "-Dgrind=never_ran", name="image/app")
+    script = """mount -t tmpfs none image && cp built image/app && image/app &&
+        exec 3<built && mount -t tmpfs none /tmp && cd /tmp && cat <&3 >app && chmod +x app &&
+        exec ./app generated >/tmp/perf-1.map"""
+    run(*PROFILE, "--", "unshare", "-rmpf", "sh", "-c", script, cwd=tmp_path)
+    assert share(tmp_path, ";main;grind") > 0.3
+    assert share(tmp_path, "generated loop") > 0.3
+    assert share(tmp_path, "never_ran") == 0
+
+
+@pytest.mark.parametrize("spoil", ["true", "touch -d yesterday", "chown 4711"])
+def test_a_perf_map_counts_only_if_it_is_the_processes_own(tmp_path, spoil):
+    if "chown" in spoil and os.geteuid() != 0:
+        pytest.skip("only root can give a file away")
+    program = build(tmp_path)
+    script = f"""sh -c 'echo /tmp/perf-$$.map >path; exec "$0" generated >$(cat path)' "$0"
+        {spoil} $(cat path)"""
+    try:
+        run(*PROFILE, "--", "sh", "-c", script, program, cwd=tmp_path)
+    finally:
+        Path((tmp_path / "path").read_text().strip()).unlink()
+    top = load(tmp_path).functions()[0]
+    assert (top.module, top.function) == ("[generated]", "generated loop" * (spoil == "true"))
+    assert ("perf-PID.map" in "".join(load(tmp_path).warnings())) == (spoil != "true")
