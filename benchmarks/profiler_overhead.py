@@ -25,7 +25,7 @@ import papi
 SOURCES = Path(__file__).resolve().with_name("profiler")
 BUILD = Path(os.environ.get("PAPIGEN_TEST_BUILD", SOURCES.parents[1] / "build"))
 TREE = Path(os.environ.get("PAPIGEN_TEST_TREE", BUILD / "tree"))
-MOST_SLOWDOWN = {"Go": 1.02, "Java": 1.02, "Python": 1.03}
+MOST_POINTS = 1
 PYTHON_DEPTH = 20
 MOST_GROWTH = 1.05
 MOST_MEGABYTES = 20
@@ -173,13 +173,11 @@ def ratios(times: Pairs) -> list[float]:
     return [other / plain for plain, other in times[1:]]  # the first pair warms up
 
 
-def report_slowdown(language: str, times: Pairs) -> None:
-    report(
-        f"{language}, sampled / plain",
-        ratios(times),
-        MOST_SLOWDOWN[language.partition(",")[0]],
-        "x",
-    )
+def report_beyond(name: str, times: Pairs, floor: Pairs) -> None:
+    """The slowdown less that of the floor, in percentage points."""
+    least = statistics.median(ratios(floor))
+    points = [100 * (ratio - least) for ratio in ratios(times)]
+    report(f"{name}, beyond that", points, MOST_POINTS, "pt")
 
 
 def main() -> None:
@@ -191,9 +189,9 @@ def main() -> None:
         floor = load_floor(Path(folder))
         [bare] = times_within(pairs, floor.floor_work, lambda: switched_on(floor.floor_sample))
         report("C, only the kernel's samples / plain", ratios(bare), None, "x")
-        report_slowdown("Go", numbers([*go, str(pairs)]))
+        report_beyond("Go", numbers([*go, str(pairs)]), bare)
+        report_beyond("Java", numbers([*java, str(pairs)]), bare)
         report("Go, only locked / plain", ratios(numbers([*go, str(pairs), "locked"])), None, "x")
-        report_slowdown("Java", numbers([*java, str(pairs)]))
         thread, process = (
             papi.Profiler("task-clock", period=1_000_000, scope=scope)
             for scope in ("thread", "process")
@@ -208,8 +206,8 @@ def main() -> None:
         thread.close()
         process.close()
         report("Python, those and a waking thread", ratios(bare), None, "x")
-        report_slowdown("Python", of_thread)
-        report_slowdown("Python, as a process", of_process)
+        report_beyond("Python", of_thread, bare)
+        report_beyond("Python as a process", of_process, bare)
         added = []
         for _ in range(MEMORY_PAIRS):
             plain, sampled = (numbers([*java, mode])[0][0] for mode in ("plain", "sampled"))

@@ -52,6 +52,7 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
         "generate": commands.generate,
         "merge": lambda: commands.script("merge_reports.py"),
         "profiler": lambda: commands.script("profiler_overhead.py"),
+        "perf": lambda: commands.script("profiler_against_perf.py"),
     }
 
 

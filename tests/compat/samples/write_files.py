@@ -32,11 +32,11 @@ work()
 with recorder.region("still open"):
     os.rename(recorder.report().write("report.json"), "report.json")  # drops the rank's suffix
 
-os.environ["PATH"] = ""  # Without addr2line the profile gets a warning.
-with papi.Profiler("perf::PAGE-FAULTS", period=10) as warned:
+warned = papi.Profiler("perf::PAGE-FAULTS", period=10)
+warned.add_event("task-clock:u=1", 100_000)  # The time in the kernel gets a warning.
+with warned:
     touch_pages(2000)
 warned.save("warned.profile")
-os.environ["PATH"] = os.defpath
 with papi.Profiler("perf::MINOR-FAULTS", period=7) as profile:
     touch_pages(2000)
 profile.merge("warned.profile")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Narrower boxes are left out, which bounds the page at this many for each row.
 _MOST_ACROSS = 5000
+_NO_CALLERS = ("[truncated]", "[Python not read in time]")
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
 _POLICY = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{_SCRIPT_HASH}'"
 
@@ -79,9 +80,12 @@ def _graph(tree: _Tree, event: str, roots: list[int]) -> str:
         boxes.append(_box(call.function, about, _colour(call), (row, left / whole, total / whole)))
         rows = max(rows, row + 1)
     lines = "\n".join(boxes)
+    is_partial = any(call.event == event and call.function in _NO_CALLERS for call in tree.calls)
+    bounds = " Some stacks lack callers, so shares are lower bounds." if is_partial else ""
     return (
         f"<section><h2>{text(event)}</h2>"
-        f"<p>{whole:,} samples, one in every {tree.calls[roots[0]].period:,}. <mark></mark></p>"
+        f"<p>{whole:,} samples, one in every {tree.calls[roots[0]].period:,}.{bounds} "
+        "<mark></mark></p>"
         f'<div class="graph" style="--rows:{rows}">\n{lines}\n</div></section>'
     )
 
