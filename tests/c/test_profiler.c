@@ -228,7 +228,8 @@ static void samples_have_their_callers(void) {
         outer_call();
     }
     OK(papigen_profiler_stop(profiler, &error));
-    char path[] = "/tmp/papigen-stacks-XXXXXX", stacks[65536] = "";
+    static char stacks[65536]; /* on the stack, it would push the callers out of the copy */
+    char path[] = "/tmp/papigen-stacks-XXXXXX";
     CHECK(close(mkstemp(path)) == 0);
     OK(papigen_profiler_write_collapsed(profiler, path, &error));
     FILE *file = fopen(path, "r");
