@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import papi
+
 from harness.sampling import time_commands
 from profiler_overhead import report
 

@@ -133,6 +133,23 @@ int64_t pg_stat_number(int process, int field) {
     return strtoll(stat_field(process, field, line), NULL, 10);
 }
 
+int64_t pg_status_number(int process, const char *label, int64_t otherwise) {
+    char path[64], line[512];
+    snprintf(path, sizeof path, "/proc/%d/status", process);
+    FILE *status = fopen(path, "re");
+    int64_t number = otherwise;
+    while (status && fgets(line, sizeof line, status)) {
+        const char *last = strrchr(line, '\t');
+        if (last && strncmp(line, label, strlen(label)) == 0) {
+            number = strtoll(last, NULL, 10);
+        }
+    }
+    if (status) {
+        fclose(status);
+    }
+    return number;
+}
+
 bool pg_thread_is_busy(int thread) {
     char line[1024];
     char state = *stat_field(thread, 3, line);

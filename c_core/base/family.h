@@ -27,6 +27,8 @@ int pg_list_family(pg_ids *processes, int process);
 /* A number from a process's stat file, or else 0. The fields are numbered as in proc(5). */
 enum { PG_STAT_PARENT = 4, PG_STAT_FLAGS = 9, PG_STAT_START = 22 };
 int64_t pg_stat_number(int process, int field);
+/* The last number on a line of its status file, such as "NSpid:", or else `otherwise`. */
+int64_t pg_status_number(int process, const char *label, int64_t otherwise);
 /* Whether it is running, or waits for a CPU or a device. */
 bool pg_thread_is_busy(int thread);
 

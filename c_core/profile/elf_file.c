@@ -162,6 +162,7 @@ bool pg_elf_stub(const pg_elf *elf, uint64_t address, pg_elf_function *target) {
 /* libdw writes to the section headers, so the bytes are a private copy. */
 static void *map_bytes(pg_elf *elf, const char *path) {
     const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+    elf->descriptor = -1;
     if (!path && vdso) {
         elf->size = vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr);
         void *copy =
@@ -177,7 +178,10 @@ static void *map_bytes(pg_elf *elf, const char *path) {
                     : 0;
     void *bytes =
         mmap(NULL, elf->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
-    close(file);
+    if (bytes == MAP_FAILED) {
+        close(file);
+    }
+    elf->descriptor = file;
     return bytes;
 }
 
@@ -205,10 +209,25 @@ pg_elf *pg_elf_open(const char *path) {
     return elf;
 }
 
+/* Tells of the file as it is now, unless it is out of reach. */
+static bool look_again(const pg_elf *elf, int descriptor, struct stat *now) {
+    return (descriptor >= 0 ? fstat(descriptor, now) : stat(elf->path, now)) == 0 &&
+           now->st_ino == elf->facts.st_ino && now->st_dev == elf->facts.st_dev;
+}
+
+/* Descriptors are scarce, so only a file that can change with no path of ours keeps one. */
+void pg_elf_set_path(pg_elf *elf, const char *path) {
+    elf->path = path;
+    if (elf->descriptor >= 0 && (!elf->facts.st_nlink || look_again(elf, -1, &(struct stat){0}))) {
+        close(elf->descriptor);
+        elf->descriptor = -1;
+    }
+}
+
 bool pg_elf_is_intact(const pg_elf *elf) {
     struct stat now;
     const struct stat *then = &elf->facts;
-    return stat(elf->path, &now) != 0 || now.st_ino != then->st_ino || now.st_dev != then->st_dev ||
+    return !look_again(elf, elf->descriptor, &now) ||
            (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
             now.st_mtim.tv_nsec == then->st_mtim.tv_nsec);
 }
@@ -310,6 +329,9 @@ void pg_elf_close(pg_elf *elf) {
     }
     if (elf->session) {
         pg_dw.dwfl_end(elf->session);
+    }
+    if (elf->descriptor >= 0) {
+        close(elf->descriptor);
     }
     munmap(elf->bytes, elf->size);
     free(elf->rules);

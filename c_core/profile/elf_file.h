@@ -17,7 +17,8 @@ typedef struct pg_elf {
     unsigned char *bytes;
     size_t size;
     char build_id[PG_BUILD_ID_SIZE];
-    const char *path; /* as its module has it; the owner sets this */
+    const char *path; /* as its module has it */
+    int descriptor;   /* or -1, once the path is known to lead to it */
     struct stat facts;
     void *session, *module;        /* libdw's, once they are needed */
     struct pg_known_rules *rules;  /* for unwinding */
@@ -29,6 +30,8 @@ typedef struct pg_elf {
 /* Gives NULL unless it is a readable 64-bit ELF file. A NULL path is the vDSO. */
 pg_elf *pg_elf_open(const char *path);
 void pg_elf_close(pg_elf *elf);
+/* The path must outlast it. */
+void pg_elf_set_path(pg_elf *elf, const char *path);
 /* Gives false once the file has been overwritten in place. Its bytes must not be read then. */
 bool pg_elf_is_intact(const pg_elf *elf);
 

@@ -2,11 +2,10 @@
 #include "profile/origins.h"
 
 #include "base/clocks.h"
-#include "base/files.h"
+#include "base/family.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 pg_origin *pg_origin_of(pg_origins *origins, pg_id module) {
@@ -34,34 +33,19 @@ void pg_origins_free(pg_origins *origins) {
 
 /* If the process has ended, it was a short one. */
 static time_t start_of(int process) {
-    enum { FIELDS_AFTER_NAME = 20, SHORT_SECONDS = 10 };
-    char path[64], line[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", process);
-    const char *field = pg_read_line(AT_FDCWD, path, line, sizeof line) ? strrchr(line, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++) {
-        field = strchr(field + 1, ' ');
-    }
+    enum { SHORT_SECONDS = 10 };
+    int64_t ticks = pg_stat_number(process, PG_STAT_START);
     time_t booted = time(NULL) - pg_clock_ns(CLOCK_BOOTTIME) / 1000000000;
-    return field ? booted + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) - 2 /* for rounding */
+    return ticks ? booted + ticks / sysconf(_SC_CLK_TCK) - 2 /* for rounding */
                  : time(NULL) - SHORT_SECONDS;
 }
 
 void pg_origin_note_process(pg_origin *origin, int process) {
-    char path[64], line[256];
-    *origin = (pg_origin){NULL, process, -1, geteuid(), start_of(process)};
-    snprintf(path, sizeof path, "/proc/%d/status", process);
-    FILE *status = fopen(path, "re");
-    while (status && fgets(line, sizeof line, status)) {
-        const char *last = strrchr(line, '\t');
-        if (last && strncmp(line, "NSpid:", strlen("NSpid:")) == 0) {
-            origin->process = (int)strtol(last, NULL, 10);
-        } else if (last && strncmp(line, "Uid:", strlen("Uid:")) == 0) {
-            origin->user = (uid_t)strtoul(last, NULL, 10);
-        }
-    }
-    if (status) {
-        fclose(status);
-    }
+    *origin = (pg_origin){.process = (int)pg_status_number(process, "NSpid:", process),
+                          .folder = -1,
+                          .user = (uid_t)pg_status_number(process, "Uid:", geteuid()),
+                          .started = start_of(process)};
+    char path[64];
     struct stat its, ours;
     snprintf(path, sizeof path, "/proc/%d/root/tmp", process);
     if (stat(path, &its) == 0 &&

@@ -23,7 +23,7 @@ static size_t budget(void) {
 size_t pg_buffer_size(size_t wanted, size_t count) {
     size_t all = budget(), left = all > mapped_bytes ? all - mapped_bytes : 0;
     size_t size = getpagesize() > 2 * SMALLEST ? (size_t)getpagesize() : 2 * SMALLEST;
-    while (size < wanted && 2 * size <= left / (2 * count + 2)) {
+    while (size < wanted && 2 * size <= left / (count > 1 ? 2 * count : 4)) {
         size *= 2;
     }
     return size;

@@ -5,9 +5,11 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <time.h>
 
 static FILE *open_about(int process, const char *name) {
@@ -47,6 +49,14 @@ bool pg_mapped_is_module(const pg_mapped *mapped) {
             strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) != 0);
 }
 
+/* An overlay may show another inode than the kernel's records do, so there it must be enough that
+ * the file is not new. */
+static bool is_old_in_overlay(const pg_elf *elf) {
+    struct statfs system;
+    return fstatfs(elf->descriptor, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC &&
+           elf->facts.st_ctime < time(NULL) - 1;
+}
+
 pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
     if (mapped->path[0] != '/') {
         return mapped->start > UINT32_MAX ? pg_elf_open(NULL) : NULL; /* 32-bit code has its own */
@@ -65,9 +75,8 @@ pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
     snprintf(paths[3], sizeof *paths, "%s", mapped->path);
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         pg_elf *elf = pg_elf_open(paths[i]);
-        /* Layered file systems give differing inodes, so there it is enough that it is not new. */
         if (elf && (elf->facts.st_ino == mapped->inode ||
-                    (i == 0 && !is_deleted && elf->facts.st_ctime < time(NULL) - 1))) {
+                    (i == 0 && !is_deleted && is_old_in_overlay(elf)))) {
             pg_go_notice(elf);
             return elf;
         }

@@ -181,7 +181,7 @@ pg_python_state pg_python_read(pg_python *python, const pg_sample *sample, pg_pr
     /* Catching up with a backlog matters more than telling which threads are Python's. */
     for (int attempt = 0; attempt < ATTEMPTS && !is_late(sample); attempt++) {
         pg_windows_reset(&windows, sample->process);
-        follow_frames(find_frame(python, sample->thread));
+        follow_frames(find_frame(python, sample->inner_thread));
         if (!windows.has_failed && latest.depth == 0) {
             return PG_NOT_IN_PYTHON;
         }

@@ -16,7 +16,8 @@ enum { PG_FP = 6, PG_LINK = -1, PG_SP = 7, PG_PC = 16, PG_REGISTERS = 17 };
 
 typedef struct pg_sample {
     int process, thread, cpu;
-    int64_t time; /* by CLOCK_MONOTONIC */
+    int inner_thread; /* as the process numbers it, which differs in a container; for Python only */
+    int64_t time;     /* by CLOCK_MONOTONIC */
     bool is_in_kernel;
     const uint64_t *kernel_addresses; /* of the code that ran, then each return address */
     size_t kernel_depth;

@@ -39,6 +39,7 @@ static void add_sample(pg_samples *samples, pg_id event, record *taken, pg_caden
     pg_stack stack;
     stack.profile = profile;
     profile->has_failed = false;
+    sample.inner_thread = space->python.runtime ? pg_space_inner_thread(space, sample.thread) : 0;
     pg_stack_from_sample(&stack, &sample, &samples->spaces, space, samples->setup->bucket_bytes);
     pg_profile_add(&stack, event, 1);
     samples->tallies[event].read++;

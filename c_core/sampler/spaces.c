@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "sampler/spaces.h"
 
+#include "base/family.h"
 #include "profile/modules.h"
 
 #include <inttypes.h>
@@ -26,6 +27,16 @@ const pg_mapping *pg_space_find(const pg_space *space, uint64_t address) {
     size_t at = first_after(space, address);
     const pg_mapping *found = at < space->count ? &space->mappings[at] : NULL;
     return found && found->start <= address && !found->is_doubtful ? found : NULL;
+}
+
+int pg_space_inner_thread(pg_space *space, int thread) {
+    size_t at = (size_t)thread % PG_KNOWN_THREAD_IDS;
+    if (space->thread_ids[at].outer != thread) {
+        space->thread_ids[at].outer = thread;
+        space->thread_ids[at].inner =
+            space->is_own ? thread : (int)pg_status_number(thread, "NSpid:", thread);
+    }
+    return space->thread_ids[at].inner;
 }
 
 /* Gives whether anything was there. */
@@ -74,7 +85,7 @@ static void keep_file(pg_spaces *spaces, pg_id module, pg_elf *file) {
     if (origin && (!origin->file || !pg_elf_is_intact(origin->file))) {
         pg_elf *old = origin->file;
         origin->file = file;
-        file->path = spaces->profile->modules[module].path;
+        pg_elf_set_path(file, spaces->profile->modules[module].path);
         file = old;
     }
     pg_elf_close(file);

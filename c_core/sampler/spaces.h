@@ -16,6 +16,8 @@ typedef struct pg_mapping {
     bool is_gone; /* but samples from before may still come */
 } pg_mapping;
 
+enum { PG_KNOWN_THREAD_IDS = 128 };
+
 typedef struct pg_space {
     int process;
     bool is_own;
@@ -25,6 +27,9 @@ typedef struct pg_space {
     pg_id generated; /* the module of its code that has no file, once it has samples */
     uint64_t generated_start, generated_end; /* all such code that the kernel told of lies within */
     bool omits_frame_pointers;               /* in such code */
+    struct {
+        int outer, inner;
+    } thread_ids[PG_KNOWN_THREAD_IDS];
     struct pg_space *next;
 } pg_space;
 
@@ -40,6 +45,8 @@ typedef struct pg_spaces {
 /* Looks at a process that is not known yet. Gives NULL when out of memory. */
 pg_space *pg_space_of(pg_spaces *spaces, int process);
 const pg_mapping *pg_space_find(const pg_space *space, uint64_t address);
+/* The ID that a thread has in its own PID namespace. */
+int pg_space_inner_thread(pg_space *space, int thread);
 
 /* Whether code that has no file may lie at this address, and the module that stands for it. */
 bool pg_space_has_generated(const pg_space *space, uint64_t address);

@@ -31,22 +31,23 @@ static int process_of(const pg_sampling_setup *setup) {
     return setup->has_process && setup->process ? setup->process : getpid();
 }
 
-/* How many samples a buffer should hold: a tenth of a second of a clock's at 1 kHz, or a burst of
- * other software events, such as the page faults of a large new array. */
-static size_t wanted_records(const pg_sampled_event *sampled) {
-    enum { USUAL = 120, BURST = 24000, MOST = 4096 };
+/* How much of the stack a sample copies. It gets less as buffers do, because a sample with fewer
+ * callers is better than a lost one. Only C code needs the copy in a Go program. */
+static unsigned stack_bytes_for(const pg_sampled_event *sampled, size_t buffer_size, bool is_go) {
+    enum { LEAST = 256, IN_GO = 4096, MODEST = 8192, MOST = 16384, UNIT = 64 };
+    /* A buffer should hold over a tenth of a second of a clock's samples, or a burst of other
+     * software events, such as the page faults of a large new array. */
+    enum { USUAL_RECORDS = 120, MOST_RECORDS = 4096, CLOCK_NS = 120000000, BURST = 24000 };
     bool is_bursty = !sampled->is_clock && pg_is_software_event(&sampled->request);
-    size_t records = is_bursty ? BURST / (size_t)sampled->period : USUAL;
-    return records > MOST ? MOST : records < USUAL ? USUAL : records;
-}
-
-/* Copies of the stack get shorter as buffers do, because a sample with fewer callers is better than
- * a lost one. Only C code needs the copy in a Go program. */
-static unsigned stack_bytes_for(size_t buffer_size, size_t records, bool is_go) {
-    enum { LEAST = 256, MODEST = 4096, MOST = 16384, UNIT = 64 };
-    size_t each = buffer_size / records, most = is_go ? MODEST : MOST;
-    if (records < 200 && each < MODEST) {
-        each = 4 * each < MODEST ? 4 * each : MODEST; /* a steady rate can do with less room */
+    size_t records = (sampled->is_clock ? CLOCK_NS
+                      : is_bursty       ? BURST
+                                        : 0) /
+                     (size_t)sampled->period;
+    records = records < USUAL_RECORDS ? USUAL_RECORDS : records;
+    size_t each = buffer_size / (records < MOST_RECORDS ? records : MOST_RECORDS);
+    size_t modest = MODEST + PG_SAMPLE_BYTES, most = is_go ? IN_GO : MOST;
+    if (!is_bursty && each < modest) {
+        each = 4 * each < modest ? 4 * each : modest; /* a steady rate can do with less room */
     }
     each = each > PG_SAMPLE_BYTES + LEAST ? each - PG_SAMPLE_BYTES : LEAST;
     return (unsigned)(each < most ? each - each % UNIT : most);
@@ -64,9 +65,8 @@ static void plan(opening *work, bool is_python, size_t largest_buffer) {
             pg_buffer_size(largest_buffer, setup->count * work->stream->source.places);
         work->buffer_sizes[i] =
             work->buffer_sizes[i] < largest_buffer ? work->buffer_sizes[i] : largest_buffer;
-        pg_sample_request(request,
-                          stack_bytes_for(work->buffer_sizes[i], wanted_records(&setup->events[i]),
-                                          is_own && pg_has_code_namer()));
+        pg_sample_request(request, stack_bytes_for(&setup->events[i], work->buffer_sizes[i],
+                                                   is_own && pg_has_code_namer()));
         request->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         request->wakeup_events = is_python || !is_own;
         request->inherit = setup->has_process;

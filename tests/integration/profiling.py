@@ -52,5 +52,13 @@ def load(*folders):
     return profiler
 
 
+def may_sample_kernel():
+    try:
+        with papi.Profiler("task-clock:u=1:k=1"):
+            return True
+    except papi.PapiError:
+        return False
+
+
 def pprof(folder, *options):
     return run("go", "tool", "pprof", *options, "run.pprof", cwd=folder)

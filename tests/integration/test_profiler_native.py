@@ -10,7 +10,7 @@ from pathlib import Path
 
 import papi
 import pytest
-from profiling import load, run
+from profiling import load, may_sample_kernel, run
 
 SOURCE = Path(__file__).with_name("stacks") / "ordinary.c"
 PROFILE = [sys.executable, "-m", "papi", "profile", "-o", "run.profile"]
@@ -32,14 +32,6 @@ def share(folder, pattern):
 def need_namespaces():
     if subprocess.run(["unshare", "-rmpf", "true"], check=False).returncode:
         pytest.skip("this user may not create namespaces")
-
-
-def may_sample_kernel():
-    try:
-        with papi.Profiler("task-clock:u=1:k=1"):
-            return True
-    except papi.PapiError:
-        return False
 
 
 @pytest.mark.parametrize("flags", ["-O2", "-fno-asynchronous-unwind-tables", "-no-pie"])
@@ -131,7 +123,7 @@ def test_cpp_names_are_as_written(tmp_path):
     source.write_text("""
         volatile long sink;
         namespace space { struct Box {
-            __attribute__((always_inline)) void step() { for (int i = 0; i < 50000000; i++) sink += i; }
+            __attribute__((always_inline)) void step() { for (int i = 1 << 26; i--;) sink += i; }
             __attribute__((noinline)) void run(int) { step(); }
         }; }
         int main(int count, char **) { space::Box().run(count); sink = 0; }""")
@@ -165,6 +157,27 @@ def test_a_container_has_its_own_files_and_perf_map(tmp_path):
     assert share(tmp_path, ";main;grind") > 0.3
     assert share(tmp_path, "generated loop") > 0.3
     assert share(tmp_path, "never_ran") == 0
+
+
+def test_a_containers_file_that_is_overwritten_gets_a_warning(tmp_path):
+    need_namespaces()
+    (tmp_path / "image").mkdir()
+    build(tmp_path)
+    script = "mount -t tmpfs none image && cp app image && image/app && : >image/app"
+    run(*PROFILE, "--", "unshare", "-rm", "sh", "-c", script, cwd=tmp_path)
+    assert "image/app has no names" in "".join(load(tmp_path).warnings())
+
+
+def test_python_in_another_pid_namespace_is_named(tmp_path):
+    need_namespaces()
+    (tmp_path / "burn.py").write_text("""if True:
+        import threading, time
+        def smoulder():
+            while time.thread_time() < 0.3:
+                sum(range(20000))
+        threading.Thread(target=smoulder).start()""")
+    run(*PROFILE, "--", "unshare", "-rpf", sys.executable, "burn.py", cwd=tmp_path)
+    assert share(tmp_path, "smoulder") > 0
 
 
 @pytest.mark.parametrize("spoil", ["true", "touch -d yesterday", "chown 4711"])

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from profiling import TREE, build_java, c_flags, load, pprof, run
+from profiling import TREE, build_java, c_flags, load, may_sample_kernel, pprof, run
 
 SOURCES = Path(__file__).with_name("stacks")
 FRAME_POINTERS = "-XX:+PreserveFramePointer"
@@ -126,6 +126,18 @@ def test_go_as_a_process_agrees_with_its_own_profiler(tmp_path, go):
     assert taken_away < ours / 2
     assert 0.9 * its_own <= ours <= 1.1 * its_own + taken_away
     check_three_to_one(tmp_path, "main.")
+
+
+def test_go_that_writes_files_is_ranked_as_by_its_own_profiler(tmp_path, go):
+    if not may_sample_kernel():
+        pytest.skip("this user may not sample the kernel")
+    run(*go, "files", cwd=tmp_path)
+    ours = shares(tmp_path)
+    (tmp_path / "runtime.pprof").replace(tmp_path / "run.pprof")
+    its_own = shares(tmp_path)
+    for found in ours, its_own:
+        assert found["main.files"] > found["main.writer"] > found["main.heavy"] > 0, found
+    assert 65 <= ours["main.writer"] <= 85, ours
 
 
 def test_the_go_compiler_takes_a_clocks_profile(tmp_path, go):

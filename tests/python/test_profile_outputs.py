@@ -68,6 +68,15 @@ def test_the_flame_graph_puts_callees_under_callers_and_keeps_names_as_text(tmp_
     assert not {"b", "img"} & set(page.tags)
 
 
+def test_the_flame_graph_says_when_its_shares_are_lower_bounds(tmp_path, saved):
+    saved.write_flame_graph(tmp_path / "whole.html")
+    (tmp_path / "cut").write_text(SAVED.replace("0\t0\tmain", "\t0\t[truncated]"))
+    saved.merge(tmp_path / "cut")
+    saved.write_flame_graph(tmp_path / "cut.html")
+    assert "lower bounds" not in (tmp_path / "whole.html").read_text()
+    assert "lower bounds" in (tmp_path / "cut.html").read_text()
+
+
 def test_a_profile_with_no_samples_still_gives_files(tmp_path):
     profiler = papi.Profiler("page-faults")
     profiler.write_flame_graph(tmp_path / "run.html")

@@ -1,5 +1,6 @@
 // This program samples the event that it is given, while a caller works 3:1 in two functions or has
-// a third touch pages. With "workers" it samples goroutines as a process, beside runtime/pprof.
+// a third touch pages. With "workers" it samples goroutines as a process, beside runtime/pprof,
+// and with "files" one that spends most of its time in system calls.
 package main
 
 import (
@@ -8,6 +9,7 @@ import (
 	"runtime/pprof"
 	"sync"
 	"syscall"
+	"time"
 
 	"papigen/bindings/go/papi"
 )
@@ -56,9 +58,6 @@ func caller(touches bool) {
 }
 
 func workers() {
-	file, err := os.Create("runtime.pprof")
-	check(err)
-	check(pprof.StartCPUProfile(file))
 	var group sync.WaitGroup
 	for i := 0; i < 4; i++ {
 		group.Add(1)
@@ -68,6 +67,37 @@ func workers() {
 		}()
 	}
 	group.Wait()
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+//go:noinline
+func writer(block []byte) {
+	file, err := os.Create("written")
+	check(err)
+	for end := cpuTime() + 600*time.Millisecond; cpuTime() < end; {
+		_, err = file.WriteAt(block, 0)
+		check(err)
+	}
+	check(file.Close())
+}
+
+func files() {
+	writer(make([]byte, 1<<20))
+	for end := cpuTime() + 200*time.Millisecond; cpuTime() < end; {
+		heavy(2)
+	}
+}
+
+func besidePprof(work func()) {
+	file, err := os.Create("runtime.pprof")
+	check(err)
+	check(pprof.StartCPUProfile(file))
+	work()
 	pprof.StopCPUProfile()
 	check(file.Close())
 }
@@ -86,9 +116,9 @@ func main() {
 	}
 	profiler, err := papi.NewProfiler(event, period)
 	check(err)
-	if mode == "workers" {
+	if compared := map[string]func(){"workers": workers, "files": files}[mode]; compared != nil {
 		check(profiler.AttachProcess(0))
-		work = workers
+		work = func() { besidePprof(compared) }
 	}
 	check(profiler.Run(work))
 	check(profiler.Save("run.profile"))
