@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/valgrind.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -33,23 +32,24 @@ static bool join(const char *path) {
     return pg_read_line(AT_FDCWD, name, model, sizeof model);
 }
 
-/* Valgrind's open log shows the folder. A variable would not reach a child with a new environment,
- * which would then take the kernel's counts of the simulator for its own. */
+/* A file that Valgrind maps for vgdb shows the folder. A variable would not reach a child with a
+ * new environment, which would then take the kernel's counts of the simulator for its own. Nor
+ * would the open log do: newer releases of Valgrind hide their descriptors. */
 static void detect(void) {
-    DIR *open_files =
-        pg_ask_valgrind(PG_IS_VALGRIND_RUNNING, NULL) ? opendir("/proc/self/fd") : NULL;
-    for (const struct dirent *entry; open_files && !model[0] && (entry = readdir(open_files));) {
-        char path[PATH_MAX] = "";
-        if (readlinkat(dirfd(open_files), entry->d_name, path, sizeof path - 1) > 0 &&
-            fnmatch("*/papi-simulation-*/*.log*", path, 0) == 0) {
-            *strrchr(path, '/') = '\0';
-            if (!join(path)) {
+    FILE *maps =
+        pg_ask_valgrind(PG_IS_VALGRIND_RUNNING, NULL) ? fopen("/proc/self/maps", "re") : NULL;
+    char *line = NULL;
+    for (size_t room = 0; maps && !model[0] && getline(&line, &room, maps) > 0;) {
+        if (fnmatch("*/papi-simulation-*/new-*", line, 0) == 0) {
+            *strrchr(line, '/') = '\0';
+            if (!join(strchr(line, '/'))) {
                 strcpy(model, "unknown");
             }
         }
     }
-    if (open_files) {
-        closedir(open_files);
+    free(line);
+    if (maps) {
+        fclose(maps);
     }
 }
 
