@@ -34,7 +34,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def in_c(folder):
     """It runs where the kernel's counters are forbidden, and with an empty environment."""
-    flags = ["-Wl,--no-as-needed", f"-L{BUILD}/support", "-linstructions"]
+    # Unoptimised, the walk overwrites what it loads, and Valgrind's defaults would drop the loads.
+    flags = ["-O0", "-Wl,--no-as-needed", f"-L{BUILD}/support", "-linstructions"]
     program = build("cc", folder / "counts", SOURCES / "counts.c", flags=flags)
     forbid = build("cc", folder / "forbid", SOURCES / "forbid.c")
     temporary = folder / f"100% {'long' * 30}"

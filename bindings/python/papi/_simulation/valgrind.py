@@ -17,6 +17,9 @@ MODEL_OPTIONS = (
     "--tool=callgrind",
     "--cache-sim=yes",
     "--branch-sim=yes",
+    # Valgrind would otherwise drop a load whose value is not used, as in a walk over memory.
+    "--px-default=allregs-at-each-insn",
+    "--px-file-backed=allregs-at-each-insn",
     *(f"--{cache}" for cache in CACHES),
 )
 
