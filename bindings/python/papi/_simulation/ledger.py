@@ -24,7 +24,7 @@ from papi._simulation import valgrind
 # The core's side of these is in base/simulation.c.
 _QUESTION = struct.Struct("3i")
 _ANSWER = struct.Struct(f"{valgrind.COUNTS + 3}q")
-_POLL_SECONDS = 0.01
+_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.01, 0.2
 _PATIENCE_SECONDS = 30
 # vgdb reaches a process through three files, which Valgrind makes one after another.
 _VGDB_FILES = 3
@@ -119,6 +119,7 @@ class Ledger:
         self._processes: dict[int, _Process] = {}
         self._running: list[_Process] = []
         self._complaints: list[str] = []
+        self._last_change = time.monotonic()
         self._server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._server.bind("ledger")
         self._server.listen(socket.SOMAXCONN)
@@ -128,7 +129,10 @@ class Ledger:
         sockets = [self._server, until] if until else [self._server]
         try:
             while until or self._running:
-                ready = select.select(sockets, [], [], _POLL_SECONDS)[0]
+                # Looking takes CPU time from the program, so it gets rarer while nothing happens.
+                quiet = time.monotonic() - self._last_change
+                pause = min(_POLL_SECONDS + quiet / 50, _LONGEST_POLL_SECONDS)
+                ready = select.select(sockets, [], [], pause)[0]
                 self._catch_up()
                 if self._server in ready:
                     self._answer()
@@ -193,6 +197,7 @@ class Ledger:
 
     def _begin(self, process: _Process, vgdb_files: list[str]) -> None:
         """Lets a process go on after a fork or an exec."""
+        self._last_change = time.monotonic()
         process.take_dumps()
         # Go calls exec with no function, and does next to nothing between a fork and that.
         if process.programs and not process.dumps and not process.is_new_fork():
@@ -212,6 +217,7 @@ class Ledger:
             process.kill()
 
     def _end(self, process: _Process) -> None:
+        self._last_change = time.monotonic()
         process.take_dumps()
         if not process.take_dump("") and process.programs:
             process.lose()

@@ -8,16 +8,23 @@ import (
 	"papigen/bindings/go/papibench"
 )
 
-func TestTwoMillionMore(t *testing.T) {
-	var counts [3]papi.Counts
-	for i, amount := range []int{2, 2, 2000002} {
-		var err error
-		if counts[i], err = papi.Measure(func() { runInstructions(amount) }, "instructions"); err != nil {
+// By its clock, the run time preempts a goroutine and takes the processor from a long call of C,
+// which adds work. So both calls are long, and the least of several counts is taken.
+func least(t *testing.T, amount int) (count int64) {
+	for i := 0; i < 5; i++ {
+		counts, err := papi.Measure(func() { runInstructions(amount) }, "instructions")
+		if err != nil {
 			t.Fatal(err)
 		}
+		if i == 0 || counts.Values[0] < count {
+			count = counts.Values[0]
+		}
 	}
-	fmt.Println("more", counts[2].Values[0]-counts[1].Values[0])
-	fmt.Println(counts[2])
+	return count
+}
+
+func TestTwoMillionMore(t *testing.T) {
+	fmt.Println("more", least(t, 4000000)-least(t, 2000000))
 }
 
 func BenchmarkWork(b *testing.B) {
