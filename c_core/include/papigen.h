@@ -292,6 +292,8 @@ typedef struct papigen_region_total {
     int64_t elapsed_ns;
     /* Whether that time rests on an estimate of how far calls overlapped. */
     bool is_elapsed_estimate;
+    /* What it would be if processes took turns as far as they could. */
+    int64_t most_elapsed_ns;
     /* About how much CPU time its threads used in it, or -1 if that is unknown. */
     int64_t cpu_ns;
     /* About how much their processes' other threads used meanwhile, or -1. */

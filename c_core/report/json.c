@@ -80,6 +80,7 @@ static void add_row_times(pg_text *out, const pg_report *report, const pg_row *r
 static void add_total_times(pg_text *out, const pg_total *total) {
     pg_text_add(out, total->elapsed_ns < 0 ? ", \"elapsed_ns\": null" : "");
     add_known(out, "elapsed_ns", total->elapsed_ns);
+    add_known(out, "most_elapsed_ns", total->most_elapsed_ns);
     add_known(out, "cpu_ns", total->cpu_ns);
     add_known(out, "other_cpu_ns", total->other_cpu_ns);
     pg_text_add(out, total->is_elapsed_estimate ? ", \"elapsed_estimated\": true" : "");

@@ -192,10 +192,15 @@ static void print_kind(pg_text *out, const char *event, const pg_column *column)
 
 static void print_marks(const pg_report *report, pg_text *out) {
     bool is_partial = false, is_estimate = false, is_unknown = false;
+    double most_times = 1;
     for (const pg_total *total = NULL; (total = pg_report_next(report, total));) {
         is_partial |= total->is_partial;
         is_estimate |= total->is_elapsed_estimate;
         is_unknown |= total->elapsed_ns < 0;
+        if ((double)total->most_elapsed_ns > most_times * (double)total->elapsed_ns &&
+ total->elapsed_ns > 0) {
+            most_times = (double)total->most_elapsed_ns / (double)total->elapsed_ns;
+        }
     }
     if (is_partial) {
         pg_text_add(out, "(partial): a call is still open, or was left out or cut short.\n");
@@ -204,7 +209,12 @@ static void print_marks(const pg_report *report, pg_text *out) {
         pg_text_add(out, "~: an estimate, because the events were multiplexed.\n");
     }
     if (is_estimate) {
-        pg_text_add(out, "~ before an elapsed time: how far the calls overlapped is estimated.\n");
+        pg_text_add(out, "~ before an elapsed time or a rate: how far the calls overlapped is estimated.\n");
+    }
+    if (most_times >= 1.1) {
+        pg_text_add(out, "Processes are taken to have made their calls together. If they took turns, an elapsed time may be up to ");
+        pg_text_number(out, most_times, most_times < 10 ? 2 : 4);
+        pg_text_add(out, " times as long, and its rates that much lower.\n");
     }
     if (is_unknown) {
         pg_text_add(out, "Some elapsed times are unknown, because the files do not say when the "

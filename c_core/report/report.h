@@ -46,7 +46,7 @@ typedef struct pg_total {
     int rank;           /* the one that is being added up */
     int64_t members[2]; /* by pg_among */
     /* Each is -1 if the rows do not tell. The last is that of threads outside the region. */
-    int64_t elapsed_ns, cpu_ns, other_cpu_ns;
+    int64_t elapsed_ns, most_elapsed_ns, cpu_ns, other_cpu_ns;
     bool is_elapsed_estimate;
     int64_t *sums; /* or whatever stands for the whole, by the event's kind */
     pg_figure_total figures[];

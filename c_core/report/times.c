@@ -131,12 +131,24 @@ static int64_t join_hosts(span *hosts, size_t count, bool *is_estimate) {
     return earlier + longest;
 }
 
+/* The elapsed time if the processes' calls overlapped as little as they could. */
+static int64_t elapsed_in_turns(const span *spans, size_t count) {
+    span whole = spans[0];
+    for (size_t i = 1; i < count; i++) {
+        whole.first_ns = pg_least(whole.first_ns, spans[i].first_ns);
+        whole.last_ns = pg_most(whole.last_ns, spans[i].last_ns);
+        whole.elapsed_ns += spans[i].elapsed_ns;
+    }
+    return pg_least(whole.elapsed_ns, whole.last_ns - whole.first_ns);
+}
+
 /* `spans` has room for one for each row. */
 static void total_region(const pg_report *report, pg_row *const *rows, size_t count, span *spans) {
     pg_total *total = rows[0]->total;
     for (size_t i = 0; i < count; i++) {
         if (rows[i]->times.elapsed_share_ns < 0) {
             total->elapsed_ns = count == 1 ? rows[0]->figures[PG_WALL] : -1;
+            total->most_elapsed_ns = total->elapsed_ns;
             total->cpu_ns = total->other_cpu_ns = -1;
             return;
         }
@@ -148,6 +160,7 @@ static void total_region(const pg_report *report, pg_row *const *rows, size_t co
         }
         spans[processes++] = add_process(report, &rows[first], end - first);
     }
+    total->most_elapsed_ns = elapsed_in_turns(spans, processes);
     for (size_t first = 0, end = 0; first < processes; first = end) {
         while (end < processes && spans[end].host == spans[first].host) {
             end++;
@@ -155,6 +168,9 @@ static void total_region(const pg_report *report, pg_row *const *rows, size_t co
         spans[hosts++] = join_processes(&spans[first], end - first, &total->is_elapsed_estimate);
     }
     total->elapsed_ns = join_hosts(spans, hosts, &total->is_elapsed_estimate);
+    if (!total->is_elapsed_estimate) {
+        total->most_elapsed_ns = total->elapsed_ns;
+    }
 }
 
 void pg_total_times(pg_report *report) {

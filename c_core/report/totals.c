@@ -74,7 +74,7 @@ static void clear_totals(pg_report *report) {
     pg_number_regions(report);
     for (pg_region *region = &report->regions.root; (region = pg_tree_next(region));) {
         pg_total *total = (pg_total *)region;
-        total->elapsed_ns = total->cpu_ns = total->other_cpu_ns = 0;
+        total->elapsed_ns = total->most_elapsed_ns = total->cpu_ns = total->other_cpu_ns = 0;
         total->is_elapsed_estimate = false;
         total->members[PG_THREADS] = total->members[PG_RANKS] = 0;
         memset(total->sums, 0, pg_all_figures(report) * sizeof *total->sums);

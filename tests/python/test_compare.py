@@ -244,6 +244,20 @@ def test_an_older_file_cannot_show_that_a_saving_stayed_on_its_threads(tmp_path)
     assert judge(sides[1], sides[1], "page-faults=5%").status == 0
 
 
+def test_a_saving_is_not_shown_against_an_unknown_domain(tmp_path):
+    members = {"scope": "process", "format": 3}
+    before = write(tmp_path / "a.json", {"load": 100}, **members, kinds={FAULTS: {}})
+    after = write(tmp_path / "b.json", {"load": 10}, **members, kinds={FAULTS: {"domain": "user"}})
+    assert "whether it counted the kernel. Record" in doubts(before, after, "page-faults=5%")
+
+
+def test_workers_that_wrote_nothing_hide_no_doubling(tmp_path):
+    for side, workers, faults in ("a", 4, 100), ("b", 2, 200):
+        for worker in range(workers):
+            write(tmp_path / f"{side}/{worker}.json", {"load": faults}, start="1.0")
+    assert "2 of the 4 processes" in doubts(tmp_path / "a", tmp_path / "b", "page-faults=5%")
+
+
 def test_a_region_that_has_gone_passes_only_if_that_is_allowed(tmp_path):
     before = write(tmp_path / "a.json", {"init": 1, "solve": 10})
     after = write(tmp_path / "b.json", {"init": 1, "solver": 200})

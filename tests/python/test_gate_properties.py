@@ -20,7 +20,7 @@ def rank_file(run, rank, shape, faults, elsewhere):
     for region, count in faults.items():
         each = round(count / shape["threads"] / shape["ranks"])
         moved_ns = round(elsewhere.get(region, 0) / shape["ranks"] * NS_PER_FAULT)
-        cpu_ns = each * NS_PER_FAULT
+        cpu_ns = each * NS_PER_FAULT + shape["compute_ns"] // shape["threads"] // shape["ranks"]
         wall_ns = cpu_ns + moved_ns + 1000
         rows += [
             {
@@ -67,7 +67,8 @@ def side(chance, shape, faults, *, elsewhere=None, disturbed=0, lacks_rank=False
 
 
 def draw_shape(chance, runs):
-    return {"runs": runs, "ranks": chance.choice([1, 1, 2, 4]), "threads": chance.choice([1, 2, 4])}
+    compute_ns = chance.choice([0, 0, 10**7, 3 * 10**8])
+    return {"runs": runs, "compute_ns": compute_ns, "ranks": chance.choice([1, 1, 2, 4]), "threads": chance.choice([1, 2, 4])}
 
 
 def status(before, after, limit):

@@ -85,9 +85,11 @@ def test_older_files_of_two_runs_merge_with_a_warning(tmp_path):
 
 
 WORKERS = """
-import multiprocessing, sys
+import ctypes, multiprocessing, sys
 
 def work():
+    # As setproctitle does, this changes the command line that /proc shows.
+    ctypes.memset(int(open('/proc/self/stat').read().rpartition(')')[2].split()[45]), 120, 1)
     import papi
     recorder = papi.Recorder("page-faults")
     with recorder.region("work"):

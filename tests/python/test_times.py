@@ -103,6 +103,16 @@ def test_processes_and_hosts(tmp_path, spans, expected):
     assert merged_total(tmp_path, *spans) == expected
 
 
+def test_processes_that_may_have_begun_to_take_turns_pass_no_limit_on_time(tmp_path):
+    sides = []
+    for name, last in ("together", 10), ("in turns", 36):
+        assert merged_total(tmp_path, *[("a", 0, last, 9)] * 4) == (9, True)
+        sides.append(str((tmp_path / "run.json").rename(tmp_path / f"{name}.json")))
+    assert "up to 4 times as long" in papi.Report.read(sides[1]).table()
+    assert "took turns" in judge(*sides, "elapsed_ns=20%").verdicts()[0]
+    assert judge(sides[1], sides[1], "elapsed_ns=20%").status == 0
+
+
 def test_an_older_file_has_an_elapsed_time_only_for_a_lone_thread(tmp_path):
     row = {"rank": 0, "calls": 1, "wall_ns": 5, "counts": {}, "work": {"elapsed_ns": 7}}
     places = [(1, "one"), (1, "two"), (2, "two")]

@@ -470,6 +470,8 @@ type RegionTotal struct {
 	ElapsedNs int64
 	// IsElapsedEstimate: whether that time rests on an estimate of how far calls overlapped.
 	IsElapsedEstimate bool
+	// MostElapsedNs: what it would be if processes took turns as far as they could.
+	MostElapsedNs int64
 	// CpuNs: about how much CPU time its threads used in it, or -1 if that is unknown.
 	CpuNs int64
 	// OtherCpuNs: about how much their processes' other threads used meanwhile, or -1.
@@ -487,6 +489,7 @@ func copyRegionTotal(from *C.papigen_region_total) (to RegionTotal) {
 	to.Ranks = copyRegionSpread(&from.ranks)
 	to.ElapsedNs = int64(from.elapsed_ns)
 	to.IsElapsedEstimate = bool(from.is_elapsed_estimate)
+	to.MostElapsedNs = int64(from.most_elapsed_ns)
 	to.CpuNs = int64(from.cpu_ns)
 	to.OtherCpuNs = int64(from.other_cpu_ns)
 	return to

@@ -290,6 +290,8 @@ type RegionTotal struct {
 	ElapsedNs int64
 	// IsElapsedEstimate: whether that time rests on an estimate of how far calls overlapped.
 	IsElapsedEstimate bool
+	// MostElapsedNs: what it would be if processes took turns as far as they could.
+	MostElapsedNs int64
 	// CpuNs: about how much CPU time its threads used in it, or -1 if that is unknown.
 	CpuNs int64
 	// OtherCpuNs: about how much their processes' other threads used meanwhile, or -1.

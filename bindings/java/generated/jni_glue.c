@@ -353,6 +353,7 @@ static void pack_region_total(pj_pack *pack, const papigen_region_total *from) {
     pack_region_spread(pack, &from->ranks);
     pj_pack_integer(pack, from->elapsed_ns);
     pj_pack_integer(pack, from->is_elapsed_estimate);
+    pj_pack_integer(pack, from->most_elapsed_ns);
     pj_pack_integer(pack, from->cpu_ns);
     pj_pack_integer(pack, from->other_cpu_ns);
 }

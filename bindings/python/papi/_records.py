@@ -330,6 +330,7 @@ class RegionTotal:
         elapsed_ns: how long the region was open on any thread, or -1 if its files do not tell
         is_elapsed_estimate: whether that time rests on an estimate of how far calls
             overlapped
+        most_elapsed_ns: what it would be if processes took turns as far as they could
         cpu_ns: about how much CPU time its threads used in it, or -1 if that is unknown
         other_cpu_ns: about how much their processes' other threads used meanwhile, or -1
     """
@@ -344,6 +345,7 @@ class RegionTotal:
     ranks: RegionSpread
     elapsed_ns: int
     is_elapsed_estimate: bool
+    most_elapsed_ns: int
     cpu_ns: int
     other_cpu_ns: int
 

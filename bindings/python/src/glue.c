@@ -263,6 +263,7 @@ py_type py_type_RegionTotal = {
         {&py_type_RegionSpread, offsetof(papigen_region_total, ranks), false, 0},
         {&py_int64, offsetof(papigen_region_total, elapsed_ns), false, 0},
         {&py_bool, offsetof(papigen_region_total, is_elapsed_estimate), false, 0},
+        {&py_int64, offsetof(papigen_region_total, most_elapsed_ns), false, 0},
         {&py_int64, offsetof(papigen_region_total, cpu_ns), false, 0},
         {&py_int64, offsetof(papigen_region_total, other_cpu_ns), false, 0},
         {0},

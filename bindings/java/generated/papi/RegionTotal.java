@@ -17,6 +17,7 @@ public final class RegionTotal {
     private final RegionSpread ranks;
     private final long elapsedNs;
     private final boolean isElapsedEstimate;
+    private final long mostElapsedNs;
     private final long cpuNs;
     private final long otherCpuNs;
 
@@ -31,6 +32,7 @@ public final class RegionTotal {
         ranks = new RegionSpread(in);
         elapsedNs = in.nextLong();
         isElapsedEstimate = in.nextBoolean();
+        mostElapsedNs = in.nextLong();
         cpuNs = in.nextLong();
         otherCpuNs = in.nextLong();
     }
@@ -126,6 +128,15 @@ public final class RegionTotal {
     }
 
     /**
+     * What it would be if processes took turns as far as they could.
+     *
+     * @return the most elapsed ns
+     */
+    public long mostElapsedNs() {
+        return mostElapsedNs;
+    }
+
+    /**
      * About how much CPU time its threads used in it, or -1 if that is unknown.
      *
      * @return the cpu ns
@@ -145,7 +156,7 @@ public final class RegionTotal {
 
     private List<Object> all_fields() {
         return Arrays.<Object>asList(region, calls, wallNs, counts, ratios, isPartial, threads,
-                ranks, elapsedNs, isElapsedEstimate, cpuNs, otherCpuNs);
+                ranks, elapsedNs, isElapsedEstimate, mostElapsedNs, cpuNs, otherCpuNs);
     }
 
     @Override
@@ -172,6 +183,7 @@ public final class RegionTotal {
                 .add("ranks=" + ranks())
                 .add("elapsedNs=" + elapsedNs())
                 .add("isElapsedEstimate=" + isElapsedEstimate())
+                .add("mostElapsedNs=" + mostElapsedNs())
                 .add("cpuNs=" + cpuNs())
                 .add("otherCpuNs=" + otherCpuNs())
                 .toString();

@@ -111,6 +111,10 @@ class Comparison:
                 is_unknown = is_timed and (old.is_elapsed_unknown or new.is_elapsed_unknown)
                 if is_unknown or name in old.values or name in new.values:
                     lacking.append(region)
+        had, has = (min(side.process_counts) for side in (self.before, self.after))
+        if has < had and not all(map(self._may_be_missing, self.before.regions)):
+            reason = f"{has} of the {had} processes wrote a report, so others may have crashed"
+            yield Doubt(reason, self._missing_cure)
         if gone:
             yield Doubt(
                 f"{self.after.label} lacks {_regions(gone)}, in some runs or all",
@@ -126,7 +130,8 @@ class Comparison:
 
     def _judge(self, change: Change, limit: Limit, *, are_sides_alike: bool) -> None:
         old, new = self.before.regions[change.region], self.after.regions[change.region]
-        doubt = gate.doubt_of_threads(old, new, gate.terms_of(self.after, change.name))
+        terms = gate.terms_of(self.after, change.name)
+        doubt = gate.doubt_of_threads(old, new, terms)
         for side, own in (self.after, new), (self.before, old):
             if own.is_partial:
                 cure = "Record it again, with every call and repeat ending well."
@@ -137,6 +142,7 @@ class Comparison:
             return
         if not doubt and are_sides_alike:
             doubt = gate.doubt_of_coverage(self.before, self.after, change, limit)
+            doubt = doubt or gate.doubt_of_overlap(old, new, terms, limit)
             doubt = doubt or gate.doubt_of_noise(change, limit)
         if doubt:
             self.doubts.append((f"{change.name} in {'/'.join(change.region)}", doubt))

@@ -62,6 +62,17 @@ def doubt_of_threads(old: RegionRuns, new: RegionRuns, terms: set[str]) -> Doubt
     return Doubt(reason, "Put the limit on elapsed_ns.")
 
 
+def doubt_of_overlap(old: RegionRuns, new: RegionRuns, terms: set[str], limit: Limit) -> Doubt | None:
+    """Processes are taken to run together, which would hide that they have begun to take turns."""
+    if "elapsed_ns" not in terms or not new.is_elapsed_estimate:
+        return None
+    percent = percent_change(median(old.most_elapsed_ns), median(new.most_elapsed_ns))
+    if percent <= abs(limit.percent):
+        return None
+    reason = f"its elapsed time is {amount(percent)} if its processes took turns, as they may have"
+    return Doubt(reason, "Put the limit on a region that holds all of each process's calls.")
+
+
 def doubt_of_noise(change: Change, limit: Limit) -> Doubt | None:
     """A limit holds if the median, the mean with its error, and the best runs all keep it."""
     if limit.is_exceeded_by(change.percent):
@@ -93,16 +104,19 @@ def _rise(before: Sequence[float], after: Sequence[float]) -> float:
 
 
 def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -> Doubt | None:
-    """With thread scope, work that moves to another thread or process looks like a saving."""
+    """Work that moves to the kernel, or to a thread that is not counted, looks like a saving."""
     terms = terms_of(after, change.name)
-    if after.scope != "thread" or not terms & after.domains.keys():
-        return None
     old, new = before.regions[change.region], after.regions[change.region]
     # Its events may have fallen while a quotient of them did not.
     has_fallen = any(
         median(new.values[event]) < (1 - _NOTABLE_SHARE) * median(old.values[event])
         for event in terms & after.domains.keys() & old.values.keys() & new.values.keys()
     )
+    events = terms & before.domains.keys() & after.domains.keys()
+    if has_fallen and any(not before.domains[each] and after.domains[each] == "user" for each in events):
+        return Doubt(f"{before.label} does not say whether it counted the kernel", _RECORD_AGAIN)
+    if after.scope != "thread" or not events:
+        return None
     uncounted = _rise(before.uncounted_cpu_ns, after.uncounted_cpu_ns)
     if len(new.cpu_ns) < len(new.threads):
         if has_fallen or uncounted > median(before.uncounted_cpu_ns):
@@ -116,14 +130,15 @@ def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -
     moved = max(_rise(others, new.other_cpu_ns), waited)
     share = max(abs(limit.percent) / 100, _NOTABLE_SHARE)
     own = min(old.cpu_ns or new.cpu_ns)  # of the run that was least disturbed
+    # Events need not follow CPU time, so where other threads were idle a small rise is enough.
     if has_fallen:
-        least = share * own + _LEAST_NS
+        least = min(share * own, median(others) / 2 + own / 200) + _LEAST_NS
     else:
         # It takes more to stand out from a run time's own threads, such as a collector's.
         is_repeated = len(others) + len(new.other_cpu_ns) > 2
         has_risen = direction(others, new.other_cpu_ns) == "rose"
         moved = moved if has_risen else waited
-        least = max(share, 0.5) * (own + median(others))
+        least = min(max(share, 0.5) * (own + median(others)), median(others) + own / 20)
         least += _LEAST_NS if is_repeated and has_risen else _LEAST_UNTESTED_NS
     if moved <= least:
         return None

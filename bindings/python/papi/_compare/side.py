@@ -40,6 +40,7 @@ class RegionRuns:
     cpu_ns: list[float] = field(default_factory=list)
     other_cpu_ns: list[float] = field(default_factory=list)
     waiting_ns: list[float] = field(default_factory=list)
+    most_elapsed_ns: list[float] = field(default_factory=list)
     is_partial: bool = False
     is_elapsed_estimate: bool = False
     is_elapsed_unknown: bool = False
@@ -54,6 +55,7 @@ class RegionRuns:
             self.cpu_ns.append(total.cpu_ns)
             self.other_cpu_ns.append(total.other_cpu_ns)
             self.waiting_ns.append(total.wall_ns - total.cpu_ns)
+        self.most_elapsed_ns.append(total.most_elapsed_ns)
         self.is_partial |= total.is_partial
         self.is_elapsed_estimate |= total.is_elapsed_estimate
         self.is_elapsed_unknown |= total.elapsed_ns < 0
@@ -108,7 +110,8 @@ class Side:
 
         runs = into_runs(files)
         self.reports = [self._merge(run, metrics) for run in runs]
-        if len({len(run) for run in runs}) > 1:
+        self.process_counts = {len(run) for run in runs}
+        if len(self.process_counts) > 1:
             flaw = f"the runs of {label} have different numbers of processes"
             self.flaws.setdefault(flaw, "Remove any files that an earlier run left there.")
         first = self.reports[0]
