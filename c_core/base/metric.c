@@ -187,12 +187,18 @@ int pg_metric_read(pg_metric *metric, const char *name, const char *text, pg_ter
     return status;
 }
 
+bool pg_metric_uses(const pg_metric *metric, size_t term) {
+    size_t i = 0;
+    while (i < metric->term_count && metric->terms[i] != term) {
+        i++;
+    }
+    return i < metric->term_count;
+}
+
 int pg_metric_refuse_times(const pg_metric *metric, const char *call, papigen_error *error) {
-    for (size_t i = 0; i < metric->term_count; i++) {
-        if (metric->terms[i] == PG_WALL || metric->terms[i] == PG_ELAPSED) {
-            return pg_fail(error, PAPI_ENOSUPP, call, "Divide by {PAPI_TOT_CYC} or by calls.",
-                           "%s uses a time, which would be the simulator's", metric->name);
-        }
+    if (pg_metric_uses(metric, PG_WALL) || pg_metric_uses(metric, PG_ELAPSED)) {
+        return pg_fail(error, PAPI_ENOSUPP, call, "Divide by {PAPI_TOT_CYC} or by calls.",
+                       "%s uses a time, which would be the simulator's", metric->name);
     }
     return PAPI_OK;
 }

@@ -24,6 +24,7 @@ typedef const char *pg_term_finder(void *context, const char *name, size_t *term
  * a term that is not found. The error's event is then that term. */
 int pg_metric_read(pg_metric *metric, const char *name, const char *text, pg_term_finder *find,
                    void *context, const char *call, papigen_error *error);
+bool pg_metric_uses(const pg_metric *metric, size_t term);
 /* For simulated counts: fails if the formula has a time in it. */
 int pg_metric_refuse_times(const pg_metric *metric, const char *call, papigen_error *error);
 void pg_metric_free(pg_metric *metric);

@@ -62,7 +62,8 @@ static void find_run(void) {
     pg_read_line(AT_FDCWD, "/proc/sys/kernel/random/boot_id", boot, sizeof boot);
     int64_t ticks = pg_stat_number(first, PG_STAT_START);
     int64_t booted_ns = pg_clock_ns(CLOCK_REALTIME) - pg_clock_ns(CLOCK_BOOTTIME);
-    /* Without /proc, or if that process has gone, the time of loading stands for the start. Forks inherit that too. */
+    /* Without /proc, or if that process has gone, the time of loading stands for the start. Forks
+     * inherit that too. */
     snprintf(run.id, sizeof run.id, "%.8s-%d-%lld", boot, ticks ? first : loading_process,
              (long long)(ticks ? ticks : run.loaded_ns));
     run.started_ns = booted_ns + ticks * (1000000000 / sysconf(_SC_CLK_TCK));

@@ -198,7 +198,7 @@ static void print_marks(const pg_report *report, pg_text *out) {
         is_estimate |= total->is_elapsed_estimate;
         is_unknown |= total->elapsed_ns < 0;
         if ((double)total->most_elapsed_ns > most_times * (double)total->elapsed_ns &&
- total->elapsed_ns > 0) {
+            total->elapsed_ns > 0) {
             most_times = (double)total->most_elapsed_ns / (double)total->elapsed_ns;
         }
     }
@@ -209,10 +209,13 @@ static void print_marks(const pg_report *report, pg_text *out) {
         pg_text_add(out, "~: an estimate, because the events were multiplexed.\n");
     }
     if (is_estimate) {
-        pg_text_add(out, "~ before an elapsed time or a rate: how far the calls overlapped is estimated.\n");
+        pg_text_add(
+            out,
+            "~ before an elapsed time or a rate: how far the calls overlapped is estimated.\n");
     }
     if (most_times >= 1.1) {
-        pg_text_add(out, "Processes are taken to have made their calls together. If they took turns, an elapsed time may be up to ");
+        pg_text_add(out, "Processes are taken to have made their calls together. If they took "
+                         "turns, an elapsed time may be up to ");
         pg_text_number(out, most_times, most_times < 10 ? 2 : 4);
         pg_text_add(out, " times as long, and its rates that much lower.\n");
     }

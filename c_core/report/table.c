@@ -73,13 +73,13 @@ static void put_mean(grid *grid, size_t figure, papigen_spread spread) {
                                                    : (int64_t)rounded);
 }
 
-static void put_ratio(grid *grid, double value, bool is_metric) {
+static void put_ratio(grid *grid, double value, bool is_estimate) {
     double size = value < 0 ? -value : value;
     if (isnan(value)) {
         put_text(grid, "-");
         return;
     }
-    pg_text_add(&grid->cell, is_metric && grid->report->is_multiplexed ? "~" : "");
+    pg_text_add(&grid->cell, is_estimate ? "~" : "");
     if (size >= 999.5 && size < 1e15) {
         add_grouped(&grid->cell, (int64_t)(value + (value < 0 ? -0.5 : 0.5)));
     } else {
@@ -114,8 +114,10 @@ static void put_figures(grid *grid, const int64_t *figures, const pg_total *tota
         put_integer(grid, figures[i]);
     }
     for (size_t i = 0; i < report->ratio_count; i++) {
+        const pg_metric *ratio = &report->ratios[i];
         put_ratio(grid, pg_ratio_of(report, i, figures, elapsed_ns),
-                  !report->ratios[i].is_built_in);
+                  (report->is_multiplexed && !ratio->is_built_in) ||
+                      (total && total->is_elapsed_estimate && pg_metric_uses(ratio, PG_ELAPSED)));
     }
 }
 

@@ -251,6 +251,29 @@ def test_a_saving_is_not_shown_against_an_unknown_domain(tmp_path):
     assert "whether it counted the kernel. Record" in doubts(before, after, "page-faults=5%")
 
 
+def test_work_that_doubles_as_it_moves_to_a_new_region_is_no_saving(tmp_path):
+    def side(name, regions):
+        return write(tmp_path / name, regions, scope="process")
+
+    before = side("a.json", {"step": 100})
+    moved = side("b.json", {"step": 0, "next": 200, "next/part": 200})
+    assert "moved to next, which is new. The sum is +100" in doubts(before, moved, "faults=5%")
+    for regions in {"step": 50, "next": 50}, {"step": 80, "step/part": 80}, {"step": 100, "new": 9}:
+        assert judge(before, side("c.json", regions), "faults=5%").status == 0
+
+
+def test_a_short_region_that_repeats_its_work_in_a_child_does_not_pass(tmp_path):
+    def side(name, child_ns):
+        times = {"wall_ns": 2_000_000 + child_ns, "last_ns": 2_000_000 + child_ns}
+        times |= {"elapsed_share_ns": times["wall_ns"], "cpu_ns": 2_000_000, "other_cpu_ns": 0}
+        row = {"rank": 0, "thread": 1, "region": ["step"], "calls": 1, "counts": {FAULTS: 500}}
+        recording = {"cpu_ns": times["wall_ns"], "uncounted_cpu_ns": child_ns}
+        members = {"kinds": {FAULTS: {}}, "rows": [row | times], "recordings": [recording]}
+        return write(tmp_path / name, {}, format=3, **members)
+
+    assert "may have moved" in doubts(side("a.json", 0), side("b.json", 2_000_000), "faults=5%")
+
+
 def test_workers_that_wrote_nothing_hide_no_doubling(tmp_path):
     for side, workers, faults in ("a", 4, 100), ("b", 2, 200):
         for worker in range(workers):

@@ -68,7 +68,12 @@ def side(chance, shape, faults, *, elsewhere=None, disturbed=0, lacks_rank=False
 
 def draw_shape(chance, runs):
     compute_ns = chance.choice([0, 0, 10**7, 3 * 10**8])
-    return {"runs": runs, "compute_ns": compute_ns, "ranks": chance.choice([1, 1, 2, 4]), "threads": chance.choice([1, 2, 4])}
+    return {
+        "runs": runs,
+        "compute_ns": compute_ns,
+        "ranks": chance.choice([1, 1, 2, 4]),
+        "threads": chance.choice([1, 2, 4]),
+    }
 
 
 def status(before, after, limit):

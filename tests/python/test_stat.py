@@ -78,6 +78,15 @@ def test_signals_descriptors_and_environment_are_as_without_it():
         assert stat(*command, env=variables).stdout == plain.stdout
 
 
+def test_the_report_does_not_replace_the_commands_input(tmp_path):
+    path = tmp_path / "input"
+    path.write_text("text")
+    with path.open() as file:
+        done = stat("-o", path, "--", "cat", stdin=file)
+    assert (done.returncode, path.read_text()) == (2, "text")
+    assert "the command's input" in done.stderr
+
+
 def test_commands_that_cannot_run(tmp_path):
     done = stat("no-such-command")
     assert (done.returncode, done.stderr) == (

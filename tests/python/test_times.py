@@ -11,7 +11,7 @@ import pytest
 from papi._compare.change import Limit
 from papi._compare.comparison import Comparison
 from papi._compare.side import Side
-from workloads import FAULTS, touch_pages
+from workloads import FAULTS, run_python, touch_pages
 
 SECOND = 10**9
 
@@ -109,6 +109,8 @@ def test_processes_that_may_have_begun_to_take_turns_pass_no_limit_on_time(tmp_p
         assert merged_total(tmp_path, *[("a", 0, last, 9)] * 4) == (9, True)
         sides.append(str((tmp_path / "run.json").rename(tmp_path / f"{name}.json")))
     assert "up to 4 times as long" in papi.Report.read(sides[1]).table()
+    rate = run_python("-m", "papi", "report", sides[1], "-m", "rate=7*elapsed_ns/elapsed_ns")
+    assert " ~7 " in rate.stdout
     assert "took turns" in judge(*sides, "elapsed_ns=20%").verdicts()[0]
     assert judge(sides[1], sides[1], "elapsed_ns=20%").status == 0
 

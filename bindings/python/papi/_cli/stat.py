@@ -90,6 +90,13 @@ def _check(arguments: argparse.Namespace) -> None:
         arguments.refuse("--name needs a name")
     if arguments.output is not None and (problem := options.check_output(arguments.output)):
         arguments.refuse(problem)
+    if arguments.output is not None and _is_standard_input(arguments.output):
+        arguments.refuse(f"-o would write over {arguments.output}, which is the command's input")
+
+
+def _is_standard_input(path: str) -> bool:
+    files = path, "/dev/stdin"
+    return all(map(os.path.isfile, files)) and os.path.samefile(*files)
 
 
 def _count(

@@ -36,6 +36,7 @@ class Comparison:
         self.before, self.after, self.limits = before, after, limits
         self._may_be_missing, self._missing_cure = may_be_missing, missing_cure
         self.regions = [region for region in after.regions if region in before.regions]
+        self._new_regions = [each for each in self.only_in(after)[0] if not may_be_missing(each)]
         shared = [name for name in after.formulas if name in before.formulas]
         self.names = [name for name in shared if before.formulas[name] == after.formulas[name]]
         self.redefined = [name for name in shared if name not in self.names]
@@ -142,6 +143,8 @@ class Comparison:
             return
         if not doubt and are_sides_alike:
             doubt = gate.doubt_of_coverage(self.before, self.after, change, limit)
+            if reason := gate.doubt_of_new_regions(self.after, change, limit, self._new_regions):
+                doubt = Doubt(reason, self._missing_cure)
             doubt = doubt or gate.doubt_of_overlap(old, new, terms, limit)
             doubt = doubt or gate.doubt_of_noise(change, limit)
         if doubt:
@@ -191,6 +194,12 @@ class Comparison:
             ]
         if self.before.cpus and self.after.cpus and self.before.cpus != self.after.cpus:
             notes.append("Warning: the sides ran on different CPUs.")
+        if any(
+            side.regions[region].is_elapsed_estimate
+            for side in (self.before, self.after)
+            for region in self.regions
+        ):
+            notes.append("~ before an elapsed time: how far the calls overlapped is estimated.")
         notes += [f"Not compared, because its formula differs: {name}" for name in self.redefined]
         for name in self.names:
             one_sided = [

@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple, Sequence
 
 from papi._compare.change import Change, Limit, amount, direction, percent_change
 from papi._compare.noise import likely_rise
-from papi._compare.side import RegionRuns, Side
+from papi._compare.side import Region, RegionRuns, Side
 from papi._text import listed
 
 _TERM = re.compile(r"\{([^{}]*)\}|(wall_ns|elapsed_ns)", re.IGNORECASE)
@@ -62,7 +62,9 @@ def doubt_of_threads(old: RegionRuns, new: RegionRuns, terms: set[str]) -> Doubt
     return Doubt(reason, "Put the limit on elapsed_ns.")
 
 
-def doubt_of_overlap(old: RegionRuns, new: RegionRuns, terms: set[str], limit: Limit) -> Doubt | None:
+def doubt_of_overlap(
+    old: RegionRuns, new: RegionRuns, terms: set[str], limit: Limit
+) -> Doubt | None:
     """Processes are taken to run together, which would hide that they have begun to take turns."""
     if "elapsed_ns" not in terms or not new.is_elapsed_estimate:
         return None
@@ -71,6 +73,24 @@ def doubt_of_overlap(old: RegionRuns, new: RegionRuns, terms: set[str], limit: L
         return None
     reason = f"its elapsed time is {amount(percent)} if its processes took turns, as they may have"
     return Doubt(reason, "Put the limit on a region that holds all of each process's calls.")
+
+
+def doubt_of_new_regions(
+    after: Side, change: Change, limit: Limit, regions: Sequence[Region]
+) -> str:
+    """Work that moves into a region with no baseline looks like a saving in the one that it left."""
+    if after.formulas[change.name] or limit.is_on_fall or change.percent > -100 * _NOTABLE_SHARE:
+        return ""
+    around = {change.region, *regions}
+    outermost = [
+        region for region in regions if all(region[:n] not in around for n in range(len(region)))
+    ]
+    values = (after.regions[region].values.get(change.name, [0]) for region in outermost)
+    percent = percent_change(median(change.before), median(change.after) + sum(map(median, values)))
+    if not outermost or not limit.is_exceeded_by(percent):
+        return ""
+    names = listed([*map("/".join, outermost)])
+    return f"its work may have moved to {names}, which is new. The sum is {amount(percent)}"
 
 
 def doubt_of_noise(change: Change, limit: Limit) -> Doubt | None:
@@ -113,7 +133,9 @@ def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -
         for event in terms & after.domains.keys() & old.values.keys() & new.values.keys()
     )
     events = terms & before.domains.keys() & after.domains.keys()
-    if has_fallen and any(not before.domains[each] and after.domains[each] == "user" for each in events):
+    if has_fallen and any(
+        not before.domains[each] and after.domains[each] == "user" for each in events
+    ):
         return Doubt(f"{before.label} does not say whether it counted the kernel", _RECORD_AGAIN)
     if after.scope != "thread" or not events:
         return None
@@ -135,11 +157,15 @@ def doubt_of_coverage(before: Side, after: Side, change: Change, limit: Limit) -
         least = min(share * own, median(others) / 2 + own / 200) + _LEAST_NS
     else:
         # It takes more to stand out from a run time's own threads, such as a collector's.
-        is_repeated = len(others) + len(new.other_cpu_ns) > 2
         has_risen = direction(others, new.other_cpu_ns) == "rose"
         moved = moved if has_risen else waited
+        is_repeated = len(others) + len(new.other_cpu_ns) > 2
+        is_sure = is_repeated and (
+            has_risen or direction(before.uncounted_cpu_ns, after.uncounted_cpu_ns) == "rose"
+        )
+        was_alone = bool(old.cpu_ns) and max(before.uncounted_cpu_ns) < _LEAST_NS
         least = min(max(share, 0.5) * (own + median(others)), median(others) + own / 20)
-        least += _LEAST_NS if is_repeated and has_risen else _LEAST_UNTESTED_NS
+        least += _LEAST_NS if is_sure or was_alone else _LEAST_UNTESTED_NS
     if moved <= least:
         return None
     more = "million more instructions" if after.model else "ms more CPU time"

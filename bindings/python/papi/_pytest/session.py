@@ -154,7 +154,10 @@ class Session:
         allowed = before.regions if self._option.papi_allow_missing else left_out
         has_files = any(self._selection.has_file(each[0]) for each in before.regions)
         cure = _MISSING_CURE if has_files else f"{baseline.ROOTDIR_CURE} {_MISSING_CURE}"
-        comparison = Comparison(before, after, self._limits, allowed.__contains__, cure)
+        new_tests = after.regions.keys() - before.regions.keys()  # which take no work from others
+        comparison = Comparison(
+            before, after, self._limits, {*allowed, *new_tests}.__contains__, cure
+        )
         for name in filter(None, (after.name_for(limit.name) for limit in self._limits)):
             if heap.has_faults(terms_of(after, name)) and (why := heap.obstacle()):
                 cure = "Use a Python with the GIL, and glibc's malloc."
