@@ -12,7 +12,7 @@ from pathlib import Path
 
 import papi
 
-from harness import instructions
+from harness import instructions, servers
 from harness.calls import Calls
 from harness.commands import Commands
 from harness.drivers import Workshop
@@ -46,6 +46,7 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
         "allocations": calls.allocations,
         "faults": calls.faults,
         "threads": calls.threads,
+        "servers": lambda: servers.measure(workshop, results),
         "import": commands.start_up,
         "stat": commands.stat,
         "simulate": commands.simulate,

@@ -101,8 +101,8 @@ protected:
 // What a recorder held at one moment. papigen_report_rows and others give its records.
 class Report : public detail::Owner<papigen_report_close> {
 public:
-    explicit Report(papigen_recorder recorder) {
-        detail::check(papigen_recorder_report, recorder, &handle_);
+    explicit Report(papigen_recorder recorder, bool resets = false) {
+        detail::check(resets ? papigen_recorder_take : papigen_recorder_report, recorder, &handle_);
     }
 
     // One event's total in a region, which is named from the outermost region inwards.
@@ -120,6 +120,9 @@ public:
     }
     std::string json() const {
         return detail::text_from(papigen_report_json, handle_);
+    }
+    std::string prometheus() const {
+        return detail::text_from(papigen_report_prometheus, handle_);
     }
     // As papigen_report_write. Gives the path that was written.
     std::string write(const std::string &path) const {
@@ -148,6 +151,10 @@ public:
 
     Report report() const {
         return Report(handle_);
+    }
+    // A report and a reset in one step.
+    Report take() {
+        return Report(handle_, true);
     }
     // Before any region.
     void define_work(const char *name) {

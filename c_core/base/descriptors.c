@@ -23,6 +23,14 @@ size_t pg_descriptors_allowance(void) {
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (size_t)(limit.rlim_cur / 4) : 0;
 }
 
+size_t pg_descriptors_lowest_free(void) {
+    int lowest = open("/", O_PATH | O_CLOEXEC);
+    if (lowest >= 0) {
+        close(lowest);
+    }
+    return (size_t)lowest;
+}
+
 bool pg_descriptors_are_left(void) {
     enum { NEEDED = 3 };
     int opened[NEEDED];

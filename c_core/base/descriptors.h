@@ -13,6 +13,8 @@ int pg_descriptors_open_for(struct perf_event_attr request, int thread, int cpu,
 int pg_descriptors_open(struct perf_event_attr request);
 /* How many descriptors may stay open with nothing to count: a quarter of the limit. */
 size_t pg_descriptors_allowance(void);
+/* All descriptors below this one are in use. It is SIZE_MAX if none is free. */
+size_t pg_descriptors_lowest_free(void);
 /* Whether the process can open a few more files. */
 bool pg_descriptors_are_left(void);
 

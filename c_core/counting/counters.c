@@ -63,6 +63,14 @@ bool pg_libpapi_counts_here(void) {
     return counters != NULL;
 }
 
+bool pg_counters_have_room(size_t descriptors) {
+    for (const pg_counters *counters = oldest; counters; counters = counters->next) {
+        descriptors += counters->descriptors;
+    }
+    size_t quarter = pg_descriptors_allowance();
+    return descriptors <= quarter + quarter / 3 && pg_descriptors_lowest_free() < 2 * quarter;
+}
+
 /* Returns false if no counters are idle. The owner may release its other counters too. */
 static bool release_oldest_idle(void) {
     const pg_counters *counters = oldest;

@@ -20,6 +20,9 @@ int pg_counters_prepare(pg_counters *counters, const pg_plan *plan, const char *
                         papigen_error *error);
 /* Any thread may call this, on counters in any state. */
 void pg_counters_release(pg_counters *counters);
+/* Tells whether counters would still take at most a third of the descriptors with this many more,
+ * and whether half of the descriptors seem to be free. */
+bool pg_counters_have_room(size_t descriptors);
 /* Tells whether a libpapi event set is counting this thread. */
 bool pg_libpapi_counts_here(void);
 

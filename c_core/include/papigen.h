@@ -225,7 +225,8 @@ typedef struct papigen_skipped_event {
 typedef struct papigen_region_row {
     /* The process's MPI rank, or 0. */
     int rank;
-    /* The kernel's ID for the thread. */
+    /* The kernel's ID for the thread, or -1 for calls that were only timed, or -2 for many
+     * threads that have ended. */
     int64_t thread;
     /* The region's name, after those of the regions around it. */
     const char *const *region;
@@ -242,6 +243,10 @@ typedef struct papigen_region_row {
     size_t ratios_count;
     /* Whether a call is missing or cut short, as when it is still open. */
     bool is_partial;
+    /* The calls that were counted, and not only timed. */
+    int64_t counted_calls;
+    /* Whether the counts are estimates, from those calls or from multiplexing. */
+    bool is_estimate;
 } papigen_region_row;
 
 /* How a figure varies among the threads, or the ranks, that entered a region. */
@@ -298,6 +303,10 @@ typedef struct papigen_region_total {
     int64_t cpu_ns;
     /* About how much their processes' other threads used meanwhile, or -1. */
     int64_t other_cpu_ns;
+    /* The calls that were counted, and not only timed. */
+    int64_t counted_calls;
+    /* Whether the counts are estimates, from those calls or from multiplexing. */
+    bool is_estimate;
 } papigen_region_total;
 
 /* Where an executable or a shared library is loaded. */
@@ -985,6 +994,11 @@ PAPIGEN_API int papigen_recorder_reset(papigen_recorder recorder, papigen_error 
 PAPIGEN_API int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
                                         papigen_error *error);
 
+/* Gives a report and resets, in one step that loses no call. A call that is open is in the next
+ * report. */
+PAPIGEN_API int papigen_recorder_take(papigen_recorder recorder, papigen_report *report,
+                                      papigen_error *error);
+
 /* Releases the report. It is safe from any thread, and twice. */
 PAPIGEN_API int papigen_report_close(papigen_report report, papigen_error *error);
 
@@ -1067,6 +1081,9 @@ PAPIGEN_API int papigen_report_csv(papigen_report report, char **text, papigen_e
 /* Gives the whole report as JSON, which `python -m papi report` reads. Release *text with
  * papigen_free. */
 PAPIGEN_API int papigen_report_json(papigen_report report, char **text, papigen_error *error);
+
+/* Gives the totals in Prometheus's text format. Release *text with papigen_free. */
+PAPIGEN_API int papigen_report_prometheus(papigen_report report, char **text, papigen_error *error);
 
 /* Writes a file whole or not at all, and gives its path. It is CSV for .csv, the table for .txt,
  * and otherwise JSON. {rank} and {pid} in the path are filled in. Under an MPI launcher, a path

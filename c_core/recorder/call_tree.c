@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum { MAX_NAME = 1024, MAX_REGIONS = 100000 };
+/* A tree of this size keeps its nodes at a reset, so that its regions go on allocating nothing. */
+enum { MOST_KEPT_REGIONS = 1024 };
 
 pg_call_tree *pg_call_tree_new(pg_recorder *recorder, int64_t tid) {
     pg_call_tree *tree = calloc(1, sizeof *tree + recorder->raw_count * sizeof *tree->readings);
@@ -21,15 +23,45 @@ pg_call_tree *pg_call_tree_new(pg_recorder *recorder, int64_t tid) {
     return tree;
 }
 
+void pg_call_tree_unlist(pg_call_tree *tree) {
+    pg_recorder *recorder = tree->recorder;
+    pg_call_tree *previous = NULL, **link = &recorder->trees;
+    for (; *link != tree; link = &previous->next_of_recorder) {
+        previous = *link;
+    }
+    *link = tree->next_of_recorder;
+    recorder->last_tree = *link ? recorder->last_tree : previous;
+}
+
+static void free_timeline(pg_region *region) {
+    free(((pg_node *)region)->timeline);
+}
+
 void pg_call_tree_free(pg_call_tree *tree) {
     for (pg_region *region = &tree->regions.root; (region = pg_tree_next(region));) {
-        free(((pg_node *)region)->timeline);
+        free_timeline(region);
     }
     pg_tree_free(&tree->regions);
     free(tree);
 }
 
-void pg_node_clear(const pg_recorder *recorder, pg_node *node) {
+/* A call that is still open will be in the next recording, so the copy is whole without it. */
+static void copy_to_twin(const pg_recorder *recorder, const pg_node *node) {
+    pg_node *twin = node->twin;
+    twin->is_partial = node->is_partial;
+    twin->is_inherited = node->is_inherited;
+    twin->lost_calls = node->lost_calls;
+    twin->first_ns = node->first_ns;
+    twin->last_begin_ns = node->last_begin_ns;
+    twin->last_end_ns = node->last_end_ns;
+    twin->cpu = node->cpu;
+    memcpy(twin->values, node->values, pg_node_value_count(recorder) * sizeof *node->values);
+    if (node->timeline) {
+        *twin->timeline = *node->timeline;
+    }
+}
+
+static void clear_node(const pg_recorder *recorder, pg_node *node) {
     node->is_partial = node->is_partial && node->is_open;
     for (size_t i = 0; i < pg_node_value_count(recorder); i++) {
         node->values[i].sum = 0;
@@ -41,6 +73,35 @@ void pg_node_clear(const pg_recorder *recorder, pg_node *node) {
         node->timeline->shift = node->timeline->count = 0;
         node->timeline->wall_ns = 0;
     }
+}
+
+static bool is_open(const pg_region *region) {
+    return ((const pg_node *)region)->is_open;
+}
+
+void pg_call_tree_clear(pg_call_tree *tree, bool to_twins) {
+    for (pg_region *region = &tree->regions.root; (region = pg_tree_next(region));) {
+        if (to_twins) {
+            copy_to_twin(tree->recorder, (pg_node *)region);
+        }
+        clear_node(tree->recorder, (pg_node *)region);
+    }
+    if (tree->regions.count > MOST_KEPT_REGIONS) {
+        pg_tree_prune(&tree->regions, is_open, free_timeline);
+    }
+    tree->kept_count = tree->regions.count;
+    tree->under_parent_ns = 0;
+}
+
+static bool add_timeline(pg_node *node) {
+    pg_timeline *timeline = malloc(sizeof *timeline);
+    if (timeline) {
+        /* Its pages are touched now, and not one by one during later regions. */
+        explicit_bzero(timeline, sizeof *timeline);
+        pg_timeline_add(timeline, node->last_begin_ns, node->last_end_ns);
+        node->timeline = timeline;
+    }
+    return timeline != NULL;
 }
 
 /* A region with the same name as its parent is the parent itself, as in recursion. */
@@ -60,8 +121,9 @@ static int find_or_add(pg_call_tree *tree, pg_region *parent, const char *name, 
                        "\"%s\" would nest regions more than %d deep", pg_show(name).text,
                        PG_MAX_REGION_DEPTH);
     }
-    if (tree->regions.count == MAX_REGIONS) {
-        return pg_fail(error, PAPI_ECOUNT, call, "Keep counters and other data out of the names.",
+    if (tree->regions.count == tree->kept_count + MAX_REGIONS) {
+        return pg_fail(error, PAPI_ECOUNT, call,
+                       "Keep counters and other data out of the names, or reset the recorder.",
                        "\"%s\" would give this thread more than %d distinct regions",
                        pg_show(name).text, MAX_REGIONS);
     }
@@ -87,17 +149,39 @@ int pg_call_tree_node(pg_call_tree *tree, pg_region *open, const pg_place *place
         open = &(*node)->region;
     }
     int status = find_or_add(tree, open, place->name, node, call, error);
-    if (*node && pg_node_needs_timeline(tree->recorder, *node)) {
-        pg_timeline *timeline = malloc(sizeof *timeline);
-        if (!timeline) {
-            return pg_fail_memory(error, call);
+    /* The calls of many threads overlap from the first. */
+    bool needs_timeline = *node && (tree->tid < 0 ? !(*node)->timeline
+                                                  : pg_node_needs_timeline(tree->recorder, *node));
+    return needs_timeline && !add_timeline(*node) ? pg_fail_memory(error, call) : status;
+}
+
+bool pg_call_tree_mirror(pg_call_tree *other, pg_call_tree *tree) {
+    other->kept_count = tree->kept_count > other->kept_count ? tree->kept_count : other->kept_count;
+    for (pg_region *region = &tree->regions.root; (region = pg_tree_next(region));) {
+        pg_node *node = (pg_node *)region;
+        pg_region *parent =
+            region->depth > 1 ? &((pg_node *)region->parent)->twin->region : &other->regions.root;
+        find_or_add(other, parent, region->name, &node->twin, "", NULL);
+        if (!node->twin || ((node->timeline || other->tid < 0) && !node->twin->timeline &&
+                            !add_timeline(node->twin))) {
+            return false;
         }
-        /* Its pages are touched now, and not one by one during later regions. */
-        explicit_bzero(timeline, sizeof *timeline);
-        pg_timeline_add(timeline, (*node)->last_begin_ns, (*node)->last_end_ns);
-        (*node)->timeline = timeline;
     }
-    return status;
+    return true;
+}
+
+/* A node with no timeline has had one call, or had the recorder to itself until its last call. */
+bool pg_node_add_calls(const pg_node *node, pg_calls *calls) {
+    if (node->timeline) {
+        return pg_calls_add_timeline(calls, node->timeline);
+    }
+    for (;;) {
+        unsigned sequence = node->sequence;
+        int64_t begin_ns = node->last_begin_ns, end_ns = node->last_end_ns;
+        if (sequence % 2 == 0 && sequence == node->sequence) {
+            return pg_calls_add(calls, begin_ns, end_ns);
+        }
+    }
 }
 
 int pg_fail_mismatch(const char *name, const char *innermost, const char *call,
@@ -118,6 +202,13 @@ void pg_node_end_work(const pg_recorder *recorder, pg_node *node, bool counts) {
         node->values[i].start = 0;
     }
     node->has_work = false;
+}
+
+void pg_node_end_shared_call(const pg_recorder *recorder, pg_node *node, pg_ending how) {
+    pg_node_end_work(recorder, node, how != PG_ABANDONED);
+    node->values[PG_CALLS].sum += how == PG_COMPLETED || how == PG_CUT_SHORT;
+    node->lost_calls += how == PG_ABANDONED;
+    node->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;
 }
 
 void pg_call_tree_invalidate(pg_call_tree *tree) {

@@ -28,7 +28,8 @@ typedef struct pg_node {
     _Atomic int64_t first_ns, last_begin_ns, last_end_ns; /* of the calls that are in the sums */
     pg_timeline *timeline; /* from its second call on, once the recorder has several threads */
     pg_cpu_times cpu;
-    pg_total *total; /* while a report is being taken, where its row went, or NULL */
+    pg_total *total;      /* while a report is being taken, where its row went, or NULL */
+    struct pg_node *twin; /* set by pg_call_tree_mirror */
     /* In order: the calls, the wall time, each event's raw values, each gauge's range, and the work
      * counts. */
     pg_accumulator values[];
@@ -37,12 +38,19 @@ typedef struct pg_node {
 /* A gauge's range. */
 enum { PG_IS_SEEN, PG_MINIMUM, PG_MAXIMUM, PG_GAUGE_VALUES };
 
+static inline void pg_gauge_see(pg_accumulator *range, int64_t value) {
+    bool is_first = !range[PG_IS_SEEN].sum;
+    range[PG_MINIMUM].sum = is_first ? value : pg_least(value, range[PG_MINIMUM].sum);
+    range[PG_MAXIMUM].sum = is_first ? value : pg_most(value, range[PG_MAXIMUM].sum);
+    range[PG_IS_SEEN].sum = true;
+}
+
 typedef struct pg_call_tree {
     papigen_recorder handle;
     pg_recorder *recorder;
     struct pg_thread_counters *thread; /* NULL once the thread has ended */
     struct pg_call_tree *next_of_recorder, *next_of_thread;
-    int64_t tid;
+    int64_t tid; /* or PG_TIMED_CALLS or PG_ENDED_THREADS */
     int cpu_clock;
     bool is_creator; /* its thread began the recording */
     /* The thread's known CPU time in this recording is its clock minus this base. Once the thread
@@ -50,6 +58,7 @@ typedef struct pg_call_tree {
     int64_t cpu_base;
     pg_cpu_clocks cpu_clocks;
     pg_tree regions;
+    size_t kept_count;    /* of the regions that outlived the last reset, which take no room */
     pg_region *innermost; /* the root if no region is open */
     /* The parent that begin_under gave to the outermost open region, or NULL. It is not open on
      * this thread. */
@@ -108,6 +117,8 @@ static inline bool pg_node_needs_timeline(const pg_recorder *recorder, const pg_
 
 /* Ends the open call's work counts, and adds them to the sums if the call `counts`. */
 void pg_node_end_work(const pg_recorder *recorder, pg_node *node, bool counts);
+/* Adds the node's latest calls, while its thread may go on. Returns false when out of memory. */
+bool pg_node_add_calls(const pg_node *node, pg_calls *calls);
 /* Marks every open call as invalid. */
 void pg_call_tree_invalidate(pg_call_tree *tree);
 
@@ -115,10 +126,18 @@ void pg_call_tree_invalidate(pg_call_tree *tree);
 
 /* Adds an empty tree to the recorder. Returns NULL when out of memory. */
 pg_call_tree *pg_call_tree_new(pg_recorder *recorder, int64_t tid);
+/* Takes the tree off its recorder's list. */
+void pg_call_tree_unlist(pg_call_tree *tree);
 /* Frees a tree that no recorder or thread lists any more. */
 void pg_call_tree_free(pg_call_tree *tree);
-/* Forgets the calls that have ended. */
-void pg_node_clear(const pg_recorder *recorder, pg_node *node);
+/* Gives each node a `twin` with the same path in another tree. Returns false if there is no room.
+ */
+bool pg_call_tree_mirror(pg_call_tree *other, pg_call_tree *tree);
+/* Forgets the calls that have ended, and frees the regions of a large tree. With `to_twins`, it
+ * first copies those calls to the nodes' twins. Hold the handle of the tree's thread. */
+void pg_call_tree_clear(pg_call_tree *tree, bool to_twins);
+/* Counts a call that has ended, and its work, in a tree that many callers share. */
+void pg_node_end_shared_call(const pg_recorder *recorder, pg_node *node, pg_ending how);
 /* Finds or adds the node for a caller whose innermost open region, or the root, is `open`. */
 int pg_call_tree_node(pg_call_tree *tree, pg_region *open, const pg_place *place, pg_node **node,
                       const char *call, papigen_error *error);

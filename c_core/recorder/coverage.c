@@ -15,9 +15,9 @@ void pg_coverage_begin(pg_recorder *recorder) {
     recorder->beginning.creator = pg_thread_serial();
     recorder->beginning.creator_clock = pg_own_cpu_clock();
     for (pg_call_tree *tree = recorder->trees; tree; tree = tree->next_of_recorder) {
-        if (tree->thread == pg_this_thread) {
+        if (tree->thread && tree->thread == pg_this_thread) {
             pg_coverage_add_thread(tree);
-        } else {
+        } else if (tree->thread) {
             tree->is_creator = false;
             tree->cpu_base = pg_cpu_clock_ns(tree->cpu_clock);
         }
@@ -50,6 +50,11 @@ static int64_t counted_ns(const pg_call_tree *tree) {
         in_regions += pg_is_simulated() ? node->cpu.own_ns : node->values[PG_WALL].sum;
     }
     return tree->is_creator || is_open || used < in_regions ? used : in_regions;
+}
+
+void pg_coverage_join(pg_call_tree *ended, const pg_call_tree *tree) {
+    ended->cpu_base -= counted_ns(tree);
+    ended->under_parent_ns += tree->under_parent_ns;
 }
 
 /* Returns a number that grows whenever an outermost call ends, or 0 while one is open. */

@@ -10,6 +10,8 @@ void pg_coverage_begin(pg_recorder *recorder);
 /* Call these two on the tree's own thread. */
 void pg_coverage_add_thread(pg_call_tree *tree);
 void pg_coverage_end_thread(pg_call_tree *tree);
+/* For a tree whose calls have been added to those of other ended threads. */
+void pg_coverage_join(pg_call_tree *ended, const pg_call_tree *tree);
 /* Fills in when the recording ends, its CPU time, and how much of that was not counted. */
 void pg_coverage_find(pg_recorder *recorder, int64_t numbers[PG_RECORDING_NUMBERS]);
 

@@ -19,12 +19,7 @@ void pg_update_gauges(const pg_call_tree *tree, pg_node *node) {
         }
         if (pg_event_value(event, readings, recorder->is_multiplexed, &value, &(pg_failure){0}) ==
             0) {
-            bool is_first = !range[PG_IS_SEEN].sum;
-            range[PG_MINIMUM].sum =
-                is_first || value < range[PG_MINIMUM].sum ? value : range[PG_MINIMUM].sum;
-            range[PG_MAXIMUM].sum =
-                is_first || value > range[PG_MAXIMUM].sum ? value : range[PG_MAXIMUM].sum;
-            range[PG_IS_SEEN].sum = true;
+            pg_gauge_see(range, value);
         }
         range += PG_GAUGE_VALUES;
     }

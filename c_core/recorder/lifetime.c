@@ -1,13 +1,17 @@
 /* Creates, resets and closes recorders, and updates them when a thread ends or the process forks.
  */
 #define _GNU_SOURCE
+#include "recorder/lifetime.h"
+
 #include "base/clocks.h"
 #include "libpapi/session.h"
 #include "recorder/coverage.h"
+#include "recorder/ended.h"
 #include "recorder/process.h"
 #include "recorder/regions.h"
 #include "recorder/setup.h"
 #include "recorder/thread_counters.h"
+#include "recorder/timed.h"
 
 #include <stdlib.h>
 
@@ -16,23 +20,22 @@ static void free_tree(pg_call_tree *tree) {
     pg_call_tree_free(tree);
 }
 
-static void clear_tree(pg_call_tree *tree) {
-    pg_slot *slot = tree->thread ? pg_handle_hold(&pg_threads, tree->thread->handle) : NULL;
-    for (pg_region *region = &tree->regions.root; (region = pg_tree_next(region));) {
-        pg_node_clear(tree->recorder, (pg_node *)region);
-    }
-    tree->under_parent_ns = 0;
-    if (slot) {
-        pg_handle_let_go(slot, tree->thread->handle);
-    }
+/* Tells whether calls can still end in the tree. */
+static bool is_in_use(const pg_call_tree *tree) {
+    return tree->thread || tree->recorder->process || tree->tid == PG_TIMED_CALLS;
 }
 
 /* Empties the recorder and gives the new recording a name of its own. */
-static void start_recording(pg_recorder *recorder) {
-    recorder->last_tree = NULL;
+static void start_recording(pg_recorder *recorder, bool to_twins) {
+    recorder->last_tree = recorder->ended = NULL;
+    recorder->ended_count = 0;
     for (pg_call_tree **link = &recorder->trees, *tree; (tree = *link);) {
-        if (tree->thread || recorder->process) {
-            clear_tree(tree);
+        pg_slot *slot = tree->thread ? pg_handle_hold(&pg_threads, tree->thread->handle) : NULL;
+        pg_call_tree_clear(tree, to_twins);
+        if (slot) {
+            pg_handle_let_go(slot, tree->thread->handle);
+        }
+        if (is_in_use(tree)) {
             recorder->last_tree = tree;
             link = &tree->next_of_recorder;
         } else {
@@ -55,8 +58,26 @@ static void start_recording(pg_recorder *recorder) {
     pg_name_source(&recorder->source[at], recorder->launch.rank);
 }
 
+/* All is allocated first, so that a thread waits only while its sums are copied. */
+bool pg_recorder_hand_over(pg_recorder *recorder, pg_call_tree **taken) {
+    *taken = NULL;
+    for (pg_call_tree *tree = recorder->trees; tree; tree = tree->next_of_recorder) {
+        if (!(*taken = calloc(1, sizeof **taken))) {
+            return false;
+        }
+        **taken = (pg_call_tree){.recorder = recorder, .tid = tree->tid};
+        if (!pg_call_tree_mirror(*taken, tree)) {
+            return false;
+        }
+        taken = &(*taken)->next_of_recorder;
+    }
+    start_recording(recorder, true);
+    return true;
+}
+
 static void free_recorder(pg_recorder *recorder) {
     pg_process_free(recorder);
+    pg_timed_free(recorder);
     while (recorder->trees) {
         pg_call_tree *tree = recorder->trees;
         recorder->trees = tree->next_of_recorder;
@@ -74,8 +95,17 @@ static void on_thread_exit(void) {
             pg_regions_cut_short(tree);
             pg_coverage_end_thread(tree);
         }
+        pg_call_tree *trees = thread->trees;
         pg_thread_counters_free(thread);
         pg_this_thread = NULL;
+        for (pg_call_tree *tree = trees, *next = NULL; tree; tree = next) {
+            next = tree->next_of_thread;
+            pg_retire_tree(tree);
+        }
+    }
+    for (uint64_t handle = 0; (handle = pg_handle_next(&pg_recorders[false], handle));) {
+        pg_timed_end(pg_handle_peek(&pg_recorders[false], handle), pg_thread_serial(), NULL,
+                     PG_CUT_SHORT, "", NULL);
     }
     for (uint64_t handle = 0; (handle = pg_handle_next(&pg_recorders[true], handle));) {
         pg_process_end(pg_handle_peek(&pg_recorders[true], handle), pg_thread_serial(), NULL,
@@ -100,11 +130,12 @@ static void after_fork(void) {
     for (pg_handles *table = pg_recorders; table < pg_recorders + 2; table++) {
         for (uint64_t handle = 0; (handle = pg_handle_next(table, handle));) {
             pg_recorder *recorder = pg_handle_peek(table, handle);
+            pg_timed_after_fork(recorder);
             if (recorder->process) {
                 pg_process_after_fork(recorder);
                 recorder->parent_source_size = strlen(recorder->source) + 1;
             }
-            start_recording(recorder);
+            start_recording(recorder, false);
         }
     }
 }
@@ -124,7 +155,7 @@ static int set_up(pg_recorder *recorder, const char *const *events, size_t count
     if (status == 0 && recorder->counts_process) {
         status = pg_process_open(recorder, call, error);
     }
-    start_recording(recorder);
+    start_recording(recorder, false);
     return status;
 }
 
@@ -184,7 +215,7 @@ int papigen_recorder_reset(papigen_recorder recorder, papigen_error *error) {
     pg_lock();
     int status = pg_recorder_find(recorder, &found, "recorder_reset", error);
     if (status == 0) {
-        start_recording(found);
+        start_recording(found, false);
     }
     pg_leave();
     return status;

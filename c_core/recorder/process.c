@@ -4,50 +4,14 @@
 #include "base/clocks.h"
 #include "counting/counters.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Each caller has a list of its open calls, from the innermost outwards. Here a node's `repeats` is
- * its number of open calls, from all callers. */
-typedef struct open_call {
-    pg_node *node;
-    struct open_call *outer;
-} open_call;
-
-typedef struct caller_stack {
-    uint64_t caller;
-    open_call *innermost;
-} caller_stack;
-
 typedef struct pg_process_counters {
     pg_counters counters;
-    void *stacks; /* a search tree of the callers that have open calls */
-    size_t stack_count, open_regions;
+    pg_callers callers;
     bool has_overlap;
 } pg_process_counters;
-
-static int compare_callers(const void *first, const void *second) {
-    uint64_t one = ((const caller_stack *)first)->caller;
-    uint64_t other = ((const caller_stack *)second)->caller;
-    return (one > other) - (one < other);
-}
-
-static caller_stack *stack_of(pg_process_counters *process, uint64_t caller) {
-    caller_stack **found =
-        tfind(&(caller_stack){.caller = caller}, &process->stacks, compare_callers);
-    return found ? *found : NULL;
-}
-
-static void free_stack(void *freed) {
-    caller_stack *stack = freed;
-    for (open_call *call = stack->innermost, *outer = NULL; call; call = outer) {
-        outer = call->outer;
-        call->node->is_open = --call->node->repeats > 0;
-        free(call);
-    }
-    free(stack);
-}
 
 static int start_counters(pg_recorder *recorder, const char *call, papigen_error *error) {
     pg_counters *counters = &recorder->process->counters;
@@ -79,7 +43,7 @@ int pg_process_open(pg_recorder *recorder, const char *call, papigen_error *erro
 void pg_process_free(pg_recorder *recorder) {
     if (recorder->process) {
         pg_counters_release(&recorder->process->counters);
-        tdestroy(recorder->process->stacks, free_stack);
+        pg_callers_keep_only(&recorder->process->callers, 0);
         free(recorder->process);
     }
 }
@@ -113,43 +77,6 @@ static void advance(const pg_recorder *recorder, pg_node *node, int64_t now, boo
     }
 }
 
-static void pop(pg_process_counters *process, caller_stack *stack) {
-    open_call *ended = stack->innermost;
-    pg_node *node = ended->node;
-    node->is_open = --node->repeats > 0;
-    process->open_regions -= !node->is_open;
-    stack->innermost = ended->outer;
-    free(ended);
-    if (!stack->innermost) {
-        tdelete(stack, &process->stacks, compare_callers);
-        process->stack_count--;
-        free(stack);
-    }
-}
-
-/* Returns the caller's stack, or NULL when out of memory. */
-static caller_stack *push(pg_process_counters *process, uint64_t caller, pg_node *node) {
-    caller_stack *stack = stack_of(process, caller);
-    open_call *call = malloc(sizeof *call);
-    if (call && !stack && (stack = malloc(sizeof *stack))) {
-        *stack = (caller_stack){.caller = caller};
-        if (!tsearch(stack, &process->stacks, compare_callers)) {
-            free(stack);
-            stack = NULL;
-        }
-        process->stack_count += stack != NULL;
-    }
-    if (!call || !stack) {
-        free(call);
-        return NULL;
-    }
-    *call = (open_call){node, stack->innermost};
-    stack->innermost = call;
-    process->open_regions += node->repeats++ == 0;
-    node->is_open = true;
-    return stack;
-}
-
 /* Counts the open regions among this one and its ancestors. */
 static size_t open_from(const pg_region *region) {
     size_t count = 0;
@@ -160,34 +87,29 @@ static size_t open_from(const pg_region *region) {
 }
 
 pg_node *pg_process_innermost(pg_recorder *recorder, uint64_t caller) {
-    const caller_stack *stack = stack_of(recorder->process, caller);
-    if (!stack && recorder->process->stack_count == 1) {
-        stack =
-            *(caller_stack **)recorder->process->stacks; /* a tsearch node starts with its key */
-    }
-    return stack ? stack->innermost->node : NULL;
+    pg_callers *callers = &recorder->process->callers;
+    const pg_open_call *open = pg_callers_innermost(callers, caller);
+    open = open ? open : pg_callers_lone(callers);
+    return open ? open->node : NULL;
 }
 
 int pg_process_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place,
                      const char *call, papigen_error *error) {
     pg_process_counters *process = recorder->process;
-    pg_call_tree *tree = recorder->trees;
-    caller_stack *stack = stack_of(process, caller);
-    pg_region *parent = stack ? &stack->innermost->node->region : &tree->regions.root;
-    pg_node *node;
-    int status = pg_call_tree_node(tree, parent, place, &node, call, error);
-    if (status != 0 || !(stack = push(process, caller, node))) {
-        return status != 0 ? status : pg_fail_memory(error, call);
+    int status = pg_callers_push(&process->callers, recorder->trees, caller, place, call, error);
+    if (status != 0) {
+        return status;
     }
+    pg_node *node = pg_callers_innermost(&process->callers, caller)->node;
     if (node->repeats > 1) {
         return 0;
     }
-    process->has_overlap |= process->open_regions > open_from(&node->region);
+    process->has_overlap |= process->callers.open_regions > open_from(&node->region);
     int64_t now = pg_clock_ns(CLOCK_MONOTONIC);
     /* Counters that were lost before the region began do not affect its counts, so try twice. */
     if (read_counters(recorder, call, NULL) != 0 &&
         (status = read_counters(recorder, call, error)) != 0) {
-        pop(process, stack);
+        pg_callers_pop(&process->callers, caller);
         return status;
     }
     node->is_invalid = false;
@@ -196,21 +118,18 @@ int pg_process_begin(pg_recorder *recorder, uint64_t caller, const pg_place *pla
     return 0;
 }
 
-static int end_innermost(pg_recorder *recorder, caller_stack *stack, pg_ending how,
-                         const char *call, papigen_error *error) {
-    pg_node *node = stack->innermost->node;
+static int end_innermost(pg_recorder *recorder, uint64_t caller, pg_ending how, const char *call,
+                         papigen_error *error) {
+    pg_node *node = pg_callers_innermost(&recorder->process->callers, caller)->node;
     bool was_invalid = node->is_invalid;
     int status = read_counters(recorder, call, error);
     how = status != 0 || was_invalid ? PG_ABANDONED : how;
     if (status == 0) {
         advance(recorder, node, pg_clock_ns(CLOCK_MONOTONIC), how != PG_ABANDONED);
     }
-    pg_node_end_work(recorder, node, how != PG_ABANDONED);
+    pg_node_end_shared_call(recorder, node, how);
     node->is_invalid = status != 0;
-    node->values[PG_CALLS].sum += how == PG_COMPLETED || how == PG_CUT_SHORT;
-    node->lost_calls += how == PG_ABANDONED;
-    node->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;
-    pop(recorder->process, stack);
+    pg_callers_pop(&recorder->process->callers, caller);
     return status != 0 || !was_invalid
                ? status
                : pg_fail(error, PAPI_ESYS, call, "Count again, with fewer events if you can.",
@@ -219,36 +138,27 @@ static int end_innermost(pg_recorder *recorder, caller_stack *stack, pg_ending h
 
 int pg_process_end(pg_recorder *recorder, uint64_t caller, const char *name, pg_ending how,
                    const char *call, papigen_error *error) {
-    caller_stack *stack = stack_of(recorder->process, caller);
-    for (; stack && !name; stack = stack_of(recorder->process, caller)) {
-        end_innermost(recorder, stack, how, call, NULL);
+    pg_callers *callers = &recorder->process->callers;
+    if (!name) {
+        while (pg_callers_innermost(callers, caller)) {
+            end_innermost(recorder, caller, how, call, NULL);
+        }
+        return 0;
     }
-    const char *innermost = stack ? stack->innermost->node->region.name : NULL;
-    if (name && (!innermost || strcmp(innermost, name) != 0)) {
-        return pg_fail_mismatch(name, innermost, call, error);
-    }
-    return name ? end_innermost(recorder, stack, how, call, error) : 0;
+    int status = pg_callers_check_end(callers, caller, name, call, error);
+    return status != 0 ? status : end_innermost(recorder, caller, how, call, error);
 }
 
 /* Only the forking thread's calls stay open. New counters start from zero when they are needed. */
 void pg_process_after_fork(pg_recorder *recorder) {
-    pg_process_counters *process = recorder->process;
-    caller_stack *own = stack_of(process, pg_thread_serial());
-    if (own) {
-        tdelete(own, &process->stacks, compare_callers);
-    }
-    tdestroy(process->stacks, free_stack);
-    process->stacks = NULL;
-    if (own && !tsearch(own, &process->stacks, compare_callers)) {
-        free_stack(own);
-        own = NULL;
-    }
+    pg_callers *callers = &recorder->process->callers;
+    pg_callers_keep_only(callers, pg_thread_serial());
+    const pg_open_call *own = pg_callers_lone(callers);
     pg_call_tree *tree = recorder->trees;
     tree->tid = getpid();
-    tree->innermost = own ? &own->innermost->node->region : &tree->regions.root;
-    process->stack_count = own != NULL;
-    process->open_regions = open_from(tree->innermost);
+    tree->innermost = own ? &own->node->region : &tree->regions.root;
     pg_call_tree_restart(tree);
+    tree->innermost = &tree->regions.root;
 }
 
 bool pg_process_has_overlap(const pg_recorder *recorder) {
@@ -256,5 +166,5 @@ bool pg_process_has_overlap(const pg_recorder *recorder) {
 }
 
 void pg_process_forget_overlap(pg_recorder *recorder) {
-    recorder->process->has_overlap &= recorder->process->open_regions > 1;
+    recorder->process->has_overlap &= recorder->process->callers.open_regions > 1;
 }

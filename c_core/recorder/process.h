@@ -4,11 +4,7 @@
 #ifndef PG_RECORDER_PROCESS_H
 #define PG_RECORDER_PROCESS_H
 
-#include "recorder/call_tree.h"
-
-/* Regions nest separately for each caller. A caller is a pg_thread_serial, or the ID of a goroutine
- * or a virtual thread with this bit set. */
-#define PG_LIGHTWEIGHT_THREAD (UINT64_C(1) << 63)
+#include "recorder/callers.h"
 
 int pg_process_open(pg_recorder *recorder, const char *call, papigen_error *error);
 void pg_process_free(pg_recorder *recorder);

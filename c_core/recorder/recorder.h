@@ -42,6 +42,9 @@ typedef struct pg_recorder {
     } last_report;
     bool counts_process;
     struct pg_process_counters *process; /* used instead of each thread's counters, or NULL */
+    struct pg_timed_calls *timed;        /* NULL until a call has been timed and not counted */
+    size_t ended_count;                  /* of the threads that have ended in this recording */
+    struct pg_call_tree *ended;          /* the sum of those that have no tree, or NULL */
 } pg_recorder;
 
 /* The second table has the recorders that count the process, so a handle shows its scope without

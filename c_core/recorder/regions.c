@@ -7,6 +7,7 @@
 #include "recorder/gauges.h"
 #include "recorder/process.h"
 #include "recorder/thread_counters.h"
+#include "recorder/timed.h"
 
 #include <string.h>
 
@@ -139,13 +140,8 @@ void pg_regions_cut_short(pg_call_tree *tree) {
 }
 
 /* Adds the call tree, the node or the counters that the fast path lacked. It needs the lock. */
-static int prepare(papigen_recorder handle, const pg_place *place, const char *call,
-                   papigen_error *error) {
-    pg_recorder *recorder;
-    int status = pg_recorder_find(handle, &recorder, call, error);
-    if (status != 0) {
-        return status;
-    }
+static int prepare(pg_recorder *recorder, papigen_recorder handle, const pg_place *place,
+                   const char *call, papigen_error *error) {
     pg_call_tree *tree = pg_this_thread ? pg_thread_tree(pg_this_thread, handle) : NULL;
     if (!tree) {
         if (!(tree = pg_thread_add_tree(recorder, handle))) {
@@ -154,40 +150,49 @@ static int prepare(papigen_recorder handle, const pg_place *place, const char *c
         pg_coverage_add_thread(tree);
     }
     pg_node *node;
-    status = pg_call_tree_node(tree, tree->innermost, place, &node, call, error);
+    int status = pg_call_tree_node(tree, tree->innermost, place, &node, call, error);
     return status != 0 ? status : pg_thread_counters_start(tree->thread, tree, call, error);
 }
 
-/* It needs the lock. */
-static int explain_mismatch(papigen_recorder handle, const char *name, const char *call,
-                            papigen_error *error) {
+/* A thread gets no counters within a timed call, so the calls within that are timed too. */
+static bool must_time(const pg_recorder *recorder, papigen_recorder handle) {
+    const pg_call_tree *tree = pg_this_thread ? pg_thread_tree(pg_this_thread, handle) : NULL;
+    return !(tree && pg_call_tree_is_open(tree)) &&
+           (pg_thread_has_timed_calls() || !pg_thread_may_count(recorder));
+}
+
+/* Ends the thread's timed call, or else explains the mismatch. It needs the lock. */
+static int end_uncounted(papigen_recorder handle, const char *name, pg_ending how, const char *call,
+                         papigen_error *error) {
     pg_recorder *recorder;
     int status = pg_recorder_find(handle, &recorder, call, error);
     if (status != 0 || !name) {
         return status != 0 ? status : pg_fail_null(error, call, "name");
     }
     const pg_call_tree *tree = pg_this_thread ? pg_thread_tree(pg_this_thread, handle) : NULL;
-    bool is_open = tree && pg_call_tree_is_open(tree);
-    return pg_fail_mismatch(name, is_open ? tree->innermost->name : NULL, call, error);
+    return tree && pg_call_tree_is_open(tree)
+               ? pg_fail_mismatch(name, tree->innermost->name, call, error)
+               : pg_timed_end(recorder, pg_thread_serial(), name, how, call, error);
 }
 
-/* For a recorder that counts the process, begins a region if `how` is NULL, and otherwise ends it.
- */
-static int mark_in_process(papigen_recorder handle, uint64_t caller, const pg_place *place,
-                           const pg_ending *how, papigen_error *error) {
+/* For a caller that has no counters of its own, begins a region if `how` is NULL, and otherwise
+ * ends it. The call counts the process if the recorder does, and is otherwise only timed. */
+static int mark_for(papigen_recorder handle, uint64_t caller, const pg_place *place,
+                    const pg_ending *how, papigen_error *error) {
     const char *call = how ? "recorder_end" : "recorder_begin";
     papigen_error why;
     pg_recorder *recorder;
     int status = pg_recorder_enter(handle, call, &why);
     if (status == 0) {
         status = pg_recorder_find(handle, &recorder, call, &why);
-        if (status == 0 && !recorder->process) {
-            status = pg_fail(&why, PAPI_EINVAL, call, "Begin and end its regions on their thread.",
-                             "the recorder does not count the process");
+        if (status == 0 && !place->name) {
+            status = pg_fail_null(&why, call, "name");
+        } else if (status == 0 && how) {
+            status = (recorder->process ? pg_process_end : pg_timed_end)(
+                recorder, caller, place->name, *how, call, &why);
         } else if (status == 0) {
-            status = !place->name ? pg_fail_null(&why, call, "name")
-                     : how        ? pg_process_end(recorder, caller, place->name, *how, call, &why)
-                                  : pg_process_begin(recorder, caller, place, call, &why);
+            status = (recorder->process ? pg_process_begin : pg_timed_begin)(recorder, caller,
+                                                                             place, call, &why);
         }
         pg_leave();
     }
@@ -196,21 +201,21 @@ static int mark_in_process(papigen_recorder handle, uint64_t caller, const pg_pl
 
 int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller, const char *name,
                                papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
-                           &(pg_place){.name = name}, NULL, error);
+    return mark_for(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD, &(pg_place){.name = name},
+                    NULL, error);
 }
 
 int papigen_recorder_begin_under_for(papigen_recorder recorder, int64_t caller,
                                      const char *const *parent, size_t parent_count,
                                      const char *name, papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
-                           &(pg_place){name, parent, parent_count}, NULL, error);
+    return mark_for(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
+                    &(pg_place){name, parent, parent_count}, NULL, error);
 }
 
 int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller, const char *name,
                              papigen_error *error) {
-    return mark_in_process(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD,
-                           &(pg_place){.name = name}, &(pg_ending){PG_COMPLETED}, error);
+    return mark_for(recorder, (uint64_t)caller | PG_LIGHTWEIGHT_THREAD, &(pg_place){.name = name},
+                    &(pg_ending){PG_COMPLETED}, error);
 }
 
 PG_QUICK outcome try_begin(papigen_recorder handle, const pg_place *place) {
@@ -240,16 +245,22 @@ static void explain_failure(const char *call, papigen_error *why) {
 __attribute__((noinline)) static int begin_slowly(papigen_recorder handle, pg_place place,
                                                   papigen_error *error) {
     if (pg_recorder_counts_process(handle)) {
-        return mark_in_process(handle, pg_thread_serial(), &place, NULL, error);
+        return mark_for(handle, pg_thread_serial(), &place, NULL, error);
     }
     const char *call = "recorder_begin";
     papigen_error why;
     outcome result = NOT_READY;
     int status = 0;
     while (result == NOT_READY && (status = pg_recorder_enter(handle, call, &why)) == 0) {
-        status = prepare(handle, &place, call, &why);
+        pg_recorder *recorder;
+        status = pg_recorder_find(handle, &recorder, call, &why);
+        bool is_timed = status == 0 && must_time(recorder, handle);
+        if (status == 0) {
+            status = is_timed ? pg_timed_begin(recorder, pg_thread_serial(), &place, call, &why)
+                              : prepare(recorder, handle, &place, call, &why);
+        }
         pg_leave();
-        result = status == 0 ? try_begin(handle, &place) : UNCOUNTED;
+        result = status != 0 ? UNCOUNTED : is_timed ? DONE : try_begin(handle, &place);
     }
     if (result == DONE) {
         return 0;
@@ -277,7 +288,7 @@ __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const c
                                                 pg_ending how, outcome result,
                                                 papigen_error *error) {
     if (pg_recorder_counts_process(handle)) {
-        return mark_in_process(handle, pg_thread_serial(), &(pg_place){.name = name}, &how, error);
+        return mark_for(handle, pg_thread_serial(), &(pg_place){.name = name}, &how, error);
     }
     const char *call = "recorder_end";
     papigen_error why;
@@ -287,8 +298,11 @@ __attribute__((noinline)) static int end_slowly(papigen_recorder handle, const c
     }
     if (result == NOT_READY) {
         pg_lock();
-        explain_mismatch(handle, name, call, &why);
+        int status = end_uncounted(handle, name, how, call, &why);
         pg_leave();
+        if (status == 0) {
+            return 0;
+        }
     } else {
         explain_failure(call, &why);
     }

@@ -6,6 +6,7 @@
 #include "libpapi/session.h"
 #include "recorder/coverage.h"
 #include "recorder/elapsed.h"
+#include "recorder/lifetime.h"
 #include "recorder/process.h"
 
 #include <inttypes.h>
@@ -37,8 +38,9 @@ static pg_region *place_in_report(pg_report *report, const pg_region *region) {
 }
 
 /* Turns a node's sums into a row. Each event is computed once, from the sums of its terms. */
-static int evaluate(const pg_report *report, const pg_recorder *recorder, const int64_t *sums,
+static int evaluate(const pg_report *report, const pg_call_tree *tree, const int64_t *sums,
                     int64_t *row, pg_failure *failure) {
+    const pg_recorder *recorder = tree->recorder;
     memset(row, 0, pg_all_figures(report) * sizeof *row);
     row[PG_CALLS] = sums[PG_CALLS];
     row[PG_WALL] = sums[PG_WALL];
@@ -49,7 +51,8 @@ static int evaluate(const pg_report *report, const pg_recorder *recorder, const 
     size_t width = pg_values_per_term(recorder->is_multiplexed);
     int status = PAPI_OK;
     /* A region whose first call is still open has no sums to compute events from. */
-    for (size_t i = 0; i < recorder->event_count && row[PG_WALL] > 0 && status == PAPI_OK; i++) {
+    bool has_counts = row[PG_WALL] > 0 && tree->tid != PG_TIMED_CALLS;
+    for (size_t i = 0; i < recorder->event_count && has_counts && status == PAPI_OK; i++) {
         const pg_event *event = recorder->events[i];
         int64_t *parts = &row[report->columns[i].first_part];
         status = pg_event_value(event, sums, recorder->is_multiplexed, &row[PG_FIRST_COUNT + i],
@@ -73,12 +76,8 @@ static int evaluate(const pg_report *report, const pg_recorder *recorder, const 
  * row. */
 static void note_left_out(pg_report *report, const pg_call_tree *tree, const pg_region *region,
                           const int64_t *row, const papigen_error *why) {
-    const char *path[PG_MAX_REGION_DEPTH];
-    pg_region_path(region, path);
     pg_text subject = {0}, detail = {0};
-    for (size_t i = 0; i < region->depth; i++) {
-        pg_text_printf(&subject, "%s%s", i ? "/" : "", path[i]);
-    }
+    pg_add_region_path(&subject, region);
     pg_text_printf(&detail, "(%" PRId64 " call%s, %" PRId64 " ns) was left out, for %s: %s",
                    row[PG_CALLS], row[PG_CALLS] == 1 ? "" : "s", row[PG_WALL], why->event,
                    pg_reason_of(why).text);
@@ -87,6 +86,15 @@ static void note_left_out(pg_report *report, const pg_call_tree *tree, const pg_
     report->failed |= subject.failed || detail.failed;
     pg_text_free(&subject);
     pg_text_free(&detail);
+}
+
+static void note_uncounted(pg_report *report, const pg_region *region) {
+    pg_text path = {0};
+    pg_add_region_path(&path, region);
+    pg_report_add_note(report,
+                       (const char *[PG_NOTE_TEXTS]){"calls_uncounted", pg_text_string(&path)}, 0);
+    report->failed |= path.failed;
+    pg_text_free(&path);
 }
 
 static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *sums) {
@@ -110,11 +118,16 @@ static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *su
             continue;
         }
         pg_failure failure;
-        int status = evaluate(report, recorder, sums, row, &failure);
+        int status = evaluate(report, tree, sums, row, &failure);
         pg_total *total = (pg_total *)place_in_report(report, region);
-        pg_row_times times = pg_node_times(recorder, node, row[PG_WALL]);
+        pg_row_times times = pg_node_times(tree, node, row[PG_WALL]);
         if (!total) {
             return;
+        }
+        if (tree->tid == PG_TIMED_CALLS && row[PG_CALLS] > 0 &&
+            !pg_estimate_counts(report, total, row)) {
+            note_uncounted(report, region);
+            is_partial = true;
         }
         if (status != PAPI_OK) {
             papigen_error why;
@@ -204,7 +217,30 @@ static void report_setup(pg_report *report, pg_recorder *recorder) {
     }
 }
 
-static pg_report *make_report(pg_recorder *recorder) {
+static void report_trees(pg_report *report, const pg_call_tree *trees, int64_t *sums) {
+    const pg_call_tree *timed = NULL;
+    for (const pg_call_tree *tree = trees; tree && !report->failed; tree = tree->next_of_recorder) {
+        if (tree->tid == PG_TIMED_CALLS) {
+            timed = tree;
+        } else {
+            report_tree(report, tree, sums);
+        }
+    }
+    if (timed && !report->failed) {
+        pg_gather_counted_calls(report);
+        report_tree(report, timed, sums);
+    }
+    if (!report->failed) {
+        pg_share_elapsed_time(report, trees);
+    }
+    /* If a region lacks a row, mark its other rows as partial, because only rows are read back from
+     * a file. */
+    for (size_t i = 0; i < report->row_count; i++) {
+        report->rows[i]->is_partial |= report->rows[i]->total->lacks_row;
+    }
+}
+
+static pg_report *make_report(pg_recorder *recorder, bool resets) {
     const pg_texts *events = &recorder->empty_report->events;
     pg_report *report =
         pg_report_new((const char *const *)events->items, events->count, pg_simulated_model());
@@ -212,31 +248,23 @@ static pg_report *make_report(pg_recorder *recorder) {
     if (report && (!sums || recorder->empty_report->failed)) {
         report->failed = true;
     }
+    pg_call_tree *taken = NULL;
     if (report && !report->failed) {
         report_setup(report, recorder);
-        for (const pg_call_tree *tree = recorder->trees; tree && !report->failed;
-             tree = tree->next_of_recorder) {
-            report_tree(report, tree, sums);
-        }
-        if (!report->failed) {
-            pg_share_elapsed_time(report, recorder);
-        }
-        /* If a region lacks a row, mark its other rows as partial, because only rows are read back
-         * from a file. */
-        for (size_t i = 0; i < report->row_count; i++) {
-            report->rows[i]->is_partial |= report->rows[i]->total->lacks_row;
-        }
+        report->failed = report->failed || (resets && !pg_recorder_hand_over(recorder, &taken));
+        report_trees(report, resets ? taken : recorder->trees, sums);
+    }
+    for (pg_call_tree *next = NULL; taken; taken = next) {
+        next = taken->next_of_recorder;
+        pg_call_tree_free(taken);
     }
     free(sums);
     return report;
 }
 
-int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
-                            papigen_error *error) {
-    const char *call = "recorder_report";
-    if (!report) {
-        return pg_fail_null(error, call, "report");
-    }
+static int give_report(papigen_recorder recorder, bool resets, papigen_report *report,
+                       const char *call, papigen_error *error) {
+    PG_REQUIRE(report);
     pg_recorder *found;
     /* Looking up units needs libpapi, which must know this thread. A recorder with no events has no
      * units, so the lock is enough if PAPI cannot start. */
@@ -245,8 +273,17 @@ int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
     }
     int status = pg_recorder_find(recorder, &found, call, error);
     if (status == 0) {
-        status = pg_report_publish(make_report(found), report, call, error);
+        status = pg_report_publish(make_report(found, resets), report, call, error);
     }
     pg_leave();
     return status;
+}
+
+int papigen_recorder_report(papigen_recorder recorder, papigen_report *report,
+                            papigen_error *error) {
+    return give_report(recorder, false, report, "recorder_report", error);
+}
+
+int papigen_recorder_take(papigen_recorder recorder, papigen_report *report, papigen_error *error) {
+    return give_report(recorder, true, report, "recorder_take", error);
 }

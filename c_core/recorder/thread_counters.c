@@ -1,8 +1,11 @@
 #include "recorder/thread_counters.h"
 
+#include "base/descriptors.h"
+#include "counting/values.h"
 #include "libpapi/session.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 _Thread_local pg_thread_counters *pg_this_thread;
 pg_handles pg_threads;
@@ -84,6 +87,31 @@ static const pg_call_tree *find_open(const pg_thread_counters *thread) {
         tree = tree->next_of_thread;
     }
     return tree;
+}
+
+/* How many threads are using their counters, up to `most`. */
+static long busy_threads(long most) {
+    long count = 0;
+    for (uint64_t handle = 0; count < most && (handle = pg_handle_next(&pg_threads, handle));) {
+        pg_slot *slot = pg_handle_hold(&pg_threads, handle);
+        const pg_thread_counters *thread = pg_slot_object(slot);
+        count += thread->sets && (thread->must_close || find_open(thread));
+        pg_handle_let_go(slot, handle);
+    }
+    return count;
+}
+
+/* Threads that do not wait are hardly more than the CPUs, so that many may always count. */
+bool pg_thread_may_count(const pg_recorder *recorder) {
+    const pg_thread_counters *thread = pg_this_thread;
+    if ((thread && (thread->sets || find_open(thread))) || recorder->event_count == 0 ||
+        pg_counters_have_room(recorder->raw_count / pg_values_per_term(recorder->is_multiplexed))) {
+        return true;
+    }
+    static long most;
+    most = most ? most : sysconf(_SC_NPROCESSORS_ONLN) + 2;
+    long busy = busy_threads(most);
+    return busy == 0 || (busy < most && pg_descriptors_are_left());
 }
 
 void pg_thread_counters_yield(void) {

@@ -58,6 +58,9 @@ void pg_check_for_decrease(pg_call_tree *tree);
 
 /* The functions below need the lock. */
 
+/* Tells whether the calling thread may count that recorder's events. It may not if it would have to
+ * open descriptors that the program could need. */
+bool pg_thread_may_count(const pg_recorder *recorder);
 /* Adds a call tree for the calling thread. Returns NULL when out of memory. */
 pg_call_tree *pg_thread_add_tree(pg_recorder *recorder, papigen_recorder handle);
 /* Any thread may call this. Removing a thread's last tree releases its counters. */

@@ -103,3 +103,18 @@ int64_t pg_calls_overlap_ns(pg_calls *calls) {
     /* The grid tells only what share overlaps, and the exact wall time gives the scale. */
     return all ? (int64_t) __extension__((__int128)calls->wall_ns * repeated / all) : 0;
 }
+
+void pg_timeline_set(pg_timeline *timeline, const pg_calls *calls, int64_t wall_ns) {
+    timeline->count = 0;
+    timeline->shift = calls->shift;
+    timeline->wall_ns = wall_ns;
+    int64_t reached_ns = INT64_MIN;
+    for (const struct pg_interval *each = calls->intervals; each < calls->intervals + calls->count;
+         each++) {
+        if (each->end_ns > reached_ns) {
+            pg_timeline_store(timeline, each->begin_ns > reached_ns ? each->begin_ns : reached_ns,
+                              each->end_ns);
+            reached_ns = each->end_ns;
+        }
+    }
+}

@@ -57,5 +57,8 @@ bool pg_calls_add_timeline(pg_calls *calls, const pg_timeline *timeline);
 /* How much of their wall time is counted more than once, because calls ran at the same time. It is
  * exact if `shift` is 0. */
 int64_t pg_calls_overlap_ns(pg_calls *calls);
+/* Fills a timeline with the times at which any of the calls was open. They must be in order, as
+ * pg_calls_overlap_ns leaves them. */
+void pg_timeline_set(pg_timeline *timeline, const pg_calls *calls, int64_t wall_ns);
 
 #endif

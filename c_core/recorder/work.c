@@ -4,6 +4,7 @@
 #include "libpapi/session.h"
 #include "recorder/process.h"
 #include "recorder/thread_counters.h"
+#include "recorder/timed.h"
 
 #include <inttypes.h>
 
@@ -50,7 +51,7 @@ static int add_work(const pg_recorder *recorder, pg_node *open, const char *name
     return 0;
 }
 
-/* Handles a recorder that counts the process, and a thread that has no open region. */
+/* Handles a recorder that counts the process, a timed call, and a thread with no open region. */
 static int add_under_lock(papigen_recorder handle, uint64_t caller, const char *name,
                           int64_t amount, papigen_error *error) {
     const char *call = "recorder_add";
@@ -59,7 +60,8 @@ static int add_under_lock(papigen_recorder handle, uint64_t caller, const char *
     pg_lock();
     int status = pg_recorder_find(handle, &recorder, call, error);
     if (status == 0) {
-        pg_node *open = recorder->process ? pg_process_innermost(recorder, caller) : NULL;
+        pg_node *open = recorder->process ? pg_process_innermost(recorder, caller)
+                                          : pg_timed_innermost(recorder, caller);
         status = add_work(recorder, open, name, amount, call, error);
     }
     pg_leave();

@@ -23,6 +23,9 @@ static bool is_within_namesake(const pg_region *region) {
 static bool count_threads(const pg_report *report, pg_tree *names) {
     for (size_t i = 0; i < report->row_count; i++) {
         const pg_row *row = report->rows[i];
+        if (row->thread < 0) {
+            continue;
+        }
         const char *name = row->total->region.name;
         name_use *use = (name_use *)pg_tree_find(names, &names->root, name);
         if (!use && !(use = (name_use *)pg_tree_add(names, &names->root, name, sizeof *use))) {
@@ -69,7 +72,8 @@ pg_report *pg_report_by_name(const pg_report *report) {
         const pg_row *row = report->rows[i];
         const pg_region *region = &row->total->region;
         const name_use *use = (name_use *)pg_tree_find(&names, &names.root, region->name);
-        if (use->threads > use->fewest_at_a_path && !is_within_namesake(region)) {
+        if (row->thread >= 0 && use->threads > use->fewest_at_a_path &&
+            !is_within_namesake(region)) {
             pg_region *own = pg_report_region(named, &named->regions.root, region->name);
             if (!pg_report_add(named, own, row->rank, row->thread, row->figures, &PG_UNKNOWN_TIMES,
                                row->is_partial)) {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-static void add_header(pg_text *out, const pg_report *report) {
+static void add_header(pg_text *out, const pg_report *report, bool has_timed_calls) {
     pg_text_add(out, "rank,thread,region,name,depth,calls,wall_ns");
     for (size_t i = 0; i < report->events.count; i++) {
         pg_text_add(out, ",");
@@ -17,24 +17,21 @@ static void add_header(pg_text *out, const pg_report *report) {
         pg_text_add(out, ",");
         (report->ratios[i].is_built_in ? pg_text_add : pg_text_csv)(out, report->ratios[i].name);
     }
-    pg_text_add(out,
-                *report->model ? ",partial,multiplexed,simulated\n" : ",partial,multiplexed\n");
+    pg_text_add(out, ",partial,multiplexed");
+    pg_text_add(out, has_timed_calls ? ",counted_calls,estimated" : "");
+    pg_text_add(out, *report->model ? ",simulated\n" : "\n");
 }
 
 static void add_path(pg_text *out, const pg_region *region) {
-    const char *names[PG_MAX_REGION_DEPTH];
-    pg_region_path(region, names);
     pg_text path = {0};
-    for (size_t i = 0; i < region->depth; i++) {
-        pg_text_add(&path, i ? "/" : "");
-        pg_text_add(&path, names[i]);
-    }
+    pg_add_region_path(&path, region);
     pg_text_csv(out, pg_text_string(&path));
     out->failed |= path.failed;
     pg_text_free(&path);
 }
 
-static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
+static void add_row(pg_text *out, const pg_report *report, const pg_row *row,
+                    bool has_timed_calls) {
     const pg_region *region = &row->total->region;
     pg_text_printf(out, "%d,%" PRId64 ",", row->rank, row->thread);
     add_path(out, region);
@@ -53,6 +50,10 @@ static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
     }
     pg_text_add(out, row->is_partial ? ",true" : ",false");
     pg_text_add(out, report->is_multiplexed ? ",true" : ",false");
+    if (has_timed_calls) {
+        pg_text_printf(out, ",%" PRId64 ",%s", pg_counted_calls(row),
+                       row->thread == PG_TIMED_CALLS ? "true" : "false");
+    }
     if (*report->model) {
         pg_text_add(out, ",");
         pg_text_csv(out, report->model);
@@ -61,8 +62,9 @@ static void add_row(pg_text *out, const pg_report *report, const pg_row *row) {
 }
 
 void pg_report_csv(const pg_report *report, pg_text *out) {
-    add_header(out, report);
+    bool has_timed_calls = pg_has_timed_calls(report);
+    add_header(out, report, has_timed_calls);
     for (size_t i = 0; i < report->row_count; i++) {
-        add_row(out, report, report->rows[i]);
+        add_row(out, report, report->rows[i], has_timed_calls);
     }
 }

@@ -86,6 +86,12 @@ static void add_total_times(pg_text *out, const pg_total *total) {
     pg_text_add(out, total->is_elapsed_estimate ? ", \"elapsed_estimated\": true" : "");
 }
 
+static void add_counted_calls(pg_text *out, int64_t calls, int64_t counted_calls) {
+    if (counted_calls < calls) {
+        pg_text_printf(out, ", \"counted_calls\": %" PRId64 ", \"estimated\": true", counted_calls);
+    }
+}
+
 /* The members that a row and a total share. */
 static void add_figures(pg_text *out, const pg_report *report, const pg_region *region,
                         const int64_t *figures, int64_t elapsed_ns, bool is_partial) {
@@ -260,6 +266,7 @@ void pg_report_json(const pg_report *report, pg_text *out) {
         }
         add_figures(out, report, &row->total->region, row->figures, row->figures[PG_WALL],
                     row->is_partial);
+        add_counted_calls(out, row->figures[PG_CALLS], pg_counted_calls(row));
         add_row_times(out, report, row);
         add_parts(out, report, row->figures, NULL);
         pg_text_add(out, "}");
@@ -269,6 +276,7 @@ void pg_report_json(const pg_report *report, pg_text *out) {
     for (const pg_total *total = NULL; (total = pg_report_next(report, total)); separator = ",") {
         pg_text_printf(out, "%s\n  {", separator);
         add_figures(out, report, &total->region, total->sums, total->elapsed_ns, total->is_partial);
+        add_counted_calls(out, total->sums[PG_CALLS], total->sums[PG_CALLS] - total->timed_calls);
         add_total_times(out, total);
         add_parts(out, report, total->sums, total);
         add_spreads(out, report, total, PG_THREADS);

@@ -18,6 +18,7 @@ static const struct note_kind {
     {"calls_failed", true, "$N call$s to $S a region failed. The first: $D"},
     {"row_left_out", true, "$S on thread $N $D"},
     {"row_too_large", true, "a row was left out, because its totals would not fit in 64 bits"},
+    {"calls_uncounted", true, "no call of $S was counted, so it has times and no counts"},
     {"file_left_out", true, "left out $D"},
     {"several_runs", true, "these files are not of one run: $D"},
     {"runs_unknown", true, "no launcher says that $D are of one run"},
@@ -207,6 +208,18 @@ static void print_marks(const pg_report *report, pg_text *out) {
     }
     if (report->is_multiplexed) {
         pg_text_add(out, "~: an estimate, because the events were multiplexed.\n");
+    }
+    if (pg_has_timed_calls(report)) {
+        pg_text_add(out, "~ before a count: some calls were only timed, because too many were open "
+                         "at once. They are taken to cost what the counted ones did.\n");
+    }
+    bool has_shared_rows = false;
+    for (size_t i = 0; i < report->row_count; i++) {
+        has_shared_rows |= report->rows[i]->thread < 0;
+    }
+    if (has_shared_rows) {
+        pg_text_add(out, "Timed calls share a row, and so do threads that ended after the first "
+                         "1,024. Each is shown as one thread, and is left out of the spread.\n");
     }
     if (is_estimate) {
         pg_text_add(

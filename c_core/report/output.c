@@ -35,6 +35,10 @@ int papigen_report_json(papigen_report report, char **text, papigen_error *error
     return give_text(report, pg_report_json, text, "report_json", error);
 }
 
+int papigen_report_prometheus(papigen_report report, char **text, papigen_error *error) {
+    return give_text(report, pg_report_prometheus, text, "report_prometheus", error);
+}
+
 int papigen_report_notes(papigen_report report, char **text, papigen_error *error) {
     return give_text(report, pg_report_notes, text, "report_notes", error);
 }

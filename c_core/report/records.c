@@ -210,6 +210,8 @@ int papigen_report_rows(papigen_report report, papigen_region_row **rows, size_t
             .rank = row->rank,
             .thread = row->thread,
             .is_partial = row->is_partial,
+            .counted_calls = pg_counted_calls(row),
+            .is_estimate = found->is_multiplexed || row->thread == PG_TIMED_CALLS,
         };
     }
     pg_leave();
@@ -250,6 +252,8 @@ int papigen_report_totals(papigen_report report, papigen_region_total **totals,
             .cpu_ns = total->cpu_ns,
             .other_cpu_ns = total->other_cpu_ns,
             .is_partial = total->is_partial,
+            .counted_calls = total->sums[PG_CALLS] - total->timed_calls,
+            .is_estimate = found->is_multiplexed || total->timed_calls > 0,
             .threads = copy_spread(root, found, total, PG_THREADS),
             .ranks = copy_spread(root, found, total, PG_RANKS),
         };
@@ -308,6 +312,10 @@ int papigen_report_count(papigen_report report, const char *event, const char *c
     if ((status = find_figure(found, event, &figure, call, error)) == 0 &&
         (status = find_total(found, region, region_count, &total, call, error)) == 0) {
         *count = total->sums[figure];
+        if (figure < pg_figure_count(found) && !pg_has_counts(total)) {
+            status = pg_fail(error, PAPI_ENOCNTR, call, "Record more calls of it.",
+                             "each call of the region was timed, and none was counted");
+        }
     }
     pg_leave();
     return status;

@@ -118,6 +118,15 @@ pg_region *pg_report_region(pg_report *report, pg_region *parent, const char *na
     return region;
 }
 
+void pg_add_region_path(pg_text *out, const pg_region *region) {
+    const char *names[PG_MAX_REGION_DEPTH];
+    pg_region_path(region, names);
+    for (size_t i = 0; i < region->depth; i++) {
+        pg_text_add(out, i ? "/" : "");
+        pg_text_add(out, names[i]);
+    }
+}
+
 static bool widen_bound(pg_total *total, const int64_t *figures, size_t count,
                         const pg_row_times *times) {
     int64_t bound, largest = pg_most(pg_most(times->elapsed_share_ns, times->lost_calls),

@@ -18,6 +18,10 @@ enum { PG_MAX_RATIOS = PG_BUILT_IN_RATIOS + PG_MAX_METRICS };
 
 typedef enum pg_among { PG_THREADS, PG_RANKS } pg_among;
 
+/* Rows with these in place of a thread's ID stand for many threads. The first has the calls that
+ * were timed and not counted, so its counts are estimates. */
+enum { PG_TIMED_CALLS = -1, PG_ENDED_THREADS = -2 };
+
 #define PG_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline int64_t pg_least(int64_t one, int64_t other) {
@@ -28,8 +32,14 @@ static inline int64_t pg_most(int64_t one, int64_t other) {
     return one > other ? one : other;
 }
 
+/* Gives value * times / over, or 0 for a division by 0. */
+static inline int64_t pg_scale(int64_t value, int64_t times, int64_t over) {
+    return over ? (int64_t) __extension__((__int128)value * times / over) : 0;
+}
+
 typedef struct pg_figure_total {
-    int64_t in_rank; /* the sum so far for the rank that is being added up */
+    int64_t estimated; /* the part of the sum that is in calls which were only timed */
+    int64_t in_rank;   /* the sum so far for the rank that is being added up */
     int64_t most_in_rank, rows_in_rank;
     int64_t least[2], most[2];     /* by pg_among */
     __extension__ __int128 sum[2]; /* likewise */
@@ -42,9 +52,11 @@ typedef struct pg_total {
     size_t order;
     int64_t bound; /* no sum of its rows' figures is further from zero */
     bool is_partial;
-    bool lacks_row;     /* a recorder left one out */
-    int rank;           /* the one that is being added up */
-    int64_t members[2]; /* by pg_among */
+    bool lacks_row;      /* a recorder left one out */
+    bool has_own_rows;   /* some row is one thread's */
+    int64_t timed_calls; /* which were not counted */
+    int rank;            /* the one that is being added up */
+    int64_t members[2];  /* by pg_among */
     /* Each is -1 if the rows do not tell. The last is that of threads outside the region. */
     int64_t elapsed_ns, most_elapsed_ns, cpu_ns, other_cpu_ns;
     bool is_elapsed_estimate;
@@ -137,6 +149,15 @@ static inline size_t pg_all_figures(const pg_report *report) {
     return pg_first_work(report) + report->work.count;
 }
 
+/* Without a counted call there is nothing to estimate the counts from, and they are 0. */
+static inline bool pg_has_counts(const pg_total *total) {
+    return total->timed_calls == 0 || total->timed_calls < total->sums[PG_CALLS];
+}
+
+static inline int64_t pg_counted_calls(const pg_row *row) {
+    return row->thread == PG_TIMED_CALLS ? 0 : row->figures[PG_CALLS];
+}
+
 /* What the times of a recording's rows count from in a file. */
 static inline int64_t pg_run_start_ns(const pg_report *report, size_t recording) {
     return 1000 * pg_most(report->recordings[recording].numbers[PG_RUN_START_US], 0);
@@ -191,6 +212,17 @@ void pg_number_regions(pg_report *report);
 /* Walks the regions that have rows. Start with NULL. */
 const pg_total *pg_report_next(const pg_report *report, const pg_total *total);
 papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among);
+/* A formula's value, from its terms among the figures. */
+int64_t pg_formula_count(const pg_column *column, const int64_t *figures);
+/* Adds the region's names, with slashes between them. */
+void pg_add_region_path(pg_text *out, const pg_region *region);
+bool pg_has_timed_calls(const pg_report *report);
+
+/* estimates.c. Call the first once, when a new report has all of its counted rows. The second then
+ * fills in the counts for a row of timed calls, or gives false if the region has no counted call.
+ */
+void pg_gather_counted_calls(pg_report *report);
+bool pg_estimate_counts(const pg_report *report, const pg_total *total, int64_t *figures);
 
 /* times.c */
 void pg_total_times(pg_report *report);
@@ -232,6 +264,7 @@ bool pg_report_coverage(const pg_report *report, pg_texts *lines);
 /* What a reader must know beside the figures, a line for each thing. */
 void pg_report_notes(const pg_report *report, pg_text *out);
 void pg_report_csv(const pg_report *report, pg_text *out);
+void pg_report_prometheus(const pg_report *report, pg_text *out);
 void pg_report_json(const pg_report *report, pg_text *out);
 
 /* Writes as pg_write_file does, but never over a report that another process has written since this

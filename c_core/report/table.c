@@ -16,6 +16,8 @@ typedef struct grid {
     pg_text *out;   /* NULL while measuring */
     pg_text cell;
     size_t column;
+    bool shows_counted_calls;
+    bool is_estimate; /* the counts on this line are, because some calls were only timed */
     size_t widths[MOST_COLUMNS];
 } grid;
 
@@ -57,7 +59,8 @@ static void put_figure(grid *grid, size_t figure, int64_t value) {
         add_grouped(&grid->cell, microseconds / 1000);
         pg_text_printf(&grid->cell, ".%03d", (int)(microseconds % 1000));
     } else {
-        bool is_estimate = figure >= PG_FIRST_COUNT && grid->report->is_multiplexed;
+        bool is_estimate =
+            figure >= PG_FIRST_COUNT && (grid->report->is_multiplexed || grid->is_estimate);
         pg_text_add(&grid->cell, is_estimate ? "~" : "");
         add_grouped(&grid->cell, value);
     }
@@ -93,11 +96,18 @@ static bool shows_summed_time(const pg_report *report) {
     return report->members[PG_THREADS] > 1;
 }
 
-/* `total` is NULL for a row. */
-static void put_figures(grid *grid, const int64_t *figures, const pg_total *total) {
+/* `row` is NULL for the region's total. */
+static void put_figures(grid *grid, const pg_total *region, const pg_row *row) {
     const pg_report *report = grid->report;
+    const pg_total *total = row ? NULL : region;
+    const int64_t *figures = row ? row->figures : region->sums;
     int64_t elapsed_ns = total ? total->elapsed_ns : figures[PG_WALL];
+    int64_t counted_calls = row ? pg_counted_calls(row) : figures[PG_CALLS] - region->timed_calls;
+    grid->is_estimate = counted_calls < figures[PG_CALLS];
     put_integer(grid, figures[PG_CALLS]);
+    if (grid->shows_counted_calls) {
+        put_integer(grid, counted_calls);
+    }
     if (elapsed_ns < 0) {
         put_text(grid, "-");
     } else {
@@ -108,15 +118,19 @@ static void put_figures(grid *grid, const int64_t *figures, const pg_total *tota
         put_figure(grid, PG_WALL, figures[PG_WALL]);
     }
     for (size_t i = PG_FIRST_COUNT; i < pg_figure_count(report); i++) {
-        put_figure(grid, i, figures[i]);
+        if (pg_has_counts(region)) {
+            put_figure(grid, i, figures[i]);
+        } else {
+            put_text(grid, "-");
+        }
     }
     for (size_t i = pg_first_work(report); i < pg_all_figures(report); i++) {
         put_integer(grid, figures[i]);
     }
     for (size_t i = 0; i < report->ratio_count; i++) {
         const pg_metric *ratio = &report->ratios[i];
-        put_ratio(grid, pg_ratio_of(report, i, figures, elapsed_ns),
-                  (report->is_multiplexed && !ratio->is_built_in) ||
+        put_ratio(grid, pg_has_counts(region) ? pg_ratio_of(report, i, figures, elapsed_ns) : NAN,
+                  grid->is_estimate || (report->is_multiplexed && !ratio->is_built_in) ||
                       (total && total->is_elapsed_estimate && pg_metric_uses(ratio, PG_ELAPSED)));
     }
 }
@@ -128,11 +142,15 @@ static void end_line(grid *grid, size_t depth, const char *name, bool is_partial
         pg_text_add(grid->out, is_partial ? " (partial)\n" : "\n");
     }
     grid->column = 0;
+    grid->is_estimate = false;
 }
 
 static void end_header(grid *grid, bool is_of_totals, bool has_ratios) {
     const pg_report *report = grid->report;
     put_text(grid, "calls");
+    if (has_ratios && grid->shows_counted_calls) {
+        put_text(grid, "counted");
+    }
     put_text(grid, is_of_totals ? "elapsed ms" : "wall ms");
     if (is_of_totals && shows_summed_time(report)) {
         put_text(grid, report->counts_processes ? "summed process ms" : "summed thread ms");
@@ -172,7 +190,7 @@ static void draw_totals(grid *grid) {
         const pg_total *total = (const pg_total *)region;
         if (!put_if_bare(grid, total)) {
             put_integer(grid, total->members[PG_THREADS]);
-            put_figures(grid, total->sums, total);
+            put_figures(grid, total, NULL);
             end_line(grid, region->depth, region->name, total->is_partial);
         }
     }
@@ -186,6 +204,8 @@ static void draw_spread(grid *grid) {
     for (const pg_region *region = &grid->report->regions.root; (region = pg_tree_next(region));) {
         const pg_total *total = (const pg_total *)region;
         for (size_t line = 0; line < 3 && !put_if_bare(grid, total); line++) {
+            grid->is_estimate =
+                total->timed_calls > 0 && (grid->among == PG_RANKS || !total->has_own_rows);
             put_text(grid, statistics[line]);
             put_integer(grid, total->members[grid->among]);
             for (size_t i = 0; i < pg_figure_count(grid->report); i++) {
@@ -233,9 +253,13 @@ static void draw_rows(grid *grid) {
     for (size_t i = 0; i < grid->report->row_count; i++) {
         const pg_row *row = grid->report->rows[i];
         put_integer(grid, row->rank);
-        pg_text_printf(&grid->cell, "%" PRId64, row->thread);
+        if (row->thread < 0) {
+            pg_text_add(&grid->cell, row->thread == PG_TIMED_CALLS ? "timed" : "ended");
+        } else {
+            pg_text_printf(&grid->cell, "%" PRId64, row->thread);
+        }
         end_cell(grid);
-        put_figures(grid, row->figures, NULL);
+        put_figures(grid, row->total, row);
         end_line(grid, row->total->region.depth, row->total->region.name, row->is_partial);
     }
 }
@@ -260,7 +284,8 @@ static void add_spread_by_name(pg_text *out, const pg_report *report) {
 }
 
 void pg_report_table(const pg_report *report, pg_text *out) {
-    const grid by_thread = {.report = report, .among = PG_THREADS};
+    const grid by_thread = {
+        .report = report, .among = PG_THREADS, .shows_counted_calls = pg_has_timed_calls(report)};
     const grid by_rank = {.report = report, .among = PG_RANKS};
     int64_t threads = report->members[PG_THREADS];
     bool is_process = report->counts_processes;

@@ -27,7 +27,7 @@ static int64_t compute(const pg_column *column, const double *terms) {
     return value > -0x1p63 && value < 0x1p63 ? (int64_t)value : 0;
 }
 
-static int64_t compute_from(const pg_column *column, const int64_t *figures) {
+int64_t pg_formula_count(const pg_column *column, const int64_t *figures) {
     double terms[PG_MAX_FORMULA_STEPS];
     for (size_t i = 0; i < column->part_count; i++) {
         terms[i] = (double)figures[column->first_part + i];
@@ -51,7 +51,7 @@ static void join(const pg_report *report, pg_row *first, const pg_row *row) {
             for (size_t term = 0; term < column->part_count; term++) {
                 parts[term] += more[term];
             }
-            *value = compute_from(column, first->figures);
+            *value = pg_formula_count(column, first->figures);
         }
     }
     for (size_t figure = 0; figure < pg_figure_count(report); figure++) {
@@ -75,7 +75,8 @@ static void clear_totals(pg_report *report) {
     for (pg_region *region = &report->regions.root; (region = pg_tree_next(region));) {
         pg_total *total = (pg_total *)region;
         total->elapsed_ns = total->most_elapsed_ns = total->cpu_ns = total->other_cpu_ns = 0;
-        total->is_elapsed_estimate = false;
+        total->is_elapsed_estimate = total->has_own_rows = false;
+        total->timed_calls = 0;
         total->members[PG_THREADS] = total->members[PG_RANKS] = 0;
         memset(total->sums, 0, pg_all_figures(report) * sizeof *total->sums);
         memset(total->figures, 0, pg_all_figures(report) * sizeof *total->figures);
@@ -155,9 +156,14 @@ static void add_row(const pg_report *report, const pg_row *row) {
             seen->in_rank += value;
             bool is_most = seen->rows_in_rank++ == 0 || value > seen->most_in_rank;
             seen->most_in_rank = is_most ? value : seen->most_in_rank;
-            observe(seen, PG_THREADS, value);
+            seen->estimated += row->thread == PG_TIMED_CALLS ? value : 0;
+            /* The sum of many threads would pass for one that is overloaded. */
+            if (row->thread >= 0 || !total->has_own_rows || !is_sum) {
+                observe(seen, PG_THREADS, value);
+            }
         }
     }
+    total->timed_calls += row->figures[PG_CALLS] - pg_counted_calls(row);
     total->members[PG_THREADS]++;
     total->is_partial |= row->is_partial;
 }
@@ -222,9 +228,10 @@ static void total_by_kind(pg_report *report) {
              column->kind >= PG_LEVEL && (region = pg_tree_next(region));) {
             pg_total *total = (pg_total *)region;
             int64_t rows = total->figures[figure].members[PG_THREADS];
-            total->sums[figure] = rows == 0                  ? 0
-                                  : column->kind == PG_LEVEL ? total->sums[figure] / rows
-                                                             : compute_from(column, total->sums);
+            total->sums[figure] = rows == 0 ? 0
+                                  : column->kind == PG_LEVEL
+                                      ? total->sums[figure] / rows
+                                      : pg_formula_count(column, total->sums);
         }
     }
     qsort(report->rows, report->row_count, sizeof(pg_row *), compare_rows);
@@ -236,6 +243,9 @@ void pg_report_sum(pg_report *report) {
         qsort(report->rows, report->row_count, sizeof(pg_row *), compare_rows);
     }
     join_equal_rows(report);
+    for (size_t i = 0; i < report->row_count; i++) {
+        report->rows[i]->total->has_own_rows |= report->rows[i]->thread >= 0;
+    }
     const pg_row *previous = NULL;
     for (size_t i = 0; i < report->row_count; previous = report->rows[i++]) {
         const pg_row *row = report->rows[i];
@@ -268,4 +278,11 @@ papigen_spread pg_spread(const pg_total *total, size_t figure, pg_among among) {
         .mean = members ? (double)total->figures[figure].sum[among] / (double)members : 0,
         .maximum = total->figures[figure].most[among],
     };
+}
+
+bool pg_has_timed_calls(const pg_report *report) {
+    const pg_total *total = NULL;
+    while ((total = pg_report_next(report, total)) && total->timed_calls == 0) {
+    }
+    return total != NULL;
 }

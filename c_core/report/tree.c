@@ -85,6 +85,30 @@ void pg_region_path(const pg_region *region, const char **names) {
     }
 }
 
+static void prune_within(pg_tree *tree, pg_region *parent, bool (*is_needed)(const pg_region *),
+                         void (*forget)(pg_region *)) {
+    parent->last_child = NULL;
+    for (pg_region **link = &parent->first_child, *child; (child = *link);) {
+        prune_within(tree, child, is_needed, forget);
+        if (child->first_child || is_needed(child)) {
+            put_in_bucket(tree, child);
+            parent->last_child = child;
+            link = &child->next_sibling;
+        } else {
+            *link = child->next_sibling;
+            forget(child);
+            free(child);
+            tree->count--;
+        }
+    }
+}
+
+void pg_tree_prune(pg_tree *tree, bool (*is_needed)(const pg_region *),
+                   void (*forget)(pg_region *)) {
+    memset(tree->buckets, 0, tree->bucket_count * sizeof(pg_region *));
+    prune_within(tree, &tree->root, is_needed, forget);
+}
+
 void pg_tree_free(pg_tree *tree) {
     for (size_t i = 0; i < tree->bucket_count; i++) {
         while (tree->buckets[i]) {

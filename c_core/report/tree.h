@@ -32,6 +32,10 @@ pg_region *pg_tree_add(pg_tree *tree, pg_region *parent, const char *name, size_
 pg_region *pg_tree_next(const pg_region *region);
 /* Gives the region's `depth` names, from the outermost inwards. */
 void pg_region_path(const pg_region *region, const char **names);
+/* Frees the regions that `is_needed` refuses, unless one that is kept lies within them. It calls
+ * `forget` on each first. */
+void pg_tree_prune(pg_tree *tree, bool (*is_needed)(const pg_region *),
+                   void (*forget)(pg_region *));
 void pg_tree_free(pg_tree *tree);
 
 #endif

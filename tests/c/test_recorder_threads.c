@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 static papigen_recorder recorder;
 static atomic_int arrived;
@@ -150,6 +151,64 @@ static void closed_recorders_leave_nothing(void) {
 #endif
 }
 
-MAIN(TEST(ended_threads_keep_their_numbers, PLAIN), TEST(open_and_cut_regions_are_partial, PLAIN),
+static void *serve(void *unused) {
+    for (int i = 0; i < 300; i++) {
+        touch_in(recorder, "request", 1);
+    }
+    return unused;
+}
+
+static void *serve_on_many_threads(void *unused) {
+    for (int i = 0; i < 10; i++) {
+        on_new_thread(serve, NULL);
+    }
+    arrived++;
+    return unused;
+}
+
+/* The descriptors are too few for all threads, so some calls are only timed. */
+static void taking_loses_no_call(void) {
+    enum { THREADS = 16 };
+    recorder = RECORDER(FAULTS, CLOCK);
+    rlim_t most = open_descriptors() + 40;
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}) == 0);
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        threads[i] = spawn(serve_on_many_threads, NULL);
+    }
+    int64_t calls = 0;
+    for (bool is_last = false; !is_last; sched_yield()) {
+        is_last = arrived == THREADS;
+        papigen_report report;
+        papigen_region_total *totals;
+        size_t count;
+        OK(papigen_recorder_take(recorder, &report, &error));
+        OK(papigen_report_totals(report, &totals, &count, &error));
+        calls += count ? totals->calls : 0;
+        CHECK(!count || totals->counts[0] >= totals->counted_calls);
+        papigen_free(totals);
+        OK(papigen_report_close(report, &error));
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    EQUAL(calls, THREADS * 10 * 300);
+}
+
+static void ended_threads_take_bounded_memory(void) {
+    recorder = RECORDER(FAULTS);
+    size_t before = 0;
+    for (int i = 0; i < 1600; i++) {
+        on_new_thread(touch_some, &(long){1});
+#if __GLIBC_PREREQ(2, 33)
+        before = i == 1100 ? mallinfo2().uordblks : before;
+        CHECK(i < 1599 || mallinfo2().uordblks <= before + 4096);
+#endif
+    }
+    EQUAL(total_of(recorder, "work").calls, 1600);
+}
+
+MAIN(TEST(taking_loses_no_call, PLAIN), TEST(ended_threads_take_bounded_memory, PLAIN),
+     TEST(ended_threads_keep_their_numbers, PLAIN), TEST(open_and_cut_regions_are_partial, PLAIN),
      TEST(report_reset_and_close_while_threads_count, PLAIN),
      TEST(a_forked_child_starts_empty, PLAIN), TEST(closed_recorders_leave_nothing, PLAIN))

@@ -2085,6 +2085,20 @@ static go_papigen_recorder_end_for_reply go_papigen_recorder_end_for(uint64_t in
 
 typedef struct {
     papigen_error *error;
+    bool out_is_timing;
+} go_papigen_recorder_is_timing_reply;
+
+static go_papigen_recorder_is_timing_reply go_papigen_recorder_is_timing(uint64_t in_recorder, int64_t in_caller) {
+    go_papigen_recorder_is_timing_reply reply = {0};
+    papigen_error error;
+    if (papigen_recorder_is_timing(in_recorder, in_caller, &reply.out_is_timing, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     int spare_locks;
 } go_papigen_recorder_pause_reply;
 
@@ -2141,6 +2155,20 @@ static go_papigen_recorder_report_reply go_papigen_recorder_report(uint64_t in_r
     go_papigen_recorder_report_reply reply = {0};
     papigen_error error;
     if (papigen_recorder_report(in_recorder, &reply.out_report, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    uint64_t out_report;
+} go_papigen_recorder_take_reply;
+
+static go_papigen_recorder_take_reply go_papigen_recorder_take(uint64_t in_recorder) {
+    go_papigen_recorder_take_reply reply = {0};
+    papigen_error error;
+    if (papigen_recorder_take(in_recorder, &reply.out_report, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -2418,6 +2446,20 @@ static go_papigen_report_json_reply go_papigen_report_json(uint64_t in_report) {
     go_papigen_report_json_reply reply = {0};
     papigen_error error;
     if (papigen_report_json(in_report, &reply.out_text, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    char *out_text;
+} go_papigen_report_prometheus_reply;
+
+static go_papigen_report_prometheus_reply go_papigen_report_prometheus(uint64_t in_report) {
+    go_papigen_report_prometheus_reply reply = {0};
+    papigen_error error;
+    if (papigen_report_prometheus(in_report, &reply.out_text, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -4548,8 +4590,8 @@ func (recorder Recorder) Close() error {
 // Begin begins a region on the calling thread, within the one that is open there. It holds the
 // goroutine on its OS thread until End. With process scope it does not.
 func (recorder Recorder) Begin(name string) error {
-	if recorder.hasProcessScope() {
-		return recorder.beginFor(goroutineID(), name)
+	if caller := recorder.caller(true); caller != 0 {
+		return recorder.beginFor(caller, name)
 	}
 	args := arguments{call: "begin"}
 	c_name := args.text("name", name)
@@ -4567,8 +4609,8 @@ func (recorder Recorder) Begin(name string) error {
 
 // End ends the calling thread's innermost region. If that has another name, nothing changes.
 func (recorder Recorder) End(name string) error {
-	if recorder.hasProcessScope() {
-		return recorder.endFor(goroutineID(), name)
+	if caller := recorder.caller(false); caller != 0 {
+		return recorder.endFor(caller, name)
 	}
 	args := arguments{call: "end"}
 	c_name := args.text("name", name)
@@ -4587,8 +4629,8 @@ func (recorder Recorder) End(name string) error {
 // outermost region inwards. If the calling thread has a region open itself, this is the same
 // as begin. It holds the goroutine on its OS thread until End. With process scope it does not.
 func (recorder Recorder) BeginUnder(parent []string, name string) error {
-	if recorder.hasProcessScope() {
-		return recorder.beginUnderFor(goroutineID(), parent, name)
+	if caller := recorder.caller(true); caller != 0 {
+		return recorder.beginUnderFor(caller, parent, name)
 	}
 	args := arguments{call: "begin_under"}
 	c_parent := args.texts("parent", parent)
@@ -4639,8 +4681,8 @@ func (recorder Recorder) DefineMetric(name string, formula string) error {
 
 // Add adds to a work count of the caller's innermost open region, and of no region around it.
 func (recorder Recorder) Add(name string, amount int64) error {
-	if recorder.hasProcessScope() {
-		return recorder.addFor(goroutineID(), name, amount)
+	if caller := recorder.caller(false); caller != 0 {
+		return recorder.addFor(caller, name, amount)
 	}
 	args := arguments{call: "add"}
 	c_name := args.text("name", name)
@@ -4654,7 +4696,7 @@ func (recorder Recorder) Add(name string, amount int64) error {
 	return nil
 }
 
-// addFor adds work to a region that counts the process, for a goroutine or virtual thread.
+// addFor adds work to a region that begin_for began.
 func (recorder Recorder) addFor(caller int64, name string, amount int64) error {
 	args := arguments{call: "add_for"}
 	c_name := args.text("name", name)
@@ -4668,8 +4710,7 @@ func (recorder Recorder) addFor(caller int64, name string, amount int64) error {
 	return nil
 }
 
-// beginUnderFor begins a region that counts the process under another, for a goroutine or
-// virtual thread.
+// beginUnderFor: as begin_for, under another region.
 func (recorder Recorder) beginUnderFor(caller int64, parent []string, name string) error {
 	args := arguments{call: "begin_under_for"}
 	c_parent := args.texts("parent", parent)
@@ -4685,8 +4726,8 @@ func (recorder Recorder) beginUnderFor(caller int64, parent []string, name strin
 	return nil
 }
 
-// beginFor begins a region that counts the process, for a goroutine or virtual thread with
-// that ID.
+// beginFor begins a region for a goroutine or virtual thread with that ID. The call is only
+// timed, unless the recorder counts the process.
 func (recorder Recorder) beginFor(caller int64, name string) error {
 	args := arguments{call: "begin_for"}
 	c_name := args.text("name", name)
@@ -4700,8 +4741,7 @@ func (recorder Recorder) beginFor(caller int64, name string) error {
 	return nil
 }
 
-// endFor ends a region that counts the process, for a goroutine or virtual thread with that
-// ID.
+// endFor ends a region that begin_for began.
 func (recorder Recorder) endFor(caller int64, name string) error {
 	args := arguments{call: "end_for"}
 	c_name := args.text("name", name)
@@ -4713,6 +4753,15 @@ func (recorder Recorder) endFor(caller int64, name string) error {
 		return takeError(reply.error)
 	}
 	return nil
+}
+
+// isTiming tells whether that goroutine has a call open that is only timed.
+func (recorder Recorder) isTiming(caller int64) (bool, error) {
+	reply := C.go_papigen_recorder_is_timing(recorder.handle, C.int64_t(caller))
+	if reply.error != nil {
+		return false, takeError(reply.error)
+	}
+	return bool(reply.out_is_timing), nil
 }
 
 // pause ends a region without counting a call, for a coroutine that will begin it again.
@@ -4757,6 +4806,16 @@ func (recorder Recorder) Reset() error {
 // Report gives what has been recorded so far. Other threads may be inside regions.
 func (recorder Recorder) Report() (Report, error) {
 	reply := C.go_papigen_recorder_report(recorder.handle)
+	if reply.error != nil {
+		return Report{}, takeError(reply.error)
+	}
+	return copyReport(&reply.out_report), nil
+}
+
+// Take gives a report and resets, in one step that loses no call. A call that is open is in
+// the next report.
+func (recorder Recorder) Take() (Report, error) {
+	reply := C.go_papigen_recorder_take(recorder.handle)
 	if reply.error != nil {
 		return Report{}, takeError(reply.error)
 	}
@@ -4953,6 +5012,16 @@ func (report Report) Csv() (string, error) {
 // Json gives the whole report as JSON, which `python -m papi report` reads.
 func (report Report) Json() (string, error) {
 	reply := C.go_papigen_report_json(report.handle)
+	if reply.error != nil {
+		return "", takeError(reply.error)
+	}
+	defer release(reply.out_text)
+	return C.GoString(reply.out_text), nil
+}
+
+// Prometheus gives the totals in Prometheus's text format.
+func (report Report) Prometheus() (string, error) {
+	reply := C.go_papigen_report_prometheus(report.handle)
 	if reply.error != nil {
 		return "", takeError(reply.error)
 	}

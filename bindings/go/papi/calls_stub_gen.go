@@ -757,27 +757,30 @@ func (recorder Recorder) Add(name string, amount int64) error {
 	return nil
 }
 
-// addFor adds work to a region that counts the process, for a goroutine or virtual thread.
+// addFor adds work to a region that begin_for began.
 func (recorder Recorder) addFor(caller int64, name string, amount int64) error {
 	return unsupported("add_for")
 }
 
-// beginUnderFor begins a region that counts the process under another, for a goroutine or
-// virtual thread.
+// beginUnderFor: as begin_for, under another region.
 func (recorder Recorder) beginUnderFor(caller int64, parent []string, name string) error {
 	return unsupported("begin_under_for")
 }
 
-// beginFor begins a region that counts the process, for a goroutine or virtual thread with
-// that ID.
+// beginFor begins a region for a goroutine or virtual thread with that ID. The call is only
+// timed, unless the recorder counts the process.
 func (recorder Recorder) beginFor(caller int64, name string) error {
 	return unsupported("begin_for")
 }
 
-// endFor ends a region that counts the process, for a goroutine or virtual thread with that
-// ID.
+// endFor ends a region that begin_for began.
 func (recorder Recorder) endFor(caller int64, name string) error {
 	return unsupported("end_for")
+}
+
+// isTiming tells whether that goroutine has a call open that is only timed.
+func (recorder Recorder) isTiming(caller int64) (bool, error) {
+	return false, unsupported("is_timing")
 }
 
 // pause ends a region without counting a call, for a coroutine that will begin it again.
@@ -798,6 +801,12 @@ func (recorder Recorder) Reset() error {
 // Report gives what has been recorded so far. Other threads may be inside regions.
 func (recorder Recorder) Report() (Report, error) {
 	return Report{}, unsupported("report")
+}
+
+// Take gives a report and resets, in one step that loses no call. A call that is open is in
+// the next report.
+func (recorder Recorder) Take() (Report, error) {
+	return Report{}, unsupported("take")
 }
 
 // Close releases the report. It is safe from any thread, and twice.
@@ -898,6 +907,11 @@ func (report Report) Csv() (string, error) {
 // Json gives the whole report as JSON, which `python -m papi report` reads.
 func (report Report) Json() (string, error) {
 	return "", unsupported("json")
+}
+
+// Prometheus gives the totals in Prometheus's text format.
+func (report Report) Prometheus() (string, error) {
+	return "", unsupported("prometheus")
 }
 
 // Write writes a file whole or not at all, and gives its path. It is CSV for .csv, the table

@@ -10,6 +10,16 @@
 #include <stdint.h>
 
 #define GO_NO_HANDLE UINT64_MAX
+#define GO_ANY_HANDLE 0
+
+/* How many threads are locked, among those that got their first pin after `go_untallied_threads`
+ * others. A program with few threads then shares no counter between them. */
+extern int32_t go_held_threads, go_untallied_threads;
+
+bool go_has_pin(uint64_t handle);
+
+/* Tells whether the locked threads have lately used most of the process's CPU time. */
+bool go_holders_are_running(void);
 
 /* Pins this thread once more, or gives false when out of memory. Call it before counting
  * starts, so that its cost is not counted and a close on another thread always finds the pin. */

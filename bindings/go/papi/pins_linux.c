@@ -1,8 +1,11 @@
 #include "pins.h"
 
+#include "base/clocks.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 /* 0 is never a valid handle, so it marks an entry that is free for reuse. */
 #define UNUSED 0
@@ -17,21 +20,40 @@ struct entry {
 struct thread_pins {
     struct thread_pins *next;
     struct entry *entries;
-    bool holds_lock;
+    atomic_bool holds_lock;
+    bool is_tallied;
+    clockid_t cpu_clock;
+    int64_t cpu_ns; /* when go_holders_are_running last looked */
 };
+
+int32_t go_held_threads, go_untallied_threads;
 
 /* Guards the links between threads and between entries. A thread reads its own without it. */
 static pthread_mutex_t links = PTHREAD_MUTEX_INITIALIZER;
 static struct thread_pins *threads;
+static int32_t thread_count;
 static _Thread_local struct thread_pins *own;
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
+static bool holds_lock(const struct thread_pins *thread) {
+    return atomic_load_explicit(&thread->holds_lock, memory_order_relaxed);
+}
+
+static void set_holds_lock(struct thread_pins *thread, bool holds) {
+    if (thread->is_tallied && holds != holds_lock(thread)) {
+        __atomic_add_fetch(&go_held_threads, holds ? 1 : -1, __ATOMIC_RELAXED);
+    }
+    atomic_store_explicit(&thread->holds_lock, holds, memory_order_relaxed);
+}
+
 static void free_pins(void *dropped) {
     struct thread_pins *thread = dropped;
+    set_holds_lock(thread, false);
     pthread_mutex_lock(&links);
+    thread_count--;
     struct thread_pins **link = &threads;
     while (*link != thread) {
         link = &(*link)->next;
@@ -59,7 +81,9 @@ static bool create_pins(void) {
         free(thread);
         return false;
     }
+    pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
     pthread_mutex_lock(&links);
+    thread->is_tallied = thread_count++ >= go_untallied_threads;
     thread->next = threads;
     threads = thread;
     pthread_mutex_unlock(&links);
@@ -151,7 +175,38 @@ int go_spare_locks(int taken) {
     while (entry != NULL && handle_of(entry) == UNUSED) {
         entry = entry->next;
     }
-    const int locks = taken + thread->holds_lock;
-    thread->holds_lock = entry != NULL;
-    return locks - thread->holds_lock;
+    const int locks = taken + holds_lock(thread);
+    set_holds_lock(thread, entry != NULL);
+    return locks - (entry != NULL);
+}
+
+bool go_has_pin(uint64_t handle) {
+    struct entry *entry = own == NULL ? NULL : own->entries;
+    while (entry != NULL && (handle_of(entry) == UNUSED ||
+                             (handle != GO_ANY_HANDLE && handle_of(entry) != handle))) {
+        entry = entry->next;
+    }
+    return entry != NULL;
+}
+
+bool go_holders_are_running(void) {
+    enum { PERIOD_NS = 10000000 };
+    static int64_t looked_ns, process_ns;
+    static bool are_running;
+    pthread_mutex_lock(&links);
+    int64_t now = pg_clock_ns(CLOCK_MONOTONIC), held_ns = 0;
+    if (now - looked_ns >= PERIOD_NS) {
+        for (struct thread_pins *thread = threads; thread != NULL; thread = thread->next) {
+            int64_t cpu_ns = pg_clock_ns(thread->cpu_clock);
+            held_ns += holds_lock(thread) ? cpu_ns - thread->cpu_ns : 0;
+            thread->cpu_ns = cpu_ns;
+        }
+        int64_t before_ns = process_ns;
+        process_ns = pg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+        are_running = 2 * held_ns >= process_ns - before_ns;
+        looked_ns = now;
+    }
+    bool answer = are_running;
+    pthread_mutex_unlock(&links);
+    return answer;
 }

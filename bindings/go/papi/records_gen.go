@@ -382,7 +382,8 @@ func copySkippedEvent(from *C.papigen_skipped_event) (to SkippedEvent) {
 type RegionRow struct {
 	// Rank is the process's MPI rank, or 0.
 	Rank int
-	// Thread is the kernel's ID for the thread.
+	// Thread is the kernel's ID for the thread, or -1 for calls that were only timed, or -2 for
+	// many threads that have ended.
 	Thread int64
 	// Region is the region's name, after those of the regions around it.
 	Region []string
@@ -396,6 +397,10 @@ type RegionRow struct {
 	Ratios []float64
 	// IsPartial: whether a call is missing or cut short, as when it is still open.
 	IsPartial bool
+	// CountedCalls is the calls that were counted, and not only timed.
+	CountedCalls int64
+	// IsEstimate: whether the counts are estimates, from those calls or from multiplexing.
+	IsEstimate bool
 }
 
 func copyRegionRow(from *C.papigen_region_row) (to RegionRow) {
@@ -407,6 +412,8 @@ func copyRegionRow(from *C.papigen_region_row) (to RegionRow) {
 	to.Counts = copyNumbers[int64](from.counts, from.counts_count)
 	to.Ratios = copyNumbers[float64](from.ratios, from.ratios_count)
 	to.IsPartial = bool(from.is_partial)
+	to.CountedCalls = int64(from.counted_calls)
+	to.IsEstimate = bool(from.is_estimate)
 	return to
 }
 
@@ -476,6 +483,10 @@ type RegionTotal struct {
 	CpuNs int64
 	// OtherCpuNs: about how much their processes' other threads used meanwhile, or -1.
 	OtherCpuNs int64
+	// CountedCalls is the calls that were counted, and not only timed.
+	CountedCalls int64
+	// IsEstimate: whether the counts are estimates, from those calls or from multiplexing.
+	IsEstimate bool
 }
 
 func copyRegionTotal(from *C.papigen_region_total) (to RegionTotal) {
@@ -492,6 +503,8 @@ func copyRegionTotal(from *C.papigen_region_total) (to RegionTotal) {
 	to.MostElapsedNs = int64(from.most_elapsed_ns)
 	to.CpuNs = int64(from.cpu_ns)
 	to.OtherCpuNs = int64(from.other_cpu_ns)
+	to.CountedCalls = int64(from.counted_calls)
+	to.IsEstimate = bool(from.is_estimate)
 	return to
 }
 

@@ -229,7 +229,8 @@ type SkippedEvent struct {
 type RegionRow struct {
 	// Rank is the process's MPI rank, or 0.
 	Rank int
-	// Thread is the kernel's ID for the thread.
+	// Thread is the kernel's ID for the thread, or -1 for calls that were only timed, or -2 for
+	// many threads that have ended.
 	Thread int64
 	// Region is the region's name, after those of the regions around it.
 	Region []string
@@ -243,6 +244,10 @@ type RegionRow struct {
 	Ratios []float64
 	// IsPartial: whether a call is missing or cut short, as when it is still open.
 	IsPartial bool
+	// CountedCalls is the calls that were counted, and not only timed.
+	CountedCalls int64
+	// IsEstimate: whether the counts are estimates, from those calls or from multiplexing.
+	IsEstimate bool
 }
 
 // Spread: how a figure varies among the threads, or the ranks, that entered a region.
@@ -296,6 +301,10 @@ type RegionTotal struct {
 	CpuNs int64
 	// OtherCpuNs: about how much their processes' other threads used meanwhile, or -1.
 	OtherCpuNs int64
+	// CountedCalls is the calls that were counted, and not only timed.
+	CountedCalls int64
+	// IsEstimate: whether the counts are estimates, from those calls or from multiplexing.
+	IsEstimate bool
 }
 
 // AddressMap: where an executable or a shared library is loaded.

@@ -1,5 +1,10 @@
 package papi
 
+import "sync/atomic"
+
+// hasProcessRecorders saves a call into C for each region, in programs that have no such recorder.
+var hasProcessRecorders atomic.Bool
+
 // NewRecorder creates a recorder of these events, or with none those in PAPI_EVENTS, or else those
 // of [DefaultEvents]. It fails naming an event that cannot be counted. The caller closes it.
 func NewRecorder(events ...any) (Recorder, error) {
@@ -35,7 +40,8 @@ type Region struct {
 }
 
 // Region begins a region. Without [RecorderOptions.Process], it holds the goroutine on its OS thread
-// until the region ends, and other goroutines are not counted. This ends it on any return or panic:
+// until the region ends, and other goroutines are not counted. Once about a hundred goroutines
+// hold threads, further calls are only timed. This ends the region on any return or panic:
 //
 //	defer recorder.Region("load").End()
 //

@@ -315,6 +315,8 @@ static void pack_region_row(pj_pack *pack, const papigen_region_row *from) {
         pj_pack_real(pack, from->ratios[i]);
     }
     pj_pack_integer(pack, from->is_partial);
+    pj_pack_integer(pack, from->counted_calls);
+    pj_pack_integer(pack, from->is_estimate);
 }
 
 static void pack_spread(pj_pack *pack, const papigen_spread *from) {
@@ -356,6 +358,8 @@ static void pack_region_total(pj_pack *pack, const papigen_region_total *from) {
     pj_pack_integer(pack, from->most_elapsed_ns);
     pj_pack_integer(pack, from->cpu_ns);
     pj_pack_integer(pack, from->other_cpu_ns);
+    pj_pack_integer(pack, from->counted_calls);
+    pj_pack_integer(pack, from->is_estimate);
 }
 
 static void pack_address_map(pj_pack *pack, const papigen_address_map *from) {
@@ -2067,6 +2071,17 @@ static void call_papigen_recorder_end_for(JNIEnv *env, jclass native, jobject ow
     }
 }
 
+static jboolean call_papigen_recorder_is_timing(JNIEnv *env, jclass native, jobject owner_recorder,
+                                                jlong in_recorder, jlong in_caller) {
+    (void)owner_recorder;
+    bool out_is_timing = 0;
+    papigen_error error;
+    if (papigen_recorder_is_timing(in_recorder, in_caller, &out_is_timing, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jboolean)out_is_timing;
+}
+
 static void call_papigen_recorder_pause(JNIEnv *env, jclass native, jobject owner_recorder,
                                         jlong in_recorder, jlong in_name) {
     (void)owner_recorder;
@@ -2100,6 +2115,17 @@ static jlong call_papigen_recorder_report(JNIEnv *env, jclass native, jobject ow
     papigen_report out_report = 0;
     papigen_error error;
     if (papigen_recorder_report(in_recorder, &out_report, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_report;
+}
+
+static jlong call_papigen_recorder_take(JNIEnv *env, jclass native, jobject owner_recorder,
+                                        jlong in_recorder) {
+    (void)owner_recorder;
+    papigen_report out_report = 0;
+    papigen_error error;
+    if (papigen_recorder_take(in_recorder, &out_report, &error) < 0) {
         pj_throw(env, native, &error);
     }
     return (jlong)out_report;
@@ -2405,6 +2431,21 @@ static jbyteArray call_papigen_report_json(JNIEnv *env, jclass native, jobject o
     char *out_text = NULL;
     papigen_error error;
     if (papigen_report_json(in_report, &out_text, &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_text);
+    papigen_free((void *)out_text);
+    return pj_finish(env, &pack);
+}
+
+static jbyteArray call_papigen_report_prometheus(JNIEnv *env, jclass native, jobject owner_report,
+                                                 jlong in_report) {
+    (void)owner_report;
+    char *out_text = NULL;
+    papigen_error error;
+    if (papigen_report_prometheus(in_report, &out_text, &error) < 0) {
         pj_throw(env, native, &error);
         return NULL;
     }
@@ -2957,10 +2998,13 @@ const JNINativeMethod pj_generated_methods[] = {
               call_papigen_recorder_begin_for),
     PJ_METHOD("papigen_recorder_end_for", "(Ljava/lang/Object;JJJ)V",
               call_papigen_recorder_end_for),
+    PJ_METHOD("papigen_recorder_is_timing", "(Ljava/lang/Object;JJ)Z",
+              call_papigen_recorder_is_timing),
     PJ_METHOD("papigen_recorder_pause", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_pause),
     PJ_METHOD("papigen_recorder_abandon", "(Ljava/lang/Object;JJ)V", call_papigen_recorder_abandon),
     PJ_METHOD("papigen_recorder_reset", "(Ljava/lang/Object;J)V", call_papigen_recorder_reset),
     PJ_METHOD("papigen_recorder_report", "(Ljava/lang/Object;J)J", call_papigen_recorder_report),
+    PJ_METHOD("papigen_recorder_take", "(Ljava/lang/Object;J)J", call_papigen_recorder_take),
     PJ_METHOD("papigen_report_close", "(Ljava/lang/Object;J)V", call_papigen_report_close),
     PJ_METHOD("papigen_report_events", "(Ljava/lang/Object;J)[B", call_papigen_report_events),
     PJ_METHOD("papigen_report_kinds", "(Ljava/lang/Object;J)[B", call_papigen_report_kinds),
@@ -2983,6 +3027,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_report_table", "(Ljava/lang/Object;J)[B", call_papigen_report_table),
     PJ_METHOD("papigen_report_csv", "(Ljava/lang/Object;J)[B", call_papigen_report_csv),
     PJ_METHOD("papigen_report_json", "(Ljava/lang/Object;J)[B", call_papigen_report_json),
+    PJ_METHOD("papigen_report_prometheus", "(Ljava/lang/Object;J)[B",
+              call_papigen_report_prometheus),
     PJ_METHOD("papigen_report_write", "(Ljava/lang/Object;JJ)[B", call_papigen_report_write),
     PJ_METHOD("papigen_report_new", "(JIJ)J", call_papigen_report_new),
     PJ_METHOD("papigen_report_add_source", "(Ljava/lang/Object;JJIZ)V",

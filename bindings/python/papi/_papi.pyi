@@ -337,20 +337,21 @@ class Recorder(Handle):
         """
 
     def _add_for(self, /, caller: int, name: str, amount: int) -> None:
-        """Adds work to a region that counts the process, for a goroutine or virtual thread."""
+        """Adds work to a region that begin_for began."""
 
     def _begin_under_for(self, /, caller: int, parent: _abc.Iterable[str], name: str) -> None:
-        """Begins a region that counts the process under another, for a goroutine or virtual
-        thread.
-        """
+        """As begin_for, under another region."""
 
     def _begin_for(self, /, caller: int, name: str) -> None:
-        """Begins a region that counts the process, for a goroutine or virtual thread with that
-        ID.
+        """Begins a region for a goroutine or virtual thread with that ID. The call is only
+        timed, unless the recorder counts the process.
         """
 
     def _end_for(self, /, caller: int, name: str) -> None:
-        """Ends a region that counts the process, for a goroutine or virtual thread with that ID."""
+        """Ends a region that begin_for began."""
+
+    def _is_timing(self, /, caller: int) -> bool:
+        """Tells whether that goroutine has a call open that is only timed."""
 
     def _pause(self, name: str, /) -> None:
         """Ends a region without counting a call, for a coroutine that will begin it again."""
@@ -363,6 +364,11 @@ class Recorder(Handle):
 
     def report(self, /) -> papi.Report:
         """Gives what has been recorded so far. Other threads may be inside regions."""
+
+    def take(self, /) -> papi.Report:
+        """Gives a report and resets, in one step that loses no call. A call that is open is in
+        the next report.
+        """
 
 class Report(Handle):
     """What a recorder held at one moment. It never changes, and outlives the recorder."""
@@ -433,6 +439,9 @@ class Report(Handle):
 
     def json(self, /) -> str:
         """Gives the whole report as JSON, which `python -m papi report` reads."""
+
+    def prometheus(self, /) -> str:
+        """Gives the totals in Prometheus's text format."""
 
     def write(self, /, path: str) -> str:
         """Writes a file whole or not at all, and gives its path. It is CSV for .csv, the table

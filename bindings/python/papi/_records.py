@@ -263,13 +263,16 @@ class RegionRow:
 
     Attributes:
         rank: the process's MPI rank, or 0
-        thread: the kernel's ID for the thread
+        thread: the kernel's ID for the thread, or -1 for calls that were only timed, or -2
+            for many threads that have ended
         region: the region's name, after those of the regions around it
         calls: the calls that have ended
         wall_ns: their wall time, in nanoseconds
         counts: a count for each of the report's events
         ratios: a value for each of the report's ratios, or NaN where it divides by zero
         is_partial: whether a call is missing or cut short, as when it is still open
+        counted_calls: the calls that were counted, and not only timed
+        is_estimate: whether the counts are estimates, from those calls or from multiplexing
     """
 
     rank: int
@@ -280,6 +283,8 @@ class RegionRow:
     counts: tuple[int, ...]
     ratios: tuple[float, ...]
     is_partial: bool
+    counted_calls: int
+    is_estimate: bool
 
 
 @dataclass(frozen=True)
@@ -333,6 +338,8 @@ class RegionTotal:
         most_elapsed_ns: what it would be if processes took turns as far as they could
         cpu_ns: about how much CPU time its threads used in it, or -1 if that is unknown
         other_cpu_ns: about how much their processes' other threads used meanwhile, or -1
+        counted_calls: the calls that were counted, and not only timed
+        is_estimate: whether the counts are estimates, from those calls or from multiplexing
     """
 
     region: tuple[str, ...]
@@ -348,6 +355,8 @@ class RegionTotal:
     most_elapsed_ns: int
     cpu_ns: int
     other_cpu_ns: int
+    counted_calls: int
+    is_estimate: bool
 
 
 @dataclass(frozen=True)

@@ -219,6 +219,8 @@ py_type py_type_RegionRow = {
         {&py_int64, offsetof(papigen_region_row, counts), true, offsetof(papigen_region_row, counts_count)},
         {&py_double, offsetof(papigen_region_row, ratios), true, offsetof(papigen_region_row, ratios_count)},
         {&py_bool, offsetof(papigen_region_row, is_partial), false, 0},
+        {&py_int64, offsetof(papigen_region_row, counted_calls), false, 0},
+        {&py_bool, offsetof(papigen_region_row, is_estimate), false, 0},
         {0},
     },
 };
@@ -266,6 +268,8 @@ py_type py_type_RegionTotal = {
         {&py_int64, offsetof(papigen_region_total, most_elapsed_ns), false, 0},
         {&py_int64, offsetof(papigen_region_total, cpu_ns), false, 0},
         {&py_int64, offsetof(papigen_region_total, other_cpu_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_total, counted_calls), false, 0},
+        {&py_bool, offsetof(papigen_region_total, is_estimate), false, 0},
         {0},
     },
 };
@@ -3841,6 +3845,30 @@ static PyObject *Recorder__end_for(PyObject *self, PyObject *const *args, Py_ssi
     return result;
 }
 
+static PyObject *Recorder__is_timing(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                     PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"caller"};
+    PyObject *given[1];
+    int64_t in_caller;
+    bool out_is_timing = 0;
+    py_call call = {.name = "_is_timing"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "caller", &py_int64, given[0], &in_caller)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_recorder_is_timing(py_handle(self), in_caller, &out_is_timing, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_bool, &out_is_timing);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *Recorder__pause(PyObject *self, PyObject *argument) {
     PyObject *result = NULL;
     const char *in_name;
@@ -3901,6 +3929,21 @@ static PyObject *Recorder_report(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_recorder_report(py_handle(self), &out_report, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_type_Report, &out_report);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *Recorder_take(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    papigen_report out_report = 0;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_recorder_take(py_handle(self), &out_report, &error);
     PyEval_RestoreThread(thread);
     if (status == 0) {
         result = py_from(&py_type_Report, &out_report);
@@ -4222,6 +4265,22 @@ static PyObject *Report_json(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int status = papigen_report_json(py_handle(self), &out_text, &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_from(&py_text, &out_text);
+        papigen_free(out_text);
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
+static PyObject *Report_prometheus(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    char *out_text = NULL;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_report_prometheus(py_handle(self), &out_text, &error);
     PyEval_RestoreThread(thread);
     if (status == 0) {
         result = py_from(&py_text, &out_text);
@@ -4925,20 +4984,20 @@ static PyMethodDef methods_of_Recorder[] = {
      "around it.\n"},
     {"_add_for", PY_METHOD(Recorder__add_for), METH_FASTCALL | METH_KEYWORDS,
      "_add_for($self, /, caller, name, amount)\n--\n\n"
-     "Adds work to a region that counts the process, for a goroutine or virtual\n"
-     "thread.\n"},
+     "Adds work to a region that begin_for began.\n"},
     {"_begin_under_for", PY_METHOD(Recorder__begin_under_for), METH_FASTCALL | METH_KEYWORDS,
      "_begin_under_for($self, /, caller, parent, name)\n--\n\n"
-     "Begins a region that counts the process under another, for a goroutine or\n"
-     "virtual thread.\n"},
+     "As begin_for, under another region.\n"},
     {"_begin_for", PY_METHOD(Recorder__begin_for), METH_FASTCALL | METH_KEYWORDS,
      "_begin_for($self, /, caller, name)\n--\n\n"
-     "Begins a region that counts the process, for a goroutine or virtual thread with\n"
-     "that ID.\n"},
+     "Begins a region for a goroutine or virtual thread with that ID. The call is only\n"
+     "timed, unless the recorder counts the process.\n"},
     {"_end_for", PY_METHOD(Recorder__end_for), METH_FASTCALL | METH_KEYWORDS,
      "_end_for($self, /, caller, name)\n--\n\n"
-     "Ends a region that counts the process, for a goroutine or virtual thread with\n"
-     "that ID.\n"},
+     "Ends a region that begin_for began.\n"},
+    {"_is_timing", PY_METHOD(Recorder__is_timing), METH_FASTCALL | METH_KEYWORDS,
+     "_is_timing($self, /, caller)\n--\n\n"
+     "Tells whether that goroutine has a call open that is only timed.\n"},
     {"_pause", PY_METHOD(Recorder__pause), METH_O,
      "_pause($self, name, /)\n--\n\n"
      "Ends a region without counting a call, for a coroutine that will begin it again.\n"},
@@ -4952,6 +5011,10 @@ static PyMethodDef methods_of_Recorder[] = {
     {"report", PY_METHOD(Recorder_report), METH_NOARGS,
      "report($self, /)\n--\n\n"
      "Gives what has been recorded so far. Other threads may be inside regions.\n"},
+    {"take", PY_METHOD(Recorder_take), METH_NOARGS,
+     "take($self, /)\n--\n\n"
+     "Gives a report and resets, in one step that loses no call. A call that is open\n"
+     "is in the next report.\n"},
     {0},
 };
 
@@ -5029,6 +5092,9 @@ static PyMethodDef methods_of_Report[] = {
     {"json", PY_METHOD(Report_json), METH_NOARGS,
      "json($self, /)\n--\n\n"
      "Gives the whole report as JSON, which `python -m papi report` reads.\n"},
+    {"prometheus", PY_METHOD(Report_prometheus), METH_NOARGS,
+     "prometheus($self, /)\n--\n\n"
+     "Gives the totals in Prometheus's text format.\n"},
     {"write", PY_METHOD(Report_write), METH_FASTCALL | METH_KEYWORDS,
      "write($self, /, path)\n--\n\n"
      "Writes a file whole or not at all, and gives its path. It is CSV for .csv, the\n"

@@ -80,22 +80,27 @@ int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call *
 int papigen_recorder_counts_process(papigen_recorder recorder, bool *counts_process,
                                     papigen_error *error);
 
-/* Adds work to a region that counts the process, for a goroutine or virtual thread. */
+/* Adds work to a region that begin_for began. */
 int papigen_recorder_add_for(papigen_recorder recorder, int64_t caller, const char *name,
                              int64_t amount, papigen_error *error);
 
-/* Begins a region that counts the process under another, for a goroutine or virtual thread. */
+/* As begin_for, under another region. */
 int papigen_recorder_begin_under_for(papigen_recorder recorder, int64_t caller,
                                      const char *const *parent, size_t parent_count,
                                      const char *name, papigen_error *error);
 
-/* Begins a region that counts the process, for a goroutine or virtual thread with that ID. */
+/* Begins a region for a goroutine or virtual thread with that ID. The call is only timed, unless
+ * the recorder counts the process. */
 int papigen_recorder_begin_for(papigen_recorder recorder, int64_t caller, const char *name,
                                papigen_error *error);
 
-/* Ends a region that counts the process, for a goroutine or virtual thread with that ID. */
+/* Ends a region that begin_for began. */
 int papigen_recorder_end_for(papigen_recorder recorder, int64_t caller, const char *name,
                              papigen_error *error);
+
+/* Tells whether that goroutine has a call open that is only timed. */
+int papigen_recorder_is_timing(papigen_recorder recorder, int64_t caller, bool *is_timing,
+                               papigen_error *error);
 
 /* Ends a region without counting a call, for a coroutine that will begin it again. */
 int papigen_recorder_pause(papigen_recorder recorder, const char *name, papigen_error *error);

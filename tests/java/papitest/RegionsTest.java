@@ -29,6 +29,7 @@ import papi.Papi;
 import papi.Recorder;
 import papi.Region;
 import papi.RegionTotal;
+import papi.RegionTotal;
 import papi.Report;
 
 /** Named regions and their reports. */
@@ -163,8 +164,15 @@ class RegionsTest {
         for (Future<Object> result : threads.invokeAll(Collections.nCopies(100, task))) {
             result.get();
         }
-        long counted = recorder.report().count(FAULTS, "outer", "inner");
-        assertTrue(counted >= 20_000 && counted <= 20_400, () -> "counted " + counted);
-        assertEquals(2, recorder.report().totals().size());
+        List<RegionTotal> totals = recorder.report().totals();
+        assertEquals(2, totals.size());
+        assertEquals(100, totals.get(1).calls());
+        // A busy machine makes the waits long enough for some calls to be only timed.
+        long counted = recorder.report().rows().stream()
+                .filter(row -> row.region().size() == 2 && !row.isEstimate())
+                .mapToLong(row -> row.counts().get(0))
+                .sum();
+        long pages = 200 * totals.get(1).countedCalls();
+        assertTrue(pages > 0 && counted >= pages && counted <= pages + 400, () -> "" + counted);
     }
 }

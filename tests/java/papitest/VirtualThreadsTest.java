@@ -29,7 +29,7 @@ import papi.Wrapper;
 /** On a virtual thread a count is right, or the call is refused with the reason. */
 class VirtualThreadsTest {
     /** By reflection, because the tests compile with Java 17. */
-    private static <T> void onVirtualThreads(int count, Callable<T> work) throws Exception {
+    static <T> void onVirtualThreads(int count, Callable<T> work) throws Exception {
         ExecutorService threads = (ExecutorService)
                 Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         for (Future<T> result : threads.invokeAll(Collections.nCopies(count, work))) {

@@ -26,6 +26,10 @@ final class Native {
 
     static native void runPinned(Runnable work);
 
+    static native long sleeps();
+
+    static native long cpuNs();
+
     static native void watchCode();
 
     static native void papigen_init();
@@ -337,6 +341,9 @@ final class Native {
     static native void papigen_recorder_end_for(Object owner_recorder, long in_recorder,
             long in_caller, long in_name);
 
+    static native boolean papigen_recorder_is_timing(Object owner_recorder, long in_recorder,
+            long in_caller);
+
     static native void papigen_recorder_pause(Object owner_recorder, long in_recorder,
             long in_name);
 
@@ -346,6 +353,8 @@ final class Native {
     static native void papigen_recorder_reset(Object owner_recorder, long in_recorder);
 
     static native long papigen_recorder_report(Object owner_recorder, long in_recorder);
+
+    static native long papigen_recorder_take(Object owner_recorder, long in_recorder);
 
     static native void papigen_report_close(Object owner_report, long in_report);
 
@@ -385,6 +394,8 @@ final class Native {
     static native byte[] papigen_report_csv(Object owner_report, long in_report);
 
     static native byte[] papigen_report_json(Object owner_report, long in_report);
+
+    static native byte[] papigen_report_prometheus(Object owner_report, long in_report);
 
     static native byte[] papigen_report_write(Object owner_report, long in_report, long in_path);
 

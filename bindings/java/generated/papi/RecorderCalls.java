@@ -112,7 +112,7 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Adds work to a region that counts the process, for a goroutine or virtual thread.
+     * Adds work to a region that begin_for began.
      *
      * @param caller the caller
      * @param name the name
@@ -125,7 +125,7 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Begins a region that counts the process under another, for a goroutine or virtual thread.
+     * As begin_for, under another region.
      *
      * @param caller the caller
      * @param parent the parent
@@ -140,7 +140,8 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Begins a region that counts the process, for a goroutine or virtual thread with that ID.
+     * Begins a region for a goroutine or virtual thread with that ID. The call is only timed,
+     * unless the recorder counts the process.
      *
      * @param caller the caller
      * @param name the name
@@ -152,7 +153,7 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
     }
 
     /**
-     * Ends a region that counts the process, for a goroutine or virtual thread with that ID.
+     * Ends a region that begin_for began.
      *
      * @param caller the caller
      * @param name the name
@@ -161,6 +162,17 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
         Scratch scratch = Scratch.take();
         long name_at = scratch.text(name, "end_for", "name");
         Native.papigen_recorder_end_for(this, this.handle, caller, name_at);
+    }
+
+    /**
+     * Tells whether that goroutine has a call open that is only timed.
+     *
+     * @param caller the caller
+     * @return the is timing
+     */
+    boolean isTiming(long caller) {
+        boolean result = Native.papigen_recorder_is_timing(this, this.handle, caller);
+        return result;
     }
 
     /**
@@ -197,6 +209,17 @@ abstract class RecorderCalls extends Resource implements AutoCloseable {
      */
     public Report report() {
         long result = Native.papigen_recorder_report(this, this.handle);
+        return new Report(result);
+    }
+
+    /**
+     * Gives a report and resets, in one step that loses no call. A call that is open is in the next
+     * report.
+     *
+     * @return the report
+     */
+    public Report take() {
+        long result = Native.papigen_recorder_take(this, this.handle);
         return new Report(result);
     }
 }

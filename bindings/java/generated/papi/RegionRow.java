@@ -15,6 +15,8 @@ public final class RegionRow {
     private final List<Long> counts;
     private final List<Double> ratios;
     private final boolean isPartial;
+    private final long countedCalls;
+    private final boolean isEstimate;
 
     RegionRow(Unpacker in) {
         rank = in.nextInt();
@@ -25,6 +27,8 @@ public final class RegionRow {
         counts = in.nextList(() -> in.nextLong());
         ratios = in.nextList(() -> in.nextDouble());
         isPartial = in.nextBoolean();
+        countedCalls = in.nextLong();
+        isEstimate = in.nextBoolean();
     }
 
     /**
@@ -37,7 +41,8 @@ public final class RegionRow {
     }
 
     /**
-     * The kernel's ID for the thread.
+     * The kernel's ID for the thread, or -1 for calls that were only timed, or -2 for many threads
+     * that have ended.
      *
      * @return the thread
      */
@@ -99,9 +104,27 @@ public final class RegionRow {
         return isPartial;
     }
 
+    /**
+     * The calls that were counted, and not only timed.
+     *
+     * @return the counted calls
+     */
+    public long countedCalls() {
+        return countedCalls;
+    }
+
+    /**
+     * Whether the counts are estimates, from those calls or from multiplexing.
+     *
+     * @return the is estimate
+     */
+    public boolean isEstimate() {
+        return isEstimate;
+    }
+
     private List<Object> all_fields() {
-        return Arrays.<Object>asList(rank, thread, region, calls, wallNs, counts, ratios,
-                isPartial);
+        return Arrays.<Object>asList(rank, thread, region, calls, wallNs, counts, ratios, isPartial,
+                countedCalls, isEstimate);
     }
 
     @Override
@@ -126,6 +149,8 @@ public final class RegionRow {
                 .add("counts=" + counts())
                 .add("ratios=" + ratios())
                 .add("isPartial=" + isPartial())
+                .add("countedCalls=" + countedCalls())
+                .add("isEstimate=" + isEstimate())
                 .toString();
     }
 }

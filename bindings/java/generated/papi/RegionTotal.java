@@ -20,6 +20,8 @@ public final class RegionTotal {
     private final long mostElapsedNs;
     private final long cpuNs;
     private final long otherCpuNs;
+    private final long countedCalls;
+    private final boolean isEstimate;
 
     RegionTotal(Unpacker in) {
         region = in.nextList(() -> in.nextText());
@@ -35,6 +37,8 @@ public final class RegionTotal {
         mostElapsedNs = in.nextLong();
         cpuNs = in.nextLong();
         otherCpuNs = in.nextLong();
+        countedCalls = in.nextLong();
+        isEstimate = in.nextBoolean();
     }
 
     /**
@@ -154,9 +158,28 @@ public final class RegionTotal {
         return otherCpuNs;
     }
 
+    /**
+     * The calls that were counted, and not only timed.
+     *
+     * @return the counted calls
+     */
+    public long countedCalls() {
+        return countedCalls;
+    }
+
+    /**
+     * Whether the counts are estimates, from those calls or from multiplexing.
+     *
+     * @return the is estimate
+     */
+    public boolean isEstimate() {
+        return isEstimate;
+    }
+
     private List<Object> all_fields() {
         return Arrays.<Object>asList(region, calls, wallNs, counts, ratios, isPartial, threads,
-                ranks, elapsedNs, isElapsedEstimate, mostElapsedNs, cpuNs, otherCpuNs);
+                ranks, elapsedNs, isElapsedEstimate, mostElapsedNs, cpuNs, otherCpuNs, countedCalls,
+                isEstimate);
     }
 
     @Override
@@ -186,6 +209,8 @@ public final class RegionTotal {
                 .add("mostElapsedNs=" + mostElapsedNs())
                 .add("cpuNs=" + cpuNs())
                 .add("otherCpuNs=" + otherCpuNs())
+                .add("countedCalls=" + countedCalls())
+                .add("isEstimate=" + isEstimate())
                 .toString();
     }
 }

@@ -242,6 +242,17 @@ abstract class ReportCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Gives the totals in Prometheus's text format.
+     *
+     * @return the text
+     */
+    public String prometheus() {
+        byte[] result = Native.papigen_report_prometheus(this, this.handle);
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
+    /**
      * Writes a file whole or not at all, and gives its path. It is CSV for .csv, the table for
      * .txt, and otherwise JSON. &#123;rank&#125; and &#123;pid&#125; in the path are filled in.
      * Under an MPI launcher, a path with no &#123;rank&#125; gets one, so that run.json becomes

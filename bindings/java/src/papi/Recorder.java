@@ -35,6 +35,7 @@ public final class Recorder extends RecorderCalls {
     }
 
     private static final String[] OUTERMOST = {};
+    private static final int MOST_KEPT_REGIONS = 100_000;
 
     private final ConcurrentHashMap<String, Region> regions = new ConcurrentHashMap<>();
     private final boolean hasProcessScope;
@@ -89,6 +90,11 @@ public final class Recorder extends RecorderCalls {
                 : Papi.recorderNew(Arguments.events(events), skips, multiplexes);
     }
 
+    /** Whether the open call is known by its virtual thread's ID, and not by its carrier. */
+    private boolean goesById() {
+        return VirtualThreads.isCurrent() && (hasProcessScope || Carriers.isTiming());
+    }
+
     @Override
     public void begin(String name) {
         if (hasProcessScope && VirtualThreads.isCurrent()) {
@@ -100,7 +106,7 @@ public final class Recorder extends RecorderCalls {
 
     @Override
     public void end(String name) {
-        if (hasProcessScope && VirtualThreads.isCurrent()) {
+        if (goesById()) {
             endFor(VirtualThreads.currentId(), name);
         } else {
             super.end(name);
@@ -118,7 +124,7 @@ public final class Recorder extends RecorderCalls {
 
     @Override
     public void add(String name, long amount) {
-        if (hasProcessScope && VirtualThreads.isCurrent()) {
+        if (goesById()) {
             addFor(VirtualThreads.currentId(), name, amount);
         } else {
             super.add(name, amount);
@@ -160,12 +166,16 @@ public final class Recorder extends RecorderCalls {
 
     /** Keeps a region for its next call. Only names that the core accepted come here. */
     void remember(String name, Region region) {
+        if (regions.size() >= MOST_KEPT_REGIONS) {
+            regions.clear();
+        }
         regions.putIfAbsent(name, region);
     }
 
     /**
      * Runs the work as a region, which ends even if the work throws. A virtual thread stays pinned
-     * to its carrier meanwhile, unless the recorder counts the process.
+     * to its carrier meanwhile, unless the recorder counts the process. Where waiting calls would
+     * keep the carriers from other work, most of them are only timed, and are not pinned.
      *
      * @param name the region's name
      * @param work what to count
@@ -183,15 +193,19 @@ public final class Recorder extends RecorderCalls {
      */
     public void runUnder(String[] parent, String name, Runnable work) {
         Arguments.present(work, "run", "work");
-        if (hasProcessScope) {
+        if (hasProcessScope || !VirtualThreads.isCurrent()) {
             beginUnder(parent, name);
             runAndEnd(name, work);
-        } else {
-            VirtualThreads.runPinned(() -> {
-                beginUnderPinned(parent, name);
-                runAndEnd(name, work);
-            });
+            return;
         }
+        Carriers.run(Arguments.present(name, "begin_under", "name"), () -> {
+            if (Carriers.isTiming()) {
+                beginUnderFor(VirtualThreads.currentId(), parent, name);
+            } else {
+                beginUnderPinned(parent, name);
+            }
+            runAndEnd(name, work);
+        });
     }
 
     private void runAndEnd(String name, Runnable work) {

@@ -134,6 +134,9 @@ class Comparison:
         terms = gate.terms_of(self.after, change.name)
         doubt = gate.doubt_of_threads(old, new, terms)
         for side, own in (self.after, new), (self.before, old):
+            if own.has_timed_calls and terms & side.domains.keys():
+                cure = "Record it with fewer calls open at once, or with process scope."
+                doubt = Doubt(f"{side.label} only timed some calls, so it has an estimate", cure)
             if own.is_partial:
                 cure = "Record it again, with every call and repeat ending well."
                 doubt = Doubt(f"{side.label} has only partial counts for it", cure)
@@ -179,10 +182,12 @@ class Comparison:
         for side in self.before, self.after:
             regions, names = self.only_in(side)
             partial = [region for region in self.regions if side.regions[region].is_partial]
+            timed = [region for region in self.regions if side.regions[region].has_timed_calls]
             for start, items in (
                 (f"Regions only in {side.label}", _regions(regions)),
                 (f"Counted only in {side.label}", listed(names)),
                 (f"Partial in {side.label}", _regions(partial)),
+                (f"Estimated in {side.label}, which only timed some calls", _regions(timed)),
                 (f"Skipped in {side.label}", listed([*side.skipped])),
             ):
                 notes += [f"{start}: {items}"] * bool(items)

@@ -25,7 +25,8 @@ def _median(side: Side, change: Change, values: list[float]) -> str:
     is_estimate = (
         side.regions[change.region].is_elapsed_estimate
         if change.name == "elapsed_ns"
-        else side.is_multiplexed and change.name not in ("calls", "wall_ns")
+        else (side.is_multiplexed or side.regions[change.region].has_timed_calls)
+        and change.name not in ("calls", "wall_ns")
     )
     return "~" * is_estimate + number(median(values))
 

@@ -78,7 +78,7 @@ def doubt_of_overlap(
 def doubt_of_new_regions(
     after: Side, change: Change, limit: Limit, regions: Sequence[Region]
 ) -> str:
-    """Work that moves into a region with no baseline looks like a saving in the one that it left."""
+    """Work that moves into a new region looks like a saving in the one that it left."""
     if after.formulas[change.name] or limit.is_on_fall or change.percent > -100 * _NOTABLE_SHARE:
         return ""
     around = {change.region, *regions}

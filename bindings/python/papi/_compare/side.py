@@ -42,6 +42,7 @@ class RegionRuns:
     waiting_ns: list[float] = field(default_factory=list)
     most_elapsed_ns: list[float] = field(default_factory=list)
     is_partial: bool = False
+    has_timed_calls: bool = False
     is_elapsed_estimate: bool = False
     is_elapsed_unknown: bool = False
 
@@ -57,6 +58,7 @@ class RegionRuns:
             self.waiting_ns.append(total.wall_ns - total.cpu_ns)
         self.most_elapsed_ns.append(total.most_elapsed_ns)
         self.is_partial |= total.is_partial
+        self.has_timed_calls |= total.counted_calls < total.calls
         self.is_elapsed_estimate |= total.is_elapsed_estimate
         self.is_elapsed_unknown |= total.elapsed_ns < 0
 

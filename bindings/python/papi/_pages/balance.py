@@ -81,7 +81,9 @@ class Balance:
         self.waits: set[Path] = set()
         self.doubtful: set[Path] = set()  # which may be work or waiting
         self._times, self._calls, self._inner = dict(times), calls, inner
-        self._least = _NOTICEABLE * max((max(each.values()) for each in times.values()), default=0)
+        self._least = _NOTICEABLE * max(
+            (time for each in times.values() for time in each.values()), default=0
+        )
         for outer, siblings in inner.items():
             self._search(outer, siblings)
 
@@ -90,7 +92,7 @@ class Balance:
         return [self._times[path].get(thread, 0) for thread in team]
 
     def _is_uneven(self, path: Path, team_size: int) -> bool:
-        values = self._times[path].values()
+        values = self._times[path].values() or [0]
         return max(values) - (min(values) if len(values) == team_size else 0) > self._least
 
     def _search(self, outer: Path, siblings: list[Path]) -> None:

@@ -21,23 +21,29 @@ def _rows_of(report: Report) -> dict[Path, Rows]:
     return dict(rows)
 
 
+def is_one_thread(thread: Thread) -> bool:
+    """A row with a negative ID is the sum of many threads, and is compared with no other."""
+    return thread[1] >= 0
+
+
 class Contents:
     """What every view shows."""
 
     def __init__(self, report: Report) -> None:
         self.ratios = report.ratios()
-        self.is_multiplexed = report.is_multiplexed()
         self.counts_processes = report.counts_processes()
         self.kinds = report.kinds()
         self.totals = {total.region: total for total in report.totals()}
+        self.has_estimates = any(total.is_estimate for total in self.totals.values())
         self.has_elapsed = all(total.elapsed_ns >= 0 for total in self.totals.values())
         self.time_name = "Elapsed time" if self.has_elapsed else "Longest thread's time"
         self.rows = _rows_of(report)
         named = report._by_name()
         rows_by_name = _rows_of(named)
         self.by_name = [(total, rows_by_name[total.region]) for total in named.totals()]
-        self.threads = sorted({thread for rows in self.rows.values() for thread in rows})
-        self.rank_count = len({rank for rank, _ in self.threads})
+        members = {thread for rows in self.rows.values() for thread in rows}
+        self.threads = sorted(filter(is_one_thread, members))
+        self.rank_count = len({rank for rank, _ in members})
         # With one thread in each, the ranks' figures would repeat the threads'.
         self.has_ranks_of_threads = 1 < self.rank_count < len(self.threads)
         self.enclosed = [each for path in self.totals for each in self._enclosures(path)]
@@ -91,5 +97,6 @@ class Contents:
     def _times(self, paths: list[Path]) -> Times:
         times: Counter[Thread] = Counter()
         for path in paths:
-            times.update({thread: row.wall_ns for thread, row in self.rows[path].items()})
+            rows = self.rows[path]
+            times.update({thread: rows[thread].wall_ns for thread in filter(is_one_thread, rows)})
         return times

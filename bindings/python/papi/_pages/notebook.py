@@ -53,7 +53,7 @@ def counts_frame(counts: dict[str, int]) -> Any:
 
 def report_table(report: Report) -> str:
     """A line for each region's total."""
-    work, mark = report.work(), "~" * report.is_multiplexed()
+    work = report.work()
     members = "processes" if report.counts_processes() else "threads"
     lines = [
         [
@@ -64,7 +64,7 @@ def report_table(report: Report) -> str:
             if total.elapsed_ns < 0
             else f"{'~' * total.is_elapsed_estimate}{total.elapsed_ns / 1e6:,.3f}",
             f"{total.wall_ns / 1e6:,.3f}",
-            *(f"{mark}{count:,}" for count in total.counts),
+            *(f"{'~' * total.is_estimate}{count:,}" for count in total.counts),
             *(f"{report.count(name, total.region):,}" for name in work),
             *map(number, total.ratios),
         ]
@@ -95,6 +95,9 @@ def report_frame(report: Report, totals: bool) -> Any:
     names = [*report.events(), *work, *report.ratios()]
     fixed = ["region", "name", "depth", "calls", "wall_ns"]
     frame = _frame(lines, [*keys, *fixed, *names, "partial", "multiplexed"])
+    if any(record.counted_calls < record.calls for record in records):
+        frame["counted_calls"] = [record.counted_calls for record in records]
+        frame["estimated"] = [record.counted_calls < record.calls for record in records]
     if report.is_simulated():
         frame["simulated"] = json.loads(report.json())["model"]
     if totals and "elapsed_ns" not in names:

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from papi._pages.balance import REST, Imbalance, Path, Thread, correlation
-from papi._pages.contents import Contents, Rows
+from papi._pages.contents import Contents, Rows, is_one_thread
 from papi._pages.html import cells, notes, page, table, text
 from papi._pages.style import STYLE
 from papi._text import many, number
@@ -67,7 +67,7 @@ class _View:
         self._loads: Counter[Thread] = Counter()
         for path, rest in self._rest.items() if self._adds_up else ():
             if not self._rests_idly(path) and contents.joined[path] not in contents.held:
-                self._loads.update(rest)
+                self._loads.update({thread: rest[thread] for thread in filter(is_one_thread, rest)})
         self._largest = max(self._totals.values())
         self._busiest = max(
             self._spread(total.threads).maximum for total in contents.totals.values()
@@ -121,7 +121,7 @@ class _View:
             within = sum(map(self._time_taken, contents.inner[joined]))
             return max(min(self._totals[path] - within, max(rest.values())), 0)
         # Threads that ran one after another make the total longer than any one of them.
-        longest = contents.totals[path].threads.wall_ns.maximum
+        longest = max(self._values(path).values())
         return max(rest.values()) * self._totals[path] / (longest or 1)
 
     def _of(self, holder: RegionRow | RegionTotal) -> int:
@@ -132,7 +132,7 @@ class _View:
 
     def _show(self, value: float) -> str:
         is_time = self._event < 0
-        mark = "~" if self._contents.is_multiplexed and not is_time else ""
+        mark = "~" if self._contents.has_estimates and not is_time else ""
         for unit, size in _TIME_UNITS if is_time else _COUNT_UNITS:
             if value >= size:
                 return f"{mark}{value / size:,.{2 if value < 10 * size else 1}f} {unit}"
@@ -180,7 +180,7 @@ class _View:
         return f'<div class="cards">{cells("div", cards)}</div>'
 
     def _longest(self, rows: Rows) -> Thread:
-        return max(rows, key=lambda thread: self._of(rows[thread]))
+        return max(rows, key=lambda thread: (is_one_thread(thread), self._of(rows[thread])))
 
     def _wait_card(self, imbalance: Imbalance) -> str:
         balance, team = self._contents.balance, imbalance.team
@@ -210,7 +210,9 @@ class _View:
         regions = [
             (total, contents.rows[path])
             for path, total in contents.totals.items()
-            if path[-1] not in split and not self._is_doubtful(path)
+            if path[-1] not in split
+            and not self._is_doubtful(path)
+            and any(map(is_one_thread, contents.rows[path]))
         ]
         regions += [
             each for each in contents.by_name if not self._is_doubtful(self._path_named(each[0]))

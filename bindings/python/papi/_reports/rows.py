@@ -13,6 +13,7 @@ from papi._reports.checks import INT32, INT64, MOST_NS, integer, member, shown, 
 from papi._reports.model import UNKNOWN, Column, DamageError, Row, Times
 
 _MOST_DEPTH = 1024
+_ENDED_THREADS = -2  # the lowest of the IDs that stand for many threads
 _Checked = TypeVar("_Checked")
 
 
@@ -117,9 +118,8 @@ def read_rows(
         '"counts" has an event that is not in "events"',
     )
     ranks = _integers(items, "rank", 0, INT32)
-    threads, calls, walls = (
-        _integers(items, key, 0, INT64) for key in ("thread", "calls", "wall_ns")
-    )
+    threads = _integers(items, "thread", _ENDED_THREADS, INT64)
+    calls, walls = (_integers(items, key, 0, INT64) for key in ("calls", "wall_ns"))
     recordings = _integers(items, "recording", 0, INT32, default=0)
     _require(
         [each < recording_count for each in recordings], 'its "recording" is not in "recordings"'

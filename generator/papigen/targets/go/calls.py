@@ -39,7 +39,7 @@ class CallView:
     # The results beside the error, after a failure and after success.
     zeros: list[str]
     returned: list[str]
-    # The receiver, and the call that takes this one's place if that counts a process.
+    # The receiver, and the call that takes this one's place if it goes by the goroutine's ID.
     redirect: tuple[str, str] | None
     is_idle_without_core: bool
 
@@ -76,7 +76,7 @@ def _redirect(interface: Interface, operation: Operation) -> tuple[str, str] | N
     for other in interface.operations:
         if (other.receiver, other.name) == (operation.receiver, operation.for_caller):
             receiver, *rest = (local_name(argument.name) for argument in operation.arguments)
-            return receiver, f"{function_name(other)}({', '.join(['goroutineID()', *rest])})"
+            return receiver, f"{function_name(other)}({', '.join(['caller', *rest])})"
     return None
 
 
