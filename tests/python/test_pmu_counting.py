@@ -26,26 +26,43 @@ IS_EMULATED = "PAPIGEN_TEST_REQUIRE_PMU" in os.environ
 on_emulated_pmu = pytest.mark.skipif(not IS_EMULATED, reason="this is not the emulated PMU")
 
 
+def must_pass_selftest():
+    """Any other PMU may really miscount, as virtual ones do, and then a failure is right."""
+    return IS_EMULATED or not INSTRUCTIONS.expects_pmu()
+
+
 @pytest.mark.covers("_selftest")
 @pytest.mark.fresh
-def test_the_selftest_passes():
+def test_the_selftest_passes_what_is_counted_rightly():
     text, has_passed = _papi._selftest(True)
     record = json.loads(text)
-    assert (record["format"], record["passed"], has_passed) == (1, True, True), text
-    assert record["kernel"] == os.uname().release
-    passed = {check["name"] for check in record["checks"] if check["result"] == "pass"}
-    assert {"page faults", "task clock", "process and thread, faults"} <= passed
-    assert ("instructions" in passed) == bool(INSTRUCTIONS.expects_pmu())
-    if IS_EMULATED:
-        assert {"read with no system call", "multiplexed and exact"} <= passed
-        assert "process and thread, instructions" in passed
+    assert (record["format"], record["kernel"]) == (1, os.uname().release)
+    passed, failed = (
+        {check["name"] for check in record["checks"] if check["result"] == result}
+        for result in ("pass", "fail")
+    )
+    assert record["passed"] == has_passed == (not failed)
+    assert {"page faults", "task clock", "process and thread, faults"} <= passed, text
+    assert "context switches" not in failed, text
+    if must_pass_selftest():
+        assert not failed, text
+        of_pmu = {"instructions", "read with no system call", "multiplexed and exact"}
+        of_pmu.add("process and thread, instructions")
+        assert of_pmu & passed == (of_pmu if IS_EMULATED else set()), text
     for check in record["checks"]:
-        assert check.get("reason") or check["low"] <= check["got"] <= check["high"]
+        if check["name"] in passed:
+            assert check["low"] <= check["got"] <= check["high"]
+        elif check["name"] in failed:  # The figures are rounded, and two counts of 0 fail too.
+            assert check["got"] is None or not check["low"] < check["got"] < check["high"]
+        else:
+            assert check["reason"]
 
 
 def test_the_selftest_prints_a_table():
     done = run_python("-m", "papi", "selftest")
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    failures = int(re.search(r"^\d+ passed, (\d+) failed", done.stdout, re.MULTILINE)[1])
+    assert (done.returncode, done.stderr) == (min(failures, 1), ""), done.stdout
+    assert failures == 0 or not must_pass_selftest(), done.stdout
     assert re.search(r"^page faults +pass +1000 +10\d\d  1000 to 1050$", done.stdout, re.MULTILINE)
     notes = set(re.findall(r"not available (\[\d+\])$", done.stdout, re.MULTILINE))
     assert notes == set(re.findall(r"^(\[\d+\]) \S", done.stdout, re.MULTILINE))
