@@ -117,10 +117,13 @@ static const char *find_or_take(void *context, const char *name, size_t *term) {
     return taken;
 }
 
-/* Cuts "LABEL =" off the line, and gives the label or "". In NAME=instant the = is the name's. */
+/* Cuts "LABEL =" off the line, and gives the label or "". In NAME=instant and NAME.u=1 the = is
+ * the name's. */
 static const char *cut_label(char **line) {
     char *label = *line, *sign = label + strcspn(label, "=:/|");
-    if (*sign != '=' || strncasecmp(sign, "=instant", strlen("=instant")) == 0 ||
+    size_t before = (size_t)(sign - label);
+    bool is_qualifier = memchr(label, '.', before) && strcspn(label, " \t") > before;
+    if (*sign != '=' || is_qualifier || strncasecmp(sign, "=instant", strlen("=instant")) == 0 ||
         strncasecmp(sign, "=delta", strlen("=delta")) == 0) {
         return "";
     }

@@ -281,6 +281,12 @@ def test_only_the_first_section_for_this_cpu_is_taken(folder):
     assert papi.choose_events(["@mine"], False, False).labels[0] == "touched"
 
 
+def test_a_qualifier_after_a_dot_is_no_label(folder):
+    (folder / "mine.group").write_text("format 1\nevent page-faults.u=1\nevent cpu.ns = task-clock")
+    group = papi.find_group("mine")
+    assert (group.labels, group.left_out) == (("", "cpu.ns"), ())
+
+
 @pytest.mark.covers("metric_per_call")
 def test_a_metric_is_computed_for_the_mean_call():
     def compute(formula, calls=10, counts=(600, 0)):
