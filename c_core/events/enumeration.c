@@ -1,5 +1,6 @@
 #include "events/enumeration.h"
 
+#include "base/permissions.h"
 #include "events/names.h"
 #include "events/user_events.h"
 #include "libpapi/catalogue.h"
@@ -60,6 +61,15 @@ bool pg_is_preset_modifier(int modifier) {
            !(modifier & ~(PG_PRESET_CATEGORIES | PAPI_PRESET_ENUM_AVAIL));
 }
 
+static bool needs_pmu(const pg_event *event) {
+    bool needs = false;
+    for (size_t i = 0; i < event->term_count; i++) {
+        const pg_event *term = event->terms[i];
+        needs |= term->is_encoded && pg_is_core_event(&term->encoding.request);
+    }
+    return needs;
+}
+
 /* libpapi's own filter ignores categories, and does not apply to the first preset. */
 void pg_list_presets(pg_event_list *list, int modifier, int component) {
     /* Before 7.2, the numbers of these two modifiers mean only a category's bit. */
@@ -69,6 +79,7 @@ void pg_list_presets(pg_event_list *list, int modifier, int component) {
     bool only_first_other = is_modifier(modifier, "PAPI_PRESET_ENUM_FIRST_COMP");
     int categories = only_cpus ? 0 : categories_of(modifier);
     bool only_available = is_cpu_avail || modifier == (categories | PAPI_PRESET_ENUM_AVAIL);
+    bool lacks_pmu = only_available && pg_lacks_hardware();
     size_t count = 0, before = list->count;
     const pg_preset *presets = pg_catalogue_presets(&count);
     for (const pg_preset *each = presets; each < presets + count; each++) {
@@ -78,7 +89,9 @@ void pg_list_presets(pg_event_list *list, int modifier, int component) {
         }
         const pg_event *event = event_of(each->code);
         papigen_event_info *info = event ? pg_event_info(event) : NULL;
-        if (info && (!only_available || (info->count > 0 && !event->is_lacking)) &&
+        bool is_available =
+            info && info->count > 0 && !event->is_lacking && !(lacks_pmu && needs_pmu(event));
+        if (info && (!only_available || is_available) &&
             (!categories || info->event_type & (unsigned)categories)) {
             pg_list_append(list, event);
         }

@@ -8,6 +8,7 @@ import subprocess
 
 import papi
 import pytest
+from workloads import INSTRUCTIONS
 
 # These stand on the kernel's generic events, even on a CPU for which PAPI has no table.
 GENERIC_PRESETS = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS", "PAPI_BR_MSP"}
@@ -24,7 +25,9 @@ def tool(name):
 
 
 def pmu_lacks(preset):
-    """An Arm PMU lists the events that it has, and PAPI's tools do not look."""
+    """PAPI's tools look neither for a PMU, nor at the events that an Arm PMU lists."""
+    if not INSTRUCTIONS.expects_pmu():
+        return True
     try:
         papi.query_event(preset)
     except papi.PapiError as error:

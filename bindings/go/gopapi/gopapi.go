@@ -17,7 +17,7 @@ const (
 	FullyAssociative = 32767
 )
 
-// NumCounters is how many counters the CPU has, or 0 if PAPI cannot be loaded.
+// NumCounters is how many counters the CPU has, or 0 if none can be used or PAPI cannot be loaded.
 var NumCounters = GetNumCounters(0)
 
 // GetRealCyc gives the wall-clock time in cycles.
@@ -49,6 +49,12 @@ func GetComponentInfo(idx int) (ComponentInfo, error) { return papigen.GetCompon
 
 // GetNumCounters tells how many counters a component has, or gives 0 after an error.
 func GetNumCounters(idx int) int {
+	// libpapi goes by the CPU's model, even in a virtual machine that hides the counters.
+	if idx == 0 {
+		if counts, _ := papigen.CountsHere("perf::INSTRUCTIONS"); !counts {
+			return 0
+		}
+	}
 	counters, _ := papigen.NumCmpHwctrs(idx)
 	return counters
 }

@@ -10,6 +10,7 @@ import (
 
 	"papigen/bindings/go/gopapi"
 	papigen "papigen/bindings/go/papi"
+	"papigen/tests/go/instructions"
 )
 
 // These tests use every name of go-papi, with the types that it has there. They are a package
@@ -187,8 +188,11 @@ func TestGoPapiHardware(t *testing.T) {
 	equal(t, tlb.CacheType(), papi.MH_TYPE_EMPTY)
 
 	var c papi.ComponentInfo = must(papi.GetComponentInfo(0))
-	equal(t, []int{c.CmpIdx, papi.NumCounters, papi.GetNumCounters(0)},
-		[]int{0, c.NumCntrs, c.NumCntrs})
+	counters := 0
+	if instructions.ExpectsPMU() {
+		counters = c.NumCntrs
+	}
+	equal(t, []int{c.CmpIdx, papi.NumCounters, papi.GetNumCounters(0)}, []int{0, counters, counters})
 	equal(t, []int{c.DefaultDomain, c.DefaultGranularity},
 		[]int{int(papigen.DOM_USER), int(papigen.GRN_THR)})
 	expect(t, c.Name == "perf_event" && c.NumNativeEvents > 0, []bool{c.POSIX1bTimers, c.CPU})
