@@ -71,9 +71,14 @@ static int open_groups(pg_counters *counters, const pg_plan *plan, pg_refusal *r
     return status;
 }
 
+/* It names the first event that needs a counter, since software events only share its fate. */
 static int fail(pg_counters *counters, const pg_group *group, pg_failure_kind kind, int detail) {
-    counters->failure =
-        (pg_failure){kind, counters->terms[group->members[0].term].needed_by, detail};
+    const pg_term *named = &counters->terms[group->members[0].term];
+    for (size_t i = group->size; i-- > 0;) {
+        const pg_term *term = &counters->terms[group->members[i].term];
+        named = pg_is_software_event(&term->event->encoding.request) ? named : term;
+    }
+    counters->failure = (pg_failure){kind, named->needed_by, detail};
     return kind == PG_LOST ? PAPI_ESYS : PAPI_ECNFLCT;
 }
 

@@ -51,7 +51,8 @@ static int fail_partial(const pg_failure *failure, const char *name, int status,
                              event->only_kind->name, failure->detail);
     }
     return PG_FAIL_ABOUT(name, status,
-                         "Count again with fewer events, or multiplex them for estimates.",
+                         "Count again with fewer events, or multiplex them for estimates. Software "
+                         "events keep counting if they have a set or a recorder of their own.",
                          "it was counted for only %d%% of the time, because the counters that it "
                          "needs were in use",
                          failure->detail);

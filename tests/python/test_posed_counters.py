@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+from pathlib import Path
 
 import papi
 import pytest
@@ -124,6 +125,19 @@ def test_a_cpu_with_no_precise_samples_gives_ordinary_ones_unless_they_are_asked
         papi.Profiler("instructions:pp")
 
 
+@on("ice-lake", POSED_TAKEN=1)
+def test_a_process_that_loses_its_counters_blames_a_hardware_event():
+    need_posing("alder-lake")  # for its two CPUs
+    os.sched_setaffinity(0, [0])
+    events = papi.EventSet(FAULTS, "instructions")
+    events.attach_process(0)
+    events.start()
+    os.sched_setaffinity(0, [1])
+    with pytest.raises(papi.ECNFLCTError, match="a set or a recorder of their own") as failure:
+        events.read()
+    assert failure.value.event == "perf::INSTRUCTIONS"
+
+
 # It loads its code on the E-core, and spends a third of its time on the P-core.
 ON_BOTH_KINDS = f"""
 import ctypes, os, time
@@ -178,11 +192,15 @@ def test_the_selftest_fails_on_a_pmu_that_miscounts(cpu, lacking, reason):
     assert (done.returncode, record["passed"]) == (1, False)
     checks = {check["name"]: check for check in record["checks"]}
     assert checks["page faults"]["result"] == "pass"
+    # These two depend on the real machine: its permissions, and its instructions.
+    del checks["context switches"]
+    if "fma" not in Path("/proc/cpuinfo").read_text().split():
+        assert "multiply-add" in checks.pop("floating-point operations")["reason"]
     # A check that does not find its group's metric could never fail.
-    unavailable = [name for name, check in checks.items() if "reason" in check]
-    assert [name for name in unavailable if name != "context switches"] == lacking
+    assert [name for name, check in checks.items() if "reason" in check] == lacking
     assert all(reason in checks[name]["reason"] for name in lacking)
     wrong = {"instructions", "branches", "conditional mispredictions", "indirect mispredictions"}
     wrong |= {"level 1 misses", "level 2 misses", "last level misses", "bytes from memory"}
-    for name in {*wrong, "floating-point operations"} - {*lacking}:
+    wrong |= checks.keys() & {"floating-point operations"}
+    for name in wrong - {*lacking}:
         assert checks[name]["result"] == "fail", name

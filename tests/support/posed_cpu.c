@@ -8,6 +8,7 @@
  * POSED_CLOCK     hardware events count the task clock instead
  * POSED_RDPMC     their pages allow rdpmc, which gives the count, or with "wrong" too high a one
  * POSED_OLD_KERNEL  a generic event cannot name a kind of core, as on Arm before Linux 6.6
+ * POSED_TAKEN     groups run only on CPU 0, as when another tool holds the other CPUs' counters
  * POSED_NO_SOCKETS  this user is not permitted to count a socket */
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
@@ -290,6 +291,7 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *gi
     bool is_of_core = is_generic(&asked) || asked.type == PERF_TYPE_RAW || asked.type == BIG ||
                       asked.type == LITTLE;
     struct perf_event_attr made = asked;
+    on_cpu = getenv("POSED_TAKEN") ? 0 : on_cpu;
     int refusal = 0, made_cpu = on_cpu;
     if (is_of_core || is_of_socket) {
         made.type = PERF_TYPE_SOFTWARE;
