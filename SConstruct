@@ -102,7 +102,7 @@ for name, package in packages.items():
     suite(f"test-{name}", [name], library, package, compiled_tests.get(name, []), support)
 suite("test-generator", ["generator"], part["c"])
 suite("test-integration", ["integration"], everything)
-suite("test-install", suites.INSTALLS, part["c"])
+suite("test-install", suites.INSTALLS, part["c"], support)
 suite("test-simulated", ["simulated"], jmh, python)
 suite("compat", ["compat"], everything)
 suite("test-unknown-cpu", ["unknown-cpu"], with_tests, plain_c_tests)

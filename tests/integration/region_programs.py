@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from outside import ROOT, run
 
 SOURCES = Path(__file__).with_name("regions")
@@ -12,6 +13,13 @@ FAULTS = "perf::PAGE-FAULTS"
 
 STRICT = ["-O2", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{TREE}/bindings/cpp"]
 PAGES = [f"-I{ROOT}/tests/support", f"-L{BUILD}/support", f"-Wl,-rpath,{BUILD}/support", "-lpages"]
+
+
+def posed(cpu):
+    """The variables that pose as a CPU of support/posed_cpus.py. It skips where none can be."""
+    if os.uname().machine != "x86_64":
+        pytest.skip("only x86-64 can pose as another CPU")
+    return {"LD_PRELOAD": BUILD / "support/libposed_cpu.so", "POSED_CPU": cpu}
 
 
 def build(compiler, program, *sources, flags=()):

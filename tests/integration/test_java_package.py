@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from outside import ROOT, run
+from region_programs import posed
 
 from papigen import __version__
 
@@ -86,7 +87,7 @@ def jmh(script, package, installed, tmp_path_factory):
     run(*maven, *install, cwd=project)
     run(*maven, "compiler:compile", cwd=project)
 
-    def run_jmh(options, status=0):
+    def run_jmh(options, status=0, **variables):
         options += f" -f 1 -wi 2 -w 1s -i 2 -r 1s -jvmArgs -Dpages={project}/touch.so"
         printed = run(
             *maven,
@@ -95,6 +96,7 @@ def jmh(script, package, installed, tmp_path_factory):
             cwd=project,
             status=status,
             JAVA_TOOL_OPTIONS="-Djmh.ignoreLock=true",
+            **variables,
         )
         return printed if status else json.loads((project / "result.json").read_text())
 
@@ -114,6 +116,26 @@ def test_jmh_counts_100_faults_for_100_pages_in_each_iteration(jmh, threads, eve
             for name in ("faults_per_s", "cpus", "task-clock")
         )
         assert rates[0] / cpus[0] == pytest.approx(1e9 * iterations[0] / clocks[0])
+
+
+def test_jmh_gives_the_metrics_of_sockets(jmh):
+    options = "-prof papi.jmh.PapiProfiler:events=@memory,@energy"
+    [result] = jmh(options, **posed("skylake"), POSED_CLOCK=1)
+    figures = result["secondaryMetrics"]
+    units = [figures[name]["scoreUnit"] for name in ("read_bytes", "package_uj", "package_watts")]
+    assert units == ["bytes/op", "uJ/op", "#"]
+    read, written, both, read_rate, rate = (
+        figures[name]["rawData"][0][0]
+        for name in (
+            "read_bytes",
+            "write_bytes",
+            "memory_bytes",
+            "read_gb_per_s",
+            "memory_gb_per_s",
+        )
+    )
+    assert read > 0
+    assert (both, rate) == pytest.approx((read + written, read_rate * both / read))
 
 
 def test_jmh_refuses_an_unknown_event_before_it_runs(jmh):

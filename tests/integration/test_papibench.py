@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from outside import AS_BUILT, run
-from region_programs import TREE
+from region_programs import TREE, posed
 
 SOURCE = Path(__file__).with_name("harnesses") / "bench_test.go"
 
@@ -53,6 +53,16 @@ def test_the_time_and_the_counts_leave_out_the_reads_of_a_pause(command):
     with_reads = min(values.get("with-reads", float("inf")) for values in rounds)
     assert min(values["ns/op"] for values in rounds) < with_reads / 20, printed
     assert min(values.get("task-clock/op", with_reads) for values in rounds) < with_reads / 20
+
+
+def test_events_of_sockets_give_their_groups_metrics(command):
+    printed = run(*command, "-test.bench=Sockets", "-test.count=3", **posed("skylake"))
+    values = next(values for _, values in results(printed) if "page-faults/op" in values)
+    # Each of 100 faults is a line of 64 bytes, in each of 12 boxes.
+    assert values["read_bytes/op"] == pytest.approx(100 * 64 * 12, rel=0.02), printed
+    assert values["memory_bytes/op"] == pytest.approx(2 * 100 * 64 * 12, rel=0.02)
+    rate = values["memory_bytes/op"] / values["ns/op"]
+    assert values["memory_gb_per_s"] == pytest.approx(rate, rel=0.2)
 
 
 def test_where_nothing_counts_they_run_and_it_says_why_once(command):

@@ -5,6 +5,7 @@ package bench
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -105,6 +106,14 @@ func BenchmarkOnlyPauses(b *testing.B) {
 	if timer, isKnown := any(b).(interface{ Elapsed() time.Duration }); isKnown {
 		b.ReportMetric(float64(timer.Elapsed())/float64(b.N), "with-reads")
 	}
+}
+
+// A posed socket counts the page faults of the thread that opens it.
+func BenchmarkSockets(b *testing.B) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	papibench.Open(b, "@memory", "page-faults")
+	serially(b)
 }
 
 func BenchmarkPausedBehindItsBack(b *testing.B) {
