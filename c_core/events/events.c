@@ -132,6 +132,14 @@ static bool adds_kernel(const pg_event *event, char counted[PG_NAME_SIZE]) {
     return event->is_kernel_only && !strstr(event->name, ":k=");
 }
 
+/* Whether a raw event must be counted in its place, which this puts in `counted`. */
+static bool has_exact_event(const pg_event *event, char counted[PG_NAME_SIZE]) {
+    unsigned number = event->is_encoded ? pg_exact_branch_event(&event->encoding.request) : 0;
+    const char *qualifiers = strchr(pg_without_prefix(event->name), ':');
+    snprintf(counted, PG_NAME_SIZE, "perf_raw::r%x%s", number, qualifiers ? qualifiers : "");
+    return number != 0;
+}
+
 static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
     encode(event);
     /* Once it has listed such a name, libpapi accepts it as a meaningless event. */
@@ -156,7 +164,8 @@ static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
     }
     papigen_free(info);
     int code = 0;
-    if (adds_kernel(event, counted) && pg_catalogue_find(counted, &code)) {
+    if ((adds_kernel(event, counted) || has_exact_event(event, counted)) &&
+        pg_catalogue_find(counted, &code)) {
         event->counted_name = counted;
         event->counted_code = code;
         encode(event);
@@ -347,12 +356,8 @@ papigen_event_info *pg_event_info(const pg_event *event) {
         info->data_type = PAPI_DATATYPE_FP64;
     }
     if (IS_PRESET(event->code) && IS_NATIVE(event->counted_code)) {
-        unsigned *code = pg_result_part(info, 1, sizeof *code);
-        if (code) {
-            *code = (unsigned)event->counted_code;
-        }
-        info->code = code;
-        info->name = &event->counted_name;
+        info->code = (const unsigned *)&event->terms[0]->code;
+        info->name = &event->terms[0]->name;
         info->derived = "NOT_DERIVED";
         info->postfix = "";
         info->code_count = info->name_count = info->count = 1;

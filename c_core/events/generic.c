@@ -58,6 +58,11 @@ static const struct {
      "Accesses to the level 1 data cache"},
     {"arm", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, "Misses in the level 1 data cache"},
     {"arm", PERF_TYPE_HW_CACHE, DATA_TLB_LOAD_MISSES, "Misses in the first level of the data TLB"},
+    {"arm", PERF_TYPE_RAW, PG_ARM_BRANCHES, "Branch instructions that were completed"},
+    {"arm", PERF_TYPE_RAW, PG_ARM_BRANCH_MISSES,
+     "Branches of every kind that were predicted wrongly"},
+    {"arm", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+     "Branch instructions that were completed, perhaps only those that were taken"},
     {"arm", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES,
      "Branches of every kind that were predicted wrongly, with those that never completed"},
 };

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* Arm's numbers for its common events. The kernel never lists CHAIN, which is not an event. */
-enum { COMMON_EVENTS = 64, CHAIN = 0x1e, BRANCHES = 0x21, PC_WRITES = 0x0c, MISPREDICTS = 0x10 };
+enum { COMMON_EVENTS = 64, CHAIN = 0x1e, PC_WRITES = 0x0c, MISPREDICTS = 0x10 };
 #define BIT(number) (UINT64_C(1) << (number))
 /* Every real core has one of these: level 1 data refills and accesses, and predicted branches. */
 #define ON_EVERY_REAL_CORE (BIT(0x03) | BIT(0x04) | BIT(MISPREDICTS) | BIT(0x12))
@@ -182,7 +182,7 @@ static bool kind_lacks(const pg_core_kind *kind, const struct perf_event_attr *r
     }
     if (request->type == PERF_TYPE_HARDWARE) {
         uint64_t any_of = number == PERF_COUNT_HW_BRANCH_INSTRUCTIONS
-                              ? BIT(BRANCHES) | BIT(PC_WRITES)
+                              ? BIT(PG_ARM_BRANCHES) | BIT(PC_WRITES)
                           : number == PERF_COUNT_HW_BRANCH_MISSES ? BIT(MISPREDICTS)
                                                                   : UINT64_MAX;
         return !(kind->common_events & any_of);
@@ -200,4 +200,19 @@ bool pg_pmu_lacks(const struct perf_event_attr *request) {
         }
     }
     return false;
+}
+
+bool pg_is_inexact_branch_event(const struct perf_event_attr *request) {
+    size_t count = 0;
+    return request->type == PERF_TYPE_HARDWARE && pg_core_kinds(&count)->lists_events &&
+           (request->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS ||
+            request->config == PERF_COUNT_HW_BRANCH_MISSES);
+}
+
+unsigned pg_exact_branch_event(const struct perf_event_attr *request) {
+    struct perf_event_attr exact = {.type = PERF_TYPE_RAW,
+                                    .config = request->config == PERF_COUNT_HW_BRANCH_MISSES
+                                                  ? PG_ARM_BRANCH_MISSES
+                                                  : PG_ARM_BRANCHES};
+    return pg_is_inexact_branch_event(request) && !pg_pmu_lacks(&exact) ? exact.config : 0;
 }

@@ -39,4 +39,12 @@ const pg_core_kind *pg_only_kind(const struct perf_event_attr *request);
 /* Whether the PMU is known to lack an event that the kernel might still accept, and count as 0. */
 bool pg_pmu_lacks(const struct perf_event_attr *request);
 
+/* Arm's BR_RETIRED and BR_MIS_PRED_RETIRED, which count completed branches, as x86's events do. */
+enum { PG_ARM_BRANCHES = 0x21, PG_ARM_BRANCH_MISSES = 0x22 };
+/* Whether it is a generic branch event on Arm. There the kernel's branch-misses includes branches
+ * that never complete, and on some kernels and cores its branches are only the taken ones. */
+bool pg_is_inexact_branch_event(const struct perf_event_attr *request);
+/* For such a request, the number above if every kind of core has it. Otherwise 0. */
+unsigned pg_exact_branch_event(const struct perf_event_attr *request);
+
 #endif

@@ -107,7 +107,7 @@ static const event_kind *kind_of(const pg_event *term) {
         return pg_is_software_clock(term->counted_name) ? &software_clock : &other_software;
     }
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (strcasestr(term->counted_name, words[i])) {
+        if (strcasestr(term->name, words[i])) {
             return &every_cycle;
         }
     }

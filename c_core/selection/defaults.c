@@ -4,12 +4,17 @@
 #include "events/names.h"
 #include "libpapi/session.h"
 
+static bool has_usual_meaning(const pg_event *event) {
+    return !event->is_encoded || !pg_is_inexact_branch_event(&event->encoding.request);
+}
+
 /* Keeps each of the names that counts along with those kept before it. */
 static size_t keep_countable(const char *const *names, const pg_event **kept, const char *call,
                              papigen_error *error) {
     size_t count = 0;
     for (; *names; names++) {
         if (pg_event_find(*names, &kept[count], call, error) == PAPI_OK &&
+            has_usual_meaning(kept[count]) &&
             pg_plan_try(&(pg_plan){.events = kept, .count = count + 1}, call, error) == PAPI_OK) {
             count++;
         }

@@ -22,9 +22,9 @@ def group(requests, **formulas):
     return sorted(requests.split()), formulas
 
 
-def basics(cycles, instructions, branches, misses, default_misses=None):
+def basics(cycles, instructions, branches, misses):
     return {
-        "defaults": group(f"{cycles} {instructions} {branches} {default_misses or misses}"),
+        "defaults": group(f"{cycles} {instructions} {branches} {misses}"),
         "ipc": group(
             f"{cycles} {instructions}",
             ipc=f"x{instructions} / x{cycles}",
@@ -126,7 +126,7 @@ def zen(l1d, prefetches, itlb, width=0):
 
 # PERF: arm64/common-and-microarch.json.
 ARM = {
-    **basics("11", "8", "21", "22", default_misses="10"),
+    **basics("11", "8", "21", "22"),
     "caches": caches("8", "3", "17", "37", "36"),
     "tlb": tlb("8", "34", "35"),
 }
@@ -158,22 +158,36 @@ EARLIER = {
     "tlb": tlb("c0", "e08 e49", "e85"),
 }
 LATER = {"caches": caches("c0", "151", "1f25", "412e", "4f2e"), "tlb": tlb("c0", "e12 e13", "e11")}
+SKYLAKE = {
+    **INTEL,
+    **EARLIER,
+    "memory": memory("304", "c04", 12),
+    "energy": energy(2, has_ram=True),
+}
+# PERF: tma_info_thread_slots, for less than a whole core.
+SKYLAKE_SLOTS = "(4 * (x3c / 2 * (1 + x23c / x13c)))"
 
 # A group that is missing, or 0, must be refused.
 TABLE = {
     "skylake": {
-        **INTEL,
-        **EARLIER,
-        "flops": intel_flops(DOUBLE, {}),  # all that four counters hold
-        "topdown": group(  # LIKWID: TMA
-            "3c 19c 10e 2c2 10d",
-            frontend_bound="x19c / (4 * x3c)",
-            bad_speculation="(x10e - x2c2 + 4 * x10d) / (4 * x3c)",
-            retiring="x2c2 / (4 * x3c)",
-            backend_bound="1 - (x19c + x10e + 4 * x10d) / (4 * x3c)",
+        **SKYLAKE,  # with what four counters hold
+        "flops": intel_flops(DOUBLE, {}),
+        "topdown": group(
+            "3c 13c 23c 19c 2c2",
+            frontend_bound=f"x19c / {SKYLAKE_SLOTS}",
+            retiring=f"x2c2 / {SKYLAKE_SLOTS}",
         ),
-        "memory": memory("304", "c04", 12),
-        "energy": energy(2, has_ram=True),
+    },
+    "skylake-no-smt": {
+        **SKYLAKE,
+        "flops": intel_flops(DOUBLE, SINGLE),
+        "topdown": group(
+            "3c 13c 23c 19c 2c2 10e 10d",
+            frontend_bound=f"x19c / {SKYLAKE_SLOTS}",
+            retiring=f"x2c2 / {SKYLAKE_SLOTS}",
+            bad_speculation=f"(x10e - x2c2 + 4 * x10d) / {SKYLAKE_SLOTS}",
+            backend_bound=f"1 - x19c / {SKYLAKE_SLOTS} - (x10e + 4 * x10d) / {SKYLAKE_SLOTS}",
+        ),
     },
     "ice-lake": {
         **INTEL,
@@ -202,6 +216,8 @@ TABLE = {
     "zen2": zen("c860", "ff71 ff72", "785"),
     "zen3": zen("ff44", "ff71 ff72", "785"),
     "zen4": zen("ff44", "ff71 ff72", "f85", width=6),
+    # Its cores are Zen 4, by arch/x86/kernel/cpu/amd.c.
+    "mi300a": {**zen("ff44", "ff71 ff72", "f85", width=6), "memory": 0},
     "zen5": zen("ff44", "1f71 1f72", "f85", width=8),
     "neoverse-n1": ARM,
     "neoverse-v1": neoverse(8, 256, 4, 0),
@@ -221,5 +237,5 @@ TABLE = {
 # What a hybrid CPU's little cores are asked for too. All other events are the big cores' alone.
 ON_LITTLE_CORES = {
     "alder-lake": {"3c", "c0", "c4", "c5", "412e", "4f2e"},
-    "big-little": {"11", "8", "21", "22", "10", "3", "17", "37", "36", "34", "35"},
+    "big-little": {"11", "8", "21", "22", "3", "17", "37", "36", "34", "35"},
 }

@@ -62,7 +62,13 @@ def call_as(cpu, function, **settings):
 def take_requests():
     """Gives each counter that was opened since the last call, as its type and raw number."""
     cpu, log = os.environ["POSED_CPU"], Path(os.environ["POSED_REQUESTS"])
-    vendor = "amd" if "zen" in cpu else "arm" if re.match("neoverse|big", cpu) else "intel"
+    vendor = (
+        "amd"
+        if re.match("zen|mi", cpu)
+        else "arm"
+        if re.match("neoverse|big|cortex", cpu)
+        else "intel"
+    )
     log.touch()
     # A request that could not be read only asks what the kernel supports.
     found = re.findall(r"type=(\d+) config=(\w+) .*format=[1-9].* opened", log.read_text())
@@ -148,6 +154,30 @@ def test_papi_stat_counts_all_mispredicted_branches_by_default():
     labels = re.findall(r"^ +[\d,.]+ (?:ms|  ) (\S+)", said, re.MULTILINE)
     assert labels[-5:] == ["PAPI_TOT_CYC", "PAPI_TOT_INS", "branches", "branch-misses", "elapsed"]
     assert len(labels) == len(set(labels))
+
+
+@on("neoverse-n1", "big-little")
+def test_arm_counts_completed_branches_under_the_usual_names():
+    for name, number in ("branches", "21"), ("branch-misses:u", "22"), ("PAPI_BR_MSP", "22"):
+        assert {each for _, each in requests_for(name)} == {number}, name
+    with pytest.raises(papi.PapiError, match="nothing to count"):
+        papi.EventSet("branch-misses:u=0:k=0")
+    assert papi.get_event_info("PAPI_BR_MSP").long_descr == (
+        "Branches of every kind that were predicted wrongly (here it is perf::BRANCH-MISSES)"
+    )
+    with papi.Recorder() as recorder:
+        assert "branch_mispredict_rate" in recorder.report().ratios()
+
+
+@on("neoverse-n1", PAPIGEN_ENGINE="libpapi")
+def test_libpapis_engine_counts_completed_branches_on_arm_too():
+    assert {number for _, number in requests_for("branch-misses")} == {"22"}
+
+
+@on("cortex-a72")
+def test_the_defaults_leave_out_branches_that_would_mean_something_else():
+    assert papi.default_events() == ("PAPI_TOT_CYC", "PAPI_TOT_INS")
+    assert "with those that never completed" in papi.get_event_info("PAPI_BR_MSP").long_descr
 
 
 @on("zen4")

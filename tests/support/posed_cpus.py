@@ -132,10 +132,10 @@ def neoverse(part, events, revision=1):
 
 
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"
+SKYLAKE = xeon({}, 6, "event=0x04,umask=0x03", "event=0x04,umask=0x0c")
 CPUS = {
-    "skylake": x86(
-        INTEL, 6, 0x55, 4, xeon({}, 6, "event=0x04,umask=0x03", "event=0x04,umask=0x0c")
-    ),
+    "skylake": x86(INTEL, 6, 0x55, 4, SKYLAKE),
+    "skylake-no-smt": x86(INTEL, 6, 0x55, 8, SKYLAKE),
     "ice-lake": x86(
         INTEL, 6, 0x6A, 8, xeon(TOPDOWN, 8, "event=0x04,umask=0x0f", "event=0x04,umask=0x30")
     ),
@@ -162,11 +162,21 @@ CPUS = {
     "zen2": x86(AMD, 0x17, 0x31, 6, epyc(0)),
     "zen3": x86(AMD, 0x19, 0x01, 6, epyc(0)),
     "zen4": x86(AMD, 0x19, 0x11, 6, epyc(12)),
+    "mi300a": x86(AMD, 0x19, 0x90, 6, epyc(0)),
     "zen5": x86(AMD, 0x1A, 0x02, 6, epyc(12)),
     "neoverse-n1": neoverse(0xD0C, ARM_EVENTS),
     "neoverse-v1": neoverse(0xD40, ARM_EVENTS | ARM_SLOT_EVENTS),
     "neoverse-n2": neoverse(0xD49, ARM_EVENTS | ARM_SLOT_EVENTS, revision=0),
     "neoverse-v2": neoverse(0xD4F, ARM_EVENTS | ARM_SLOT_EVENTS),
+    # Before Armv8.1, a core need not count completed branches.
+    "cortex-a72": arm(
+        [0xD08, 0xD08],
+        {
+            "armv8_cortex_a72": arm_pmu(
+                BIG, "0-63", {name: number for name, number in ARM_EVENTS.items() if number < 0x20}
+            )
+        },
+    ),
     "big-little": arm(
         [0xD0B, 0xD05],
         {
