@@ -81,7 +81,7 @@ static void presets_are_filtered_by_category(void) {
     EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_BR), branches);
     CHECK(count_of(PAPI_PRESET_MASK, PAPI_PRESET_BIT_BR | PAPI_PRESET_BIT_TLB) > branches);
     EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL | PAPI_PRESET_BIT_FP), 2);
-    size_t generic_branches = !expects_pmu() || pmu_lacks_branches() ? 0 : 2;
+    size_t generic_branches = !has_pmu() || pmu_lacks_branches() ? 0 : 2;
     EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL), 4 + generic_branches);
     EQUAL(count_of(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL | PAPI_PRESET_BIT_BR),
           generic_branches);
