@@ -56,6 +56,9 @@ static void name_module(pg_profile *to, const pg_module *module, const pg_origin
         pg_lines_from_dwarf(list, origin->file);
     } else if (map) {
         pg_symbols_from_perf_map(list, map);
+        if (origin->is_jvm) {
+            pg_symbols_as_java_methods(list);
+        }
         fclose(map);
         is_readable = true;
     } else if (strcmp(module->path, PG_KERNEL) == 0) {
@@ -67,7 +70,13 @@ static void name_module(pg_profile *to, const pg_module *module, const pg_origin
             pg_place_add(list.items[i], list.items[i]->symbol, NULL, 0, 0);
         }
     }
-    if (is_missed && origin->process) {
+    if (is_missed && origin->is_jvm) {
+        pg_profile_warn(to,
+                        "Some Java methods have no names, because their JVM wrote no "
+                        "/tmp/perf-PID.map. It needs release 16 or later and "
+                        "-XX:+DumpPerfMapAtExit, and must exit by itself within the run. For "
+                        "one that runs on, use `jcmd PID Compiler.perfmap` just before the end.");
+    } else if (is_missed && origin->process) {
         pg_profile_warn(to, "Some " PG_GENERATED " code has no names, because its process wrote no "
                             "/tmp/perf-PID.map that its own user owns.");
     } else if (is_missed && module->path[0] == '/' && !is_unpacked_by_us(module->path)) {

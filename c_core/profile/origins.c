@@ -54,12 +54,18 @@ void pg_origin_note_process(pg_origin *origin, int process) {
     }
 }
 
-FILE *pg_origin_open_map(const pg_origin *origin) {
-    char path[64];
-    snprintf(path, sizeof path, "%sperf-%d.map", origin->folder < 0 ? "/tmp/" : "",
+enum { MAP_PATH_SIZE = 64 };
+
+/* Gives the folder that the path is relative to. */
+static int find_map(const pg_origin *origin, char path[MAP_PATH_SIZE]) {
+    snprintf(path, MAP_PATH_SIZE, "%sperf-%d.map", origin->folder < 0 ? "/tmp/" : "",
              origin->process);
-    int file = openat(origin->folder < 0 ? AT_FDCWD : origin->folder, path,
-                      O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return origin->folder < 0 ? AT_FDCWD : origin->folder;
+}
+
+FILE *pg_origin_open_map(const pg_origin *origin) {
+    char path[MAP_PATH_SIZE];
+    int file = openat(find_map(origin, path), path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat facts;
     bool is_its_own = file >= 0 && fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) &&
                       facts.st_uid == origin->user && facts.st_mtime >= origin->started;
@@ -68,4 +74,15 @@ FILE *pg_origin_open_map(const pg_origin *origin) {
         close(file);
     }
     return map;
+}
+
+void pg_origins_remove_our_maps(const pg_origins *origins) {
+    for (size_t i = 0; i < origins->count; i++) {
+        char path[MAP_PATH_SIZE];
+        FILE *map = origins->items[i].is_map_ours ? pg_origin_open_map(&origins->items[i]) : NULL;
+        if (map) {
+            fclose(map);
+            unlinkat(find_map(&origins->items[i], path), path, 0);
+        }
+    }
 }

@@ -13,6 +13,8 @@ typedef struct pg_origin {
     int folder;     /* its /tmp if that is not ours, or else -1 */
     uid_t user;     /* who must own the map */
     time_t started; /* an older map is another process's */
+    bool is_jvm;
+    bool is_map_ours; /* only `papi profile` asked for it */
 } pg_origin;
 
 /* By the module's ID. Zero is an empty list. */
@@ -28,5 +30,6 @@ void pg_origins_free(pg_origins *origins);
 void pg_origin_note_process(pg_origin *origin, int process);
 /* Gives NULL unless the process has a map that can be trusted. */
 FILE *pg_origin_open_map(const pg_origin *origin);
+void pg_origins_remove_our_maps(const pg_origins *origins);
 
 #endif

@@ -106,6 +106,25 @@ void pg_symbols_from_perf_map(pg_places places, FILE *map) {
     free(line);
 }
 
+/* "long a.B.f(int)" becomes "a.B.f", as JVMTI's names are. A hidden class, such as a lambda's, ends
+ * with an address that differs in each run. */
+void pg_symbols_as_java_methods(pg_places places) {
+    for (size_t i = 0; i < places.count; i++) {
+        char *symbol = places.items[i]->symbol;
+        char *name = symbol ? strchr(symbol, ' ') : NULL;
+        size_t length = name ? strcspn(++name, " (") : 0;
+        char *method = name && name[length] == '(' ? memrchr(name, '.', length) : NULL;
+        if (method) {
+            name[length] = '\0';
+            char *address = strstr(name, "/0x");
+            if (address && address < method) {
+                memmove(address, method, strlen(method) + 1);
+            }
+            memmove(symbol, name, strlen(name) + 1);
+        }
+    }
+}
+
 /* A line is START TYPE NAME, and a function lasts until the next. */
 void pg_symbols_from_kernel(pg_places places) {
     FILE *file = fopen("/proc/kallsyms", "re");

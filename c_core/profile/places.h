@@ -35,6 +35,7 @@ void pg_place_clear_lines(pg_place *place);
 /* These give the places their symbols. */
 void pg_symbols_from_elf(pg_places places, pg_elf *elf);
 void pg_symbols_from_perf_map(pg_places places, FILE *map);
+void pg_symbols_as_java_methods(pg_places places);
 void pg_symbols_from_kernel(pg_places places);
 
 /* Afterwards, this gives them the functions and lines that the debug information has. */

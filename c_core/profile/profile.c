@@ -236,6 +236,7 @@ void pg_profile_free(pg_profile *profile) {
     free(profile->calls);
     pg_texts_free(&profile->texts);
     pg_texts_free(&profile->warnings);
+    pg_texts_free(&profile->recordings);
     pg_index_free(&profile->text_index);
     pg_index_free(&profile->frame_index);
     pg_index_free(&profile->call_index);

@@ -8,6 +8,9 @@
 /* Two hexadecimal digits a byte. Linkers write at most 32 bytes unless told otherwise. */
 enum { PG_BUILD_ID_SIZE = 129, PG_DEEPEST = 1024 };
 
+/* docs/profiling.md lists them. Only `papi report` looks into them. */
+enum { PG_RECORDING_FIELDS = 9 };
+
 /* Labels that stand for callers which are not known. */
 #define PG_TRUNCATED "[truncated]"
 #define PG_PYTHON_UNREAD "[Python not read in time]"
@@ -55,6 +58,7 @@ typedef struct pg_profile {
     pg_frame *frames;
     pg_call *calls;
     pg_texts texts, warnings;
+    pg_texts recordings; /* PG_RECORDING_FIELDS for each profiler whose samples it holds */
     size_t series_count, module_count, frame_count, call_count;
     pg_index text_index, frame_index, call_index;
     bool is_full;           /* its owner wants nothing new in it */

@@ -69,6 +69,9 @@ int pg_profile_rewrite(pg_profile *to, const pg_profile *from, const pg_rewriter
     for (size_t i = 0; i < from->warnings.count; i++) {
         pg_profile_warn(to, "%s", from->warnings.items[i]);
     }
+    for (size_t i = 0; i < from->recordings.count; i++) {
+        to->has_failed |= !pg_texts_add(&to->recordings, from->recordings.items[i]);
+    }
     free(series);
     free(work.spans);
     free(work.replacements);

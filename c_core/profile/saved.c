@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define MAGIC "papigen-profile"
-enum { FLAT_FORMAT = 1, FORMAT = 2, LONGEST_FIELD = 1 << 16, LONGEST_LINE = 8 * LONGEST_FIELD };
+enum { FLAT_FORMAT = 1, FORMAT = 3, LONGEST_FIELD = 1 << 16, LONGEST_LINE = 8 * LONGEST_FIELD };
 
 static void put_field(pg_text *output, const char *text) {
     pg_text_add(output, "\t");
@@ -55,6 +55,13 @@ static void put_calls(pg_text *output, const pg_profile *profile) {
 
 void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
     pg_text_printf(output, MAGIC "\t%d\n", FORMAT);
+    for (size_t i = 0; i < profile->recordings.count; i += PG_RECORDING_FIELDS) {
+        pg_text_add(output, "recording");
+        for (size_t field = 0; field < PG_RECORDING_FIELDS; field++) {
+            put_field(output, profile->recordings.items[i + field]);
+        }
+        pg_text_add(output, "\n");
+    }
     for (pg_id i = 0; i < profile->series_count; i++) {
         pg_text_add(output, "event");
         put_field(output, profile->series[i].event);
@@ -250,6 +257,10 @@ static int read_record(reader *from) {
         read_frame(from);
     } else if (strcmp(kind, "call") == 0 && from->format > FLAT_FORMAT) {
         read_call(from);
+    } else if (strcmp(kind, "recording") == 0) {
+        for (size_t i = 0; i < PG_RECORDING_FIELDS; i++) {
+            from->profile->has_failed |= !pg_texts_add(&from->profile->recordings, take_text(from));
+        }
     } else if (strcmp(kind, "warning") == 0) {
         pg_profile_warn(from->profile, "%s", take_text(from));
     } else {

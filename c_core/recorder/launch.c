@@ -89,6 +89,10 @@ int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error) {
     return 0;
 }
 
+pg_author pg_launch_author(const pg_launch *launch) {
+    return (pg_author){true, launch->is_launched && launch->size != 1, launch->rank};
+}
+
 void pg_name_source(char source[PG_SOURCE_SIZE], int rank) {
     static unsigned serial;
     snprintf(source, PG_SOURCE_SIZE, "%d-%d-%u-%lld", rank, (int)getpid(), serial++,
@@ -133,9 +137,7 @@ void pg_launch_report(pg_report *report, const pg_launch *launch, const char *so
     const char *texts[] = {host,    command,          start,      launch->job,
                            run->id, launch->launcher, cpu_model()};
     pg_report_add_recording(report, texts, numbers);
-    report->is_own = true;
-    report->rank = launch->rank;
+    report->author = pg_launch_author(launch);
     report->launched_ranks = launch->size;
-    report->shares_path = launch->is_launched && launch->size != 1;
     pg_report_add_text(report, &report->sources, source);
 }

@@ -16,6 +16,7 @@ typedef struct pg_launch {
 } pg_launch;
 
 int pg_launch_find(pg_launch *launch, const char *call, papigen_error *error);
+pg_author pg_launch_author(const pg_launch *launch);
 /* Makes a unique name for a new recording. It needs the lock. */
 void pg_name_source(char source[PG_SOURCE_SIZE], int rank);
 /* Marks the report as made by this process, with its host, command and rank. It fills in the

@@ -134,8 +134,8 @@ static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *su
             pg_explain_failure(&failure, status, "", &why);
             note_left_out(report, tree, region, row, &why);
             total->lacks_row = true;
-        } else if (pg_report_add(report, &total->region, report->rank, tree->tid, row, &times,
-                                 is_partial)) {
+        } else if (pg_report_add(report, &total->region, report->author.rank, tree->tid, row,
+                                 &times, is_partial)) {
             node->total = total;
         } else {
             pg_report_add_note(report, (const char *[PG_NOTE_TEXTS]){"row_too_large"}, 0);

@@ -43,8 +43,7 @@ int papigen_report_notes(papigen_report report, char **text, papigen_error *erro
     return give_text(report, pg_report_notes, text, "report_notes", error);
 }
 
-/* The path's last dot and what follows it, or the path's end. */
-static const char *extension_of(const char *path) {
+const char *pg_extension_of(const char *path) {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     const char *dot = strrchr(name, '.');
@@ -63,27 +62,44 @@ static bool is_special(const char *path) {
            (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
 }
 
-static bool needs_rank(const pg_report *report, const char *path) {
-    return report->shares_path && *path && !is_special(path) && !strstr(path, "{rank}");
+static bool needs_rank(pg_author author, const char *path) {
+    return author.shares_path && *path && !is_special(path) && !strstr(path, "{rank}");
 }
 
-static void fill_path(pg_text *out, const pg_report *report, const char *path) {
-    const char *rank_place = needs_rank(report, path) ? extension_of(path) : NULL;
+static void fill_path(pg_text *out, pg_author author, const char *path) {
+    const char *rank_place = needs_rank(author, path) ? pg_extension_of(path) : NULL;
     for (const char *rest = path;;) {
         if (rest == rank_place) {
-            pg_text_printf(out, ".rank%d", report->rank);
+            pg_text_printf(out, ".rank%d", author.rank);
         }
         if (!*rest) {
             return;
         }
         if (take(&rest, "{rank}")) {
-            pg_text_printf(out, "%d", report->rank);
+            pg_text_printf(out, "%d", author.rank);
         } else if (take(&rest, "{pid}")) {
             pg_text_printf(out, "%ld", (long)getpid());
         } else {
             pg_text_bytes(out, rest++, 1);
         }
     }
+}
+
+int pg_write_output(pg_author author, const char *path, const pg_text *content, char **written,
+                    const char *call, papigen_error *error) {
+    pg_text filled = {0};
+    fill_path(&filled, author, path);
+    const char *chosen = pg_text_string(&filled);
+    size_t extension = (size_t)(pg_extension_of(chosen) - chosen);
+    int status = content->failed || filled.failed ? pg_fail_memory(error, call)
+                 : author.is_own && !is_special(path)
+                     ? pg_write_beside_others(&filled, extension, content, call, error)
+                     : pg_write_file(chosen, content->bytes, content->size, call, error);
+    if (status == 0 && written) {
+        status = pg_text_result(&filled, written, call, error);
+    }
+    pg_text_free(&filled);
+    return status;
 }
 
 static form *form_for(const char *extension) {
@@ -102,32 +118,22 @@ static int write_file(papigen_report handle, const char *path, const char *page,
     if (!report) {
         return status;
     }
-    pg_text content = {0}, filled = {0};
+    pg_text content = {0};
     if (page) {
         pg_text_add(&content, page);
     } else {
-        form_for(extension_of(path))(report, &content);
+        form_for(pg_extension_of(path))(report, &content);
     }
-    fill_path(&filled, report, path);
-    bool may_collide = report->is_own && !is_special(path) && !filled.failed;
-    size_t extension = (size_t)(extension_of(pg_text_string(&filled)) - pg_text_string(&filled));
+    pg_author author = report->author;
     pg_leave();
-
-    status = content.failed || filled.failed ? pg_fail_memory(error, call)
-             : may_collide
-                 ? pg_write_beside_others(&filled, extension, &content, call, error)
-                 : pg_write_file(pg_text_string(&filled), content.bytes, content.size, call, error);
-    if (status == 0 && written) {
-        status = pg_text_result(&filled, written, call, error);
-    }
+    status = pg_write_output(author, path, &content, written, call, error);
     pg_text_free(&content);
-    pg_text_free(&filled);
     return status;
 }
 
 int papigen_report_write(papigen_report report, const char *path, char **written,
                          papigen_error *error) {
-    if (path && strncasecmp(extension_of(path), ".htm", strlen(".htm")) == 0) {
+    if (path && strncasecmp(pg_extension_of(path), ".htm", strlen(".htm")) == 0) {
         return pg_fail(error, PAPI_EINVAL, "report_write",
                        "Write run.json, then run `python -m papi report run.json --html run.html`.",
                        "a report is written as JSON, CSV or text");

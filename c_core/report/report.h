@@ -111,13 +111,20 @@ typedef struct pg_note {
     int64_t number;
 } pg_note;
 
+/* Who writes a report or a profile. Zero is a process that only merged it. */
+typedef struct pg_author {
+    bool is_own;      /* this process recorded it */
+    bool shares_path; /* other ranks may write to the path that this one is given */
+    int rank;         /* what {rank} stands for */
+} pg_author;
+
 typedef struct pg_report {
     pg_column columns[PG_MAX_REGION_EVENTS];
     size_t part_count;
     bool has_kinds; /* other than a thread's count */
     pg_recording *recordings;
     size_t recording_count;
-    bool is_own; /* this process recorded it */
+    pg_author author;
     pg_texts events, work, sources, skipped_events, skipped_reasons;
     pg_note *notes;
     size_t note_count;
@@ -127,8 +134,6 @@ typedef struct pg_report {
     bool is_multiplexed;
     bool counts_processes; /* a row's thread is then a process */
     int launched_ranks;    /* 0 if no launcher said */
-    int rank;              /* what {rank} stands for */
-    bool shares_path;      /* other ranks may write to the path that this one is given */
     pg_tree regions;
     pg_row **rows;
     size_t row_count, row_capacity;
@@ -267,8 +272,14 @@ void pg_report_csv(const pg_report *report, pg_text *out);
 void pg_report_prometheus(const pg_report *report, pg_text *out);
 void pg_report_json(const pg_report *report, pg_text *out);
 
-/* Writes as pg_write_file does, but never over a report that another process has written since this
- * run began. It then changes `path` to one of this process's own. Do not hold the lock. */
+/* The path's last dot and what follows it, or the path's end. */
+const char *pg_extension_of(const char *path);
+/* Writes where no other process of the run does, and gives that path unless `written` is NULL. Do
+ * not hold the lock. */
+int pg_write_output(pg_author author, const char *path, const pg_text *content, char **written,
+                    const char *call, papigen_error *error);
+/* Writes as pg_write_file does, but never over an output that another process has written since
+ * this run began. It then changes `path` to one of this process's own. Do not hold the lock. */
 int pg_write_beside_others(pg_text *path, size_t extension, const pg_text *content,
                            const char *call, papigen_error *error);
 

@@ -1,5 +1,5 @@
 /* Keeps the processes of a run, and those of an unknown launcher, from writing over each other's
- * reports. */
+ * reports and profiles. */
 #define _GNU_SOURCE
 #include "report/report.h"
 
@@ -65,22 +65,34 @@ static bool names_this_process(const char *path) {
     return is_named;
 }
 
-static bool is_anothers_report(const char *path) {
-    static const char *const starts[] = {"{\"format\": ", "rank,thread,region,", "Totals",
-                                         "<!DOCTYPE html>"};
+static bool is_collapsed_stack(const char *line) {
+    const char *space = strrchr(line, ' ');
+    return space && space[1] && !space[1 + strspn(space + 1, "0123456789")];
+}
+
+/* By the first line of each form. pprof's is gzip's mark. */
+static bool is_an_output(const char *path) {
+    static const char *const starts[] = {"{\"format\": ",   "rank,thread,region,", "Totals",
+                                         "<!DOCTYPE html>", "papigen-profile\t",   "\x1f\x8b"};
+    enum { LONGEST_STACK = 1 << 20 };
+    char *line = malloc(LONGEST_STACK);
+    bool is_read = line && pg_read_line(AT_FDCWD, path, line, LONGEST_STACK);
+    bool is_one = is_read && (is_collapsed_stack(line) || strstr(line, " samples, one in every "));
+    for (size_t i = 0; is_read && i < sizeof starts / sizeof *starts; i++) {
+        is_one |= strncmp(line, starts[i], strlen(starts[i])) == 0;
+    }
+    free(line);
+    return is_one;
+}
+
+static bool is_anothers_output(const char *path) {
     int64_t facts[3];
-    char line[32];
     pg_lock();
     const own_file *known = look_at(path, facts);
     bool is_new = known && facts[0] >= pg_this_run()->earliest_ns &&
                   memcmp(known->facts, facts, sizeof facts) != 0;
     pg_leave();
-    bool is_report = false;
-    for (size_t i = 0; is_new && i < sizeof starts / sizeof *starts; i++) {
-        is_report |= pg_read_line(AT_FDCWD, path, line, sizeof line) &&
-                     strncmp(line, starts[i], strlen(starts[i])) == 0;
-    }
-    return is_report && !names_this_process(path);
+    return is_new && is_an_output(path) && !names_this_process(path);
 }
 
 /* The program itself may hold the folder's lock, so this gives up in the end. */
@@ -100,7 +112,7 @@ static int lock_folder(const char *path) {
 int pg_write_beside_others(pg_text *path, size_t extension, const pg_text *content,
                            const char *call, papigen_error *error) {
     int folder = lock_folder(pg_text_string(path));
-    if (is_anothers_report(pg_text_string(path))) {
+    if (is_anothers_output(pg_text_string(path))) {
         char host[HOST_NAME_MAX + 1] = "";
         gethostname(host, sizeof host - 1);
         pg_text own = {0};

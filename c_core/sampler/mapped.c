@@ -1,8 +1,11 @@
 #define _GNU_SOURCE
 #include "sampler/mapped.h"
 
+#include "base/files.h"
+#include "events/spelling.h"
 #include "profile/go_table.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -85,23 +88,47 @@ pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
     return NULL;
 }
 
-/* The command line overrides JAVA_TOOL_OPTIONS. */
-bool pg_java_keeps_frame_pointers(int process) {
-    static const char *const sources[] = {"environ", "cmdline"};
-    bool keeps = false;
+/* Only the `java` command reads JDK_JAVA_OPTIONS, and only from release 9. Until then the library
+ * lay in a folder for the architecture. */
+static bool reads_launcher_options(int process, const char *library) {
+    char path[64], name[32];
+    snprintf(path, sizeof path, "/proc/%d/comm", process);
+    return strstr(library, "/lib/server/") && pg_read_line(AT_FDCWD, path, name, sizeof name) &&
+           strcmp(name, "java") == 0;
+}
+
+/* Adds the words of a file in /proc, each after a space. */
+static void add_words(pg_text *all, int process, const char *name, const char *left_out) {
     char *word = NULL;
-    size_t capacity = 0;
-    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
-        FILE *file = open_about(process, sources[i]);
-        while (file && getdelim(&word, &capacity, '\0', file) > 0) {
-            for (const char *at = word; at[0] && (at = strstr(at + 1, "PreserveFramePointer"));) {
-                keeps = at[-1] == '+';
-            }
-        }
-        if (file) {
-            fclose(file);
+    FILE *file = open_about(process, name);
+    for (size_t capacity = 0; file && getdelim(&word, &capacity, '\0', file) > 0;) {
+        if (!left_out || !pg_has_prefix(word, left_out)) {
+            pg_text_printf(all, " %s", word);
         }
     }
     free(word);
-    return keeps;
+    if (file) {
+        fclose(file);
+    }
+}
+
+/* The command line overrides the environment. */
+pg_jvm_options pg_jvm_options_of(int process, const char *library) {
+    pg_text text = {0};
+    add_words(&text, process, "environ",
+              reads_launcher_options(process, library) ? NULL : "JDK_JAVA_OPTIONS=");
+    add_words(&text, process, "cmdline", NULL);
+    const char *all = pg_text_string(&text);
+    /* papi/_cli/jvm.py puts these two side by side. */
+    const char *ours = "+DumpPerfMapAtExit -XX:-MethodFlushing";
+    pg_jvm_options options = {.is_map_ours = !all[0] || strstr(all, ours)};
+    for (const char *at = all; (at = strstr(at, "-XX:"));) {
+        at += strlen("-XX:");
+        if (at[0] && pg_has_prefix(at + 1, "PreserveFramePointer")) {
+            options.keeps_frame_pointers = at[0] == '+';
+        }
+        options.is_map_ours &= !pg_has_prefix(at, "+DumpPerfMapAtExit") || pg_has_prefix(at, ours);
+    }
+    pg_text_free(&text);
+    return options;
 }

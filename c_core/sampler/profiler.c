@@ -2,14 +2,19 @@
 #define _GNU_SOURCE
 #include "sampler/profiler.h"
 
+#include "base/clocks.h"
 #include "base/handles.h"
+#include "base/run.h"
 #include "libpapi/session.h"
 #include "profile/rewriting.h"
+#include "recorder/launch.h"
 #include "selection/choice.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct profiler_state {
     pg_sampling_setup setup;
@@ -17,6 +22,8 @@ typedef struct profiler_state {
     pg_profile merged; /* it has the set-up's events too, so that no other period gets in */
     pg_profile
         named; /* the samples as results give them, from the first result to the next start */
+    pg_launch launch;
+    char source[PG_SOURCE_SIZE]; /* empty until the first start */
 } profiler_state;
 
 /* A profiler's stream for one thread or for its process, from the first start on. */
@@ -264,6 +271,10 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
                      ? PAPI_OK
                      : add_events(profiler, "perf::TASK-CLOCK", 0, 0, call, error);
     status = status ? status : pg_libdw_load(call, error);
+    if (status == PAPI_OK && !profiler->source[0] &&
+        (status = pg_launch_find(&profiler->launch, call, error)) == PAPI_OK) {
+        pg_name_source(profiler->source, profiler->launch.rank);
+    }
     if (status != PAPI_OK) {
         return status;
     }
@@ -330,6 +341,23 @@ int papigen_profiler_stop(papigen_profiler profiler, papigen_error *error) {
     return run(stop, profiler, "profiler_stop", error);
 }
 
+static void add_recording(pg_profile *profile, const profiler_state *profiler) {
+    const pg_launch *launch = &profiler->launch;
+    const pg_run *own = pg_this_run();
+    char host[HOST_NAME_MAX + 1] = "", number[24];
+    gethostname(host, sizeof host - 1);
+    const char *texts[] = {profiler->source, host, launch->job, own->id, launch->launcher};
+    const int64_t numbers[] = {launch->rank, launch->size, own->started_ns / 1000,
+                               pg_clock_ns(CLOCK_REALTIME) / 1000};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        profile->has_failed |= !pg_texts_add(&profile->recordings, texts[i]);
+    }
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        snprintf(number, sizeof number, "%" PRId64, numbers[i]);
+        profile->has_failed |= !pg_texts_add(&profile->recordings, number);
+    }
+}
+
 int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call,
                      papigen_error *error) {
     *copy = (pg_profile){0};
@@ -337,6 +365,9 @@ int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call
     pg_lock();
     int status = find_idle(handle, &profiler, call, error);
     if (status == PAPI_OK && profiler->named.series_count == 0) {
+        if (profiler->source[0]) {
+            add_recording(&profiler->named, profiler);
+        }
         status = pg_samples_name(&profiler->samples, &profiler->named, call, error);
         if (status != PAPI_OK) {
             pg_profile_free(&profiler->named);
@@ -356,6 +387,15 @@ int pg_profiler_merge(papigen_profiler handle, const pg_profile *from, const cha
     status = status ? status : pg_profile_merge(&profiler->merged, from, call, error);
     pg_leave();
     return status;
+}
+
+pg_author pg_profiler_author(papigen_profiler handle) {
+    pg_lock();
+    const profiler_state *profiler = pg_handle_peek(&profilers, handle);
+    pg_author author =
+        profiler && profiler->source[0] ? pg_launch_author(&profiler->launch) : (pg_author){0};
+    pg_leave();
+    return author;
 }
 
 bool pg_profiler_has_process(papigen_profiler handle) {

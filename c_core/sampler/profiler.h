@@ -2,6 +2,7 @@
 #ifndef PG_SAMPLER_PROFILER_H
 #define PG_SAMPLER_PROFILER_H
 
+#include "report/report.h"
 #include "sampler/stream.h"
 
 /* Gives a copy of all that was merged and sampled, with its names. It is the caller's to work on
@@ -12,6 +13,8 @@ int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call
 
 int pg_profiler_merge(papigen_profiler handle, const pg_profile *from, const char *call,
                       papigen_error *error);
+
+pg_author pg_profiler_author(papigen_profiler handle);
 
 /* Whether it is attached to a process, and so cares for no thread in particular. */
 bool pg_profiler_has_process(papigen_profiler handle);

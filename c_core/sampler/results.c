@@ -1,9 +1,10 @@
 /* The calls that give a profiler's results. Each works on a copy, with no lock held. */
 #include "sampler/profiler.h"
 
-#include "base/files.h"
 #include "profile/entries.h"
 #include "profile/formats.h"
+
+#include <strings.h>
 
 static int give_entries(papigen_profiler profiler, pg_detail detail,
                         papigen_profile_entry **entries, size_t *entries_count, const char *call,
@@ -77,16 +78,17 @@ int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, pap
     return status;
 }
 
-static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profiler profiler,
-                    const char *path, const char *call, papigen_error *error) {
+typedef void form(const pg_profile *profile, pg_text *output);
+
+static int write_as(form *render, papigen_profiler profiler, const char *path, char **written,
+                    const char *call, papigen_error *error) {
     PG_REQUIRE(path);
     pg_profile profile;
     int status = pg_profiler_copy(profiler, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
-        format(&profile, &text);
-        status = text.failed ? pg_fail_memory(error, call)
-                             : pg_write_file(path, pg_text_string(&text), text.size, call, error);
+        render(&profile, &text);
+        status = pg_write_output(pg_profiler_author(profiler), path, &text, written, call, error);
         pg_text_free(&text);
     }
     pg_profile_free(&profile);
@@ -95,16 +97,56 @@ static int write_as(void (*format)(const pg_profile *, pg_text *), papigen_profi
 
 int papigen_profiler_write_pprof(papigen_profiler profiler, const char *path,
                                  papigen_error *error) {
-    return write_as(pg_profile_to_pprof, profiler, path, "profiler_write_pprof", error);
+    return write_as(pg_profile_to_pprof, profiler, path, NULL, "profiler_write_pprof", error);
 }
 
 int papigen_profiler_write_collapsed(papigen_profiler profiler, const char *path,
                                      papigen_error *error) {
-    return write_as(pg_profile_to_collapsed, profiler, path, "profiler_write_collapsed", error);
+    return write_as(pg_profile_to_collapsed, profiler, path, NULL, "profiler_write_collapsed",
+                    error);
 }
 
 int papigen_profiler_save(papigen_profiler profiler, const char *path, papigen_error *error) {
-    return write_as(pg_profile_to_saved, profiler, path, "profiler_save", error);
+    return write_as(pg_profile_to_saved, profiler, path, NULL, "profiler_save", error);
+}
+
+static void to_whole_table(const pg_profile *profile, pg_text *output) {
+    pg_profile_to_table(profile, 0, output);
+}
+
+static form *form_for(const char *extension) {
+    if (strcasecmp(extension, ".folded") == 0 || strcasecmp(extension, ".collapsed") == 0) {
+        return pg_profile_to_collapsed;
+    }
+    if (strcasecmp(extension, ".txt") == 0) {
+        return to_whole_table;
+    }
+    return strcasecmp(extension, ".profile") == 0 ? pg_profile_to_saved : pg_profile_to_pprof;
+}
+
+int papigen_profiler_write(papigen_profiler profiler, const char *path, const char *page,
+                           char **written, papigen_error *error) {
+    const char *call = "profiler_write";
+    PG_REQUIRE(path);
+    PG_REQUIRE(page);
+    if (!page[0]) {
+        return write_as(form_for(pg_extension_of(path)), profiler, path, written, call, error);
+    }
+    pg_text text = {0};
+    pg_text_add(&text, page);
+    int status = pg_write_output(pg_profiler_author(profiler), path, &text, written, call, error);
+    pg_text_free(&text);
+    return status;
+}
+
+int papigen_profiler_warn(papigen_profiler profiler, const char *warning, papigen_error *error) {
+    const char *call = "profiler_warn";
+    PG_REQUIRE(warning);
+    pg_profile added = {0};
+    pg_profile_warn(&added, "%s", warning);
+    int status = pg_profiler_merge(profiler, &added, call, error);
+    pg_profile_free(&added);
+    return status;
 }
 
 int papigen_profiler_merge(papigen_profiler profiler, const char *path, papigen_error *error) {

@@ -197,6 +197,9 @@ int pg_samples_name(pg_samples *samples, pg_profile *copy, const char *call, pap
 
 void pg_samples_free(pg_samples *samples) {
     pg_spaces_forget(&samples->spaces);
+    if (samples->setup->waits_for_exec) {
+        pg_origins_remove_our_maps(&samples->spaces.origins);
+    }
     pg_origins_free(&samples->spaces.origins);
     pg_profile_free(&samples->profile);
 }

@@ -152,7 +152,13 @@ void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped) {
     keep_file(spaces, id, file);
     pg_python_notice(&space->python, &loaded, file_of(spaces, id), spaces->profile);
     if (strcmp(pg_module_name(mapped->path), "libjvm.so") == 0) {
-        space->omits_frame_pointers = !pg_java_keeps_frame_pointers(process);
+        pg_jvm_options options = pg_jvm_options_of(process, mapped->path);
+        space->omits_frame_pointers = !options.keeps_frame_pointers;
+        pg_origin *origin = pg_origin_of(&spaces->origins, pg_spaces_generated(spaces, space));
+        if (origin) {
+            origin->is_jvm = true;
+            origin->is_map_ours = options.is_map_ours;
+        }
     }
 }
 

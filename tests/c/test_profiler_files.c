@@ -4,7 +4,8 @@
 
 #define MODULE "module\t/a b/libx.so\tab12\t4096\t100\t4096\n"
 #define HEAD "papigen-profile\t1\nevent\tE\t10\t1\n" MODULE
-#define HEAD_2 "papigen-profile\t2\nevent\tE\t10\t0\n" MODULE "frame\t0\t4100\tf\tx.c\t7\t5\t0\n"
+#define ONE_FRAME "event\tE\t10\t0\n" MODULE "frame\t0\t4100\tf\tx.c\t7\t5\t0\n"
+#define HEAD_2 "papigen-profile\t2\n" ONE_FRAME
 
 /* Format 1, which every later release must read. */
 static const char stored[] = HEAD "sample\t0\t0\t4100\t6\tf%09%1B[31m%25%0A\tx.c\t7\n"
@@ -12,8 +13,8 @@ static const char stored[] = HEAD "sample\t0\t0\t4100\t6\tf%09%1B[31m%25%0A\tx.c
                                   "warning\tMind this.\n"
                                   "end\n";
 
-static const char stored_in_format_2[] =
-    "papigen-profile\t2\nevent\tE\t10\t0\n" MODULE "frame\t\t0\t\t\t0\t0\t0\n"
+static const char stored_in_format_3[] =
+    "papigen-profile\t3\nevent\tE\t10\t0\n" MODULE "frame\t\t0\t\t\t0\t0\t0\n"
     "frame\t0\t4100\tf%09%1B[31m%25%0A\tx.c\t7\t0\t0\n"
     "frame\t0\t4110\t\t\t0\t0\t0\n"
     "call\t0\t\t0\t1\n"
@@ -22,14 +23,16 @@ static const char stored_in_format_2[] =
     "warning\tMind this.\n"
     "end\n";
 
-/* Format 2: f, which has g inlined, and calls itself. */
-static const char with_calls[] = HEAD_2 "frame\t0\t4100\tg\tx.c\t2\t1\t1\n"
-                                        "frame\t\t0\t[lost]\t\t0\t0\t0\n"
-                                        "call\t0\t\t0\t1\n"
-                                        "call\t0\t0\t1\t2\n"
-                                        "call\t0\t0\t0\t4\n"
-                                        "call\t0\t\t2\t3\n"
-                                        "end\n";
+/* Format 3: f, which has g inlined, and calls itself. */
+static const char with_calls[] =
+    "papigen-profile\t3\n"
+    "recording\t1-2\thost\t\trun\t\t1\t4\t10\t20\n" ONE_FRAME "frame\t0\t4100\tg\tx.c\t2\t1\t1\n"
+    "frame\t\t0\t[lost]\t\t0\t0\t0\n"
+    "call\t0\t\t0\t1\n"
+    "call\t0\t0\t1\t2\n"
+    "call\t0\t0\t0\t4\n"
+    "call\t0\t\t2\t3\n"
+    "end\n";
 
 static char path[] = "/tmp/papigen-profile-XXXXXX";
 
@@ -99,17 +102,17 @@ static void a_file_that_an_editor_has_saved_is_the_same(void) {
     memcpy(end, "\r\n", sizeof "\r\n");
     for (int has_last_line_end = 1; has_last_line_end >= 0; has_last_line_end--) {
         papigen_profiler profiler = load(edited);
-        check_saves_as(profiler, stored_in_format_2);
+        check_saves_as(profiler, stored_in_format_3);
         OK(papigen_profiler_close(profiler, &error));
         end[-2] = '\0';
     }
 }
 
-static void a_profile_of_format_1_is_saved_whole_in_format_2(void) {
+static void a_profile_of_format_1_is_saved_whole_in_format_3(void) {
     papigen_profiler profiler = load(stored);
     EQUAL(samples_in(profiler, "E", "f\t\033[31m%\n"), 6);
     EQUAL(samples_in(profiler, "E", NULL), 1);
-    check_saves_as(profiler, stored_in_format_2);
+    check_saves_as(profiler, stored_in_format_3);
 
     OK(papigen_profiler_merge(profiler, path, &error));
     EQUAL(samples_in(profiler, "E", "f\t\033[31m%\n"), 12);
@@ -142,7 +145,8 @@ static void a_bad_file_is_named_and_changes_nothing(void) {
         const char *reason;
     } cases[] = {
         {"\x1f\x8b pprof\n", PAPI_EINVAL, "not a saved profile"},
-        {"papigen-profile\t3\nend\n", PAPI_ENOSUPP, "format 3"},
+        {"papigen-profile\t4\nend\n", PAPI_ENOSUPP, "format 4"},
+        {"papigen-profile\t3\nrecording\t1-2\thost\nend\n", PAPI_EINVAL, "line 2"},
         {HEAD "frame\t0\t4100\tf\t\t0\t0\t0\nend\n", PAPI_EINVAL, "line 4"},
         {HEAD_2 "call\t0\t0\t0\t1\nend\n", PAPI_EINVAL, "line 5"},
         {HEAD_2 "call\t0\t\t1\t1\nend\n", PAPI_EINVAL, "line 5"},
@@ -199,7 +203,7 @@ static void any_one_damaged_byte_is_survived(void) {
 MAIN(TEST(stacks_survive_saving_and_recursion_counts_once, PLAIN),
      TEST(a_share_that_may_lack_truncated_samples_is_a_lower_bound, PLAIN),
      TEST(a_file_that_an_editor_has_saved_is_the_same, PLAIN),
-     TEST(a_profile_of_format_1_is_saved_whole_in_format_2, PLAIN),
+     TEST(a_profile_of_format_1_is_saved_whole_in_format_3, PLAIN),
      TEST(the_table_shows_every_sample_and_no_control_character, PLAIN),
      TEST(a_bad_file_is_named_and_changes_nothing, PLAIN),
      TEST(any_one_damaged_byte_is_survived, PLAIN))

@@ -57,7 +57,7 @@ def test_the_table_explains_an_empty_or_unattributed_profile(tmp_path, saved):
         assert advice in profiler.top()
 
 
-@pytest.mark.covers("Profiler._call_tree", "_write_page")
+@pytest.mark.covers("Profiler._call_tree", "Profiler._write")
 def test_the_flame_graph_puts_callees_under_callers_and_keeps_names_as_text(tmp_path, saved):
     saved.write_flame_graph(tmp_path / "run.html")
     page = Page(tmp_path / "run.html")
@@ -75,6 +75,13 @@ def test_the_flame_graph_says_when_its_shares_are_lower_bounds(tmp_path, saved):
     saved.write_flame_graph(tmp_path / "cut.html")
     assert "lower bounds" not in (tmp_path / "whole.html").read_text()
     assert "lower bounds" in (tmp_path / "cut.html").read_text()
+
+
+@pytest.mark.covers("Profiler._warn", "_write_page")
+def test_an_added_warning_is_on_the_page_as_text(tmp_path, saved):
+    saved._warn("100%s <b>")
+    papi._papi._write_page(str(tmp_path / "run.html"), saved._flame_graph())
+    assert "100%s &lt;b&gt;" in (tmp_path / "run.html").read_text()
 
 
 def test_a_profile_with_no_samples_still_gives_files(tmp_path):

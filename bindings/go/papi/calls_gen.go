@@ -1857,6 +1857,36 @@ static go_papigen_profiler_save_reply go_papigen_profiler_save(uint64_t in_profi
 
 typedef struct {
     papigen_error *error;
+    char *out_written;
+} go_papigen_profiler_write_reply;
+
+static go_papigen_profiler_write_reply go_papigen_profiler_write(uint64_t in_profiler, _GoString_ in_path, _GoString_ in_page) {
+    go_papigen_profiler_write_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_path, in_path);
+    GO_TEXT(text_page, in_page);
+    if (papigen_profiler_write(in_profiler, text_path.chars, text_page.chars, &reply.out_written, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_profiler_warn_reply;
+
+static go_papigen_profiler_warn_reply go_papigen_profiler_warn(uint64_t in_profiler, _GoString_ in_warning) {
+    go_papigen_profiler_warn_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_warning, in_warning);
+    if (papigen_profiler_warn(in_profiler, text_warning.chars, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
 } go_papigen_profiler_merge_reply;
 
 static go_papigen_profiler_merge_reply go_papigen_profiler_merge(uint64_t in_profiler, _GoString_ in_path) {
@@ -4513,6 +4543,37 @@ func (profiler Profiler) Save(path string) error {
 		return args.refusal
 	}
 	reply := C.go_papigen_profiler_save(profiler.handle, c_path)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// write writes a page, or if that is empty the form that the path's ending asks for, and gives
+// the path.
+func (profiler Profiler) write(path string, page string) (string, error) {
+	args := arguments{call: "write"}
+	c_path := args.text("path", path)
+	c_page := args.text("page", page)
+	if args.refusal != nil {
+		return "", args.refusal
+	}
+	reply := C.go_papigen_profiler_write(profiler.handle, c_path, c_page)
+	if reply.error != nil {
+		return "", takeError(reply.error)
+	}
+	defer release(reply.out_written)
+	return C.GoString(reply.out_written), nil
+}
+
+// warn adds a warning to the results.
+func (profiler Profiler) warn(warning string) error {
+	args := arguments{call: "warn"}
+	c_warning := args.text("warning", warning)
+	if args.refusal != nil {
+		return args.refusal
+	}
+	reply := C.go_papigen_profiler_warn(profiler.handle, c_warning)
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

@@ -707,6 +707,17 @@ func (profiler Profiler) Save(path string) error {
 	return unsupported("save")
 }
 
+// write writes a page, or if that is empty the form that the path's ending asks for, and gives
+// the path.
+func (profiler Profiler) write(path string, page string) (string, error) {
+	return "", unsupported("write")
+}
+
+// warn adds a warning to the results.
+func (profiler Profiler) warn(warning string) error {
+	return unsupported("warn")
+}
+
 // Merge adds a saved profile to the results, whole or not at all.
 func (profiler Profiler) Merge(path string) error {
 	return unsupported("merge")

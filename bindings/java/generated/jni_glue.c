@@ -1918,6 +1918,31 @@ static void call_papigen_profiler_save(JNIEnv *env, jclass native, jobject owner
     }
 }
 
+static jbyteArray call_papigen_profiler_write(JNIEnv *env, jclass native, jobject owner_profiler,
+                                              jlong in_profiler, jlong in_path, jlong in_page) {
+    (void)owner_profiler;
+    char *out_written = NULL;
+    papigen_error error;
+    if (papigen_profiler_write(in_profiler, PJ_POINTER(in_path), PJ_POINTER(in_page), &out_written,
+                               &error) < 0) {
+        pj_throw(env, native, &error);
+        return NULL;
+    }
+    pj_pack pack = {0};
+    pj_pack_text(&pack, out_written);
+    papigen_free((void *)out_written);
+    return pj_finish(env, &pack);
+}
+
+static void call_papigen_profiler_warn(JNIEnv *env, jclass native, jobject owner_profiler,
+                                       jlong in_profiler, jlong in_warning) {
+    (void)owner_profiler;
+    papigen_error error;
+    if (papigen_profiler_warn(in_profiler, PJ_POINTER(in_warning), &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
 static void call_papigen_profiler_merge(JNIEnv *env, jclass native, jobject owner_profiler,
                                         jlong in_profiler, jlong in_path) {
     (void)owner_profiler;
@@ -2975,6 +3000,8 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_profiler_write_collapsed", "(Ljava/lang/Object;JJ)V",
               call_papigen_profiler_write_collapsed),
     PJ_METHOD("papigen_profiler_save", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_save),
+    PJ_METHOD("papigen_profiler_write", "(Ljava/lang/Object;JJJ)[B", call_papigen_profiler_write),
+    PJ_METHOD("papigen_profiler_warn", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_warn),
     PJ_METHOD("papigen_profiler_merge", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_merge),
     PJ_METHOD("papigen_recorder_new", "(JIZZ)J", call_papigen_recorder_new),
     PJ_METHOD("papigen_recorder_new_process", "(JIZZ)J", call_papigen_recorder_new_process),

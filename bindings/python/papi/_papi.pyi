@@ -296,6 +296,14 @@ class Profiler(Handle):
     def save(self, /, path: str) -> None:
         """Writes the results, whole or not at all, to a file that a later run can merge."""
 
+    def _write(self, /, path: str, page: str) -> str:
+        """Writes a page, or if that is empty the form that the path's ending asks for, and gives
+        the path.
+        """
+
+    def _warn(self, /, warning: str) -> None:
+        """Adds a warning to the results."""
+
     def merge(self, /, path: str) -> None:
         """Adds a saved profile to the results, whole or not at all."""
 

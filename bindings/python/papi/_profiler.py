@@ -75,10 +75,17 @@ class Profiler(_papi.Profiler):
 
     def write_flame_graph(self, path: str | os.PathLike[str]) -> None:
         """Writes one self-contained HTML page with each event's flame graph."""
+        self._write(os.fspath(path), self._flame_graph())
+
+    def _flame_graph(self) -> str:
         with importing:
             from papi._pages.flame_graph import render
 
-        _papi._write_page(os.fspath(path), render(self._call_tree(), self.warnings()))
+        return render(self._call_tree(), self.warnings())
+
+    def _write_by_ending(self, path: str) -> str:
+        is_page = path.lower().endswith((".html", ".htm"))
+        return self._write(path, self._flame_graph() if is_page else "")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the results, whole or not at all, to a file that a later run can merge."""

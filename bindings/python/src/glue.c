@@ -3565,6 +3565,56 @@ static PyObject *Profiler_save(PyObject *self, PyObject *const *args, Py_ssize_t
     return result;
 }
 
+static PyObject *Profiler__write(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                 PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"path", "page"};
+    PyObject *given[2];
+    const char *in_path;
+    const char *in_page;
+    char *out_written = NULL;
+    py_call call = {.name = "_write"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "path", &py_text, given[0], &in_path) &&
+        py_to(&call, "page", &py_text, given[1], &in_page)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_profiler_write(py_handle(self), in_path, in_page, &out_written, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_text, &out_written);
+            papigen_free(out_written);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *Profiler__warn(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"warning"};
+    PyObject *given[1];
+    const char *in_warning;
+    py_call call = {.name = "_warn"};
+    if (py_parse(&call, names, 1, args, nargs, keywords, given) &&
+        py_to(&call, "warning", &py_text, given[0], &in_warning)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_profiler_warn(py_handle(self), in_warning, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *Profiler_merge(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                 PyObject *keywords) {
     PyObject *result = NULL;
@@ -4933,6 +4983,13 @@ static PyMethodDef methods_of_Profiler[] = {
     {"save", PY_METHOD(Profiler_save), METH_FASTCALL | METH_KEYWORDS,
      "save($self, /, path)\n--\n\n"
      "Writes the results, whole or not at all, to a file that a later run can merge.\n"},
+    {"_write", PY_METHOD(Profiler__write), METH_FASTCALL | METH_KEYWORDS,
+     "_write($self, /, path, page)\n--\n\n"
+     "Writes a page, or if that is empty the form that the path's ending asks for, and\n"
+     "gives the path.\n"},
+    {"_warn", PY_METHOD(Profiler__warn), METH_FASTCALL | METH_KEYWORDS,
+     "_warn($self, /, warning)\n--\n\n"
+     "Adds a warning to the results.\n"},
     {"merge", PY_METHOD(Profiler_merge), METH_FASTCALL | METH_KEYWORDS,
      "merge($self, /, path)\n--\n\n"
      "Adds a saved profile to the results, whole or not at all.\n"},

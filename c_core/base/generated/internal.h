@@ -76,6 +76,14 @@ int papigen_profiler_attach_command(papigen_profiler profiler, int64_t pid, papi
 int papigen_profiler_call_tree(papigen_profiler profiler, papigen_profile_call **calls,
                                size_t *calls_count, papigen_error *error);
 
+/* Writes a page, or if that is empty the form that the path's ending asks for, and gives the
+ * path. Release *written with papigen_free. */
+int papigen_profiler_write(papigen_profiler profiler, const char *path, const char *page,
+                           char **written, papigen_error *error);
+
+/* Adds a warning to the results. */
+int papigen_profiler_warn(papigen_profiler profiler, const char *warning, papigen_error *error);
+
 /* Tells whether the recorder is open and has process scope. */
 int papigen_recorder_counts_process(papigen_recorder recorder, bool *counts_process,
                                     papigen_error *error);

@@ -299,6 +299,12 @@ final class Native {
 
     static native void papigen_profiler_save(Object owner_profiler, long in_profiler, long in_path);
 
+    static native byte[] papigen_profiler_write(Object owner_profiler, long in_profiler,
+            long in_path, long in_page);
+
+    static native void papigen_profiler_warn(Object owner_profiler, long in_profiler,
+            long in_warning);
+
     static native void papigen_profiler_merge(Object owner_profiler, long in_profiler,
             long in_path);
 

@@ -249,6 +249,34 @@ abstract class ProfilerCalls extends Resource implements AutoCloseable {
     }
 
     /**
+     * Writes a page, or if that is empty the form that the path's ending asks for, and gives the
+     * path.
+     *
+     * @param path the path
+     * @param page the page
+     * @return the written
+     */
+    String write(String path, String page) {
+        Scratch scratch = Scratch.take();
+        long path_at = scratch.text(path, "write", "path");
+        long page_at = scratch.text(page, "write", "page");
+        byte[] result = Native.papigen_profiler_write(this, this.handle, path_at, page_at);
+        Unpacker in = new Unpacker(result);
+        return in.nextText();
+    }
+
+    /**
+     * Adds a warning to the results.
+     *
+     * @param warning the warning
+     */
+    void warn(String warning) {
+        Scratch scratch = Scratch.take();
+        long warning_at = scratch.text(warning, "warn", "warning");
+        Native.papigen_profiler_warn(this, this.handle, warning_at);
+    }
+
+    /**
      * Adds a saved profile to the results, whole or not at all.
      *
      * @param path the path

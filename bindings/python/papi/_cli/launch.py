@@ -204,6 +204,12 @@ class Process:
         signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
 
 
+def outlast_signals() -> None:
+    """For when the target has ended: what was meant to stop it must not cost the results."""
+    for number in _PASSED_ON - {signal.SIGQUIT}:
+        signal.signal(number, signal.SIG_IGN)
+
+
 def _not_ignored(signals: set[signal.Signals]) -> set[signal.Signals]:
     return {each for each in signals if signal.getsignal(each) != signal.SIG_IGN}
 

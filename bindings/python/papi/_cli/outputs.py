@@ -6,7 +6,7 @@ import os
 import re
 import sys
 
-from papi._reports import reading
+from papi._reports import profiles, reading
 from papi._reports.model import DamageError
 
 
@@ -17,7 +17,7 @@ def _without_numbers(path: str) -> str:
 
 def _sources(path: str) -> list[str]:
     try:
-        return reading.read(path).sources
+        return [*profiles.origins_in(path)] if profiles.is_one(path) else reading.read(path).sources
     except DamageError:
         return []
 

@@ -8,18 +8,9 @@ import shutil
 import sys
 
 import papi
-from papi import _papi
-from papi._cli import options
-from papi._cli.launch import Command, LaunchError, Process
-from papi._text import printable
-
-_WRITERS = {
-    ".html": "write_flame_graph",
-    ".htm": "write_flame_graph",
-    ".folded": "write_collapsed",
-    ".collapsed": "write_collapsed",
-    ".profile": "save",
-}
+from papi._cli import jvm, options
+from papi._cli.launch import Command, LaunchError, Process, outlast_signals
+from papi._cli.stat_output import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,25 +56,36 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.refuse(problem)
     profiler = papi.Profiler(*arguments.event, period=arguments.period)
     try:
-        with Command(_with_interpreter(words)) if words else Process(arguments.pid) as target:
-            options.allow_more_descriptors()
-            (profiler._attach_command if words else profiler.attach_process)(target.pid)
-            with profiler:
-                if not words:
-                    _tell(f"sampling {target.name} until it ends. Ctrl-C stops sooner.")
-                target.release()
-                target.wait()
+        _sample(profiler, target := _target(words, arguments.pid))
+        # The files come first, because standard error may block.
+        outcomes = [_write(profiler, path) for path in arguments.output]
+        table = profiler.top()
     except LaunchError as error:
-        _tell(str(error))
+        say(f"papi profile: {error}")
         return error.status
-    # Standard output is the command's.
-    print(profiler.top(), end="", file=sys.stderr, flush=True)
-    is_written = [_write(profiler, path) for path in arguments.output]
-    return target.status or int(not all(is_written))
+    finally:
+        profiler.close()  # which removes the JVMs' maps
+    say(*table.split("\n")[:-1], *(message for _, message in outcomes))
+    return target.status or int(not all(is_written for is_written, _ in outcomes))
 
 
-def _tell(message: str) -> None:
-    print(printable(f"papi profile: {message}"), file=sys.stderr, flush=True)
+def _target(words: list[str], pid: int) -> Command | Process:
+    if not words:
+        return Process(pid)
+    return Command(jvm.with_checked_options(_with_interpreter(words)), jvm.with_names)
+
+
+def _sample(profiler: papi.Profiler, target: Command | Process) -> None:
+    is_command = isinstance(target, Command)
+    with target:
+        options.allow_more_descriptors()
+        (profiler._attach_command if is_command else profiler.attach_process)(target.pid)
+        with profiler:
+            if not is_command:
+                say(f"papi profile: sampling {target.name} until it ends. Ctrl-C stops sooner.")
+            target.release()
+            target.wait()
+            outlast_signals()
 
 
 def _with_interpreter(words: list[str]) -> list[str]:
@@ -92,15 +94,8 @@ def _with_interpreter(words: list[str]) -> list[str]:
     return [sys.executable, *words] if is_script and not shutil.which(words[0]) else words
 
 
-def _write(profiler: papi.Profiler, path: str) -> bool:
-    ending = os.path.splitext(path)[1].lower()
+def _write(profiler: papi.Profiler, path: str) -> tuple[bool, str]:
     try:
-        if ending == ".txt":
-            _papi._write_page(path, profiler.top(0))
-        else:
-            getattr(profiler, _WRITERS.get(ending, "write_pprof"))(path)
+        return True, f"Wrote {profiler._write_by_ending(path)}"
     except papi.PapiError as error:
-        _tell(error.cause)
-        return False
-    print(printable(f"Wrote {path}"), file=sys.stderr)
-    return True
+        return False, f"papi profile: {error.cause}"

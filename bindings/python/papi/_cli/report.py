@@ -1,4 +1,4 @@
-"""Merge region reports, such as one from each MPI rank, and show or write the result."""
+"""Merge reports or saved profiles, such as one from each MPI rank, and show or write the result."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import argparse
 import gc
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import papi
 from papi._cli import options
-from papi._text import printable
+from papi._cli.stat_output import say
 
 _MOST_NAMED = 20
 
@@ -21,16 +21,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="a JSON report or a file of PAPI's own regions, or a folder of them",
+        help="a JSON report, a file of PAPI's own regions or a saved profile, or a folder of them",
     )
     parser.add_argument(
         "--html",
         nargs="?",
         const="report.html",
         metavar="PAGE",
-        help="write a page with charts (report.html if no name follows)",
+        help="write a page with charts or flame graphs (report.html if no name follows)",
     )
-    parser.add_argument("-o", "--output", metavar="OUT", help="write a .json, .csv or .txt file")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write a .json, .csv or .txt file, or for profiles what `papi profile -o` does",
+    )
     options.add_metrics(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--csv", action="store_true", help="print CSV instead of the table")
@@ -42,30 +47,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Merges the files, and prints or writes the report."""
-    from papi._reports.merging import Merger
-    from papi._reports.model import Note
+    """Merges the files, and prints or writes the result."""
+    from papi._reports import profiles
     from papi._reports.reading import files_at
 
-    paths = [path for given in arguments.files for path in files_at(given)]
+    paths = [
+        path for given in arguments.files for path in files_at(given) or profiles.files_in(given)
+    ]
+    if not paths:
+        return _complain([f"there is no .json or .profile file in {', '.join(arguments.files)}"])
     if problem := _check_outputs(arguments, paths):
         return _complain([problem])
+    are_profiles = profiles.is_one(paths[0])
+    return (_merge_profiles if are_profiles else _merge_reports)(arguments, paths)
+
+
+def _merge_reports(arguments: argparse.Namespace, paths: list[str]) -> int:
+    from papi._reports.merging import Merger
+    from papi._reports.model import Note
+
     gc.disable()  # Rows hold no circles, so collecting would only take time.
-    merger, unfit = Merger(), []
-    try:
-        for path in _with_progress(paths):
-            try:
-                merger.add(path)
-            except papi.EINVALError as error:
-                unfit.append(error.cause)
-    except papi.PapiError as error:
-        return _complain([error.cause])
-    if len(unfit) == len(paths):
-        return _complain(unfit or [f"there is no .json file in {', '.join(arguments.files)}"])
-    if unfit and not arguments.skip_bad:
-        _complain(unfit)
-        return _complain(["nothing was merged. Add --skip-bad to merge the other files."])
-    _complain([f"left out {cause}" for cause in unfit])
+    merger = Merger()
+    if (unfit := _add_all(merger.add, paths, arguments.skip_bad)) is None:
+        return 1
     left_out = [Note("file_left_out", detail=cause) for cause in unfit]
     report = merger.finish(*left_out, across_runs=arguments.across_runs)
     for metric in arguments.metric:
@@ -75,10 +79,50 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _merge_profiles(arguments: argparse.Namespace, paths: list[str]) -> int:
+    from papi._reports.profiles import Merger
+
+    is_data = (arguments.output or "").lower().endswith((".json", ".csv"))
+    if is_data or arguments.csv or arguments.json or arguments.metric:
+        return _complain([f"{paths[0]} is a profile, and only reports have CSV, JSON and metrics"])
+    merger = Merger()
+    if (unfit := _add_all(merger.add, paths, arguments.skip_bad)) is None:
+        return 1
+    profiler = merger.finish(unfit, across_runs=arguments.across_runs)
+    if arguments.html is not None:
+        say(f"Wrote {profiler._write(arguments.html, profiler._flame_graph())}")
+    if arguments.output is not None:
+        say(f"Wrote {profiler._write_by_ending(arguments.output)}")
+    if arguments.html is None and arguments.output is None:
+        print(profiler.top(), end="")
+    return 0
+
+
+def _add_all(add: Callable[[str], None], paths: list[str], skips_bad: bool) -> list[str] | None:
+    """Gives why files were left out, or None if there is to be no result."""
+    unfit = []
+    try:
+        for path in _with_progress(paths):
+            try:
+                add(path)
+            except papi.EINVALError as error:
+                unfit.append(error.cause)
+    except papi.PapiError as error:
+        _complain([error.cause])
+        return None
+    if len(unfit) < len(paths) and (skips_bad or not unfit):
+        _complain([f"left out {cause}" for cause in unfit])
+        return unfit
+    _complain(unfit)
+    if len(unfit) < len(paths):
+        _complain(["nothing was merged. Add --skip-bad to merge the other files."])
+    return None
+
+
 def _check_outputs(arguments: argparse.Namespace, paths: list[str]) -> str:
     from papi._cli.outputs import check_not_input
 
-    if arguments.html and arguments.html.lower().endswith(".json"):
+    if arguments.html and arguments.html.lower().endswith((".json", ".profile")):
         return f"--html would write its page over {arguments.html}. Put --html after the reports."
     outputs = {"--html": arguments.html, "-o": arguments.output}
     problems = (
@@ -90,7 +134,7 @@ def _check_outputs(arguments: argparse.Namespace, paths: list[str]) -> str:
 
 
 def _with_progress(paths: list[str]) -> Iterator[str]:
-    is_shown = sys.stderr.isatty() and len(paths) > 1
+    is_shown = len(paths) > 1 and sys.stderr and sys.stderr.isatty()
     due = 0.0
     try:
         for done, path in enumerate(paths):
@@ -106,8 +150,7 @@ def _with_progress(paths: list[str]) -> Iterator[str]:
 def _complain(problems: list[str]) -> int:
     if len(problems) > _MOST_NAMED:
         problems = [*problems[:_MOST_NAMED], f"and {len(problems) - _MOST_NAMED} more"]
-    for problem in problems:
-        print(printable(f"papi report: {problem}"), file=sys.stderr)
+    say(*(f"papi report: {problem}" for problem in problems))
     return 1
 
 
@@ -117,8 +160,7 @@ def _deliver(report: papi.Report, arguments: argparse.Namespace) -> None:
         written.append(report._write_page(arguments.html, report.html()))
     if arguments.output is not None:
         written.append(report.write(arguments.output))
-    for path in written:
-        print(printable(f"Wrote {path}"), file=sys.stderr)
+    say(*(f"Wrote {path}" for path in written))
     if arguments.csv or arguments.json:
         # These are UTF-8 whatever the locale.
         sys.stdout.buffer.write((report.csv() if arguments.csv else report.json()).encode())

@@ -135,6 +135,8 @@ def _describe_other(start: bytes) -> str:
         return "it is empty"
     if b"rank,thread," in start[:16]:
         return "it is a report's CSV, and only its JSON can be merged"
+    if b"papigen-profile" in start[:20]:
+        return "it is a saved profile, which merges only with other profiles"
     return "it does not start with {, so it is not a JSON report"
 
 

@@ -1,0 +1,82 @@
+"""`papi profile` on Java programs that were started with no flag for it."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from profiling import build_java, load
+
+SCRIPT = ["sh", "-c", '"$@"; exit $?', "sh"]
+# Compiling in the foreground keeps a busy machine from running it all in the interpreter.
+OWN_FRAMES = ["-Xbatch", "-XX:-Inline"]
+
+
+@pytest.fixture(scope="module")
+def java(tmp_path_factory):
+    source = Path(__file__).with_name("stacks") / "Plain.java"
+    launcher, _, *rest = build_java(tmp_path_factory.mktemp("plain"), source)
+    version = subprocess.run([launcher, "--version"], capture_output=True, text=True, check=True)
+    if int(re.search(r"\d+", version.stdout)[0]) < 16:
+        pytest.skip("a JVM writes a perf map only from release 16")
+    return lambda *options, rounds=0: [launcher, *options, *rest, str(rounds)]
+
+
+def profile(folder, command, *options, status=0, **variables):
+    words = [sys.executable, "-m", "papi", "profile", "-orun.profile", *options, "--", *command]
+    environment = {**os.environ, **variables}
+    done = subprocess.run(
+        words, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def map_of(done):
+    return Path(f"/tmp/perf-{done.stdout.split()[0]}.map")
+
+
+@pytest.mark.parametrize("before", [[], SCRIPT])
+def test_compiled_methods_and_their_callers_are_named(tmp_path, java, before):
+    done = profile(tmp_path, [*before, *java(*OWN_FRAMES, rounds=200_000)])
+    assert not map_of(done).exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["run.profile"]
+    assert "Java" not in "".join(load(tmp_path).warnings())
+    load(tmp_path).write_collapsed(tmp_path / "run.folded")
+    text = (tmp_path / "run.folded").read_text()
+
+    def samples(pattern):
+        return sum(map(int, re.findall(rf"(?m){pattern};Plain\.hot (\d+)$", text)))
+
+    assert samples(r"Plain\.caller;Plain\$\$Lambda(?:\$\d+)?\.applyAsLong") > 0.9 * samples("") > 90
+
+
+def test_a_jvm_with_no_samples_leaves_no_map(tmp_path, java):
+    assert not map_of(profile(tmp_path, java(), "-epage-faults", "-c2000000000")).exists()
+
+
+@pytest.mark.parametrize("variable", ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"])
+def test_the_users_own_options_win(tmp_path, java, variable):
+    options = '-Dword="a b" -XX:-PreserveFramePointer'
+    done = profile(tmp_path, java(), **{variable: options})
+    assert re.fullmatch(r"\d+ a b\n", done.stdout)
+    assert "-XX:+PreserveFramePointer to get" in done.stderr
+
+
+def test_a_mistyped_option_is_still_refused(tmp_path, java):
+    assert "Unrecognized VM option" in profile(tmp_path, java("-XX:+UseG1CG"), status=1).stderr
+
+
+def test_a_map_that_the_user_asked_for_stays(tmp_path, java):
+    own = map_of(
+        profile(tmp_path, java("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"))
+    )
+    assert "Interpreter" in own.read_text()
+    own.unlink()
+
+
+def test_a_jvm_that_got_no_options_is_explained(tmp_path, java):
+    done = profile(tmp_path, ["env", "-u", "JDK_JAVA_OPTIONS", *java()])
+    assert "Some Java methods have no names" in done.stderr
