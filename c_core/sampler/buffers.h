@@ -16,7 +16,8 @@ typedef struct pg_buffer {
     uint64_t tail, head; /* the part that is being read */
     uint64_t lost;       /* records, as far as the buffer itself has told */
     pg_cadence cadence;
-    bool is_muted; /* it does not wake the collector just now */
+    bool is_muted;                          /* it does not wake the collector just now */
+    struct pg_python_signal *python_signal; /* that each of its samples sends, or NULL */
 } pg_buffer;
 
 /* These need the lock. Buffers are locked memory, of which a user has little. */

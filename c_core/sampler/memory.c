@@ -10,7 +10,7 @@ bool pg_memory_read(int process, uint64_t address, void *bytes, size_t size) {
 }
 
 void pg_glimpses_take(int process, pg_glimpse *glimpses, size_t count) {
-    enum { AT_ONCE = 256 };
+    enum { AT_ONCE = 32 }; /* few, because a signal handler has little stack */
     struct iovec to[AT_ONCE], from[AT_ONCE];
     for (size_t done = 0; done < count; done += AT_ONCE) {
         size_t batch = count - done < AT_ONCE ? count - done : AT_ONCE;
@@ -65,6 +65,12 @@ uint64_t pg_windows_word(pg_windows *windows, uint64_t address) {
     uint64_t word;
     memcpy(&word, look_at(windows, address - address % sizeof word), sizeof word);
     return word;
+}
+
+uint32_t pg_windows_int(pg_windows *windows, uint64_t address) {
+    uint32_t number;
+    memcpy(&number, look_at(windows, address - address % sizeof number), sizeof number);
+    return number;
 }
 
 unsigned char pg_windows_byte(pg_windows *windows, uint64_t address) {

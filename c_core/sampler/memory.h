@@ -34,8 +34,9 @@ typedef struct pg_windows {
 
 /* Forgets what has been read. */
 void pg_windows_reset(pg_windows *windows, int process);
-/* The 64 bits or the byte at an aligned address. After a failure they give 0. */
+/* The 64, 32 or 8 bits at an aligned address. After a failure they give 0. */
 uint64_t pg_windows_word(pg_windows *windows, uint64_t address);
+uint32_t pg_windows_int(pg_windows *windows, uint64_t address);
 unsigned char pg_windows_byte(pg_windows *windows, uint64_t address);
 
 #endif

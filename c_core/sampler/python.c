@@ -7,20 +7,19 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { DEEPEST = 256, MOST_THREADS = 20000, LATEST_NS = 10000000, ATTEMPTS = 3 };
+enum { LATEST_NS = 10000000, ATTEMPTS = 3 };
 enum { NAME, FILE_NAME, LINES, PARTS };
 
 /* The stack that was read last. */
 static struct {
     int process;
     const pg_python_layout *layout;
-    size_t depth;
-    bool is_whole;
-    uint64_t instructions[DEEPEST];
-    pg_glimpse codes[DEEPEST];
+    pg_python_frames stack;
+    pg_glimpse codes[PG_PYTHON_DEEPEST];
     /* These go from the outermost frame in, and serve again while it has the same ones. */
-    pg_glimpse parts[DEEPEST * PARTS];
+    pg_glimpse parts[PG_PYTHON_DEEPEST * PARTS];
     size_t part_count;
     int64_t parts_time;
 } latest;
@@ -79,56 +78,15 @@ static bool learn_layout(pg_python *python, int process, pg_profile *profile) {
     return is_three && pg_python_layout_of(&python->layout, minor, process, python->runtime);
 }
 
-static uint64_t field_of(uint64_t object, pg_python_field field) {
-    return pg_windows_word(&windows, object + latest.layout->offsets[field]);
+static bool has_layout(pg_python *python, int process, pg_profile *profile) {
+    return python->runtime &&
+           (python->layout.minor_version || learn_layout(python, process, profile));
 }
 
-/* The innermost frame of a thread's state, or 0 if it has none or is another thread's. */
-static uint64_t frame_of(uint64_t state, int thread) {
-    if (field_of(state, PG_THREAD_ID) != (uint64_t)thread) {
-        return 0;
-    }
-    uint64_t frame = field_of(state, PG_THREAD_FRAME);
-    int offset = latest.layout->frame_in_record;
-    return frame && offset >= 0 ? pg_windows_word(&windows, frame + (uint64_t)offset) : frame;
-}
-
-static uint64_t find_frame(pg_python *python, int thread) {
-    uint64_t *remembered = &python->thread_states[thread % PG_REMEMBERED_THREADS];
-    uint64_t frame = *remembered ? frame_of(*remembered, thread) : 0;
-    if (frame) {
-        return frame;
-    }
-    pg_windows_reset(&windows, latest.process);
-    size_t steps = 0; /* a list that changes meanwhile may lead in a circle */
-    for (uint64_t interpreter = field_of(python->runtime, PG_RUNTIME_INTERPRETERS);
-         interpreter && steps++ < MOST_THREADS;
-         interpreter = field_of(interpreter, PG_INTERPRETER_NEXT)) {
-        for (uint64_t state = field_of(interpreter, PG_INTERPRETER_THREADS);
-             state && steps++ < MOST_THREADS; state = field_of(state, PG_THREAD_NEXT)) {
-            if ((frame = frame_of(state, thread))) {
-                *remembered = state;
-                return frame;
-            }
-        }
-    }
-    return 0;
-}
-
-/* This is the part that must be quick, so the names are left for later. */
-static void follow_frames(uint64_t frame) {
-    enum { FIRST_OWNER_IN_C = 3, TAG_BITS = 3 };
-    latest.depth = 0;
-    for (size_t steps = 0; frame && latest.depth < DEEPEST && steps < 2 * DEEPEST; steps++) {
-        uint64_t owner = frame + latest.layout->offsets[PG_FRAME_OWNER];
-        if (pg_windows_byte(&windows, owner) < FIRST_OWNER_IN_C) {
-            latest.instructions[latest.depth] = field_of(frame, PG_FRAME_INSTRUCTION);
-            latest.codes[latest.depth++].address =
-                field_of(frame, PG_FRAME_CODE) & ~(uint64_t)TAG_BITS;
-        }
-        frame = field_of(frame, PG_FRAME_CALLER);
-    }
-    latest.is_whole = !frame;
+pg_python_signal *pg_python_listen(pg_python *python, pg_profile *profile) {
+    return has_layout(python, getpid(), profile)
+               ? pg_python_signal_new(python->runtime, &python->layout)
+               : NULL;
 }
 
 static pg_python_object object_of(const pg_glimpse *glimpse) {
@@ -136,18 +94,23 @@ static pg_python_object object_of(const pg_glimpse *glimpse) {
 }
 
 static pg_glimpse *parts_of(size_t frame) {
-    return &latest.parts[(latest.depth - 1 - frame) * PARTS];
+    return &latest.parts[(latest.stack.depth - 1 - frame) * PARTS];
 }
 
-/* Gives false if a frame has no code, as when it ended while it was being read. */
+/* Gives false if a frame's code is gone, as when it ended while it was being read. */
 static bool read_codes(const pg_python *python, int64_t time) {
     static const pg_python_field fields[PARTS] = {PG_CODE_NAME, PG_CODE_FILE, PG_CODE_LINES};
     size_t known = time - latest.parts_time < LATEST_NS ? latest.part_count : 0, count = 0;
     latest.part_count = 0;
-    pg_glimpses_take(latest.process, latest.codes, latest.depth);
-    for (size_t i = latest.depth; i > 0; i--) {
+    for (size_t i = 0; i < latest.stack.depth; i++) {
+        latest.codes[i].address = latest.stack.frames[i].code;
+    }
+    pg_glimpses_take(latest.process, latest.codes, latest.stack.depth);
+    for (size_t i = latest.stack.depth; i > 0; i--) {
         pg_python_object code = object_of(&latest.codes[i - 1]);
-        if (pg_python_word(code, PG_OBJECT_TYPE) != python->code_type) {
+        uint64_t identity = latest.stack.frames[i - 1].identity;
+        if (pg_python_word(code, PG_OBJECT_TYPE) != python->code_type ||
+            (identity && identity != pg_python_identity(code))) {
             return false;
         }
         for (size_t part = 0; part < PARTS; part++, count++) {
@@ -170,45 +133,79 @@ static bool is_late(const pg_sample *sample) {
            sample->thread == pg_thread_tid();
 }
 
-pg_python_state pg_python_read(pg_python *python, const pg_sample *sample, pg_profile *profile) {
-    if (!python->runtime ||
-        (!python->layout.minor_version && !learn_layout(python, sample->process, profile))) {
-        return PG_NOT_IN_PYTHON;
-    }
-    latest.part_count = latest.process == sample->process ? latest.part_count : 0;
-    latest.process = sample->process;
-    latest.layout = &python->layout;
+static pg_python_state read_afterwards(pg_python *python, const pg_sample *sample) {
+    const pg_python_thread thread = {
+        sample->process, sample->inner_thread, python->runtime, &python->layout,
+        &python->thread_states[sample->thread % PG_REMEMBERED_THREADS]};
     /* Catching up with a backlog matters more than telling which threads are Python's. */
     for (int attempt = 0; attempt < ATTEMPTS && !is_late(sample); attempt++) {
-        pg_windows_reset(&windows, sample->process);
-        follow_frames(find_frame(python, sample->inner_thread));
-        if (!windows.has_failed && latest.depth == 0) {
+        if (!pg_python_frames_read(&latest.stack, &thread, &windows)) {
+            continue;
+        }
+        if (latest.stack.depth == 0) {
             return PG_NOT_IN_PYTHON;
         }
-        if (!windows.has_failed && read_codes(python, sample->time)) {
+        if (read_codes(python, sample->time)) {
             return PG_IN_PYTHON;
         }
     }
     return PG_PYTHON_MISSED;
 }
 
-bool pg_python_push(pg_stack *stack) {
-    for (size_t i = 0; i < latest.depth; i++) {
-        const pg_glimpse *parts = parts_of(i);
-        char name[PG_PYTHON_TEXT_SIZE], file[PG_PYTHON_TEXT_SIZE];
-        bool has_name = pg_python_text(object_of(&parts[NAME]), name);
-        bool has_file = pg_python_text(object_of(&parts[FILE_NAME]), file) && file[0];
-        int first_line = pg_python_int(object_of(&latest.codes[i]), PG_CODE_FIRST_LINE);
-        first_line = first_line > 0 ? first_line : 0;
-        uint64_t start = latest.codes[i].address + latest.layout->offsets[PG_CODE_INSTRUCTIONS];
-        uint64_t instruction = (latest.instructions[i] - start) / sizeof(uint16_t);
-        pg_module script = {.path = has_file ? file : "[python]"};
-        pg_stack_push(stack, (pg_frame){.module = pg_profile_module(stack->profile, &script),
-                                        .function = has_name ? name : NULL,
-                                        .file = has_file ? file : NULL,
-                                        .line = pg_python_line(object_of(&parts[LINES]), first_line,
-                                                               instruction),
-                                        .first_line = first_line});
+static pg_python_state read_noted(const pg_python *python, const pg_sample *sample) {
+    const pg_python_frames *noted = pg_python_signal_frames(sample->python_signal, sample);
+    if (!noted || noted->depth == 0) {
+        return noted ? PG_NOT_IN_PYTHON : PG_PYTHON_MISSED;
     }
-    return latest.is_whole;
+    latest.stack.depth = noted->depth;
+    latest.stack.is_whole = noted->is_whole;
+    memcpy(latest.stack.frames, noted->frames, noted->depth * sizeof *noted->frames);
+    return read_codes(python, sample->time) ? PG_IN_PYTHON : PG_PYTHON_MISSED;
+}
+
+pg_python_state pg_python_read(pg_python *python, const pg_sample *sample, pg_profile *profile) {
+    if (!has_layout(python, sample->process, profile)) {
+        return PG_NOT_IN_PYTHON;
+    }
+    latest.part_count = latest.process == sample->process ? latest.part_count : 0;
+    latest.process = sample->process;
+    latest.layout = &python->layout;
+    if (sample->python_signal) {
+        return read_noted(python, sample);
+    }
+    pg_python_state state = read_afterwards(python, sample);
+    if (sample->is_of_time || state == PG_NOT_IN_PYTHON) {
+        return state;
+    }
+    pg_profile_warn(profile,
+                    "Only a clock's samples have their Python functions here. To name them for "
+                    "other events, sample the program's own code from inside it, with `with "
+                    "papi.Profiler(event):` on each thread, and leave SIGURG to the profiler.");
+    return PG_PYTHON_MISSED;
+}
+
+static void push_frame(pg_stack *stack, size_t frame) {
+    const pg_python_frame *found = &latest.stack.frames[frame];
+    const pg_glimpse *parts = parts_of(frame);
+    char name[PG_PYTHON_TEXT_SIZE], file[PG_PYTHON_TEXT_SIZE];
+    bool has_name = pg_python_text(object_of(&parts[NAME]), name);
+    bool has_file = pg_python_text(object_of(&parts[FILE_NAME]), file) && file[0];
+    int first_line = pg_python_int(object_of(&latest.codes[frame]), PG_CODE_FIRST_LINE);
+    first_line = first_line > 0 ? first_line : 0;
+    uint64_t start = pg_python_instructions(object_of(&latest.codes[frame]), found->copy);
+    uint64_t instruction = (found->instruction - start) / sizeof(uint16_t);
+    pg_module script = {.path = has_file ? file : "[python]"};
+    pg_stack_push(
+        stack, (pg_frame){.module = pg_profile_module(stack->profile, &script),
+                          .function = has_name ? name : NULL,
+                          .file = has_file ? file : NULL,
+                          .line = pg_python_line(object_of(&parts[LINES]), first_line, instruction),
+                          .first_line = first_line});
+}
+
+bool pg_python_push(pg_stack *stack) {
+    for (size_t i = 0; i < latest.stack.depth; i++) {
+        push_frame(stack, i);
+    }
+    return latest.stack.is_whole;
 }

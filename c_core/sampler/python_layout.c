@@ -20,12 +20,14 @@ static const uint16_t places[PG_PYTHON_FIELDS][RELEASES] = {
     [PG_FRAME_CODE] = {32, 0, 240, 264, 328},
     [PG_FRAME_INSTRUCTION] = {56, 56, 248, 272, 336},
     [PG_FRAME_OWNER] = {69, 70, 264, 288, 352},
+    [PG_FRAME_COPY] = {0, 0, 0, 304, 368},
     [PG_OBJECT_TYPE] = {8, 8, 360, 408, 472},
     [PG_CODE_FILE] = {112, 112, 280, 320, 384},
     [PG_CODE_NAME] = {128, 128, 296, 336, 400},
     [PG_CODE_LINES] = {136, 136, 304, 344, 408},
     [PG_CODE_FIRST_LINE] = {72, 68, 312, 352, 416},
     [PG_CODE_INSTRUCTIONS] = {184, 192, 344, 384, 448},
+    [PG_CODE_COPIES] = {0, 0, 0, 392, 456},
     [PG_BYTES_SIZE] = {16, 16, 520, 600, 696},
     [PG_BYTES_DATA] = {32, 32, 528, 608, 704},
     [PG_STRING_STATE] = {32, 32, 544, 624, 720},
@@ -45,7 +47,8 @@ bool pg_python_layout_of(pg_python_layout *layout, int minor_version, int proces
     }
     for (size_t field = 0; field < PG_PYTHON_FIELDS; field++) {
         uint16_t place = places[field][minor_version - PG_OLDEST_PYTHON];
-        layout->offsets[field] = has_table ? (uint16_t)table[place / sizeof *table] : place;
+        layout->offsets[field] =
+            has_table && place ? (uint16_t)table[place / sizeof *table] : place;
     }
     layout->minor_version = minor_version;
     layout->wide_data_gap = minor_version == 11 ? 24 : 16;

@@ -16,12 +16,14 @@ typedef enum pg_python_field {
     PG_FRAME_CODE,
     PG_FRAME_INSTRUCTION,
     PG_FRAME_OWNER,
+    PG_FRAME_COPY, /* this and PG_CODE_COPIES are 0 unless threads copy the instructions */
     PG_OBJECT_TYPE,
     PG_CODE_FILE,
     PG_CODE_NAME,
     PG_CODE_LINES,
     PG_CODE_FIRST_LINE,
     PG_CODE_INSTRUCTIONS,
+    PG_CODE_COPIES,
     PG_BYTES_SIZE,
     PG_BYTES_DATA,
     PG_STRING_STATE,
@@ -37,6 +39,9 @@ typedef struct pg_python_layout {
     /* Until 3.12 a thread points to a record on the C stack, which has the frame at this offset. */
     int frame_in_record; /* or -1 */
 } pg_python_layout;
+
+/* A frame with this owner, or a later one, stands for C code. */
+enum { PG_FIRST_OWNER_IN_C = 3 };
 
 enum { PG_OLDEST_PYTHON = 11, PG_NEWEST_PYTHON = 15 };
 

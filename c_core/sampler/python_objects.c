@@ -16,6 +16,25 @@ int pg_python_int(pg_python_object object, pg_python_field field) {
     return read_part(object, object.layout->offsets[field], &number, sizeof number) ? number : 0;
 }
 
+uint64_t pg_python_identity(pg_python_object code) {
+    static const pg_python_field fields[] = {PG_CODE_NAME, PG_CODE_FILE, PG_CODE_LINES};
+    uint64_t mixed = (uint64_t)pg_python_int(code, PG_CODE_FIRST_LINE);
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        mixed = (mixed ^ pg_python_word(code, fields[i])) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return mixed ? mixed : 1;
+}
+
+/* Copy 0 is the code's own. The list of copies has its length, and then their addresses. */
+uint64_t pg_python_instructions(pg_python_object code, uint64_t copy) {
+    uint64_t start = code.glimpse->address + code.layout->offsets[PG_CODE_INSTRUCTIONS];
+    if (copy == 0) {
+        return start;
+    }
+    uint64_t entry = pg_python_word(code, PG_CODE_COPIES) + (1 + copy) * sizeof start;
+    return pg_memory_read(code.process, entry, &start, sizeof start) ? start : 0;
+}
+
 /* A lone surrogate stands for a byte of a path that is not UTF-8. */
 static char *put_utf8(char *to, uint32_t point) {
     if (point < 0x80 || (point >= 0xdc80 && point <= 0xdcff)) {

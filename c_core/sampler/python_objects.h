@@ -1,4 +1,4 @@
-/* CPython's strings and tables of lines, read from outside the interpreter. */
+/* CPython's codes, strings and tables of lines, read from outside the interpreter. */
 #ifndef PG_SAMPLER_PYTHON_OBJECTS_H
 #define PG_SAMPLER_PYTHON_OBJECTS_H
 
@@ -14,6 +14,11 @@ typedef struct pg_python_object {
 /* Each gives 0 if the field cannot be read. */
 uint64_t pg_python_word(pg_python_object object, pg_python_field field);
 int pg_python_int(pg_python_object object, pg_python_field field);
+
+/* Tells a code from another that has taken its address. It is never 0. */
+uint64_t pg_python_identity(pg_python_object code);
+/* Where the instructions of a code begin, in the copy of them with that number, or 0. */
+uint64_t pg_python_instructions(pg_python_object code, uint64_t copy);
 
 /* Gives a str in UTF-8, cut to the room. Gives false if it is not one. */
 enum { PG_PYTHON_TEXT_SIZE = 2048 };

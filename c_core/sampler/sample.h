@@ -27,6 +27,9 @@ typedef struct pg_sample {
     uint64_t registers[PG_REGISTERS]; /* all 0 if there are none */
     const uint64_t *stack;            /* a copy, from the stack pointer on */
     size_t stack_words;
+    /* The reader adds these. */
+    bool is_of_time;
+    struct pg_python_signal *python_signal; /* that was sent with it, or NULL */
 } pg_sample;
 
 /* Has the request record all of that, with that much of the stack. */

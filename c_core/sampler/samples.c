@@ -26,7 +26,7 @@ typedef union record {
     } lost;
 } record;
 
-static void add_sample(pg_samples *samples, pg_id event, record *taken, pg_cadence *cadence) {
+static void add_sample(pg_samples *samples, pg_id event, record *taken, pg_buffer *buffer) {
     pg_profile *profile = &samples->profile;
     pg_sample sample;
     pg_space *space = pg_sample_parse(&sample, taken->header, taken->words)
@@ -35,7 +35,9 @@ static void add_sample(pg_samples *samples, pg_id event, record *taken, pg_caden
     if (!space) {
         return;
     }
-    pg_cadence_note(cadence, sample.time, sample.cpu);
+    sample.is_of_time = samples->setup->events[event].is_of_time;
+    sample.python_signal = buffer->python_signal;
+    pg_cadence_note(&buffer->cadence, sample.time, sample.cpu);
     pg_stack stack;
     stack.profile = profile;
     profile->has_failed = false;
@@ -68,7 +70,7 @@ static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
     pg_buffer_take(buffer, taken.words);
     switch (taken.header.type) {
     case PERF_RECORD_SAMPLE:
-        add_sample(samples, event, &taken, &buffer->cadence);
+        add_sample(samples, event, &taken, buffer);
         break;
     case PERF_RECORD_MMAP2:
         pg_spaces_map(&samples->spaces, (int)taken.map.process,
@@ -99,13 +101,23 @@ static uint64_t time_of_next(const pg_buffer *buffer) {
                           header.type == PERF_RECORD_SAMPLE ? PG_SAMPLE_TIME_WORD : before_cpu);
 }
 
+/* The newest sample is left for the next round while its thread has yet to note its frames. */
+static bool has_next(const pg_buffer *buffer) {
+    if (buffer->tail == buffer->head || !buffer->python_signal) {
+        return buffer->tail != buffer->head;
+    }
+    struct perf_event_header header = pg_buffer_header(buffer);
+    return header.type != PERF_RECORD_SAMPLE || buffer->tail + header.size != buffer->head ||
+           !pg_python_signal_is_due(buffer->python_signal, time_of_next(buffer));
+}
+
 /* A library may be loaded on one CPU and run on another, so the order matters. */
 void pg_samples_read(pg_samples *samples, pg_buffer *buffers, size_t places) {
     for (size_t count = samples->setup->count * places;;) {
         size_t oldest = count;
         uint64_t oldest_time = 0;
         for (size_t i = 0; i < count; i++) {
-            if (buffers[i].tail == buffers[i].head) {
+            if (!has_next(&buffers[i])) {
                 continue;
             }
             uint64_t time = time_of_next(&buffers[i]);

@@ -114,6 +114,17 @@ static const event_kind *kind_of(const pg_event *term) {
     return &other_hardware;
 }
 
+static bool is_all_cycles(const pg_event *term) {
+    static const char *const names[] = {"::CYCLES", "CPU-CYCLES", "CPU_CYCLES",
+                                        "UNHALTED_CORE_CYCLES", "CYCLES_NOT_IN_HALT"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcasestr(term->counted_name, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int refuse(const pg_event *event, int code, const char *cure, const char *reason,
                   const char *call, papigen_error *error) {
     pg_fail(error, code, call, cure, "%s cannot be sampled, because %s", event->name, reason);
@@ -263,7 +274,8 @@ int pg_sampling_add(pg_sampling_setup *setup, const pg_event *event, int64_t per
                               flags | PAPI_PROFIL_BUCKET_64,
                               kind == &software_clock,
                               false,
-                              pg_request_in_domain(event->terms[0], domain)};
+                              pg_request_in_domain(event->terms[0], domain),
+                              kind == &software_clock || is_all_cycles(event->terms[0])};
     added.request.sample_period = (uint64_t)period;
     status = check_period(event, kind, period, call, error);
     status = status ? status : check_company(setup, event, call, error);

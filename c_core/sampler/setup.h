@@ -12,6 +12,7 @@ typedef struct pg_sampled_event {
     bool is_clock;
     bool is_kernel_refused;
     struct perf_event_attr request; /* what is counted, in which domain, and the period */
+    bool is_of_time;                /* a clock, or all of the CPU's cycles */
 } pg_sampled_event;
 
 typedef struct pg_sampling_setup {

@@ -186,6 +186,8 @@ static void close_taps(pg_stream *stream, bool is_inherited) {
     while (stream->tap_count > 0) {
         close(stream->taps[--stream->tap_count].descriptor);
     }
+    pg_python_signal_free(stream->python_signal, is_inherited);
+    stream->python_signal = NULL;
 }
 
 static void begin_again(void *context) {
@@ -215,6 +217,29 @@ static size_t shortfall(const opening *work) {
     return smallest;
 }
 
+/* The kernel can signal only the thread that a counter was opened for, and none that inherits it. A
+ * sample in the kernel sends no signal either, because that would cut system calls short. */
+static void ask_for_signals(pg_stream *stream) {
+    pg_samples *samples = stream->source.samples;
+    for (size_t i = 0; !samples->setup->has_process && i < stream->tap_count; i++) {
+        const pg_tap *tap = &stream->taps[i];
+        const pg_sampled_event *sampled = &samples->setup->events[tap->event];
+        if (sampled->is_of_time || !sampled->request.exclude_kernel) {
+            continue;
+        }
+        pg_collector_lock();
+        pg_space *space = pg_space_of(&samples->spaces, getpid());
+        if (space && !stream->python_signal) {
+            stream->python_signal = pg_python_listen(&space->python, &samples->profile);
+        }
+        pg_collector_unlock();
+        if (stream->python_signal &&
+            pg_python_signal_add(stream->python_signal, tap->descriptor, &sampled->request)) {
+            stream->source.buffers[tap->event].python_signal = stream->python_signal;
+        }
+    }
+}
+
 static int open_stream(pg_stream *stream, bool is_python) {
     const pg_sampling_setup *setup = stream->source.samples->setup;
     int problem = pg_collector_hold();
@@ -236,6 +261,9 @@ static int open_stream(pg_stream *stream, bool is_python) {
         plan(&work, is_python, size);
         problem = open_taps(&work);
         size = shortfall(&work);
+    }
+    if (!problem && is_python) {
+        ask_for_signals(stream);
     }
     return problem;
 }
@@ -294,6 +322,7 @@ int pg_stream_start(pg_stream *stream) {
     pg_collector_add(&stream->source);
     pg_collector_unlock();
     stream->is_running = true;
+    pg_python_signal_start(stream->python_signal);
     if (was_open || !setup->has_process) {
         switch_all(stream, PERF_EVENT_IOC_ENABLE);
     }
@@ -332,6 +361,7 @@ void pg_stream_stop(pg_stream *stream) {
     pg_samples *samples = stream->source.samples;
     pg_tap_reading now[PG_MAX_SAMPLED_EVENTS];
     switch_all(stream, PERF_EVENT_IOC_DISABLE);
+    pg_python_signal_stop(stream->python_signal);
     pg_collector_lock();
     pg_collector_remove(&stream->source);
     read_taps(stream, now);

@@ -24,6 +24,7 @@ typedef struct pg_stream {
     pg_source source; /* a thread has one place, and a process one for each CPU */
     pg_tap *taps;
     size_t tap_count;
+    pg_python_signal *python_signal; /* or NULL */
     bool is_running;
     bool tells_losses; /* in its readings, and not only in the buffers */
     size_t refused;    /* the event that was being opened last */
