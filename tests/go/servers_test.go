@@ -60,17 +60,18 @@ func TestWaitingGoroutinesDoNotEachTakeAThread(t *testing.T) {
 	expect(t, !takeTotals(t, recorder)[0].IsEstimate)
 }
 
+// With one run queue, the order of the turns does not depend on how busy the machine is.
 func TestGoroutinesThatOnlyTakeTurnsAreAllCounted(t *testing.T) {
-	if !inChild(t, "GOMAXPROCS=2") {
+	if !inChild(t, "GOMAXPROCS=1") {
 		return
 	}
 	recorder := newRecorder(t, pageFaults)
-	onGoroutines(500, func() {
+	onGoroutines(200, func() {
 		defer recorder.Region("request").End()
-		touch(100)
+		touch(500)
 		runtime.Gosched() // as a preemption would
-		touch(100)
+		touch(500)
 	})
 	total := takeTotals(t, recorder)[0]
-	expect(t, total.CountedCalls == 500 && total.Counts[0] >= 500*200, total)
+	expect(t, total.CountedCalls == 200 && total.Counts[0] >= 200*1000, total)
 }

@@ -23,7 +23,7 @@ struct thread_pins {
     atomic_bool holds_lock;
     bool is_tallied;
     clockid_t cpu_clock;
-    int64_t cpu_ns; /* when go_holders_are_running last looked */
+    int64_t cpu_ns; /* when note_cpu_time last looked */
 };
 
 int32_t go_held_threads, go_untallied_threads;
@@ -42,8 +42,27 @@ static bool holds_lock(const struct thread_pins *thread) {
     return atomic_load_explicit(&thread->holds_lock, memory_order_relaxed);
 }
 
+/* The CPU time that threads have used while they were locked, since anyone last asked. */
+static int64_t held_cpu_ns;
+
+/* It needs `links`. */
+static void note_cpu_time(struct thread_pins *thread) {
+    int64_t cpu_ns = pg_clock_ns(thread->cpu_clock);
+    held_cpu_ns += holds_lock(thread) ? cpu_ns - thread->cpu_ns : 0;
+    thread->cpu_ns = cpu_ns;
+}
+
 static void set_holds_lock(struct thread_pins *thread, bool holds) {
-    if (thread->is_tallied && holds != holds_lock(thread)) {
+    if (holds == holds_lock(thread)) {
+        return;
+    }
+    /* Only a program whose threads are nearly crowded pays for the clock. */
+    if (2 * __atomic_load_n(&go_held_threads, __ATOMIC_RELAXED) >= go_untallied_threads) {
+        pthread_mutex_lock(&links);
+        note_cpu_time(thread);
+        pthread_mutex_unlock(&links);
+    }
+    if (thread->is_tallied) {
         __atomic_add_fetch(&go_held_threads, holds ? 1 : -1, __ATOMIC_RELAXED);
     }
     atomic_store_explicit(&thread->holds_lock, holds, memory_order_relaxed);
@@ -194,16 +213,15 @@ bool go_holders_are_running(void) {
     static int64_t looked_ns, process_ns;
     static bool are_running;
     pthread_mutex_lock(&links);
-    int64_t now = pg_clock_ns(CLOCK_MONOTONIC), held_ns = 0;
+    int64_t now = pg_clock_ns(CLOCK_MONOTONIC);
     if (now - looked_ns >= PERIOD_NS) {
         for (struct thread_pins *thread = threads; thread != NULL; thread = thread->next) {
-            int64_t cpu_ns = pg_clock_ns(thread->cpu_clock);
-            held_ns += holds_lock(thread) ? cpu_ns - thread->cpu_ns : 0;
-            thread->cpu_ns = cpu_ns;
+            note_cpu_time(thread);
         }
         int64_t before_ns = process_ns;
         process_ns = pg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-        are_running = 2 * held_ns >= process_ns - before_ns;
+        are_running = 2 * held_cpu_ns >= process_ns - before_ns;
+        held_cpu_ns = 0;
         looked_ns = now;
     }
     bool answer = are_running;
