@@ -32,7 +32,7 @@ for _ in range(40):
     numpy.sort(numpy.sin(values)).cumsum()
 """
 PAPI = [sys.executable, "-m", "papi", "profile"]
-PERF = ["perf", "record", "-N", "-e", "task-clock", "-c", "1000000", "--call-graph", "dwarf"]
+PERF = ["perf", "record", "-N", "-operf.data", "-etask-clock", "-c1000000", "--call-graph=dwarf"]
 
 Function = tuple[str, str]  # its module's name and its own, which is empty if it is not known
 Shares = dict[Function, float]
@@ -53,7 +53,8 @@ def cumulative(stacks: Iterator[tuple[set[Function], int]]) -> Shares:
 
 def perf_stacks(folder: Path, command: Sequence[str]) -> Iterator[tuple[set[Function], int]]:
     run(folder, *PERF, "--", *command)
-    for sample in run(folder, "perf", "script", "--no-inline", "-F", "ip,sym,dso").split("\n\n"):
+    script = run(folder, "perf", "script", "-iperf.data", "--no-inline", "-Fip,sym,dso")
+    for sample in script.split("\n\n"):
         if frames := re.findall(r"^\s*\w+ (.*?)(?:@@\S+)? \((.*)\)$", sample, re.MULTILINE):
             yield {(Path(path).name, name.replace("[unknown]", "")) for name, path in frames}, 1
 
@@ -119,7 +120,7 @@ def main() -> None:
 
         def perf() -> None:
             run(folder, *PERF, "--", *programs["sqlite3"])
-            run(folder, "perf", "report", "--stdio", "-g", "none")
+            run(folder, "perf", "report", "-iperf.data", "--stdio", "-g", "none")
 
         ours = partial(run, folder, *PAPI, "--", *programs["sqlite3"])
         rounds = time_commands({"papi": ours, "perf": perf}, 5)

@@ -84,6 +84,10 @@ static void enter_function(const unit *in, pg_die *die, pg_place *place) {
                  number_of(die, AT_CALL_LINE));
     }
     const char *plain = is_mangled(name) ? NULL : text_of(die, AT_NAME);
+    /* As among symbols, the shortest alias is used: malloc, and not __GI___libc_malloc. */
+    if (plain && name && name == place->symbol && strlen(name) < strlen(plain)) {
+        plain = name;
+    }
     pg_place_add(place, plain ? plain : name, NULL, 0, number_of(die, AT_FIRST_LINE));
 }
 

@@ -118,6 +118,16 @@ def test_a_debug_file_is_found_beside_the_program_and_never_asked_for(tmp_path):
     assert load(tmp_path).functions()[0].function == ""
 
 
+def test_a_function_has_its_shortest_alias_with_debug_information_too(tmp_path):
+    (tmp_path / "a.c").write_text("""
+        __attribute__((noinline)) void spin_impl(void) { for (volatile int i = 1 << 26; i--;) {} }
+        void spin(void) __attribute__((alias("spin_impl")));
+        int main(void) { spin(); }""")
+    run("cc", "-O1", "-g", "a.c", "-o", "app", cwd=tmp_path)
+    run(*PROFILE, "./app", cwd=tmp_path)
+    assert load(tmp_path).functions()[0].function == "spin"
+
+
 def test_cpp_names_are_as_written(tmp_path):
     source = tmp_path / "a.cpp"
     source.write_text("""
