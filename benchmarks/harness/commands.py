@@ -1,6 +1,7 @@
 """The rows about what a whole command costs."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -68,7 +69,7 @@ class Commands:
             work = ["gzip", "-9", "-k", "-f", f"{folder}/text"]
             Path(work[-1]).write_text(" ".join(str(i * i) for i in range(150_000)))
             plain = ["valgrind", *MODEL_OPTIONS, f"--callgrind-out-file={folder}/out", *work]
-            commands = {
+            commands: dict[str, Callable[[], object]] = {
                 "papi": partial(self._python, "-m", "papi", "stat", "--simulate", "--", *work),
                 "callgrind": partial(output, plain),
             }

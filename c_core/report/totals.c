@@ -150,8 +150,9 @@ static void add_row(const pg_report *report, const pg_row *row) {
         int64_t value = row->figures[figure];
         bool is_sum = figure < pg_figure_count(report) ? kind_of(report, figure) < PG_LEVEL
                                                        : figure >= pg_first_work(report);
+        bool is_copy = row->thread == PG_TIMED_CALLS && kind_of(report, figure) == PG_LEVEL;
         /* Until a call has ended, a row has no level and no quotient. */
-        if (is_sum || row->figures[PG_WALL] > 0) {
+        if (is_sum || (row->figures[PG_WALL] > 0 && !is_copy)) {
             total->sums[figure] += value;
             seen->in_rank += value;
             bool is_most = seen->rows_in_rank++ == 0 || value > seen->most_in_rank;
