@@ -61,9 +61,11 @@ static void copy_to_twin(const pg_recorder *recorder, const pg_node *node) {
     }
 }
 
-static void clear_node(const pg_recorder *recorder, pg_node *node) {
-    node->is_partial = node->is_partial && node->is_open;
-    for (size_t i = 0; i < pg_node_value_count(recorder); i++) {
+static void clear_node(const pg_call_tree *tree, pg_node *node) {
+    /* A busy region always has a timed call open, which those that ended have not touched. */
+    bool is_unaffected = tree->tid == PG_TIMED_CALLS && !node->is_inherited;
+    node->is_partial = node->is_partial && node->is_open && !is_unaffected;
+    for (size_t i = 0; i < pg_node_value_count(tree->recorder); i++) {
         node->values[i].sum = 0;
     }
     node->lost_calls = node->last_begin_ns = node->last_end_ns = 0;
@@ -84,7 +86,7 @@ void pg_call_tree_clear(pg_call_tree *tree, bool to_twins) {
         if (to_twins) {
             copy_to_twin(tree->recorder, (pg_node *)region);
         }
-        clear_node(tree->recorder, (pg_node *)region);
+        clear_node(tree, (pg_node *)region);
     }
     if (tree->regions.count > MOST_KEPT_REGIONS) {
         pg_tree_prune(&tree->regions, is_open, free_timeline);
@@ -204,8 +206,7 @@ void pg_node_end_work(const pg_recorder *recorder, pg_node *node, bool counts) {
     node->has_work = false;
 }
 
-void pg_node_end_shared_call(const pg_recorder *recorder, pg_node *node, pg_ending how) {
-    pg_node_end_work(recorder, node, how != PG_ABANDONED);
+void pg_node_end_shared_call(pg_node *node, pg_ending how) {
     node->values[PG_CALLS].sum += how == PG_COMPLETED || how == PG_CUT_SHORT;
     node->lost_calls += how == PG_ABANDONED;
     node->is_partial |= how == PG_ABANDONED || how == PG_CUT_SHORT;

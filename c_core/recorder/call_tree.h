@@ -136,8 +136,8 @@ bool pg_call_tree_mirror(pg_call_tree *other, pg_call_tree *tree);
 /* Forgets the calls that have ended, and frees the regions of a large tree. With `to_twins`, it
  * first copies those calls to the nodes' twins. Hold the handle of the tree's thread. */
 void pg_call_tree_clear(pg_call_tree *tree, bool to_twins);
-/* Counts a call that has ended, and its work, in a tree that many callers share. */
-void pg_node_end_shared_call(const pg_recorder *recorder, pg_node *node, pg_ending how);
+/* Counts a call that has ended in a tree that many callers share. */
+void pg_node_end_shared_call(pg_node *node, pg_ending how);
 /* Finds or adds the node for a caller whose innermost open region, or the root, is `open`. */
 int pg_call_tree_node(pg_call_tree *tree, pg_region *open, const pg_place *place, pg_node **node,
                       const char *call, papigen_error *error);

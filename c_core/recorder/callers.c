@@ -50,7 +50,8 @@ int pg_callers_push(pg_callers *callers, pg_call_tree *tree, uint64_t caller, co
     if (status != 0) {
         return status;
     }
-    pg_open_call *opened = malloc(sizeof *opened);
+    size_t work_count = tree->recorder->empty_report->work.count;
+    pg_open_call *opened = calloc(1, sizeof *opened + work_count * sizeof *opened->work);
     if (opened && !stack && (stack = malloc(sizeof *stack))) {
         *stack = (caller_stack){.caller = caller};
         if (!tsearch(stack, &callers->stacks, compare_callers)) {
@@ -63,7 +64,8 @@ int pg_callers_push(pg_callers *callers, pg_call_tree *tree, uint64_t caller, co
         free(opened);
         return pg_fail_memory(error, call);
     }
-    *opened = (pg_open_call){.node = node, .outer = stack->innermost};
+    opened->node = node;
+    opened->outer = stack->innermost;
     stack->innermost = opened;
     callers->open_regions += node->repeats++ == 0;
     node->is_open = true;

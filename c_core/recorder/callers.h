@@ -13,6 +13,7 @@ typedef struct pg_open_call {
     pg_node *node;
     int64_t begin_ns;
     struct pg_open_call *outer;
+    int64_t work[]; /* what a timed call has added to each work count */
 } pg_open_call;
 
 /* Zero has no callers. */

@@ -127,7 +127,8 @@ static int end_innermost(pg_recorder *recorder, uint64_t caller, pg_ending how, 
     if (status == 0) {
         advance(recorder, node, pg_clock_ns(CLOCK_MONOTONIC), how != PG_ABANDONED);
     }
-    pg_node_end_shared_call(recorder, node, how);
+    pg_node_end_work(recorder, node, how != PG_ABANDONED);
+    pg_node_end_shared_call(node, how);
     node->is_invalid = status != 0;
     pg_callers_pop(&recorder->process->callers, caller);
     return status != 0 || !was_invalid

@@ -17,10 +17,8 @@ static void note_callers(size_t now, size_t before) {
     __atomic_add_fetch(&pg_timed_callers, (int32_t)now - (int32_t)before, __ATOMIC_RELAXED);
 }
 
-pg_node *pg_timed_innermost(const pg_recorder *recorder, uint64_t caller) {
-    const pg_open_call *open =
-        recorder->timed ? pg_callers_innermost(&recorder->timed->callers, caller) : NULL;
-    return open ? open->node : NULL;
+pg_open_call *pg_timed_innermost(const pg_recorder *recorder, uint64_t caller) {
+    return recorder->timed ? pg_callers_innermost(&recorder->timed->callers, caller) : NULL;
 }
 
 bool pg_thread_has_timed_calls(void) {
@@ -75,11 +73,21 @@ int pg_timed_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place
     return 0;
 }
 
+/* A work count's `start` is the work of all open calls, from which this takes one call's. */
+static void end_work(const pg_recorder *recorder, pg_open_call *call, bool counts) {
+    pg_accumulator *values = &call->node->values[pg_node_first_work(recorder)];
+    for (size_t i = 0; i < recorder->empty_report->work.count; i++) {
+        values[i].start -= call->work[i];
+        values[i].sum += counts ? call->work[i] : 0;
+        call->work[i] = 0;
+    }
+}
+
 /* The wall time is that of each call. The timeline has the time that any call was open, and `start`
  * is where its next interval begins. */
 static void end_innermost(pg_recorder *recorder, uint64_t caller, pg_ending how) {
     pg_callers *callers = &recorder->timed->callers;
-    const pg_open_call *ended = pg_callers_innermost(callers, caller);
+    pg_open_call *ended = pg_callers_innermost(callers, caller);
     pg_node *node = ended->node;
     bool is_recursion = ended->outer && ended->outer->node == node;
     if (how != PG_ABANDONED && !is_recursion) {
@@ -89,7 +97,10 @@ static void end_innermost(pg_recorder *recorder, uint64_t caller, pg_ending how)
         wall->start = now;
         wall->sum += now - ended->begin_ns;
     }
-    pg_node_end_shared_call(recorder, node, how);
+    end_work(recorder, ended, how != PG_ABANDONED);
+    pg_node_end_shared_call(node, how);
+    /* The call's other steps may be counted, and then it would pass for a whole counted call. */
+    node->is_partial |= how == PG_PAUSED;
     note_callers(ended->outer != NULL, 1);
     pg_callers_pop(callers, caller);
 }
@@ -127,7 +138,7 @@ void pg_timed_after_fork(pg_recorder *recorder) {
          open; open = open->outer) {
         open->node->is_partial = open->node->is_inherited = true;
         open->begin_ns = open->node->values[PG_WALL].start = now;
-        pg_node_end_work(recorder, open->node, false);
+        end_work(recorder, open, false);
     }
 }
 

@@ -6,8 +6,8 @@
 
 #include "recorder/callers.h"
 
-/* Returns the caller's innermost open region, or NULL. */
-pg_node *pg_timed_innermost(const pg_recorder *recorder, uint64_t caller);
+/* Returns the caller's innermost open call, or NULL. */
+pg_open_call *pg_timed_innermost(const pg_recorder *recorder, uint64_t caller);
 /* Tells whether the calling thread has a timed call open in any recorder. */
 bool pg_thread_has_timed_calls(void);
 int pg_timed_begin(pg_recorder *recorder, uint64_t caller, const pg_place *place, const char *call,

@@ -27,8 +27,9 @@ int papigen_recorder_define_work(papigen_recorder recorder, const char *name,
     return status;
 }
 
-static int add_work(const pg_recorder *recorder, pg_node *open, const char *name, int64_t amount,
-                    const char *call, papigen_error *error) {
+/* `timed` is the open call if that is only timed, and otherwise NULL. */
+static int add_work(const pg_recorder *recorder, pg_node *open, pg_open_call *timed,
+                    const char *name, int64_t amount, const char *call, papigen_error *error) {
     const pg_texts *work = &recorder->empty_report->work;
     size_t index = pg_texts_find(work, name);
     if (index == work->count) {
@@ -48,6 +49,9 @@ static int add_work(const pg_recorder *recorder, pg_node *open, const char *name
     }
     value->start += amount;
     open->has_work = true;
+    if (timed) {
+        timed->work[index] += amount;
+    }
     return 0;
 }
 
@@ -60,9 +64,10 @@ static int add_under_lock(papigen_recorder handle, uint64_t caller, const char *
     pg_lock();
     int status = pg_recorder_find(handle, &recorder, call, error);
     if (status == 0) {
-        pg_node *open = recorder->process ? pg_process_innermost(recorder, caller)
-                                          : pg_timed_innermost(recorder, caller);
-        status = add_work(recorder, open, name, amount, call, error);
+        pg_open_call *timed = pg_timed_innermost(recorder, caller);
+        pg_node *open = timed ? timed->node : NULL;
+        open = recorder->process ? pg_process_innermost(recorder, caller) : open;
+        status = add_work(recorder, open, timed, name, amount, call, error);
     }
     pg_leave();
     return status;
@@ -86,7 +91,7 @@ int papigen_recorder_add(papigen_recorder recorder, const char *name, int64_t am
         pg_slot *slot = pg_handle_hold(&pg_threads, thread->handle);
         const pg_call_tree *tree = pg_thread_tree(thread, recorder);
         if ((is_tried = tree && pg_call_tree_is_open(tree))) {
-            status = add_work(tree->recorder, (pg_node *)tree->innermost, name, amount,
+            status = add_work(tree->recorder, (pg_node *)tree->innermost, NULL, name, amount,
                               "recorder_add", &why);
         }
         pg_handle_let_go(slot, thread->handle);

@@ -111,6 +111,42 @@ def test_threads_beyond_the_descriptors_are_timed_and_their_counts_estimated(tmp
     assert Comparison(side, side, [Limit.parse("calls=5%")]).status == 0
 
 
+@pytest.mark.fresh
+def test_a_step_that_was_only_timed_makes_one_report_partial():
+    count = 2 * os.cpu_count() + 100
+    resource.setrlimit(resource.RLIMIT_NOFILE, (count + 50,) * 2)
+    recorder = papi.Recorder(FAULTS, CLOCK)
+    everyone = threading.Barrier(count)
+
+    @recorder.region("request")
+    def steps():
+        yield everyone.wait()
+
+    recorder._begin_for(7, "request")
+    threads = [threading.Thread(target=list, args=[steps()]) for _ in range(count)]
+    for step in "start", "join":
+        for thread in threads:
+            getattr(thread, step)()
+    [total] = recorder.take().totals()
+    assert (total.calls, total.is_partial) == (count, True)
+
+    with recorder.region("request"):
+        recorder._end_for(7, "request")
+    [total] = recorder.take().totals()
+    assert (total.calls, total.is_partial) == (2, False)
+
+
+def test_a_timed_calls_work_is_reported_with_that_call():
+    recorder = papi.Recorder(FAULTS, work=["items"])
+    amounts = {1: 5, 2: 100}
+    for caller, amount in amounts.items():
+        recorder._begin_for(caller, "request")
+        recorder._add_for(caller, "items", amount)
+    for caller, amount in amounts.items():
+        recorder._end_for(caller, "request")
+        assert recorder.take().count("items", ["request"]) == amount
+
+
 def test_a_region_with_no_counted_call_has_no_count():
     recorder = papi.Recorder(FAULTS)
     recorder._begin_for(7, "waiting")
