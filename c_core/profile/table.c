@@ -174,7 +174,7 @@ void pg_profile_to_table(const pg_profile *profile, size_t limit, pg_text *outpu
         pg_text_add(output, i ? "\n" : "");
         if (shares) {
             add_series(output, &summary.series[i], shares, count, is_users,
-                       limit ? limit : SIZE_MAX);
+                       limit ? limit : 2 * count);
             add_advice(output, &summary.series[i], shares, count);
         }
         free(shares);

@@ -257,3 +257,9 @@ def test_the_table_begins_with_the_users_own_functions():
     }, rows
     native = profile.functions()[0]
     assert any(row.endswith(os.path.basename(native.module)) for row in rows[4:5]), rows
+
+
+def test_no_limit_gives_the_same_order_as_a_large_one():
+    with papi.Profiler(FAULTS, period=10) as profile:
+        take_turns(20)
+    assert profile.top(0) == profile.top(100_000)
