@@ -97,12 +97,12 @@ static bool reads_launcher_options(int process, const char *library) {
            strcmp(name, "java") == 0;
 }
 
-/* Adds the words of a file in /proc, each after a space. */
-static void add_words(pg_text *all, int process, const char *name, const char *left_out) {
+/* Adds the words of a file in /proc that begin with the prefix, each after a space. */
+static void add_words(pg_text *all, int process, const char *name, const char *prefix) {
     char *word = NULL;
     FILE *file = open_about(process, name);
     for (size_t capacity = 0; file && getdelim(&word, &capacity, '\0', file) > 0;) {
-        if (!left_out || !pg_has_prefix(word, left_out)) {
+        if (pg_has_prefix(word, prefix)) {
             pg_text_printf(all, " %s", word);
         }
     }
@@ -112,12 +112,15 @@ static void add_words(pg_text *all, int process, const char *name, const char *l
     }
 }
 
-/* The command line overrides the environment. */
+/* In the JVM's order, where the last one wins. It reads no other variable, such as JAVA_OPTS. */
 pg_jvm_options pg_jvm_options_of(int process, const char *library) {
     pg_text text = {0};
-    add_words(&text, process, "environ",
-              reads_launcher_options(process, library) ? NULL : "JDK_JAVA_OPTIONS=");
-    add_words(&text, process, "cmdline", NULL);
+    add_words(&text, process, "environ", "JAVA_TOOL_OPTIONS=");
+    if (reads_launcher_options(process, library)) {
+        add_words(&text, process, "environ", "JDK_JAVA_OPTIONS=");
+    }
+    add_words(&text, process, "cmdline", "");
+    add_words(&text, process, "environ", "_JAVA_OPTIONS=");
     const char *all = pg_text_string(&text);
     /* papi/_cli/jvm.py puts these two side by side. */
     const char *ours = "+DumpPerfMapAtExit -XX:-MethodFlushing";

@@ -277,6 +277,7 @@ void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
         to->python = from->python;
         to->generated_start = from->generated_start;
         to->generated_end = from->generated_end;
+        to->omits_frame_pointers = from->omits_frame_pointers;
         for (size_t i = 0; i < from->count; i++) {
             insert(to, from->mappings[i]);
         }

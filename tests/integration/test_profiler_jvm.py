@@ -65,6 +65,18 @@ def test_the_users_own_options_win(tmp_path, java, variable):
     assert "-XX:+PreserveFramePointer to get" in done.stderr
 
 
+def test_a_variable_that_the_jvm_ignores_gives_no_callers(tmp_path, java):
+    command = ["env", "-u", "JDK_JAVA_OPTIONS", *java()]
+    done = profile(tmp_path, command, JAVA_OPTS="-XX:+PreserveFramePointer")
+    assert "-XX:+PreserveFramePointer to get" in done.stderr
+
+
+def test_the_variable_that_the_jvm_reads_last_wins(tmp_path, java):
+    command = java("-XX:+PreserveFramePointer")
+    done = profile(tmp_path, command, _JAVA_OPTIONS="-XX:-PreserveFramePointer")
+    assert "-XX:+PreserveFramePointer to get" in done.stderr
+
+
 def test_a_mistyped_option_is_still_refused(tmp_path, java):
     assert "Unrecognized VM option" in profile(tmp_path, java("-XX:+UseG1CG"), status=1).stderr
 
