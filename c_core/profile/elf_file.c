@@ -169,7 +169,9 @@ static void *map_bytes(pg_elf *elf, const char *path) {
             mmap(NULL, elf->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         return copy == MAP_FAILED ? copy : memcpy(copy, vdso, elf->size);
     }
-    int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    /* The sampled program chose the path, and merely opening a device or a pipe has effects. */
+    bool is_file = path && stat(path, &elf->facts) == 0 && S_ISREG(elf->facts.st_mode);
+    int file = is_file ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (file < 0) {
         return MAP_FAILED;
     }

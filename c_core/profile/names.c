@@ -66,7 +66,7 @@ static void name_module(pg_profile *to, const pg_module *module, const pg_origin
     }
     for (size_t i = 0; i < list.count; i++) {
         is_missed |= !is_readable && list.items[i]->is_innermost;
-        if (list.items[i]->line_count == 0) {
+        if (list.items[i]->line_count == 0 && list.items[i]->symbol) {
             pg_place_add(list.items[i], list.items[i]->symbol, NULL, 0, 0);
         }
     }

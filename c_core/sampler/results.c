@@ -1,4 +1,4 @@
-/* The calls that give a profiler's results. Each works on a copy, with no lock held. */
+/* The calls that give a profiler's results. Each takes a copy under the lock, and works on that. */
 #include "sampler/profiler.h"
 
 #include "profile/entries.h"

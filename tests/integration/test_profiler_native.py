@@ -64,6 +64,8 @@ def test_the_kernels_share_lies_under_its_cause(tmp_path):
     assert share(tmp_path, r";main;in_kernel;") > 0.8
     if any(int(line.split()[0], 16) for line in Path("/proc/kallsyms").read_text().splitlines()):
         assert share(tmp_path, r";in_kernel;.*sys_getrandom") > 0.7
+    else:
+        assert load(tmp_path).functions()[0].function == "[kernel]"
 
 
 def test_time_that_is_not_sampled_has_its_size_and_cause(tmp_path):
@@ -126,6 +128,21 @@ def test_a_function_has_its_shortest_alias_with_debug_information_too(tmp_path):
     run("cc", "-O1", "-g", "a.c", "-o", "app", cwd=tmp_path)
     run(*PROFILE, "./app", cwd=tmp_path)
     assert load(tmp_path).functions()[0].function == "spin"
+
+
+def test_a_pipe_in_place_of_the_debug_file_is_not_opened(tmp_path):
+    program, pipe = build(tmp_path, "-Wl,--build-id"), tmp_path / "app.debug"
+    run("objcopy", "--only-keep-debug", program, pipe)
+    run("objcopy", "--strip-debug", "--add-gnu-debuglink=app.debug", program, cwd=tmp_path)
+    pipe.unlink()
+    os.mkfifo(pipe)
+    with subprocess.Popen(["sh", "-c", ": >app.debug"], cwd=tmp_path) as writer:
+        try:
+            run(*PROFILE, program, cwd=tmp_path)
+            assert writer.poll() is None  # it still waits for a reader
+        finally:
+            writer.kill()
+    assert load(tmp_path).functions()[0].function == "grind"
 
 
 def test_cpp_names_are_as_written(tmp_path):

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,7 +32,7 @@ static __attribute__((noinline)) void descend(int depth) {
 static __attribute__((noinline)) void in_kernel(void) {
     static char room[1 << 20];
     while (has_time()) {
-        sink += getrandom(room, sizeof room, 0);
+        sink += syscall(SYS_getrandom, room, sizeof room, 0); /* a newer libc's uses the vDSO */
     }
 }
 
