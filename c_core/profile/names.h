@@ -2,13 +2,11 @@
 #ifndef PG_PROFILE_NAMES_H
 #define PG_PROFILE_NAMES_H
 
-#include "profile/profile.h"
-
-struct pg_origins;
+#include "profile/origins.h"
 
 /* Under the lock. Adds the samples to `to` with their names and their inlined callers. What cannot
  * be named stays as it is, with a warning where there is a cure. */
-int pg_profile_name(pg_profile *to, const pg_profile *sampled, struct pg_origins *origins,
+int pg_profile_name(pg_profile *to, const pg_profile *sampled, pg_origins *origins,
                     const char *call, papigen_error *error);
 
 /* What has been found out about one address. */

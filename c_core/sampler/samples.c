@@ -167,6 +167,11 @@ static void add_missing(pg_profile *profile, const pg_samples *samples, pg_id ev
     pg_profile_add_label(profile, event, "[over the limit]", (int64_t)tally->unkept);
     if (samples->setup->events[event].is_clock) {
         note_missing_time(profile, &samples->setup->events[event], missing - lost, due);
+    } else if (samples->setup->events[event].is_kernel_refused) {
+        pg_profile_warn(profile,
+                        "%s leaves out the kernel's share, which this user may neither sample nor "
+                        "count. A profile by the task clock tells how large that share is.",
+                        series->event);
     }
     if (lost > 0) {
         pg_profile_warn(profile,

@@ -115,10 +115,13 @@ static const event_kind *kind_of(const pg_event *term) {
 }
 
 static bool is_all_cycles(const pg_event *term) {
-    static const char *const names[] = {"::CYCLES", "CPU-CYCLES", "CPU_CYCLES",
-                                        "UNHALTED_CORE_CYCLES", "CYCLES_NOT_IN_HALT"};
+    static const char *const names[] = {
+        "::CYCLES",         "CPU-CYCLES",           "CPU_CYCLES",
+        "CPU_CLK_UNHALTED", "UNHALTED_CORE_CYCLES", "CYCLES_NOT_IN_HALT"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (strcasestr(term->counted_name, names[i])) {
+        const char *found = strcasestr(term->counted_name, names[i]);
+        /* A longer name, such as CYCLES_NO_RETIRE, counts only some of the cycles. */
+        if (found && strchr(":./", found[strlen(names[i])])) {
             return true;
         }
     }
@@ -279,8 +282,7 @@ int pg_sampling_add(pg_sampling_setup *setup, const pg_event *event, int64_t per
     added.request.sample_period = (uint64_t)period;
     status = check_period(event, kind, period, call, error);
     status = status ? status : check_company(setup, event, call, error);
-    if (status == PAPI_OK &&
-        (added.is_clock || strcasestr(event->terms[0]->counted_name, "CYCLES"))) {
+    if (status == PAPI_OK && added.is_of_time) {
         try_kernel(&added, domain);
     }
     status = status ? status : try_sampling(&added, call, error);

@@ -153,6 +153,7 @@ void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped) {
     pg_python_notice(&space->python, &loaded, file_of(spaces, id), spaces->profile);
     if (strcmp(pg_module_name(mapped->path), "libjvm.so") == 0) {
         pg_jvm_options options = pg_jvm_options_of(process, mapped->path);
+        space->keeps_frame_pointers = options.keeps_frame_pointers;
         space->omits_frame_pointers = !options.keeps_frame_pointers;
         pg_origin *origin = pg_origin_of(&spaces->origins, pg_spaces_generated(spaces, space));
         if (origin) {
@@ -277,6 +278,7 @@ void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
         to->python = from->python;
         to->generated_start = from->generated_start;
         to->generated_end = from->generated_end;
+        to->keeps_frame_pointers = from->keeps_frame_pointers;
         to->omits_frame_pointers = from->omits_frame_pointers;
         for (size_t i = 0; i < from->count; i++) {
             insert(to, from->mappings[i]);

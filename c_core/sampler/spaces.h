@@ -26,7 +26,8 @@ typedef struct pg_space {
     pg_python python;
     pg_id generated; /* the module of its code that has no file, once it has samples */
     uint64_t generated_start, generated_end; /* all such code that the kernel told of lies within */
-    bool omits_frame_pointers;               /* in such code */
+    /* Whether such code is known to have frame pointers, or to lack them. Only a JVM tells. */
+    bool keeps_frame_pointers, omits_frame_pointers;
     struct {
         int outer, inner;
     } thread_ids[PG_KNOWN_THREAD_IDS];

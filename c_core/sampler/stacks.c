@@ -17,6 +17,7 @@ typedef struct walk {
     pg_spaces *spaces;
     pg_space *space;
     pg_cursor cursor;
+    bool may_have_skipped; /* a caller, by following a frame pointer that was an outer frame's */
 } walk;
 
 static void push_address(pg_stack *stack, pg_id module, uint64_t address) {
@@ -35,7 +36,7 @@ static void push_kernel(pg_stack *stack, const pg_sample *sample) {
 }
 
 /* Gives whether frame pointers can be trusted beyond this address, which lies in no file. */
-static bool push_generated(const walk *at, uint64_t address) {
+static bool push_generated(walk *at, uint64_t address) {
     const pg_runtime *runtime = at->space->is_own ? atomic_load(&own_runtime) : NULL;
     if (runtime) {
         return runtime->push_frames(at->stack, at->cursor.sample, address,
@@ -48,6 +49,7 @@ static bool push_generated(const walk *at, uint64_t address) {
     if (at->space->omits_frame_pointers) {
         pg_profile_warn(at->stack->profile, PG_JAVA_LACKS_CALLERS);
     }
+    at->may_have_skipped |= !at->space->keeps_frame_pointers;
     return !at->space->omits_frame_pointers;
 }
 
@@ -77,7 +79,7 @@ static bool push_native(walk *at, bool is_in_python, unsigned bucket_bytes) {
     pg_step step = PG_HAS_CALLER;
     for (size_t i = 0; step == PG_HAS_CALLER && i < DEEPEST_NATIVE; i++) {
         if (is_in_python && pg_python_evaluates(python, address)) {
-            return true;
+            return !at->may_have_skipped;
         }
         step = push_frame(at, address, i == 0 ? bucket_bytes : 1);
         if (!in_interpreter && address - python->code_start < python->code_size) {
@@ -92,7 +94,7 @@ static bool push_native(walk *at, bool is_in_python, unsigned bucket_bytes) {
     if (is_in_python && step == PG_OUTERMOST && in_interpreter > before) {
         at->stack->depth = in_interpreter;
     }
-    return step == PG_OUTERMOST;
+    return step == PG_OUTERMOST && !at->may_have_skipped;
 }
 
 void pg_stack_from_sample(pg_stack *stack, const pg_sample *sample, pg_spaces *spaces,

@@ -182,7 +182,7 @@ def test_a_container_has_its_own_files_and_perf_map(tmp_path):
         exec ./app generated >/tmp/perf-1.map"""
     run(*PROFILE, "--", "unshare", "-rmpf", "sh", "-c", script, cwd=tmp_path)
     assert share(tmp_path, ";main;grind") > 0.3
-    assert share(tmp_path, "generated loop") > 0.3
+    assert share(tmp_path, "[truncated]") >= share(tmp_path, "generated loop") > 0.3
     assert share(tmp_path, "never_ran") == 0
 
 
