@@ -103,7 +103,7 @@ static void name_places(pg_profile *to, const pg_profile *sampled, pg_origins *o
                 room[list.count++] = &places[i];
             }
         }
-        qsort((void *)room, list.count, sizeof *room, compare_places);
+        qsort((void *)room, list.count, sizeof(void *), compare_places);
         ask_run_time(module, &own, &list);
         const pg_origin *origin = pg_origin_of(origins, id);
         to->has_failed |= !origin;

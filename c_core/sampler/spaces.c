@@ -99,7 +99,7 @@ static pg_id put(pg_spaces *spaces, pg_space *space, const pg_loaded *loaded, bo
     mapping.end = mapping.start + module->size;
     size_t at = first_after(space, mapping.start);
     pg_mapping *old = at < space->count ? &space->mappings[at] : NULL;
-    if (old && old->bias == mapping.bias && old->module != PG_NONE &&
+    if (at < space->count && old->bias == mapping.bias && old->module != PG_NONE &&
         is_known_as(&spaces->profile->modules[old->module], module, is_from_kernel)) {
         old->is_doubtful &= !is_from_kernel;
         old->is_gone &= is_from_kernel;
@@ -272,8 +272,8 @@ pg_space *pg_space_of(pg_spaces *spaces, int process) {
 }
 
 void pg_spaces_fork(pg_spaces *spaces, int parent, int child) {
-    const pg_space *from = pg_space_of(spaces, parent);
     pg_space *to = pg_space_new(spaces, child);
+    const pg_space *from = pg_space_of(spaces, parent);
     if (from && to) {
         to->python = from->python;
         to->generated_start = from->generated_start;
