@@ -3,7 +3,6 @@
 #define PG_PROFILE_PLACES_H
 
 #include "profile/elf_file.h"
-#include "profile/names.h"
 
 #include <stdio.h>
 
@@ -12,7 +11,8 @@ typedef struct pg_source_line {
     int line, first_line;
 } pg_source_line;
 
-struct pg_place {
+/* What has been found out about one address. */
+typedef struct pg_place {
     uint64_t address;
     pg_source_line *lines; /* the innermost first */
     size_t line_count;
@@ -20,7 +20,7 @@ struct pg_place {
     uint64_t symbol_start;
     bool is_innermost; /* in some sample */
     bool is_out_of_memory;
-};
+} pg_place;
 
 /* Places of one module, by address. */
 typedef struct pg_places {
@@ -30,6 +30,9 @@ typedef struct pg_places {
 
 /* Those from `start` up to `end`. */
 pg_places pg_places_within(pg_places places, uint64_t start, uint64_t end);
+/* It copies the names, which may be NULL. */
+void pg_place_add(pg_place *place, const char *function, const char *file, int line,
+                  int first_line);
 void pg_place_clear_lines(pg_place *place);
 
 /* These give the places their symbols. */

@@ -203,9 +203,14 @@ static void push_frame(pg_stack *stack, size_t frame) {
                           .first_line = first_line});
 }
 
-bool pg_python_push(pg_stack *stack) {
-    for (size_t i = 0; i < latest.stack.depth; i++) {
-        push_frame(stack, i);
+bool pg_python_push(pg_stack *stack, size_t *next) {
+    for (bool is_entry = false; !is_entry && *next < latest.stack.depth; ++*next) {
+        push_frame(stack, *next);
+        is_entry = latest.stack.frames[*next].is_entry;
     }
+    return *next < latest.stack.depth;
+}
+
+bool pg_python_is_whole(void) {
     return latest.stack.is_whole;
 }

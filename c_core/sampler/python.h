@@ -38,7 +38,10 @@ typedef enum pg_python_state { PG_NOT_IN_PYTHON, PG_IN_PYTHON, PG_PYTHON_MISSED 
 
 /* Reads the stack of the sample's thread, unless that may no longer be the sample's. */
 pg_python_state pg_python_read(pg_python *python, const pg_sample *sample, pg_profile *profile);
-/* After PG_IN_PYTHON: pushes what was read. Gives false if the outermost frames are missing. */
-bool pg_python_push(pg_stack *stack);
+/* After PG_IN_PYTHON: pushes the frames from `*next`, which starts at 0, out to one that native
+ * code called. Gives whether more frames follow. */
+bool pg_python_push(pg_stack *stack, size_t *next);
+/* Whether the outermost frame was among those that were read. */
+bool pg_python_is_whole(void);
 
 #endif

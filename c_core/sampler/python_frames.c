@@ -64,7 +64,12 @@ bool pg_python_frames_read(pg_python_frames *frames, const pg_python_thread *thr
             frames->frames[frames->depth++] =
                 (pg_python_frame){.code = field_of(at, frame, PG_FRAME_CODE) & ~(uint64_t)TAG_BITS,
                                   .instruction = field_of(at, frame, PG_FRAME_INSTRUCTION),
-                                  .copy = copy_of(at, frame)};
+                                  .copy = copy_of(at, frame),
+                                  /* 3.11 has a flag before the owner, and no frames for C. */
+                                  .is_entry = thread->layout->minor_version == 11 &&
+                                              pg_windows_byte(windows, owner - 1)};
+        } else if (frames->depth > 0) {
+            frames->frames[frames->depth - 1].is_entry = true;
         }
         frame = field_of(at, frame, PG_FRAME_CALLER);
     }

@@ -11,6 +11,7 @@ typedef struct pg_python_frame {
     uint64_t code, instruction;
     uint64_t copy;     /* which of a free-threaded Python's copies of the instructions it runs */
     uint64_t identity; /* of its code, or 0 if that was not looked at */
+    bool is_entry;     /* native code called it */
 } pg_python_frame;
 
 typedef struct pg_python_frames {

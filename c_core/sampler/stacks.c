@@ -53,6 +53,13 @@ static bool push_generated(walk *at, uint64_t address) {
     return !at->space->omits_frame_pointers;
 }
 
+static pg_step step_in_file(walk *at) {
+    const pg_mapping *mapping = pg_space_find(at->space, pg_cursor_address(&at->cursor));
+    const pg_origin *origin = mapping ? pg_origin_of(&at->spaces->origins, mapping->module) : NULL;
+    return origin && origin->file ? pg_step_in_file(&at->cursor, origin->file, mapping->bias)
+                                  : PG_CALLER_UNKNOWN;
+}
+
 /* Pushes the cursor's frame, and moves on to its caller. */
 static pg_step push_frame(walk *at, uint64_t address, unsigned bucket_bytes) {
     const pg_mapping *mapping = pg_space_find(at->space, address);
@@ -64,10 +71,7 @@ static pg_step push_frame(walk *at, uint64_t address, unsigned bucket_bytes) {
     uint64_t first = mapping->start - mapping->bias;
     push_address(at->stack, mapping->module, bucket > first ? bucket : first);
     /* A precise sample may lie in another file than the interrupt that followed it. */
-    mapping = pg_space_find(at->space, pg_cursor_address(&at->cursor));
-    const pg_origin *origin = mapping ? pg_origin_of(&at->spaces->origins, mapping->module) : NULL;
-    return origin && origin->file ? pg_step_in_file(&at->cursor, origin->file, mapping->bias)
-                                  : PG_CALLER_UNKNOWN;
+    return step_in_file(at);
 }
 
 /* Gives whether it reached the outermost frame, or in Python the interpreter's loop, which is the
@@ -97,6 +101,37 @@ static bool push_native(walk *at, bool is_in_python, unsigned bucket_bytes) {
     return step == PG_OUTERMOST && !at->may_have_skipped;
 }
 
+/* From one run of the interpreter's loop to the next one out, pushes the functions of other
+ * modules, which have called back into Python. Gives whether it found that next run. */
+static bool push_callers_of_python(walk *at) {
+    const pg_python *python = &at->space->python;
+    size_t before = at->stack->depth;
+    pg_step step = step_in_file(at);
+    for (size_t i = 0; step == PG_HAS_CALLER && i < DEEPEST_NATIVE; i++) {
+        uint64_t address = pg_cursor_address(&at->cursor);
+        if (pg_python_evaluates(python, address)) {
+            return true;
+        }
+        step = address - python->code_start < python->code_size ? step_in_file(at)
+                                                                : push_frame(at, address, 1);
+    }
+    /* These called all of Python, so the thread has entered more functions since its sample. */
+    if (step == PG_OUTERMOST) {
+        at->stack->depth = before;
+    }
+    return false;
+}
+
+static void push_python(walk *at) {
+    bool is_in_loop = pg_python_evaluates(&at->space->python, pg_cursor_address(&at->cursor));
+    for (size_t next = 0; pg_python_push(at->stack, &next);) {
+        is_in_loop = is_in_loop && push_callers_of_python(at);
+    }
+    if (!pg_python_is_whole()) {
+        pg_stack_push_label(at->stack, PG_TRUNCATED);
+    }
+}
+
 void pg_stack_from_sample(pg_stack *stack, const pg_sample *sample, pg_spaces *spaces,
                           pg_space *space, unsigned bucket_bytes) {
     pg_python_state python = pg_python_read(&space->python, sample, stack->profile);
@@ -112,8 +147,8 @@ void pg_stack_from_sample(pg_stack *stack, const pg_sample *sample, pg_spaces *s
     if (has_code ? !push_native(&at, python == PG_IN_PYTHON, bucket_bytes) : sample->is_truncated) {
         pg_stack_push_label(stack, PG_TRUNCATED);
     }
-    if (python == PG_IN_PYTHON && !pg_python_push(stack)) {
-        pg_stack_push_label(stack, PG_TRUNCATED);
+    if (python == PG_IN_PYTHON) {
+        push_python(&at);
     }
     if (python == PG_PYTHON_MISSED) {
         pg_stack_push_label(stack, PG_PYTHON_UNREAD);

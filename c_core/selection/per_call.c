@@ -23,7 +23,7 @@ static const char *find_event(void *context, const char *name, size_t *term) {
 /* Whether the value changes when all terms are doubled. The terms are made up, and all differ, so
  * that counts of 0 cannot hide it. Doubling rounds nothing. */
 static bool grows_with_calls(const pg_metric *metric) {
-    double once[PG_MAX_FORMULA_STEPS], twice[PG_MAX_FORMULA_STEPS];
+    double once[PG_MAX_FORMULA_STEPS] = {0}, twice[PG_MAX_FORMULA_STEPS] = {0};
     for (size_t i = 0; i < metric->term_count; i++) {
         double term = (double)metric->terms[i];
         once[i] = term * term + 1 / (term + 3);
@@ -51,7 +51,7 @@ int papigen_metric_per_call(const char *formula, const char *const *events, size
     if (status != PAPI_OK) {
         return status;
     }
-    double means[PG_MAX_FORMULA_STEPS];
+    double means[PG_MAX_FORMULA_STEPS] = {0};
     for (size_t i = 0; i < metric.term_count; i++) {
         size_t term = metric.terms[i];
         int64_t sum = term == PG_CALLS                        ? calls

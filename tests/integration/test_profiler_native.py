@@ -145,6 +145,22 @@ def test_a_pipe_in_place_of_the_debug_file_is_not_opened(tmp_path):
     assert load(tmp_path).functions()[0].function == "grind"
 
 
+def test_native_code_that_calls_python_lies_between_its_functions(tmp_path):
+    (tmp_path / "relay.c").write_text("int relay(int (*back)(void)) { return back() + 1; }")
+    run("cc", "-O2", "-shared", "-fPIC", "relay.c", "-o", "relay.so", cwd=tmp_path)
+    (tmp_path / "main.py").write_text("""if True:
+        import ctypes, time
+        def inner():
+            while time.thread_time() < 0.5:
+                sum(range(20000))
+            return 0
+        def outer():
+            ctypes.CDLL("./relay.so").relay(ctypes.CFUNCTYPE(ctypes.c_int)(inner))
+        outer()""")
+    run(*PROFILE, "--", sys.executable, "main.py", cwd=tmp_path)
+    assert share(tmp_path, "outer.*;relay;.*inner") >= 0.9 * share(tmp_path, "inner") > 0
+
+
 def test_cpp_names_are_as_written(tmp_path):
     source = tmp_path / "a.cpp"
     source.write_text("""
@@ -182,7 +198,7 @@ def test_a_container_has_its_own_files_and_perf_map(tmp_path):
         exec ./app generated >/tmp/perf-1.map"""
     run(*PROFILE, "--", "unshare", "-rmpf", "sh", "-c", script, cwd=tmp_path)
     assert share(tmp_path, ";main;grind") > 0.3
-    assert share(tmp_path, "[truncated]") >= share(tmp_path, "generated loop") > 0.3
+    assert share(tmp_path, r"^\[truncated\].*generated loop") > 0.3
     assert share(tmp_path, "never_ran") == 0
 
 

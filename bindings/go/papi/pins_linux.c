@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "pins.h"
 
 #include "base/clocks.h"
