@@ -49,10 +49,11 @@ typedef struct pg_watcher {
     unsigned growths;        /* a bit for each pg_growth among the members */
     const volatile struct perf_event_mmap_page *page; /* NULL until it is opened */
     pg_moment anchor, before_read;
-    uint64_t head_limit;  /* the anchor holds for heads below this, so 0 means no anchor */
-    uint64_t given_ns;    /* how far past the anchor the clocks were last given */
-    uint64_t saved_reads; /* since it was turned on */
-    uint64_t off_at;      /* the head at which the kernel turns it off */
+    int64_t anchor_wall_ns; /* by CLOCK_MONOTONIC, if the group has a clock */
+    uint64_t head_limit;    /* the anchor holds for heads below this, so 0 means no anchor */
+    uint64_t given_ns;      /* how far past the anchor the clocks were last given */
+    uint64_t saved_reads;   /* since it was turned on */
+    uint64_t off_at;        /* the head at which the kernel turns it off */
     int64_t anchor_cost_ns, least_cost_ns; /* of the anchor's real read, and of the quickest */
     /* It is turned on when `patience` real reads in a row have seen no new fault. */
     unsigned patience, quiet_reads;

@@ -143,6 +143,7 @@ static void keep_clocks_rising(pg_group *group) {
  * last anchor was wrong. */
 static bool renew_anchor(pg_group *group) {
     pg_watcher *watcher = &group->watcher;
+    int64_t wall_ns = has(watcher, PG_WITH_TIME) ? pg_clock_ns(CLOCK_MONOTONIC) : 0;
     pg_moment now = look(watcher), before = watcher->before_read;
     bool is_undisturbed = now.lock == before.lock && now.head == before.head;
     bool was_right = !is_undisturbed || !anchor_holds(watcher, now) || agrees(group, now);
@@ -153,6 +154,7 @@ static bool renew_anchor(pg_group *group) {
     if (is_undisturbed && now.head < watcher->off_at &&
         cost_ns <= 2 * watcher->least_cost_ns + SLACK_NS) {
         watcher->anchor = now;
+        watcher->anchor_wall_ns = wall_ns;
         watcher->anchor_cost_ns = cost_ns;
         watcher->head_limit = watcher->counts_some_faults ? now.head + 1 : watcher->off_at;
         for (size_t i = 0; i < group->size; i++) {

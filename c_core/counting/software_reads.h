@@ -46,12 +46,10 @@ PG_QUICK bool pg_group_update(pg_group *group, bool is_running) {
     return !group->watcher.ran_ahead;
 }
 
-/* The fast path of a read. If it returns false, the engine must find out what is wrong. */
-PG_QUICK bool pg_group_read(pg_group *group, bool is_running, int64_t *counts) {
+/* Gives the counts since the baseline. Returns false if the group has not run for all that time. */
+PG_QUICK bool pg_group_subtract(const pg_group *group, int64_t *counts) {
     const pg_group_reading *latest = group->latest, *baseline = group->baseline;
-    if (__builtin_expect(!pg_group_update(group, is_running) ||
-                             latest->enabled - latest->running !=
-                                 baseline->enabled - baseline->running,
+    if (__builtin_expect(latest->enabled - latest->running != baseline->enabled - baseline->running,
                          false)) {
         return false;
     }
@@ -59,6 +57,22 @@ PG_QUICK bool pg_group_read(pg_group *group, bool is_running, int64_t *counts) {
         counts[i] = (int64_t)(latest->counts[i] - baseline->counts[i]);
     }
     return true;
+}
+
+/* The fast path of a read. If it returns false, the engine must find out what is wrong. */
+PG_QUICK bool pg_group_read(pg_group *group, bool is_running, int64_t *counts) {
+    return __builtin_expect(pg_group_update(group, is_running), true) &&
+           pg_group_subtract(group, counts);
+}
+
+/* Reading a clock from the anchor tells the time too, which saves asking for it. Returns that time
+ * by CLOCK_MONOTONIC, or 0 if the group was not read so. Until the next anchor it misses any
+ * steering of that clock, so it can be slightly before a time that was taken earlier. */
+PG_QUICK int64_t pg_group_read_with_time(pg_group *group, int64_t *counts) {
+    const pg_watcher *watcher = &group->watcher;
+    bool is_read = watcher->head_limit && watcher->anchor_wall_ns && pg_watcher_read(group) &&
+                   pg_group_subtract(group, counts);
+    return is_read ? watcher->anchor_wall_ns + (int64_t)watcher->given_ns : 0;
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -204,7 +205,7 @@ bool pg_user_reads_work(void) {
 }
 
 const char *pg_user_reads_state(void) {
-    switch (state) {
+    switch (atomic_load(&state)) {
     case AGREED:
         return "with no system call";
     case DISAGREED:

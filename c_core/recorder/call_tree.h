@@ -57,6 +57,7 @@ typedef struct pg_call_tree {
      * has ended, the clock is taken as 0. */
     int64_t cpu_base;
     pg_cpu_clocks cpu_clocks;
+    int64_t latest_ns; /* when a call last began or ended */
     pg_tree regions;
     size_t kept_count;    /* of the regions that outlived the last reset, which take no room */
     pg_region *innermost; /* the root if no region is open */

@@ -37,11 +37,23 @@ typedef struct pg_cpu_times {
 void pg_cpu_clocks_read(pg_cpu_clocks *clocks, int64_t now);
 void pg_cpu_times_measure(pg_cpu_times *times, pg_cpu_clocks *clocks, int64_t call_ns, int64_t now);
 
+static inline bool pg_cpu_times_want_sample(const pg_cpu_times *times,
+                                            const pg_cpu_clocks *clocks) {
+    return times->unmeasured_ns >= clocks->period_ns ||
+           atomic_load_explicit(&times->wall_ns, memory_order_relaxed) == 0;
+}
+
+/* Tells whether a call that begins now must read the clocks. */
+static inline bool pg_cpu_times_are_due(const pg_cpu_times *times, const pg_cpu_clocks *clocks,
+                                        int64_t now) {
+    return pg_cpu_times_want_sample(times, clocks) ||
+           now - clocks->latest.wall_ns >= clocks->period_ns;
+}
+
 /* Returns the time, which a reading makes later than `now`. */
 static inline int64_t pg_cpu_times_begin(pg_cpu_times *times, pg_cpu_clocks *clocks, int64_t now) {
-    times->is_sample = times->unmeasured_ns >= clocks->period_ns ||
-                       atomic_load_explicit(&times->wall_ns, memory_order_relaxed) == 0;
-    if (times->is_sample || now - clocks->latest.wall_ns >= clocks->period_ns) {
+    times->is_sample = pg_cpu_times_want_sample(times, clocks);
+    if (pg_cpu_times_are_due(times, clocks, now)) {
         pg_cpu_clocks_read(clocks, now);
         now = clocks->latest.wall_ns;
     }

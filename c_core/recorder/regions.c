@@ -35,8 +35,13 @@ static pg_region *find_under(pg_call_tree *tree, const pg_place *place) {
     return region;
 }
 
-/* The clocks are read before the counters here, and after them at the end, so that reading them is
- * not counted. */
+/* Times come from two sources, and a call must still lie within the one around it. */
+static inline int64_t in_order(pg_call_tree *tree, int64_t now) {
+    return tree->latest_ns = now > tree->latest_ns ? now : tree->latest_ns;
+}
+
+/* Unless the counters tell the time, the clocks are read before them here, and after them at the
+ * end, so that reading the clocks is not counted. */
 PG_QUICK outcome open_region(pg_call_tree *tree, const pg_place *place) {
     if (!is_counting(tree)) {
         return NOT_READY;
@@ -52,9 +57,12 @@ PG_QUICK outcome open_region(pg_call_tree *tree, const pg_place *place) {
     if (!node || pg_node_needs_timeline(tree->recorder, node)) {
         return NOT_READY;
     }
+    int64_t now = pg_thread_counters_read_with_time(tree->thread);
+    bool is_read = now && !pg_cpu_times_are_due(&node->cpu, &tree->cpu_clocks, now);
+    now = is_read ? now : pg_clock_ns(CLOCK_MONOTONIC);
     node->values[PG_WALL].start =
-        pg_cpu_times_begin(&node->cpu, &tree->cpu_clocks, pg_clock_ns(CLOCK_MONOTONIC));
-    if (!pg_thread_counters_read(tree->thread)) {
+        in_order(tree, pg_cpu_times_begin(&node->cpu, &tree->cpu_clocks, now));
+    if (!is_read && !pg_thread_counters_read(tree->thread)) {
         return UNCOUNTED;
     }
     for (size_t i = 0, count = tree->recorder->raw_count; i < count; i++) {
@@ -94,11 +102,13 @@ PG_QUICK void add_call(pg_call_tree *tree, pg_node *node, int64_t now) {
 PG_QUICK outcome close_innermost(pg_call_tree *tree, pg_ending how) {
     pg_node *node = (pg_node *)tree->innermost;
     bool is_outermost_call = node->repeats == 0;
-    if (is_outermost_call && is_counting(tree) && pg_thread_counters_read(tree->thread) &&
+    bool must_read = is_outermost_call && is_counting(tree);
+    int64_t now = must_read ? pg_thread_counters_read_with_time(tree->thread) : 0;
+    if (must_read && (now || pg_thread_counters_read(tree->thread)) &&
         __builtin_expect(tree->recorder->needs_checks, false)) {
         pg_check_for_decrease(tree);
     }
-    int64_t now = is_outermost_call ? pg_clock_ns(CLOCK_MONOTONIC) : 0;
+    now = is_outermost_call ? in_order(tree, now ? now : pg_clock_ns(CLOCK_MONOTONIC)) : 0;
     bool is_uncounted = is_outermost_call && node->is_invalid;
     how = is_uncounted ? PG_ABANDONED : how;
 

@@ -52,6 +52,14 @@ PG_QUICK bool pg_thread_counters_read(pg_thread_counters *thread) {
     return true;
 }
 
+/* The same, if it needs no system call and tells the time. Returns that time, or else 0. */
+PG_QUICK int64_t pg_thread_counters_read_with_time(pg_thread_counters *thread) {
+    pg_counter_set *set = thread->sets;
+    return set && !set->next && set->counters.fast_group
+               ? pg_group_read_with_time(set->counters.fast_group, set->counters.raw)
+               : 0;
+}
+
 /* After the read that ends the innermost call, marks the open calls as invalid if a count has
  * decreased. */
 void pg_check_for_decrease(pg_call_tree *tree);

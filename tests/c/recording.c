@@ -32,7 +32,8 @@ total total_of(papigen_recorder recorder, const char *path) {
     total result = {0};
     for (const papigen_region_total *found = totals; found < totals + count; found++) {
         if (has_path(found, path)) {
-            result = (total){found->calls, {0}, found->threads.members, found->is_partial};
+            result = (total){
+                found->calls, {0}, found->threads.members, found->is_partial, found->wall_ns};
             for (size_t i = 0; i < found->counts_count && i < COUNT(result.counts); i++) {
                 result.counts[i] = found->counts[i];
             }

@@ -16,6 +16,7 @@ void touch_in(papigen_recorder recorder, const char *name, long pages);
 typedef struct total {
     int64_t calls, counts[10], threads;
     bool is_partial;
+    int64_t wall_ns;
 } total;
 /* The path is the names joined by slashes. A region that is not in the report has no threads. */
 total total_of(papigen_recorder recorder, const char *path);

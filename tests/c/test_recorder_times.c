@@ -119,5 +119,35 @@ static void many_calls_give_an_estimate(void) {
     CHECK(total.is_elapsed_estimate);
 }
 
+/* Most of these calls take their times from the task clock's reading, and the rest from the system.
+ * The two differ while the system's clock is being steered, which the kernel limits to a tenth. */
+static void short_calls_have_their_wall_time_and_faults(void) {
+    enum { CALLS = 3000, CALLS_PER_FAULT = 100 };
+    recorder = RECORDER(FAULTS, CLOCK);
+    touch_in(recorder, "warm-up", 1);
+    int64_t least_ns = 0, most_ns = 0;
+    for (int call = 0; call < CALLS; call++) {
+        most_ns -= now();
+        BEGIN(recorder, "outer");
+        BEGIN(recorder, "inner");
+        int64_t began = now();
+        if (call % CALLS_PER_FAULT == 0) {
+            touch(1);
+            usleep(call % (3 * CALLS_PER_FAULT) ? 0 : 100);
+        }
+        while (now() - began < 5000) {
+        }
+        least_ns += now() - began;
+        END(recorder, "inner");
+        END(recorder, "outer");
+        most_ns += now();
+    }
+    total around = total_of(recorder, "outer"), within = total_of(recorder, "outer/inner");
+    IN_RANGE(within.wall_ns, least_ns * 9 / 10, around.wall_ns);
+    IN_RANGE(around.wall_ns, within.wall_ns, most_ns * 11 / 10);
+    ABOUT(within.counts[0], CALLS / CALLS_PER_FAULT);
+}
+
 MAIN(TEST(few_calls_give_the_exact_elapsed_time, PLAIN),
-     TEST(threads_that_take_turns_add_up, PLAIN), TEST(many_calls_give_an_estimate, PLAIN))
+     TEST(threads_that_take_turns_add_up, PLAIN), TEST(many_calls_give_an_estimate, PLAIN),
+     TEST(short_calls_have_their_wall_time_and_faults, PLAIN))
