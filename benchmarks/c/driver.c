@@ -99,11 +99,16 @@ static void run_busy_region(workload *work, long operations) {
     }
 }
 
-/* Below 16 descriptors, papigen spares none for reading without a system call. */
-static void make_reads_by_kernel(bool is_wanted) {
+/* Below 16 descriptors, papigen spares none for reading without a system call, and it does not ask
+ * again within a sample. The counters open first. */
+static void warm(workload *work, void (*run)(workload *, long), long operations, bool by_kernel) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = is_wanted ? 15 : limit.rlim_max;
+    if (by_kernel) {
+        run(work, 1);
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){15, limit.rlim_max});
+    }
+    run(work, operations);
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
@@ -124,7 +129,7 @@ static void open_case(workload *work, const char *name) {
     *work = (workload){0};
     bool is_sde = strcmp(name, "sde_read") == 0;
     long warm_up = strcmp(name, "first_reads") == 0 ? 0 : WARM_UP;
-    make_reads_by_kernel(strstr(name, "_by_kernel") != NULL);
+    bool by_kernel = strstr(name, "_by_kernel") != NULL;
     if (strncmp(name, "raw_", 4) == 0) {
         baseline_open(name);
         work->run = run_raw;
@@ -150,7 +155,7 @@ static void open_case(workload *work, const char *name) {
         check(work,
               papigen_recorder_new(perf_events, 2, false, false, &work->recorder, &work->error));
         /* Empty regions come first, so that the faults meet a watcher that is on. */
-        run_region(work, WARM_UP);
+        warm(work, run_region, WARM_UP, by_kernel);
         work->faults = strtol(name + strlen("busy_"), NULL, 10);
         work->run = run_busy_region;
         warm_up = 0;
@@ -160,7 +165,7 @@ static void open_case(workload *work, const char *name) {
         fprintf(stderr, "there is no case %s\n", name);
         exit(EXIT_FAILURE);
     }
-    work->run(work, warm_up);
+    warm(work, work->run, warm_up, by_kernel && warm_up > 0);
 }
 
 static void close_case(workload *work) {

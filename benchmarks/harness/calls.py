@@ -91,8 +91,10 @@ class Calls:
     def worst(self) -> None:
         """Only the core chooses how to read, so C stands for every language."""
         driver = self.drivers[0]
-        timed = self._time(driver, ["read_by_kernel", "raw_read"], 1000, 40)
+        timed = self._time(driver, ["read_by_kernel", "region_by_kernel", "raw_read"], 500, 40)
         timed.ratio("Read that needs the kernel / raw read", "read_by_kernel", "raw_read")
+        measure = "Empty region that needs it / two raw reads"
+        timed.ratio(measure, "region_by_kernel", "raw_read", "raw_read")
         timed = self._time(driver, ["first_reads", "raw_read"], _READS_TO_SET_UP, 40)
         timed.ratio(f"A set's first {_READS_TO_SET_UP} reads / raw", "first_reads", "raw_read")
         for faults, operations in (1, 2000), (10, 500), (1000, 10), (0, 100):
@@ -141,7 +143,7 @@ class Calls:
         for driver in self.drivers:
             cases = ["read", "raw_read"] if driver.name == "C" else ["read"]
             # A sample must span several of the interpreter's turns, or it would hide the GIL.
-            operations, rounds = (40_000, 8) if driver.name == "Python" else (5000, 32)
+            operations, rounds = (400_000, 8) if driver.name == "Python" else (5000, 32)
             rivalled = [f"{case}+rival" for case in cases]
             timed = self._time(driver, cases + rivalled, operations, rounds)
             timed.ratio("Two threads reading / one alone", "read+rival", "read", limit=1.1)
