@@ -215,7 +215,7 @@ static void software_reads_agree_with_real_ones(void) {
                           SUBJECT(KERNEL, USER),
                           SUBJECT(KERNEL),
                           SUBJECT(SWITCHES, MIGRATIONS)};
-    compare(subjects, COUNT(subjects), is_slow() ? 30000 : 1000000, cpus);
+    compare(subjects, COUNT(subjects), is_sanitized ? 30000 : 1000000, cpus);
 }
 
 static void software_reads_need_no_privilege(void) {
