@@ -57,7 +57,7 @@ typedef struct pg_watcher {
     int64_t anchor_cost_ns, least_cost_ns; /* of the anchor's real read, and of the quickest */
     /* It is turned on when `patience` real reads in a row have seen no new fault. */
     unsigned patience, quiet_reads;
-    uint64_t last_faults;
+    uint64_t last_faults, last_enabled; /* of the last real reading */
     unsigned pages; /* of locked memory */
     int descriptor;
 } pg_watcher;

@@ -151,7 +151,10 @@ static bool renew_anchor(pg_group *group) {
     /* The kernel read its clocks at some time within the call, so a slow call is too vague. */
     int64_t cost_ns = now.ns - before.ns;
     watcher->least_cost_ns = cost_ns < watcher->least_cost_ns ? cost_ns : watcher->least_cost_ns;
-    if (is_undisturbed && now.head < watcher->off_at &&
+    /* A watcher that was turned on during a pause sees faults that the group does not count. */
+    bool has_run = group->latest->enabled != watcher->last_enabled;
+    watcher->last_enabled = group->latest->enabled;
+    if (is_undisturbed && has_run && now.head < watcher->off_at &&
         cost_ns <= 2 * watcher->least_cost_ns + SLACK_NS) {
         watcher->anchor = now;
         watcher->anchor_wall_ns = wall_ns;
@@ -200,6 +203,13 @@ void pg_watcher_close(pg_group *group, bool is_inherited) {
     pg_watcher_drop_anchor(group);
 }
 
+/* A page that is mapped while its counter runs is off by the counter's range, until the group is
+ * next scheduled in. A group that is not on its counters may be paused, and must stay so. */
+static bool map_hardware(pg_group *group) {
+    return pg_user_reads_map_hardware(group) && pg_user_read(group, false) &&
+           pg_group_switch(group, false) == 0 && pg_group_switch(group, true) == 0;
+}
+
 /* All watchers together take at most a sixteenth of the descriptors and of the locked memory, which
  * is `ulimit -l` and the kernel's allowance for one CPU. They take no descriptor once half are in
  * use. */
@@ -240,7 +250,7 @@ static bool open_watcher(pg_group *group) {
     }
     watcher->page = page;
     watcher->least_cost_ns = INT32_MAX;
-    return !has(watcher, PG_IN_HARDWARE) || pg_user_reads_map_hardware(group);
+    return !has(watcher, PG_IN_HARDWARE) || map_hardware(group);
 }
 
 static void take_a_fault(void) {
@@ -333,6 +343,7 @@ void pg_watcher_after_read(pg_group *group) {
     }
     watcher->quiet_reads = faults == watcher->last_faults ? watcher->quiet_reads + 1 : 0;
     watcher->last_faults = faults;
+    watcher->last_enabled = group->latest->enabled;
     if (watcher->quiet_reads >= watcher->patience && watcher->page) {
         turn_on(watcher);
     } else if (watcher->quiet_reads >= watcher->patience) {

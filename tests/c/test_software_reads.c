@@ -343,6 +343,18 @@ static void software_reads_in_a_pause_are_right_or_fail(void) {
     pause_until_a_failure(false);
 }
 
+static void software_reads_begin_in_no_pause(void) {
+    papigen_set set = SET(FAULTS);
+    int64_t before = 0, after = 0;
+    OK(papigen_start(set, &error));
+    CHECK(prctl(PR_TASK_PERF_EVENTS_DISABLE) == 0);
+    read_often(set, 300);
+    OK(papigen_read(set, &before, 1, &error));
+    touch(5);
+    OK(papigen_read(set, &after, 1, &error));
+    EQUAL(after, before);
+}
+
 MAIN(TEST(software_reads_agree_with_real_ones, TWO_CPUS),
      TEST(software_reads_need_no_privilege, PLAIN),
      TEST(software_reads_mix_with_hardware_ones, PLAIN),
@@ -350,4 +362,5 @@ MAIN(TEST(software_reads_agree_with_real_ones, TWO_CPUS),
      TEST(software_reads_cost_short_runs_no_descriptor, PLAIN),
      TEST(software_reads_leave_locked_memory, PLAIN), TEST(software_reads_leave_descriptors, PLAIN),
      TEST(software_reads_take_no_scarce_descriptor, PLAIN),
+     TEST(software_reads_begin_in_no_pause, PLAIN),
      TEST(software_reads_in_a_pause_are_right_or_fail, PLAIN))
