@@ -58,7 +58,7 @@ typedef struct pg_watcher {
     /* It is turned on when `patience` real reads in a row have seen no new fault. */
     unsigned patience, quiet_reads;
     uint64_t last_faults, last_enabled; /* of the last real reading */
-    unsigned pages; /* of locked memory */
+    unsigned pages;                     /* of locked memory */
     int descriptor;
 } pg_watcher;
 

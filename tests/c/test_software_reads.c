@@ -122,6 +122,13 @@ static void zero(subject *it, long how) {
     if (how > 1) {
         OK(papigen_start(it->set, &error));
     }
+    /* Sets that share the PMU open afresh at each start. The reference would count the opening of
+     * the new watcher, which the set leaves out. */
+    if (how > 1 && (it->events[0] == INSTRUCTIONS || it->events[1] == INSTRUCTIONS)) {
+        read_often(it->set, 300);
+        before = real();
+        OK(papigen_reset(it->set, &error));
+    }
     it->late_zero = real();
     it->early_zero = before;
     memset(it->last, 0, sizeof it->last);
