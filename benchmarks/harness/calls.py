@@ -99,7 +99,7 @@ class Calls:
         timed.ratio(f"A set's first {_READS_TO_SET_UP} reads / raw", "first_reads", "raw_read")
         for faults, operations in (1, 2000), (10, 500), (1000, 10), (0, 100):
             cases = f"busy_{faults}", f"busy_{faults}_by_kernel"
-            work = f"{faults:,} faults" if faults else "a sleep"
+            work = {0: "a sleep", 1: "a fault"}.get(faults, f"{faults:,} faults")
             timed = self._time(driver, cases, operations, 32)
             timed.ratio(f"Regions with {work} / with system calls only", *cases, limit=1.03)
 
