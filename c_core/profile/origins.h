@@ -5,6 +5,7 @@
 #include "profile/elf_file.h"
 
 #include <stdio.h>
+#include <sys/types.h>
 
 typedef struct pg_origin {
     pg_elf *file; /* or NULL */
