@@ -237,12 +237,14 @@ def descend(depth):
 def test_a_stack_that_is_too_deep_hangs_under_truncated(tmp_path, depth, is_whole):
     with papi.Profiler(FAULTS, period=10) as profile:
         descend(depth)
-    stacks = {s: n for s, n in stacks_of(profile, tmp_path).items() if "touch_pages" in s}
+        touching_caller(100)  # for all that the profile shows, it is in the deep stacks too
+    stacks = {s: n for s, n in stacks_of(profile, tmp_path).items() if "descend;touch_pages" in s}
     assert sum(stacks.values()) >= 49
     for stack in stacks:
         assert stack.startswith("[truncated];descend;") != is_whole
         assert (";test_a_stack_that_is_too_deep_hangs_under_truncated;" in stack) == is_whole
-    assert is_whole or ">=" in profile.top(0)
+    row = next(row for row in profile.top(0).splitlines() if " touching_caller " in row)
+    assert is_whole or ">=" in row
 
 
 def test_the_table_begins_with_the_users_own_functions():
