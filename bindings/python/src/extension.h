@@ -1,4 +1,7 @@
-/* What the generated glue and the hand-written parts of the extension share. */
+/* What the generated glue and the hand-written parts of the extension share.
+ *
+ * A free-threaded Python runs all of it on several threads at once. So whatever changes after the
+ * import is atomic, has a lock, or is left out there. */
 #ifndef PY_EXTENSION_H
 #define PY_EXTENSION_H
 
@@ -38,7 +41,7 @@ struct py_type {
     py_kind kind;
     size_t size;
     const char *name;
-    PyObject *python_class; /* imported on first use */
+    PyObject *_Atomic python_class; /* imported on first use */
 
     /* For a record: its fields, ended by one with no type. */
     const py_field *fields;
@@ -117,7 +120,7 @@ bool py_refuse_nul(const py_call *call, const char *parameter);
 typedef struct py_handle_object {
     PyObject base;
     uint64_t handle;
-    const py_type *type; /* NULL while there is no handle */
+    const py_type *_Atomic type; /* NULL while there is no handle */
 } py_handle_object;
 
 extern PyTypeObject *py_handle_base;

@@ -1,6 +1,8 @@
 /* The objects that own the core's handles. */
 #include "extension.h"
 
+#include <stdatomic.h>
+
 PyTypeObject *py_handle_base;
 
 static void close_handle(const py_type *type, uint64_t handle) {
@@ -62,13 +64,14 @@ static PyObject *handle_reduce(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 static PyObject *handle_take(PyObject *self, PyObject *other) {
     py_handle_object *to = (py_handle_object *)self;
     py_handle_object *from = (py_handle_object *)other;
-    if (!PyObject_TypeCheck(other, py_handle_base) || from->type == NULL ||
-        !PyObject_TypeCheck(self, (PyTypeObject *)from->type->base) || to->type != NULL) {
+    const py_type *type = PyObject_TypeCheck(other, py_handle_base) ? from->type : NULL;
+    const py_type *none = NULL;
+    if (type == NULL || !PyObject_TypeCheck(self, (PyTypeObject *)type->base) ||
+        !atomic_compare_exchange_strong(&to->type, &none, type)) {
         PyErr_SetString(PyExc_TypeError, "an object takes one handle, of its own kind, once");
         return NULL;
     }
     to->handle = from->handle;
-    to->type = from->type;
     from->handle = 0;
     from->type = NULL;
     return py_none();

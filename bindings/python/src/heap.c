@@ -1,9 +1,10 @@
 /* Holds all the memory that the allocators have free, so that whatever is allocated next lies in
- * new pages and causes page faults. _pytest/heap.py is its only user. The GIL guards its state. */
+ * new pages and causes page faults. _pytest/heap.py is its only user. */
 #include "extension.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,6 +26,8 @@ typedef struct hold {
     void *gaps; /* malloc's blocks of size GAP */
 } hold;
 
+/* No Python code runs under it, so only a Python with no GIL ever waits for it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int hold_count;
 static bool restores_huge_pages;
 
@@ -65,7 +68,8 @@ static size_t take_small_blocks(hold *held, Py_ssize_t largest) {
     void (*set_allocator)(arena_allocator *) = NULL;
     *(void **)&get_allocator = dlsym(RTLD_DEFAULT, "PyObject_GetArenaAllocator");
     *(void **)&set_allocator = dlsym(RTLD_DEFAULT, "PyObject_SetArenaAllocator");
-    if (get_allocator == NULL || set_allocator == NULL) {
+    /* A Python with no GIL has no pymalloc, and its other threads need arenas for their frames. */
+    if (largest == 0 || get_allocator == NULL || set_allocator == NULL) {
         return 0;
     }
     arena_allocator usual;
@@ -165,6 +169,7 @@ static void release(PyObject *capsule) {
     free_all(held->malloc_blocks, free);
     free_all(held->gaps, free);
     free(held);
+    pthread_mutex_lock(&lock);
     if (--hold_count == 0) {
         /* They cannot be made to move again, so they go where they would end up. */
         set_thresholds(LAST_MMAP_THRESHOLD, LAST_TRIM_THRESHOLD);
@@ -172,6 +177,7 @@ static void release(PyObject *capsule) {
             prctl(PR_SET_THP_DISABLE, 0L, 0L, 0L, 0L);
         }
     }
+    pthread_mutex_unlock(&lock);
 }
 
 PyObject *py_hold_free_memory(PyObject *Py_UNUSED(module), PyObject *argument) {
@@ -185,6 +191,7 @@ PyObject *py_hold_free_memory(PyObject *Py_UNUSED(module), PyObject *argument) {
         free(held);
         return NULL;
     }
+    pthread_mutex_lock(&lock);
     if (hold_count++ == 0) {
         /* A huge page is one fault in place of 512, and only if the kernel has one to give. */
         restores_huge_pages = prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 0 &&
@@ -198,6 +205,7 @@ PyObject *py_hold_free_memory(PyObject *Py_UNUSED(module), PyObject *argument) {
         free_all(held->gaps, free);
         held->gaps = NULL;
     }
+    pthread_mutex_unlock(&lock);
     return Py_BuildValue("Nn", capsule, (Py_ssize_t)small_bytes);
 }
 

@@ -53,5 +53,9 @@ __attribute__((visibility("default"))) PyMODINIT_FUNC PyInit__papi(void) {
         Py_XDECREF(module);
         return NULL;
     }
+#ifdef Py_GIL_DISABLED
+    /* Otherwise importing it would turn the GIL on, and change the program that is measured. */
+    PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
     return module;
 }

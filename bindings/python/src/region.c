@@ -2,11 +2,14 @@
  * unless coroutines, generators or greenlets may be taking turns on the thread. */
 #include "extension.h"
 
+#include <stdatomic.h>
+
 typedef struct region {
     PyObject base;
     PyObject
         *arguments; /* the recorder, the name, and a dict that is empty unless turns are taken */
-    PyObject *plain_code; /* NULL, or the code that last entered it and cannot be suspended */
+    /* NULL, or the code that last entered it and cannot be suspended */
+    PyObject *_Atomic plain_code;
     PyObject *turns;
     PyObject *kept; /* NULL, or what `name` points into */
     papigen_recorder recorder;
@@ -54,7 +57,7 @@ static void region_dealloc(PyObject *object) {
     PyObject_GC_UnTrack(object);
     Py_DECREF(((region *)object)->arguments);
     Py_XDECREF(((region *)object)->kept);
-    Py_XDECREF(((region *)object)->plain_code);
+    Py_XDECREF(atomic_load(&((region *)object)->plain_code));
     PyObject_GC_Del(object);
     Py_DECREF(python_class);
 }
@@ -89,11 +92,12 @@ static int is_caller_plain(region *self) {
 #else
     PyObject *code = PyObject_GetAttrString((PyObject *)frame, "f_code");
 #endif
-    int result = code == NULL ? -1 : code == self->plain_code ? 1 : is_plain(code);
-    PyObject *unused = result == 1 ? self->plain_code : code;
-    if (result == 1) {
-        self->plain_code = code;
+    if (code == NULL) {
+        return -1;
     }
+    bool is_known = code == atomic_load_explicit(&self->plain_code, memory_order_relaxed);
+    int result = is_known ? 1 : is_plain(code);
+    PyObject *unused = !is_known && result == 1 ? atomic_exchange(&self->plain_code, code) : code;
     Py_XDECREF(unused);
     return result;
 }
