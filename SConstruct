@@ -35,7 +35,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test-simulated          the slow tests of the simulator: the JVM, JMH, pytest and the self-test
   test-components         build a libpapi with io, net, powercap and appio, and test against it
   lint, format            check the source, or lay it out
-  matrix [releases=A,B]   build once with no papi.h, and test on each real PAPI release
+  matrix [releases=A,B]   build once with no papi.h, and test on real PAPIs and Pythons
   compat                  check the release's documented programs, and open its files
   record-release          record a new release for compat
   bench [rows=A,B]        measure each binding against raw libpapi

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from papibuild import adapter_layouts, crossings, releases
+from papibuild import adapter_layouts, crossings, pythons, releases
 from papibuild.checks import conclude, outcome
 from papibuild.commands import BuildError, Command, Environment, last_line, output
 from papibuild.headerless import papi_h_hidden
@@ -32,26 +32,35 @@ _CLOSING_LINE = re.compile(r"^ok\s.*|^\[ +PASSED.*|^.*tests (?:successful|failed
 
 
 def check(layout: Layout, chosen: str | None) -> None:
-    versions = chosen.split(",") if chosen else list(releases.SOURCES)
-    for unknown in set(versions) - releases.SOURCES.keys():
-        raise BuildError(f"cannot fetch PAPI {unknown}; choose from {', '.join(releases.SOURCES)}")
+    known = [*releases.SOURCES, *(python.name for python in pythons.PYTHONS)]
+    names = chosen.split(",") if chosen else known
+    for unknown in set(names).difference(known):
+        raise BuildError(f"cannot fetch {unknown}; choose from {', '.join(known)}")
+    versions = [name for name in names if name in releases.SOURCES]
     notes: list[str] = []
-    fetched = list(_fetch(versions, layout.build / "releases", notes))
-    if not fetched:
+    folder = layout.build / "releases"
+    fetched = list(_fetch(versions, folder, notes))
+    if versions and not fetched:
         raise BuildError("no release could be fetched")
     built = Layout(layout.build / "matrix", given_tree=ROOT, is_hasty=True)
-    rows = [["PAPI", "layouts", *_SUITES]]
     with papi_h_hidden(built.build / "compiler"):
         print("==== building with no papi.h")
-        _build(built)
-        headers = _headers_for_constants(built, fetched)
-        for release in fetched:
-            print(f"==== PAPI {release.version}")
-            rows.append([release.version, *_results(built, release, headers)])
-        for name, crossing in crossings.checks(built, fetched):
-            print(f"==== {name}")
-            rows.append([name, outcome(crossing)])
+        _build(built, _all_targets() if fetched else ["c", "python", "support"])
+        rows = list(_papi_rows(built, fetched)) if fetched else []
+        others = [python for python in pythons.PYTHONS if python.name in names]
+        rows += pythons.rows(built, others, folder, notes)
     conclude(rows, notes)
+
+
+def _papi_rows(built: Layout, fetched: Sequence[Release]) -> Iterator[list[str]]:
+    yield ["PAPI", "layouts", *_SUITES]
+    headers = _headers_for_constants(built, fetched)
+    for release in fetched:
+        print(f"==== PAPI {release.version}")
+        yield [release.version, *_results(built, release, headers)]
+    for name, crossing in crossings.checks(built, fetched):
+        print(f"==== {name}")
+        yield [name, outcome(crossing)]
 
 
 def _fetch(versions: Sequence[str], folder: Path, notes: list[str]) -> Iterator[Release]:
@@ -98,12 +107,15 @@ def _results(built: Layout, release: Release, headers: Path) -> Iterator[str]:
         yield "not run" if release.cannot_run else outcome(test)
 
 
-def _build(built: Layout) -> None:
+def _all_targets() -> list[str]:
+    tests = [f"{name}-tests" for name, each in LANGUAGES.items() if each.compiled_tests]
+    return [*_SUITES, "support", "c-tests-plain", *tests]
+
+
+def _build(built: Layout, targets: Sequence[str]) -> None:
     env = built.tool_environment()
     env["CFLAGS"] = f"{env['CFLAGS']} -Werror"  # lint never sees the core without a header
     settings = [f"build={built.build}", f"tree={built.tree}"]
-    targets = [*_SUITES, "support", "c-tests-plain"]
-    targets += [f"{name}-tests" for name, each in LANGUAGES.items() if each.compiled_tests]
     output([PYTHON, "-m", "SCons", "-Q", *settings, *targets], env, ROOT)
 
 

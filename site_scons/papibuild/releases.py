@@ -25,13 +25,17 @@ class Release:
 def fetch(version: str, folder: Path) -> Release:
     """Returns the release under folder/version, downloading it the first time."""
     prefix = folder / version
+    fetch_once(prefix, SOURCES[version])
+    return Release(version, prefix, _load_error(prefix), (prefix / REBOUND_MARK).exists())
+
+
+def fetch_once(prefix: Path, source: Callable[[Path], None]) -> None:
     complete = prefix / "complete"
     if not complete.exists():
         shutil.rmtree(prefix, ignore_errors=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        SOURCES[version](prefix)
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        source(prefix)
         complete.touch()
-    return Release(version, prefix, _load_error(prefix), (prefix / REBOUND_MARK).exists())
 
 
 def _load_error(prefix: Path) -> str:
@@ -53,17 +57,21 @@ def _from_debian(suite: str, packages: list[str], prefix: Path) -> None:
         (prefix / REBOUND_MARK).touch()
 
 
-def _from_conda_forge(package: str, prefix: Path) -> None:
+def from_conda_forge(*packages: str) -> Callable[[Path], None]:
+    return partial(_create_environment, packages)
+
+
+def _create_environment(packages: tuple[str, ...], prefix: Path) -> None:
     tool = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
     if tool is None:
         raise BuildError("it comes from conda-forge, which needs micromamba, mamba or conda")
     channel = ["--override-channels", "--channel", "conda-forge"]
-    output([tool, "create", "--quiet", "--yes", "--prefix", prefix, *channel, package])
+    output([tool, "create", "--quiet", "--yes", "--prefix", prefix, *channel, *packages])
 
 
 SOURCES: dict[str, Callable[[Path], None]] = {
     "6.0": partial(_from_debian, "bullseye", ["libpapi-dev", "libpapi6.0"]),
     "7.0": partial(_from_debian, "bookworm", ["libpapi-dev", "libpapi7.0", "libsde1"]),
     "7.1": partial(_from_debian, "trixie", ["libpapi-dev", "libpapi7.1t64", "libsde1t64"]),
-    "7.2": partial(_from_conda_forge, "papi=7.2"),
+    "7.2": from_conda_forge("papi=7.2"),
 }

@@ -27,6 +27,8 @@ from workloads import (
 )
 
 PAGES = BUILD / "support/libpages.so"
+TOO_OLD = "Python functions are named only in Python 3.11 to 3.15."
+USUAL_WARNINGS = (TOO_OLD,) if sys.version_info < (3, 11) else ()
 
 
 def load_touch_pages(path=PAGES):
@@ -53,7 +55,7 @@ def test_with_samples_a_block_and_keeps_the_results(tmp_path):
     assert profile.lines()[0].file.endswith("pages.c")
     assert sum(entry.share for entry in profile.functions()) == pytest.approx(1)
     assert "touch_pages" in profile.top()
-    assert not profile.warnings()
+    assert profile.warnings() == USUAL_WARNINGS
     profile.write_pprof(tmp_path / "run.pprof")
     assert b"touch_pages" in gzip.decompress((tmp_path / "run.pprof").read_bytes())
     profile.close()
@@ -226,7 +228,7 @@ def test_a_replaced_library_keeps_its_names(tmp_path):
     shutil.copy(BUILD / "lib/libpapigen.so", path)
     top = profile.functions()[0]
     assert (top.module, top.function) == (str(path), "touch_pages")
-    assert not profile.warnings()
+    assert profile.warnings() == USUAL_WARNINGS
 
 
 def test_an_overwritten_library_gets_a_warning_and_no_wrong_names(tmp_path):
