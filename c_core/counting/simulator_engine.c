@@ -95,7 +95,14 @@ static int subtract(pg_counters *counters, int64_t *raw) {
 
 static int read_counters(pg_counters *counters, int64_t *raw) {
     pg_hide_from_simulator();
-    int status = take_totals(counters, &((simulator *)counters->state)->latest);
+    simulator *state = counters->state;
+    int64_t before = state->latest.counts[PG_FETCHES];
+    int status = take_totals(counters, &state->latest);
+    /* Some instructions lie between any two reads, unless Callgrind is keeping them apart. */
+    if (status == PAPI_OK && !state->process && state->latest.counts[PG_FETCHES] == before) {
+        counters->failure = (pg_failure){.kind = PG_IN_SIMULATED_HANDLER};
+        status = PAPI_ENOSUPP;
+    }
     status = status ? status : subtract(counters, raw);
     pg_show_to_simulator();
     return status;

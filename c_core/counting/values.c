@@ -85,6 +85,10 @@ int pg_explain_failure(const pg_failure *failure, int status, const char *call,
         return PG_FAIL_ABOUT(event, status,
                              "Add =instant to its name if it is a level, or =delta if it may fall.",
                              "it fell, which a count does only if it wraps or is set back");
+    case PG_IN_SIMULATED_HANDLER:
+        return pg_fail(
+            error, status, call, "Count the whole command, with papi stat --simulate.",
+            "the simulator does not show a signal handler's work until the process ends");
     case PG_RAN_AHEAD:
         return pg_fail(error, status, call, "Pause with stop and start, and count again.",
                        "the thread's counters were paused, as by prctl, and reads of a clock "

@@ -23,6 +23,7 @@ typedef enum pg_failure_kind {
     PG_UNDEFINED,
     PG_SIMULATOR_SILENT,
     PG_SIMULATOR_LOST,
+    PG_IN_SIMULATED_HANDLER,
 } pg_failure_kind;
 
 typedef struct pg_failure {

@@ -3,6 +3,8 @@
 
 #include "base/simulation.h"
 #include "base/text.h"
+#include "libpapi/components.h"
+#include "libpapi/session.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -63,19 +65,6 @@ static void read_id(FILE *file, char *id, size_t size) {
     }
 }
 
-const char *pg_cpu_id(void) {
-    static char id[96];
-    if (pg_is_simulated()) {
-        return "simulator";
-    }
-    FILE *file = id[0] ? NULL : fopen("/proc/cpuinfo", "re");
-    if (file) {
-        read_id(file, id, sizeof id);
-        fclose(file);
-    }
-    return id[0] ? id : "unknown";
-}
-
 /* Gives NULL for a word that is neither a name nor like an ID, each of which has two hyphens. */
 static const char *pattern_of(const char *word) {
     for (size_t i = 0; i < sizeof cpus / sizeof *cpus; i++) {
@@ -86,11 +75,53 @@ static const char *pattern_of(const char *word) {
     return strchr(word, '-') != strrchr(word, '-') ? word : NULL;
 }
 
+static bool matches(const char *pattern, const char *id) {
+    return pattern && fnmatch(pattern, id, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* libpfm asks the CPU itself, and may be told to use another's tables. Where it plainly has another
+ * CPU than /proc/cpuinfo, groups follow it, so that a set never mixes the encodings of two. An ID
+ * with no name of its own stands, because libpfm takes some new CPUs for their predecessors. */
+static const char *agreed_with_libpfm(const char *id) {
+    static const struct {
+        const char *table, *id;
+    } tables[] = {
+        {"skx", "GenuineIntel-6-55"},
+        {"icx", "GenuineIntel-6-6A"},
+        {"spr", "GenuineIntel-6-8F"},
+        {"adl_glc", "GenuineIntel-6-9A"},
+        {"amd64_fam19h_zen4", "AuthenticAMD-25-11"},
+        {"amd64_fam1ah_zen5", "AuthenticAMD-26-2"},
+    };
+    const char *own = NULL;
+    for (size_t i = 0; i < sizeof cpus / sizeof *cpus; i++) {
+        own = !strchr(cpus[i].ids, '*') && matches(cpus[i].ids, id) ? cpus[i].ids : own;
+    }
+    for (size_t i = 0; own && pg_is_ready() && i < sizeof tables / sizeof *tables; i++) {
+        if (pg_component_has_pmu(0, tables[i].table) && !matches(own, tables[i].id)) {
+            return tables[i].id;
+        }
+    }
+    return id;
+}
+
+const char *pg_cpu_id(void) {
+    static char id[96];
+    if (pg_is_simulated()) {
+        return "simulator";
+    }
+    FILE *file = id[0] ? NULL : fopen("/proc/cpuinfo", "re");
+    if (file) {
+        read_id(file, id, sizeof id);
+        fclose(file);
+    }
+    return id[0] ? agreed_with_libpfm(id) : "unknown";
+}
+
 bool pg_is_cpu_word(const char *word) {
     return pattern_of(word) != NULL;
 }
 
 bool pg_cpu_is(const char *word) {
-    const char *pattern = pattern_of(word);
-    return pattern && fnmatch(pattern, pg_cpu_id(), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return matches(pattern_of(word), pg_cpu_id());
 }

@@ -1,4 +1,4 @@
-/* Which CPU this is, whatever libpfm and PAPI know of it. All of it needs the lock. */
+/* Which CPU this is, even if libpfm and PAPI do not know it. All of it needs the lock. */
 #ifndef PG_EVENTS_CPUS_H
 #define PG_EVENTS_CPUS_H
 

@@ -210,7 +210,8 @@ int pg_event_find(const char *text, const pg_event **event, const char *call,
     const char *ending = status == PAPI_OK ? pg_take_kind_ending(name) : NULL;
     int precision = status == PAPI_OK ? pg_take_precision(name) : -1;
     status = status == PAPI_OK ? find_plain(name, event, call, error) : status;
-    if (status == PAPI_OK && precision >= 0 && !(*event = with_precision(*event, precision))) {
+    if (status == PAPI_OK && *event && precision >= 0 &&
+        !(*event = with_precision(*event, precision))) {
         return pg_fail_memory(error, call);
     }
     if (status == PAPI_OK && ending && !(*event = pg_event_with_ending(*event, ending))) {

@@ -99,6 +99,10 @@ int pg_enter(const char *call, papigen_error *error) {
     return status;
 }
 
+bool pg_is_ready(void) {
+    return is_ready;
+}
+
 int pg_ready(const char *call, papigen_error *error) {
     if (is_ready) {
         return PAPI_OK;

@@ -7,6 +7,8 @@
 
 /* Initialises PAPI and registers this thread, if that is still to do. Takes no lock after that. */
 int pg_ready(const char *call, papigen_error *error);
+/* Whether that has already succeeded on this thread. */
+bool pg_is_ready(void);
 
 /* As pg_ready, then takes the lock, which keeps libpapi's unsafe calls apart from each other and
  * from fork. On success, pg_leave must follow. */

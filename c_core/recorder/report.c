@@ -97,6 +97,19 @@ static void note_uncounted(pg_report *report, const pg_region *region) {
     pg_text_free(&path);
 }
 
+/* The few calls that were counted may be the first ones, which cost far more than the rest. */
+static void bound_clocks(const pg_report *report, const pg_recorder *recorder,
+                         const pg_total *total, int64_t *row) {
+    int64_t process_ns = report->recordings[0].numbers[PG_CPU_NS];
+    for (size_t i = 0; i < recorder->event_count && process_ns >= 0; i++) {
+        const pg_event *event = recorder->events[i];
+        if (!event->formula && pg_is_software_clock(event->terms[0]->counted_name)) {
+            int64_t left_ns = pg_most(process_ns - total->sums[PG_FIRST_COUNT + i], 0);
+            row[PG_FIRST_COUNT + i] = pg_least(row[PG_FIRST_COUNT + i], left_ns);
+        }
+    }
+}
+
 static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *sums) {
     const pg_recorder *recorder = tree->recorder;
     int64_t row[PG_MAX_FIGURES + PG_MAX_REGION_EVENTS * PG_MAX_TERMS + PG_MAX_WORK];
@@ -124,8 +137,10 @@ static void report_tree(pg_report *report, const pg_call_tree *tree, int64_t *su
         if (!total) {
             return;
         }
-        if (tree->tid == PG_TIMED_CALLS && row[PG_CALLS] > 0 &&
-            !pg_estimate_counts(report, total, row)) {
+        bool is_timed = tree->tid == PG_TIMED_CALLS && row[PG_CALLS] > 0;
+        if (is_timed && pg_estimate_counts(report, total, row)) {
+            bound_clocks(report, recorder, total, row);
+        } else if (is_timed) {
             note_uncounted(report, region);
             is_partial = true;
         }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { DIGITS = 15 };
 
@@ -11,12 +12,6 @@ typedef struct region_series {
     const pg_total *total;
     pg_text labels;
 } region_series;
-
-/* The regions with one spelling, such as "a/b" by itself and "b" within "a". */
-typedef struct spelling {
-    pg_region region;
-    int uses;
-} spelling;
 
 static void add_label(pg_text *out, const char *name, const char *value) {
     pg_text_printf(out, "%s=\"", name);
@@ -27,24 +22,30 @@ static void add_label(pg_text *out, const char *name, const char *value) {
     pg_text_add(out, "\"");
 }
 
-/* Prometheus refuses a page on which two series have the same labels. */
-static void label_region(pg_text *out, const pg_report *report, const pg_total *total,
-                         pg_tree *spellings) {
+/* "a/b" by itself and "b" within "a" have one path, and must not share a series. */
+static void label_lengths(pg_text *out, const pg_region *region) {
+    const char *names[PG_MAX_REGION_DEPTH];
+    pg_region_path(region, names);
+    bool has_slash = false;
+    for (size_t i = 0; i < region->depth; i++) {
+        has_slash |= strchr(names[i], '/') != NULL;
+    }
+    for (size_t i = 0; has_slash && i < region->depth; i++) {
+        pg_text_printf(out, "%s%zu", i ? "," : ",lengths=\"", strlen(names[i]));
+    }
+    pg_text_add(out, has_slash ? "\"" : "");
+}
+
+static void label_region(pg_text *out, const pg_report *report, const pg_total *total) {
     pg_text path = {0};
     pg_add_region_path(&path, &total->region);
-    const char *text = pg_text_string(&path);
-    spelling *known = (spelling *)pg_tree_find(spellings, &spellings->root, text);
-    known =
-        known ? known : (spelling *)pg_tree_add(spellings, &spellings->root, text, sizeof *known);
-    add_label(out, "region", text);
-    if (known && ++known->uses > 1) {
-        pg_text_printf(out, ",namesake=\"%d\"", known->uses);
-    }
+    add_label(out, "region", pg_text_string(&path));
+    label_lengths(out, &total->region);
     if (*report->model) {
         pg_text_add(out, ",");
         add_label(out, "simulated", report->model);
     }
-    out->failed |= !known || path.failed;
+    out->failed |= path.failed;
     pg_text_free(&path);
 }
 
@@ -170,11 +171,10 @@ static void add_samples(writer *to, const region_series *series) {
 void pg_report_prometheus(const pg_report *report, pg_text *out) {
     region_series *all = calloc(report->regions.count + 1, sizeof *all);
     out->failed |= !all;
-    pg_tree spellings = {0};
     size_t count = 0;
     for (const pg_total *total = NULL; all && (total = pg_report_next(report, total)); count++) {
         all[count].total = total;
-        label_region(&all[count].labels, report, total, &spellings);
+        label_region(&all[count].labels, report, total);
     }
     for (family each = 0; each < FAMILIES; each++) {
         writer to = {.report = report, .out = out, .family = each};
@@ -186,6 +186,5 @@ void pg_report_prometheus(const pg_report *report, pg_text *out) {
         out->failed |= all[i].labels.failed;
         pg_text_free(&all[i].labels);
     }
-    pg_tree_free(&spellings);
     free(all);
 }

@@ -210,7 +210,9 @@ static void draw_spread(grid *grid) {
             put_integer(grid, total->members[grid->among]);
             for (size_t i = 0; i < pg_figure_count(grid->report); i++) {
                 papigen_spread spread = pg_spread(total, i, grid->among);
-                if (line == 1) {
+                if (i >= PG_FIRST_COUNT && !pg_has_counts(total)) {
+                    put_text(grid, "-");
+                } else if (line == 1) {
                     put_mean(grid, i, spread);
                 } else {
                     put_figure(grid, i, line == 0 ? spread.minimum : spread.maximum);

@@ -148,11 +148,11 @@ static void note_missing_time(pg_profile *profile, const pg_sampled_event *clock
                         : request->exclude_user
                             ? "its qualifiers leave the program's own code out"
                             : "threads ended within a period, or a hypervisor took the CPU away";
-    pg_profile_warn(
-        profile,
-        "%s has no samples for %.0f%% of the time (%.0f ms), which is [unattributed], because %s.",
-        clock->event->name, 100.0 * (double)missing / (double)due,
-        (double)missing * clock->period / 1e6, cause);
+    pg_profile_warn(profile,
+                    "%s has no samples for %.0f%% of the time in a recording (%.0f ms), which is "
+                    "[unattributed], because %s.",
+                    clock->event->name, 100.0 * (double)missing / (double)due,
+                    (double)missing * clock->period / 1e6, cause);
 }
 
 /* The event's count tells how many samples there should be, over all runs and threads. */
@@ -194,7 +194,8 @@ static void note_other_cores(pg_profile *profile, const pg_samples *samples, pg_
     uint64_t all = tally->sampled_ns + tally->elsewhere_ns;
     if (kind && tally->elsewhere_ns > all / 100) {
         pg_profile_warn(profile,
-                        "%s has no samples for %.0f%% of the CPU time (%.0f of %.0f ms), which was "
+                        "%s has no samples for %.0f%% of the CPU time in a recording (%.0f of %.0f "
+                        "ms), which was "
                         "spent on another kind of core than %s%s. Keep the program on CPUs %s, or "
                         "sample a generic event such as cycles.",
                         sampled->event->name, 100.0 * (double)tally->elsewhere_ns / (double)all,

@@ -72,7 +72,10 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
 static int check_one_each(const char *const *events, size_t count, const char *call,
                           papigen_error *error) {
     pg_list list = {0};
-    int status = count > 0 && !events ? pg_fail_null(error, call, "events") : PAPI_OK;
+    if (count > 0 && !events) {
+        return pg_fail_null(error, call, "events");
+    }
+    int status = PAPI_OK;
     bool is_one_each = count > 0;
     for (size_t i = 0; status == PAPI_OK && is_one_each && i < count; i++) {
         status = pg_list_add(&list, events[i], call, error);

@@ -222,6 +222,9 @@ static int read_with_stop(trial *work) {
  * mean is compared, which a change of speed between turns does not move. */
 static int multiplexed_with_exact(trial *work) {
     enum { COPIES = 24, TIME_FOR_ALL_TURNS_NS = 500000000 };
+    if (pg_is_simulated()) {
+        return lack(work, "a simulator has no counters to share");
+    }
     const pg_event *event = work->events[0];
     papigen_set exact = 0, copies[COPIES] = {0};
     int status = PAPI_OK;

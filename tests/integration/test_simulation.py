@@ -67,6 +67,7 @@ def test_a_thread_counts_neither_other_threads_nor_children(in_c):
 def test_lost_counts_are_an_error(in_c):
     assert in_c["killed_child_is_an_error"]
     assert in_c["failed_exec_is_an_error"]
+    assert in_c["handler_is_an_error"]
 
 
 def test_a_thousand_reads_add_little_to_the_counts_and_to_the_log(in_c):

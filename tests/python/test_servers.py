@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import threading
+import time
 
 import papi
 import pytest
@@ -161,6 +162,18 @@ def test_a_region_with_no_counted_call_has_no_count():
         report.count(FAULTS, ["waiting"])
 
 
+def test_an_estimated_clock_stays_within_the_processes_time():
+    recorder, start = papi.Recorder(CLOCK), time.process_time_ns()
+    with recorder.region("request"):
+        touch_pages(5000)
+    for caller in range(1, 1000):
+        recorder._begin_for(caller, "request")
+        recorder._end_for(caller, "request")
+    estimate = recorder.report().rows()[0]
+    assert estimate.is_estimate
+    assert estimate.counts[0] < 2 * (time.process_time_ns() - start)
+
+
 @pytest.mark.covers("Report.prometheus")
 def test_prometheus_reads_back_every_name():
     from prometheus_client import parser
@@ -182,7 +195,7 @@ def test_prometheus_reads_back_every_name():
     values = dict(samples)
     assert len(values) == len(samples)
     assert values["papi_region_counted_events_total", odd, FAULTS] == report.count(FAULTS, [odd])
-    assert values["papi_region_work_total", "a/b", "items"] == 3
-    assert values["papi_region_work_total", "a/b", "2", "items"] == 0
+    assert values["papi_region_work_total", "a/b", "3", "items"] == 3
+    assert values["papi_region_work_total", "a/b", "items"] == 0
     assert values["papi_region_metric", odd, "each"] == 3
     assert values["papi_region_wall_seconds_total", odd] == report.totals()[0].wall_ns / 1e9

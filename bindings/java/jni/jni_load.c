@@ -5,9 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
-#include "base/clocks.h"
 #include "jni_code.h"
 #include "jni_support.h"
 
@@ -47,21 +45,6 @@ static void run_pinned(JNIEnv *env, jclass native, jobject work) {
     pj_call(env, native, "run", "(Ljava/lang/Runnable;)V", work);
 }
 
-/* How often this OS thread has waited for anything but a CPU. */
-static jlong sleeps(JNIEnv *env, jclass native) {
-    (void)env;
-    (void)native;
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
-static jlong cpu_ns(JNIEnv *env, jclass native) {
-    (void)env;
-    (void)native;
-    return pg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
 /* Each class loader calls this, and only the first call does anything. */
 static void watch_code(JNIEnv *env, jclass native) {
     (void)native;
@@ -80,8 +63,6 @@ static const JNINativeMethod methods[] = {
     PJ_METHOD("addressOf", "(Ljava/nio/ByteBuffer;)J", address_of),
     PJ_METHOD("pointerSize", "()I", pointer_size),
     PJ_METHOD("runPinned", "(Ljava/lang/Runnable;)V", run_pinned),
-    PJ_METHOD("sleeps", "()J", sleeps),
-    PJ_METHOD("cpuNs", "()J", cpu_ns),
     PJ_METHOD("watchCode", "()V", watch_code),
 };
 

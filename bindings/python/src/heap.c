@@ -186,7 +186,10 @@ PyObject *py_hold_free_memory(PyObject *Py_UNUSED(module), PyObject *argument) {
         return NULL;
     }
     hold *held = calloc(1, sizeof *held);
-    PyObject *capsule = held == NULL ? PyErr_NoMemory() : PyCapsule_New(held, NULL, release);
+    if (held == NULL) {
+        return PyErr_NoMemory();
+    }
+    PyObject *capsule = PyCapsule_New(held, NULL, release);
     if (capsule == NULL) {
         free(held);
         return NULL;

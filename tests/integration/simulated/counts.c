@@ -124,10 +124,19 @@ static long long log_bytes(void) {
     return (long long)file.st_blocks * 512;
 }
 
+static papigen_set in_handler;
+
+static void count_in_handler(int number) {
+    int64_t value = number;
+    require(papigen_start(in_handler, &error));
+    own_thread();
+    printf("handler_is_an_error %d\n", papigen_stop(in_handler, &value, 1, &error) == PAPI_ENOSUPP);
+}
+
 int main(int argument_count, char **arguments) {
     program = arguments[0];
     if (argument_count > 1) {
-        amount = atol(arguments[1]);
+        amount = strtol(arguments[1], NULL, 10);
         own_thread();
         return 0;
     }
@@ -140,6 +149,9 @@ int main(int argument_count, char **arguments) {
     show("fork", process, parent_and_fork);
     show("thread_across_fork", thread, parent_and_fork);
     show("exec", process, fork_then_exec);
+    in_handler = thread;
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = count_in_handler}, NULL);
+    raise(SIGUSR2);
     pid_t child = start_running_child();
     show("running_child", process, running_child);
 

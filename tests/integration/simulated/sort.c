@@ -9,7 +9,8 @@ static int compare(const void *one, const void *other) {
 
 int main(int argument_count, char **arguments) {
     static int numbers[COUNT];
-    for (long rounds = argument_count > 1 ? atol(arguments[1]) : 0; rounds > 0; rounds--) {
+    for (long rounds = argument_count > 1 ? strtol(arguments[1], NULL, 10) : 0; rounds > 0;
+         rounds--) {
         for (int i = 0; i < COUNT; i++) {
             numbers[i] = i * 7919 % 1009;
         }

@@ -12,6 +12,7 @@
 static volatile long sink;
 
 static int has_time(void) {
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): only raise() runs the handler */
     return clock() < CLOCKS_PER_SEC / 5;
 }
 

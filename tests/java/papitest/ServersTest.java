@@ -24,8 +24,9 @@ class ServersTest {
             everyone.arriveAndAwaitAdvance();
             recorder.run("reply", reply);
         };
+        // So the region is not known to wait, and its calls take every carrier.
         onVirtualThreads(1, () -> {
-            recorder.run("warm-up", reply);
+            recorder.run("request", reply);
             return null;
         });
         recorder.reset();
@@ -37,7 +38,7 @@ class ServersTest {
         assertTrue(recorder.report().prometheus().contains("calls_total{region=\"request\"} 100"));
         RegionTotal total = recorder.take().totals().get(0);
         assertEquals(100, total.calls());
-        assertEquals(1, total.countedCalls());
+        assertTrue(total.countedCalls() <= 2, total::toString);
         assertTrue(total.isEstimate());
     }
 

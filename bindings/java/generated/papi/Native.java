@@ -26,10 +26,6 @@ final class Native {
 
     static native void runPinned(Runnable work);
 
-    static native long sleeps();
-
-    static native long cpuNs();
-
     static native void watchCode();
 
     static native void papigen_init();

@@ -2,19 +2,22 @@ package papi;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Decides which regions of virtual threads are counted, and which are only timed.
  *
  * <p>A counted call keeps its carrier, even while it waits, and there are only as many carriers as
  * CPUs. So each region is watched. One that does not wait is always counted. One that waits is
- * counted now and then, and never on the last free carrier.
+ * counted now and then.
  */
 final class Carriers {
     private static final int COUNT = Integer.getInteger(
             "jdk.virtualThreadScheduler.parallelism", Runtime.getRuntime().availableProcessors());
-    private static final long LONG_WAIT_NS = 5_000_000, LONGEST_WATCH_NS = 500_000_000;
+    private static final long LONG_WAIT_NS = 5_000_000;
+    private static final int IDLE_LOOKS = 200;
     /** After a counted call that waited, its region is only timed for this many times as long. */
     private static final int REST = 20;
     /** Brief waits, as for a lock, may owe this much rest before they have to take any. */
@@ -25,6 +28,7 @@ final class Carriers {
     private static final Set<Call> PINNED = ConcurrentHashMap.newKeySet();
     private static final AtomicInteger PINNED_COUNT = new AtomicInteger();
     private static final AtomicInteger TIMED_COUNT = new AtomicInteger();
+    private static final AtomicBoolean IS_WATCHED = new AtomicBoolean();
     /** Whether the thread's outermost call is counted, or null if it has none. */
     private static final ThreadLocal<Boolean> IS_COUNTED = new ThreadLocal<>();
 
@@ -32,7 +36,7 @@ final class Carriers {
 
     /** How a region's counted calls have behaved. */
     private static final class Habit {
-        volatile boolean isKnown, waits;
+        volatile boolean waits;
         volatile long restsUntil = System.nanoTime() - CREDIT_NS;
     }
 
@@ -48,16 +52,16 @@ final class Carriers {
             this.habit = habit;
         }
 
-        boolean isParked(long now) {
-            if (thread.getState() == Thread.State.RUNNABLE) {
-                return false;
+        /** Looks at the thread, and tells whether the call has been seen to wait for long. */
+        boolean look(long now) {
+            if (thread.getState() != Thread.State.RUNNABLE) {
+                if (!wasSeenParked) {
+                    firstSeenParked = now;
+                    wasSeenParked = true;
+                }
+                waits = waits || habit.waits || now - firstSeenParked > LONG_WAIT_NS;
             }
-            if (!wasSeenParked) {
-                firstSeenParked = now;
-                wasSeenParked = true;
-            }
-            waits = waits || habit.waits || now - firstSeenParked > LONG_WAIT_NS;
-            return true;
+            return waits;
         }
     }
 
@@ -91,54 +95,69 @@ final class Carriers {
     }
 
     private static boolean takeCarrier(Habit habit) {
-        for (long start = System.nanoTime(), now = start;; now = System.nanoTime()) {
+        for (;;) {
             int pinned = PINNED_COUNT.get();
             boolean isAlone = pinned == 0 && TIMED_COUNT.get() == 0 && COUNT > 1;
-            if (!isAlone && pinned >= COUNT / 4) {
-                boolean ownWaits = now - habit.restsUntil < 0 || (habit.waits && pinned > 0);
-                boolean anyWaits = false, anyIsParked = false;
-                for (Call call : PINNED) {
-                    anyIsParked |= call.isParked(now);
-                    anyWaits |= call.waits;
-                    ownWaits |= call.waits && call.habit == habit;
-                }
-                boolean isLast = pinned > 0 && pinned + 1 >= COUNT;
-                if (ownWaits || (isLast && anyWaits && !habit.isKnown)) {
-                    TIMED_COUNT.incrementAndGet();
-                    return false;
-                }
-                // The calls that hold the other carriers will soon show whether they wait.
-                boolean isUnsure = !habit.isKnown || (anyIsParked && !anyWaits);
-                if (isLast && isUnsure && now - start < LONGEST_WATCH_NS) {
-                    Thread.yield();
-                    continue;
-                }
+            if (!isAlone && pinned >= COUNT / 4 && mustTime(habit, pinned)) {
+                TIMED_COUNT.incrementAndGet();
+                return false;
             }
-            if (PINNED_COUNT.compareAndSet(pinned, pinned + 1)) {
+            if (pinned >= COUNT) {
+                Thread.yield(); // This is the spare carrier, and the other calls are running.
+            } else if (PINNED_COUNT.compareAndSet(pinned, pinned + 1)) {
                 return true;
             }
         }
     }
 
+    private static boolean mustTime(Habit habit, int pinned) {
+        long now = System.nanoTime();
+        boolean must = now - habit.restsUntil < 0 || (habit.waits && pinned > 0);
+        for (Call call : PINNED) {
+            must |= call.look(now) && (call.habit == habit || pinned + 1 >= COUNT);
+        }
+        return must;
+    }
+
     private static void runCounted(Call call, Runnable work) {
-        // With one carrier, no other virtual thread runs to see this one wait.
-        long sleeps = COUNT == 1 ? Native.sleeps() : 0, cpuNs = COUNT == 1 ? Native.cpuNs() : 0;
         PINNED.add(call);
         try {
+            if (needsWatcher()) {
+                Thread watcher = new Thread(Carriers::watch, "papi-carriers");
+                watcher.setDaemon(true);
+                watcher.start();
+            }
             Native.runPinned(work);
         } finally {
             PINNED.remove(call);
-            long now = System.nanoTime(), duration = now - call.start;
-            if (COUNT == 1 && Native.sleeps() > sleeps && Native.cpuNs() - cpuNs < duration / 2) {
-                call.wasSeenParked = true;
-            }
             Habit habit = call.habit;
             if (call.wasSeenParked) {
+                long now = System.nanoTime();
                 long credit = call.waits ? 0 : Math.min(now - habit.restsUntil, CREDIT_NS);
-                habit.restsUntil = now - credit + REST * duration;
+                habit.restsUntil = now - credit + REST * (now - call.start);
             }
             habit.waits = call.waits;
-            habit.isKnown = true;
         }
+    }
+
+    /** With every carrier pinned, no virtual thread runs to see the calls wait. */
+    private static boolean needsWatcher() {
+        return PINNED_COUNT.get() >= COUNT && !IS_WATCHED.get() && !IS_WATCHED.getAndSet(true);
+    }
+
+    private static void watch() {
+        SpareCarrier spare = new SpareCarrier();
+        do {
+            for (int idleLooks = 0; idleLooks < IDLE_LOOKS; idleLooks++) {
+                LockSupport.parkNanos(LONG_WAIT_NS);
+                boolean isFull = PINNED_COUNT.get() >= COUNT, anyWaits = false;
+                for (Call call : PINNED) {
+                    anyWaits |= call.look(System.nanoTime());
+                }
+                spare.setLent(isFull && anyWaits);
+                idleLooks = isFull ? 0 : idleLooks;
+            }
+            IS_WATCHED.set(false);
+        } while (needsWatcher());
     }
 }

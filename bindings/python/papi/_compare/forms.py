@@ -64,7 +64,7 @@ def as_table(comparison: Comparison) -> str:
         for change in _shown(comparison)
     ]
     heading = ["before", "", "after", "", "change", "of", "region"]
-    table = columns([heading, *rows], left=2) if rows else ["The sides have no region in common."]
+    table = columns([heading, *rows], left=2) if rows else ["The sides have nothing in common."]
     sides = [f"Before: {_describe(comparison.before)}", f"After:  {_describe(comparison.after)}"]
     passed = [f"Passed {many(len(comparison.limits), 'limit')}."] * bool(comparison.limits)
     parts = [sides, table, comparison.notes(), comparison.verdicts() or passed]

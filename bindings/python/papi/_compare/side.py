@@ -22,6 +22,7 @@ Metrics = Sequence[Tuple[str, str]]  # names and formulas
 
 # The default events are these presets, and people know them by perf's names.
 _PRESETS = {"instructions": "PAPI_TOT_INS", "cycles": "PAPI_TOT_CYC"}
+_PRESETS.update({preset.lower(): name for name, preset in _PRESETS.items()})
 # Any other note says that some work is missing. So does one with a code that is unknown here.
 _HARMLESS_NOTES = {"remark", "regions_overlap", "several_runs", "runs_unknown"}
 
