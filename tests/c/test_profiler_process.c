@@ -48,7 +48,9 @@ static void old_threads_new_threads_and_children_are_sampled(void) {
         pthread_join(old, NULL);
         in_child(touch_in_child, NULL);
         on_new_thread(stop_profiler, &profiler);
-        IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 1500 * run, 1510 * run);
+        /* A sanitizer takes thousands of faults for each thread, which can fill a buffer. */
+        int64_t lost = is_sanitized ? samples_in(profiler, FAULTS, "[lost]") : 0;
+        IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 1500 * run - lost, 1510 * run);
     }
     FAILS(papigen_profiler_stop(profiler, &error), PAPI_ENOTRUN, "not sampling its process");
     OK(papigen_profiler_close(profiler, &error));

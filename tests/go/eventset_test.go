@@ -142,7 +142,8 @@ func TestACallbackMayMoveTheStack(t *testing.T) {
 	run(t, ".", "cp", "testdata/callback/main.go", "testdata/callback/define.c", module)
 	run(t, module, "go", "mod", "init", "callback")
 	run(t, module, "go", "mod", "edit", "-require=papigen@v0.0.0", "-replace=papigen="+tree())
-	equal(t, run(t, module, "go", "run", "."), "5 -1\n25 -1\n300 -1\n")
+	// The event is a level, which Accum does not add up.
+	equal(t, run(t, module, "go", "run", "."), "5 -1\n20 -1\n300 -1\n")
 }
 
 func TestComponentDomainAndGranularity(t *testing.T) {

@@ -148,6 +148,7 @@ def test_a_timed_calls_work_is_reported_with_that_call():
         assert recorder.take().count("items", ["request"]) == amount
 
 
+@pytest.mark.covers("Recorder._is_timing")
 def test_a_region_with_no_counted_call_has_no_count():
     recorder = papi.Recorder(FAULTS)
     recorder._begin_for(7, "waiting")

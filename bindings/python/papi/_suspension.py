@@ -6,7 +6,7 @@ import dis
 import functools
 import inspect
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, Callable
 
 AWAIT, YIELD = "an await", "a yield"
 
@@ -31,8 +31,7 @@ def _is_in_block(bytecode: Any, start: dis.Instruction, body: int, offset: int) 
     return found == own
 
 
-@functools.lru_cache(maxsize=1024)
-def _read(code: CodeType, offset: int) -> tuple[frozenset[str], bool]:
+def _scan(code: CodeType, offset: int) -> tuple[frozenset[str], bool]:
     """Gives the suspensions in the block that begins there, and whether it is a `yield from`."""
     bytecode = dis.Bytecode(code)
     steps = list(bytecode)
@@ -49,6 +48,9 @@ def _read(code: CodeType, offset: int) -> tuple[frozenset[str], bool]:
             found.add(AWAIT if code.co_flags & _AWAITS and not is_item else YIELD)
     is_yield_from = steps[at].opname in ("SEND", "YIELD_FROM") and not code.co_flags & _AWAITS
     return frozenset(found), is_yield_from
+
+
+_read: Callable[[CodeType, int], tuple[frozenset[str], bool]] = functools.lru_cache(1024)(_scan)
 
 
 def _driver(frame: FrameType, kind: str) -> FrameType | None:

@@ -60,7 +60,10 @@ def _go_vet(layout: Layout) -> None:
         run(["go", "vet", go_modfile(layout, module), "./..."], env, module)
     for file in sources.files(ROOT, sources.BESIDE_TREE, ".go"):
         if not any(file.is_relative_to(module) for module in modules):
-            run(["go", "vet", file], env, layout.tree)
+            # A test needs the rest of its package. Any other such file is a program.
+            is_in_package = any(file.parent.glob("*_test.go"))
+            files = sorted(file.parent.glob("*.go")) if is_in_package else [file]
+            run(["go", "vet", *files], env, layout.tree)
 
 
 LANGUAGE = Language(

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from papi._simulation import Simulation
 
-    Environment = dict[bytes, bytes]
-
 # Whoever sends one of these to us alone means the command, and knows only our process ID.
 _PASSED_ON = {
     signal.SIGINT,
@@ -71,7 +69,7 @@ class Command:
     simulation: Simulation | None = None
 
     def __init__(
-        self, arguments: list[str], adapt: Callable[[Environment], Environment] = dict
+        self, arguments: list[str], adapt: Callable[[dict[bytes, bytes]], dict[bytes, bytes]] = dict
     ) -> None:
         self.name = arguments[0]
         self.status = 0
