@@ -18,7 +18,7 @@ from papibuild import layers, sources, tree
 from papibuild.checks import run_checks
 from papibuild.commands import BuildError, Command, compiler, output, run
 from papibuild.languages import LANGUAGES
-from papibuild.layout import ROOT, Layout, digest, tool_environment
+from papibuild.layout import ROOT, Layout, tool_environment
 from papibuild.toolchains import jdk_tool
 
 _C_SUFFIXES = (".c", ".h", ".cpp")
@@ -110,15 +110,19 @@ def _clang_tidy(layout: Layout) -> None:
 
 def _check_each(layout: Layout, tool: str, command: Callable[[Path, list[str]], Command]) -> None:
     """A file that passes is left alone until it, its headers, the command or `tool` changes."""
-    passes = layout.build / "lint"
-    passes.mkdir(exist_ok=True)
+    passes = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "papigen-lint")
+    passes.mkdir(parents=True, exist_ok=True)
 
     def complaint(compilation: tuple[Path, list[str]]) -> str:
         file, flags = compilation
         try:
             rule = output([*compiler(), *flags, "-M", file], with_errors=False)
-            inputs = digest(map(Path, _prerequisites(rule)))
-            key = repr([tool, command(file, flags), inputs])
+            inputs = [
+                (name, hashlib.sha256(Path(name).read_bytes()).digest())
+                for name in _prerequisites(rule)
+            ]
+            # Without the checkout's path, other checkouts can share the pass.
+            key = repr([tool, command(file, flags), inputs]).replace(str(ROOT), "")
             record = passes / hashlib.sha256(key.encode()).hexdigest()
             if not record.exists():
                 output(command(file, flags))
