@@ -12,7 +12,7 @@ from harness.sampling import figure, medians, time_commands
 from harness.table import Cell, Results
 from papibuild.commands import BuildError, output, run
 from papibuild.install import install
-from papibuild.layout import PYTHON
+from papibuild.layout import PYTHON, ROOT
 from papigen.locate import installed_header
 
 _FIRST_COUNT = """\
@@ -111,4 +111,6 @@ class Commands:
 
     def script(self, name: str) -> None:
         """Runs a benchmark that prints its own verdicts."""
-        run([PYTHON, drivers.SOURCES / name], self.workshop.environment)
+        env = dict(self.workshop.environment)
+        env["PYTHONPATH"] += f":{ROOT / 'site_scons'}"  # which the harness imports
+        run([PYTHON, drivers.SOURCES / name], env)

@@ -7,11 +7,11 @@ package papi
 import "C"
 
 import (
-	"bytes"
 	"runtime"
-	"strconv"
 	"sync/atomic"
 	"time"
+
+	"papigen/bindings/go/internal/goroutine"
 )
 
 // A goroutine that waits in a counted region keeps its OS thread, and the run time starts another.
@@ -49,7 +49,7 @@ func (recorder Recorder) caller(begins bool) int64 {
 func (recorder Recorder) findCaller(begins bool) int64 {
 	if hasProcessRecorders.Load() {
 		if countsProcess, _ := recorder.countsProcess(); countsProcess {
-			return goroutineID()
+			return goroutine.ID()
 		}
 	}
 	if C.go_has_pin(recorder.handle) {
@@ -57,7 +57,7 @@ func (recorder Recorder) findCaller(begins bool) int64 {
 	}
 	var id int64
 	if hasTimedCalls() {
-		id = goroutineID()
+		id = goroutine.ID()
 		if isTiming, _ := recorder.isTiming(id); isTiming {
 			return id
 		}
@@ -66,7 +66,7 @@ func (recorder Recorder) findCaller(begins bool) int64 {
 		return 0
 	}
 	if id == 0 {
-		id = goroutineID()
+		id = goroutine.ID()
 	}
 	return id
 }
@@ -85,16 +85,4 @@ func mayHoldThread() bool {
 		}
 	}
 	return heldThreads() < crowd+extraThreads
-}
-
-// goroutineID lets regions nest within a goroutine that moves between threads. Go tells it only in
-// a stack trace, which starts with "goroutine 18 [".
-func goroutineID() int64 {
-	var trace [32]byte
-	words := bytes.Fields(trace[:runtime.Stack(trace[:], false)])
-	id, err := strconv.ParseInt(string(words[1]), 10, 64)
-	if err != nil {
-		panic("papi: this Go's stack traces do not name the goroutine")
-	}
-	return id
 }
