@@ -24,7 +24,7 @@ from papibuild.layout import ROOT
 Help(f"""\
 Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
 
-  (none)                  generate from papi.h, and build each language whose compiler is here
+  (none)                  generate from papi.h, and build every language
   LANGUAGE                build one of c, {", ".join(LANGUAGES)}
   jmh                     build papi-jmh.jar too, for which Maven fetches JMH
   demo                    run a short example in each language
@@ -112,7 +112,8 @@ graph.task("test-arm", lambda layout: arm.check(layout, ARGUMENTS.get("only")))
 
 graph.task("demo", demo.run_examples, c, *packages.values())
 graph.task("bench", lambda layout: demo.run_benchmarks(layout, ARGUMENTS.get("rows")), everything)
-graph.task("lint", lint.check, list(part.values()))
+linking = [packages[name] for name, language in LANGUAGES.items() if language.links_library]
+graph.task("lint", lint.check, list(part.values()), linking)  # they ask the library for constants
 graph.task("format", lint.reformat)
 graph.task("matrix", lambda layout: matrix.check(layout, ARGUMENTS.get("releases")))
 graph.task("record-release", suites.record_release, everything)

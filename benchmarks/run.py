@@ -4,10 +4,12 @@ Run it as `./sconsw bench [rows=NAME,...]`. A missed target is not a failure; a 
 cannot run is. docs/performance.md gives the method.
 """
 
+import importlib
 import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import papi
@@ -15,7 +17,7 @@ import papi
 from harness import instructions, servers
 from harness.calls import Calls
 from harness.commands import Commands
-from harness.drivers import Workshop
+from harness.drivers import SOURCES, Workshop
 from harness.table import Results
 from papibuild.commands import BuildError
 from papibuild.layout import Layout
@@ -54,6 +56,11 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
         "merge": lambda: commands.script("merge_reports.py"),
         "profiler": lambda: commands.script("profiler_overhead.py"),
         "perf": lambda: commands.script("profiler_against_perf.py"),
+        # A language with a row of its own has it in LANGUAGE/row.py.
+        **{
+            name: partial(importlib.import_module(f"{name}.row").measure, workshop, results)
+            for name in sorted(file.parent.name for file in SOURCES.glob("*/row.py"))
+        },
     }
 
 

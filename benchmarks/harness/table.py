@@ -46,7 +46,8 @@ class Results:
 
     def __str__(self) -> str:
         texts = {(cell.measure, cell.column): str(cell) for cell in self.cells}
-        columns = [name for name in COLUMNS if any(cell.column == name for cell in self.cells)]
+        used = [cell.column for cell in self.cells]
+        columns = [name for name in dict.fromkeys([*COLUMNS, *used]) if name in used]
         lines = [["Measure", *columns]]
         for measure in dict.fromkeys(cell.measure for cell in self.cells):
             lines.append([measure, *(texts.get((measure, name), "") for name in columns)])
