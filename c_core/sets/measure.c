@@ -4,7 +4,10 @@
 
 #include "base/family.h"
 #include "counting/coverage.h"
+#include "libpapi/session.h"
 #include "selection/list.h"
+
+#include <strings.h>
 
 static bool counts_one_thread(const pg_plan *plan) {
     return !plan->process && !plan->attach && !plan->inherit &&
@@ -66,6 +69,40 @@ int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papi
     pg_text_add(&lines, pg_text_string(&held->left_out));
     pg_set_leave(set);
     return pg_text_result(&lines, coverage, call, error);
+}
+
+static int find_count(const char *text, const char *const *names, size_t count, int *place,
+                      const char *call, papigen_error *error) {
+    const pg_event *wanted = NULL;
+    int status = pg_event_find(text, &wanted, call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const pg_event *counted = NULL;
+        if (pg_event_find(names[i], &counted, call, NULL) == PAPI_OK &&
+            strcasecmp(counted->name, wanted->name) == 0) {
+            *place = (int)i;
+            return PAPI_OK;
+        }
+    }
+    pg_text cure = {0};
+    pg_text_add(&cure, "Ask for one of the counted events");
+    for (size_t i = 0; i < count; i++) {
+        pg_text_printf(&cure, "%s %s", i == 0 ? ":" : ",", names[i]);
+    }
+    pg_text_add(&cure, ".");
+    pg_fail(error, PAPI_ENOEVNT, call, pg_text_string(&cure), "%s was not counted", wanted->name);
+    pg_error_set_event(error, wanted->name);
+    pg_text_free(&cure);
+    return PAPI_ENOEVNT;
+}
+
+int papigen_find_count(const char *event, const char *const *names, size_t names_count, int *place,
+                       papigen_error *error) {
+    const char *call = "get";
+    PG_REQUIRE(place);
+    PG_RETURN_ENTERED(find_count(event, names, names_count, place, call, error));
 }
 
 /* The caller has one value for each text, and no way to learn which event a value is of. */

@@ -65,6 +65,7 @@ def test_a_measure_names_what_its_group_left_out(tmp_path):
     assert "Left out nonesuch: " in str(counts)
 
 
+@pytest.mark.covers("_find_count")
 def test_counts_are_found_by_any_spelling():
     with papi.measure(" page-faults ", CLOCK) as counts:
         touch_pages(200)

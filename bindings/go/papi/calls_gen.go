@@ -1088,6 +1088,21 @@ static go_papigen_end_measure_reply go_papigen_end_measure(uint64_t in_set, _GoS
 
 typedef struct {
     papigen_error *error;
+    int out_place;
+} go_papigen_find_count_reply;
+
+static go_papigen_find_count_reply go_papigen_find_count(_GoString_ in_event, const char **in_names, size_t length_names) {
+    go_papigen_find_count_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_event, in_event);
+    if (papigen_find_count(text_event.chars, in_names, length_names, &reply.out_place, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
 } go_papigen_assign_eventset_component_reply;
 
 static go_papigen_assign_eventset_component_reply go_papigen_assign_eventset_component(uint64_t in_set, int in_component) {
@@ -3942,6 +3957,23 @@ func (set EventSet) endMeasure(cure string) (string, error) {
 	}
 	defer release(reply.out_coverage)
 	return C.GoString(reply.out_coverage), nil
+}
+
+// findCount gives the place of an event, however it is spelled, among the names of a measure's
+// counts.
+func findCount(event any, names []string) (int, error) {
+	args := arguments{call: "find_count"}
+	c_event := args.event("event", event)
+	c_names := args.texts("names", names)
+	defer freeTexts(c_names)
+	if args.refusal != nil {
+		return 0, args.refusal
+	}
+	reply := C.go_papigen_find_count(c_event, first(c_names), C.size_t(len(c_names)))
+	if reply.error != nil {
+		return 0, takeError(reply.error)
+	}
+	return int(reply.out_place), nil
 }
 
 // AssignEventsetComponent restricts the set to one component's events. It stands for

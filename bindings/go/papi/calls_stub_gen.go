@@ -413,6 +413,12 @@ func (set EventSet) endMeasure(cure string) (string, error) {
 	return "", unsupported("end_measure")
 }
 
+// findCount gives the place of an event, however it is spelled, among the names of a measure's
+// counts.
+func findCount(event any, names []string) (int, error) {
+	return 0, unsupported("find_count")
+}
+
 // AssignEventsetComponent restricts the set to one component's events. It stands for
 // PAPI_assign_eventset_component.
 func (set EventSet) AssignEventsetComponent(component int) error {

@@ -80,19 +80,11 @@ func (counts Counts) Get(event any) (int64, error) {
 			return counts.Values[i], nil
 		}
 	}
-	wanted, err := EventCodeToName(event)
+	place, err := findCount(event, counts.Names)
 	if err != nil {
 		return 0, err
 	}
-	for i, name := range counts.Names {
-		if counted, err := EventCodeToName(name); err == nil && strings.EqualFold(counted, wanted) {
-			return counts.Values[i], nil
-		}
-	}
-	missing := newError(ENOEVNT, "get", wanted+" was not counted",
-		"Ask for one of "+strings.Join(counts.Names, ", ")+".")
-	missing.Event = wanted
-	return 0, missing
+	return counts.Values[place], nil
 }
 
 // String gives the counts as name=value pairs, and under them their coverage.

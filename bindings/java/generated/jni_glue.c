@@ -1322,6 +1322,17 @@ static jbyteArray call_papigen_end_measure(JNIEnv *env, jclass native, jobject o
     return pj_finish(env, &pack);
 }
 
+static jint call_papigen_find_count(JNIEnv *env, jclass native, jlong in_event, jlong in_names,
+                                    jint count_names) {
+    int out_place = 0;
+    papigen_error error;
+    if (papigen_find_count(PJ_POINTER(in_event), PJ_POINTER(in_names), (size_t)count_names,
+                           &out_place, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jint)out_place;
+}
+
 static void call_papigen_assign_eventset_component(JNIEnv *env, jclass native, jobject owner_set,
                                                    jlong in_set, jint in_component) {
     (void)owner_set;
@@ -2934,6 +2945,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_new_measure", "(JIZ)J", call_papigen_new_measure),
     PJ_METHOD("papigen_begin_measure", "(Ljava/lang/Object;J)V", call_papigen_begin_measure),
     PJ_METHOD("papigen_end_measure", "(Ljava/lang/Object;JJ)[B", call_papigen_end_measure),
+    PJ_METHOD("papigen_find_count", "(JJI)I", call_papigen_find_count),
     PJ_METHOD("papigen_assign_eventset_component", "(Ljava/lang/Object;JI)V",
               call_papigen_assign_eventset_component),
     PJ_METHOD("papigen_get_eventset_component", "(Ljava/lang/Object;J)I",

@@ -58,11 +58,11 @@ class Counts(_Dict):
     def _key(self, event: Any) -> str | None:
         if super().__contains__(event):
             return str(event)
+        names: list[str] = list(self)
         try:
-            name = _papi.event_code_to_name(event)
+            return names[_papi._find_count(event, names)]
         except (PapiError, TypeError):
             return None
-        return name if super().__contains__(name) else None
 
     def __missing__(self, event: str | int) -> int:
         key = self._key(event)

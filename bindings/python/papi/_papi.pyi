@@ -728,6 +728,9 @@ def _new_measure(events: _abc.Iterable[str | int], counts_process: bool) -> papi
     defaults.
     """
 
+def _find_count(event: str | int, names: _abc.Iterable[str]) -> int:
+    """Gives the place of an event, however it is spelled, among the names of a measure's counts."""
+
 def _begin_watch(pid: int) -> None:
     """Begins to watch a process and its descendants for work that their counters would miss."""
 

@@ -1525,6 +1525,33 @@ static PyObject *module__new_measure(PyObject *Py_UNUSED(module), PyObject *cons
     return result;
 }
 
+static PyObject *module__find_count(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                    Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"event", "names"};
+    PyObject *given[2];
+    const char *in_event;
+    void *in_names;
+    size_t count_names;
+    int out_place = 0;
+    py_call call = {.name = "_find_count"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "event", &py_event, given[0], &in_event) &&
+        py_to_list(&call, "names", &py_text, given[1], &in_names, &count_names)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_find_count(in_event, in_names, count_names, &out_place, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_int, &out_place);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module__begin_watch(PyObject *Py_UNUSED(module), PyObject *const *args,
                                      Py_ssize_t nargs, PyObject *keywords) {
     PyObject *result = NULL;
@@ -5405,6 +5432,10 @@ PyMethodDef py_functions[] = {
      "_new_measure($module, /, events, counts_process)\n--\n\n"
      "Creates the set for a measure. With no events it has those in PAPI_EVENTS, or\n"
      "else the defaults.\n"},
+    {"_find_count", PY_METHOD(module__find_count), METH_FASTCALL | METH_KEYWORDS,
+     "_find_count($module, /, event, names)\n--\n\n"
+     "Gives the place of an event, however it is spelled, among the names of a\n"
+     "measure's counts.\n"},
     {"_begin_watch", PY_METHOD(module__begin_watch), METH_FASTCALL | METH_KEYWORDS,
      "_begin_watch($module, /, pid)\n--\n\n"
      "Begins to watch a process and its descendants for work that their counters would\n"

@@ -58,6 +58,10 @@ int papigen_begin_measure(papigen_set set, papigen_error *error);
  * caller's name for measuring a process. Release *coverage with papigen_free. */
 int papigen_end_measure(papigen_set set, const char *cure, char **coverage, papigen_error *error);
 
+/* Gives the place of an event, however it is spelled, among the names of a measure's counts. */
+int papigen_find_count(const char *event, const char *const *names, size_t names_count, int *place,
+                       papigen_error *error);
+
 /* Attaches to a process that has yet to call exec, and counts it from that call on. */
 int papigen_attach_command(papigen_set set, int64_t pid, papigen_error *error);
 

@@ -185,6 +185,8 @@ final class Native {
 
     static native byte[] papigen_end_measure(Object owner_set, long in_set, long in_cure);
 
+    static native int papigen_find_count(long in_event, long in_names, int count_names);
+
     static native void papigen_assign_eventset_component(Object owner_set, long in_set,
             int in_component);
 

@@ -1201,6 +1201,22 @@ public final class Papi {
     }
 
     /**
+     * Gives the place of an event, however it is spelled, among the names of a measure's counts.
+     *
+     * @param event the event, by name
+     * @param names the names
+     * @return the place
+     */
+    static int findCount(String event, String... names) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long event_at = scratch.text(event, "find_count", "event");
+        long names_at = scratch.texts(names, "find_count", "names");
+        int result = Native.papigen_find_count(event_at, names_at, names.length);
+        return result;
+    }
+
+    /**
      * Begins to watch a process and its descendants for work that their counters would miss.
      *
      * @param pid the pid

@@ -27,17 +27,7 @@ public final class Counts {
      */
     public long get(String event) {
         int index = names.indexOf(event);
-        if (index >= 0) {
-            return values[index];
-        }
-        String wanted = Papi.eventCodeToName(event);
-        for (int i = 0; i < values.length; i++) {
-            if (Papi.eventCodeToName(names.get(i)).equalsIgnoreCase(wanted)) {
-                return values[i];
-            }
-        }
-        throw Failure.of(Errno.ENOEVNT, "measure", wanted, wanted + " was not measured",
-                "Ask for one of " + String.join(", ", names) + ".");
+        return values[index >= 0 ? index : Papi.findCount(event, names.toArray(new String[0]))];
     }
 
     /**
