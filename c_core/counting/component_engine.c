@@ -2,6 +2,7 @@
  * subtracts its own baselines, to work around the quirks of some components. */
 #define _GNU_SOURCE
 #include "counting/libpapi_engine.h"
+#include "libpapi/net.h"
 #include "libpapi/own_sets.h"
 
 #include <dlfcn.h>
@@ -70,25 +71,17 @@ static bool is_integer_count(const pg_event *event) {
 /* Parses a line of /proc/net/dev for an event named net:::DEVICE:rx:FIELD or net:::DEVICE:tx:FIELD.
  * Returns false if the line does not have it. */
 static bool read_traffic(const char *name, char *line, int64_t *value) {
-    static const char *const columns[] = {
-        "rx:bytes",      "rx:packets",   "rx:errors",  "rx:dropped",   "rx:fifo",   "rx:frame",
-        "rx:compressed", "rx:multicast", "tx:bytes",   "tx:packets",   "tx:errors", "tx:dropped",
-        "tx:fifo",       "tx:colls",     "tx:carrier", "tx:compressed"};
-    name += strlen("net:::");
+    int column = pg_net_column(name);
     line += strspn(line, " ");
     char *rest = strrchr(line, ':');
     size_t length = rest ? (size_t)(++rest - line) : 0;
-    if (!rest || strncmp(name, line, length) != 0) {
+    if (!rest || strncmp(name + strlen(PG_NET_PREFIX), line, length) != 0) {
         return false;
     }
-    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
-        long long number = strtoll(rest, &rest, 10);
-        if (strcasecmp(name + length, columns[i]) == 0) {
-            *value = number;
-            return true;
-        }
+    for (int i = 0; i <= column; i++) {
+        *value = strtoll(rest, &rest, 10);
     }
-    return false;
+    return column >= 0;
 }
 
 static int read_network(const pg_counters *counters, int64_t *raw) {

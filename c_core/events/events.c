@@ -11,6 +11,7 @@
 #include "libpapi/catalogue.h"
 #include "libpapi/components.h"
 #include "libpapi/generic_pmu.h"
+#include "libpapi/net.h"
 #include "libpapi/sde.h"
 
 #include <fnmatch.h>
@@ -181,6 +182,11 @@ static const pg_event *remember_ours(pg_event *event) {
 
 /* The event with exactly this name, or NULL. `listed_code` is its code if libpapi listed it. */
 static const pg_event *look_up_listed(const char *name, int listed_code) {
+    char whole[PG_NAME_SIZE];
+    if (*pg_net_lost_letter(name)) {
+        snprintf(whole, sizeof whole, "%s%s", name, pg_net_lost_letter(name));
+        name = whole;
+    }
     const pg_event *recalled = recall(name);
     if (recalled || strlen(name) >= PG_MAX_EVENT_NAME) {
         return recalled;

@@ -4,6 +4,7 @@
 #include "base/result.h"
 #include "libpapi/components.h"
 #include "libpapi/generated/shim.h"
+#include "libpapi/net.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -92,6 +93,11 @@ static bool ask_those_awake(const char *name, int *code) {
 }
 
 bool pg_catalogue_find(const char *name, int *code) {
+    if (pg_net_column(name) >= 0) {
+        char cut[PAPI_HUGE_STR_LEN]; /* as 7.2 spells it */
+        snprintf(cut, sizeof cut, "%.*s", (int)strlen(name) - 1, name);
+        return ask_libpapi(name, code) || ask_libpapi(cut, code);
+    }
     if (!looks_like_preset(name)) {
         return strstr(name, "::") ? ask_libpapi(name, code) : ask_those_awake(name, code);
     }

@@ -40,7 +40,14 @@ class Archive:
     def unpack_source(self, package: str, folder: Path) -> None:
         """For an archive of the kind deb-src. Takes upstream's source, without Debian's patches."""
         with tempfile.TemporaryDirectory() as downloads:
-            command = ["apt-get", *self._options, "source", "--download-only", package]
+            command = [
+                "apt-get",
+                *self._options,
+                "source",
+                "--download-only",
+                "--tar-only",
+                package,
+            ]
             output(command, cwd=Path(downloads))
             [source] = Path(downloads).glob("*.orig.tar.?z")
             folder.mkdir(parents=True, exist_ok=True)

@@ -54,6 +54,32 @@ def test_net_gives_packets_to_the_region_that_sent_them():
     assert report.kinds() == ("node",)
 
 
+def test_net_lists_whole_names_and_each_reads_its_own_column():
+    def in_proc():
+        line = re.search(r"^ *lo:(.*)", Path("/proc/net/dev").read_text(), re.MULTILINE)
+        return [int(number) for number in line[1].split()]
+
+    received = "bytes packets errors dropped fifo frame compressed multicast"
+    sent = "bytes packets errors dropped fifo colls carrier compressed"
+    names = [f"net:::lo:rx:{field}" for field in received.split()]
+    names += [f"net:::lo:tx:{field}" for field in sent.split()]
+    listed = [event.name for event in papi.events()]
+    assert [name for name in listed if name.startswith("net:::lo:")] == names
+    before = in_proc()
+    with papi.measure(*(f"{name}=instant" for name in names)) as counts:
+        pass
+    for low, value, high in zip(before, counts.values(), in_proc(), strict=True):
+        assert low <= value <= high
+
+
+def test_net_takes_a_name_as_papi_7_2_lists_it_and_no_other():
+    with papi.EventSet("net:::lo:rx:byte") as events:
+        assert list(events.event_names()) == ["net:::lo:rx:bytes"]
+    for name in "lo:rx:byt", "lo:rx:bytess", "absent:rx:bytes":
+        with pytest.raises(papi.ENOEVNTError):
+            papi.EventSet(f"net:::{name}")
+
+
 def test_appio_is_refused_where_it_would_see_no_call():
     with pytest.raises(papi.ENOSUPPError, match="LD_PRELOAD"):
         papi.EventSet("appio:::WRITE_BYTES")
