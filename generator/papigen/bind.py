@@ -9,6 +9,7 @@ from papigen.interface import Argument, Handle, Interface, Operation, Unbound
 from papigen.model import Function, Model
 from papigen.naming import describe, one_line, sentence, snake_case, without_prefix
 from papigen.overlay import Entry, Overlay
+from papigen.preprocess import PREFIXES
 from papigen.records import Records, StructCopy
 from papigen.type_map import Types, parse_spec
 
@@ -75,7 +76,12 @@ class _Functions:
         for name, entry in entries.items():
             if name in core:
                 raise entry.error("papigen's core implements this function", "Remove the entry.")
-            if entry.is_users and name not in declared:
+            if entry.is_users and not name.startswith(PREFIXES):
+                self.notes.append(
+                    f"the overlay describes {name}, which is not bound: papigen reads only the "
+                    f"functions named {'* or '.join(PREFIXES)}*"
+                )
+            elif entry.is_users and name not in declared:
                 self.notes.append(f"the overlay describes {name}, which this header lacks")
         for function in model.functions:
             if function.name in entries:

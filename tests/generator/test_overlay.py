@@ -112,6 +112,12 @@ def test_an_entry_for_a_missing_function_is_only_noted(bound):
     assert "PAPI_later" in bound('[functions.PAPI_later]\nparams = ["x: out"]').notes[0]
 
 
+def test_an_entry_for_a_function_with_another_prefix_is_not_called_missing(bound):
+    [note] = bound("[functions.vendor_count]").notes
+    assert "vendor_count" in note
+    assert "only the functions named PAPI_* or PAPIF_*" in note
+
+
 def test_a_pointer_field_waits_for_its_length_and_the_other_fields_keep_their_entries(bound):
     model = sources.resolve(["7.0"]).model
     extra = Field(name="loads", type=CType("double", 1))
