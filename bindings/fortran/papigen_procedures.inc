@@ -3131,6 +3131,149 @@ recursive subroutine papigen_profiler_merge(profiler, path, stat, errmsg)
   if (status /= 0) call fail("papigen_profiler_merge", status, error, stat, errmsg)
 end subroutine
 
+!> Publishes a count as the event sde:::LIBRARY::NAME, or gives the one that already has that name.
+!> It succeeds without PAPI or libsde too, and counting the event then says what is missing.
+recursive subroutine papigen_publish(counter, library, name, stat, errmsg)
+  character(*), intent(in) :: library
+  character(*), intent(in) :: name
+  type(papigen_counter), intent(out) :: counter
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  interface
+    integer(c_int) function core_publish(c_1, c_2, c_3, error) &
+        bind(C, name="papigen_publish")
+      import
+      character(kind=c_char) :: c_1(*)
+      character(kind=c_char) :: c_2(*)
+      integer(c_int64_t) :: c_3
+      type(error_record) :: error
+    end function
+  end interface
+  character(len(library) + 1) :: c_1
+  character(len(name) + 1) :: c_2
+  integer(c_int64_t) :: c_3
+  type(error_record) :: error
+  integer(c_int) :: status
+  status = 0
+  call terminate(library, c_1, status)
+  call terminate(name, c_2, status)
+  c_3 = 0
+  if (status == 0) status = core_publish(c_1, c_2, c_3, error)
+  counter%id = c_3
+  if (present(stat)) stat = 0
+  if (status /= 0) call fail("papigen_publish", status, error, stat, errmsg)
+end subroutine
+
+!> Publishes a level, such as the length of a queue, as the event sde:::LIBRARY::NAME. Tools read
+!> its current value, and not its change.
+recursive subroutine papigen_publish_level(counter, library, name, stat, errmsg)
+  character(*), intent(in) :: library
+  character(*), intent(in) :: name
+  type(papigen_counter), intent(out) :: counter
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  interface
+    integer(c_int) function core_publish_level(c_1, c_2, c_3, error) &
+        bind(C, name="papigen_publish_level")
+      import
+      character(kind=c_char) :: c_1(*)
+      character(kind=c_char) :: c_2(*)
+      integer(c_int64_t) :: c_3
+      type(error_record) :: error
+    end function
+  end interface
+  character(len(library) + 1) :: c_1
+  character(len(name) + 1) :: c_2
+  integer(c_int64_t) :: c_3
+  type(error_record) :: error
+  integer(c_int) :: status
+  status = 0
+  call terminate(library, c_1, status)
+  call terminate(name, c_2, status)
+  c_3 = 0
+  if (status == 0) status = core_publish_level(c_1, c_2, c_3, error)
+  counter%id = c_3
+  if (present(stat)) stat = 0
+  if (status /= 0) call fail("papigen_publish_level", status, error, stat, errmsg)
+end subroutine
+
+!> Adds to it, from any thread and with no lock. Only a level takes a negative amount.
+recursive subroutine papigen_counter_add(counter, amount, stat, errmsg)
+  type(papigen_counter), intent(in) :: counter
+  integer(c_int64_t), intent(in) :: amount
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  interface
+    integer(c_int) function core_counter_add(c_1, c_2, error) &
+        bind(C, name="papigen_counter_add")
+      import
+      integer(c_int64_t), value :: c_1
+      integer(c_int64_t), value :: c_2
+      type(error_record) :: error
+    end function
+  end interface
+  integer(c_int64_t) :: c_1
+  integer(c_int64_t) :: c_2
+  type(error_record) :: error
+  integer(c_int) :: status
+  status = 0
+  c_1 = counter%id
+  c_2 = amount
+  if (status == 0) status = core_counter_add(c_1, c_2, error)
+  if (present(stat)) stat = 0
+  if (status /= 0) call fail("papigen_counter_add", status, error, stat, errmsg)
+end subroutine
+
+!> Sets a level, from any thread and with no lock.
+recursive subroutine papigen_counter_set(counter, value, stat, errmsg)
+  type(papigen_counter), intent(in) :: counter
+  integer(c_int64_t), intent(in) :: value
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  interface
+    integer(c_int) function core_counter_set(c_1, c_2, error) &
+        bind(C, name="papigen_counter_set")
+      import
+      integer(c_int64_t), value :: c_1
+      integer(c_int64_t), value :: c_2
+      type(error_record) :: error
+    end function
+  end interface
+  integer(c_int64_t) :: c_1
+  integer(c_int64_t) :: c_2
+  type(error_record) :: error
+  integer(c_int) :: status
+  status = 0
+  c_1 = counter%id
+  c_2 = value
+  if (status == 0) status = core_counter_set(c_1, c_2, error)
+  if (present(stat)) stat = 0
+  if (status /= 0) call fail("papigen_counter_set", status, error, stat, errmsg)
+end subroutine
+
+!> Changes nothing: tools may be reading the counter, so it lasts as long as the process.
+recursive subroutine papigen_counter_close(counter, stat, errmsg)
+  type(papigen_counter), intent(in) :: counter
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  interface
+    integer(c_int) function core_counter_close(c_1, error) &
+        bind(C, name="papigen_counter_close")
+      import
+      integer(c_int64_t), value :: c_1
+      type(error_record) :: error
+    end function
+  end interface
+  integer(c_int64_t) :: c_1
+  type(error_record) :: error
+  integer(c_int) :: status
+  status = 0
+  c_1 = counter%id
+  if (status == 0) status = core_counter_close(c_1, error)
+  if (present(stat)) stat = 0
+  if (status /= 0) call fail("papigen_counter_close", status, error, stat, errmsg)
+end subroutine
+
 !> Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
 !> events. @NAME is a group. An event that cannot be counted is an error, unless skip_unavailable is
 !> set, which also does without PAPI itself. With multiplex it takes more events than there are

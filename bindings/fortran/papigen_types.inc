@@ -12,6 +12,12 @@ type, public :: papigen_profiler
   integer(c_int64_t) :: id = 0
 end type
 
+!> A count or a level of the program's own, which any PAPI tool in the process can read.
+type, public :: papigen_counter
+  private
+  integer(c_int64_t) :: id = 0
+end type
+
 !> Adds up calls, wall time and events for named regions, on any number of threads.
 type, public :: papigen_recorder
   private
@@ -918,6 +924,11 @@ public :: papigen_profiler_write_pprof
 public :: papigen_profiler_write_collapsed
 public :: papigen_profiler_save
 public :: papigen_profiler_merge
+public :: papigen_publish
+public :: papigen_publish_level
+public :: papigen_counter_add
+public :: papigen_counter_set
+public :: papigen_counter_close
 public :: papigen_recorder_new
 public :: papigen_recorder_new_process
 public :: papigen_recorder_close

@@ -19,6 +19,9 @@ typedef uint64_t papigen_set;
 /* Samples where events happen, with call stacks, on each thread that starts it or in a process. */
 typedef uint64_t papigen_profiler;
 
+/* A count or a level of the program's own, which any PAPI tool in the process can read. */
+typedef uint64_t papigen_counter;
+
 /* Adds up calls, wall time and events for named regions, on any number of threads. */
 typedef uint64_t papigen_recorder;
 
@@ -942,6 +945,26 @@ PAPIGEN_API int papigen_profiler_save(papigen_profiler profiler, const char *pat
 /* Adds a saved profile to the results, whole or not at all. */
 PAPIGEN_API int papigen_profiler_merge(papigen_profiler profiler, const char *path,
                                        papigen_error *error);
+
+/* Publishes a count as the event sde:::LIBRARY::NAME, or gives the one that already has that
+ * name. It succeeds without PAPI or libsde too, and counting the event then says what is
+ * missing. */
+PAPIGEN_API int papigen_publish(const char *library, const char *name, papigen_counter *counter,
+                                papigen_error *error);
+
+/* Publishes a level, such as the length of a queue, as the event sde:::LIBRARY::NAME. Tools read
+ * its current value, and not its change. */
+PAPIGEN_API int papigen_publish_level(const char *library, const char *name,
+                                      papigen_counter *counter, papigen_error *error);
+
+/* Adds to it, from any thread and with no lock. Only a level takes a negative amount. */
+PAPIGEN_API int papigen_counter_add(papigen_counter counter, int64_t amount, papigen_error *error);
+
+/* Sets a level, from any thread and with no lock. */
+PAPIGEN_API int papigen_counter_set(papigen_counter counter, int64_t value, papigen_error *error);
+
+/* Changes nothing: tools may be reading the counter, so it lasts as long as the process. */
+PAPIGEN_API int papigen_counter_close(papigen_counter counter, papigen_error *error);
 
 /* Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
  * events. @NAME is a group. An event that cannot be counted is an error, unless skip_unavailable

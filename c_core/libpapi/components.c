@@ -5,6 +5,7 @@
 #include "libpapi/generated/shim.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/patches.h"
+#include "libpapi/sde.h"
 
 #include <string.h>
 
@@ -94,7 +95,13 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
                 component->disabled_reason);
         }
     } else if (strcmp(component->name, "sde") == 0) {
-        cure = "Load the library that defines the events before the first PAPI call.";
+        if (!pg_sde_load()) {
+            return PG_FAIL_ABOUT(
+                event, PAPI_ENOCMP, "Install it. Debian's package is libsde1 or libsde1t64.",
+                "the sde component is off, because libsde is not beside %s", pg_library_path());
+        }
+        cure = "Other code initialised PAPI before libsde was loaded. Call these bindings before "
+               "it does, or name libsde in LD_PRELOAD.";
     }
     return PG_FAIL_ABOUT(event, PAPI_ENOCMP, cure, "the %s component is off (%s)", component->name,
                          component->disabled_reason);

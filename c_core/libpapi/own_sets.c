@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "libpapi/components.h"
 #include "libpapi/openings.h"
+#include "libpapi/sde.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -124,9 +125,20 @@ int pg_own_set_add(int number, int code) {
     return pg_papi.PAPI_add_event(number, code);
 }
 
+static int zero_with(int (*call)(int), int number) {
+    pg_sde_is_zeroing = true;
+    int status = call(number);
+    pg_sde_is_zeroing = false;
+    return status;
+}
+
 int pg_own_set_start(int number) {
     free_stuck();
-    return pg_papi.PAPI_start(number);
+    return zero_with(pg_papi.PAPI_start, number);
+}
+
+int pg_own_set_reset(int number) {
+    return zero_with(pg_papi.PAPI_reset, number);
 }
 
 int pg_own_set_write(int number, int component, const int64_t *values, size_t count) {

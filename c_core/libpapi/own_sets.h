@@ -24,11 +24,9 @@ void pg_own_set_destroy(int number, bool is_running);
 
 /* These do not. */
 
+int pg_own_set_reset(int number);
 static inline int pg_own_set_read(int number, int64_t *values) {
     return pg_papi.PAPI_read(number, (long long *)values);
-}
-static inline int pg_own_set_reset(int number) {
-    return pg_papi.PAPI_reset(number);
 }
 /* If it fails, libpapi takes the set for a running one still. */
 static inline int pg_own_set_stop(int number, int64_t *values) {

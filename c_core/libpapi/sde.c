@@ -5,19 +5,31 @@
 #include "libpapi/patches.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { SDE_DOUBLE = 2, SDE_FLOAT = 3, SDE_INSTANT = 0x10 };
+enum { SDE_LONG_LONG = 0, SDE_DOUBLE = 2, SDE_FLOAT = 3, SDE_INSTANT = 0x10 };
+
+_Thread_local bool pg_sde_is_zeroing;
 
 /* libpapi looks only in the global scope, where a Python or Java library's dependencies are not. */
-void pg_sde_prepare(void) {
-    const int flags = RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL;
-    /* The first is Debian's name for it. */
-    if (!dlopen("libsde.so.1", flags) && !dlopen("libsde.so", flags)) {
-        dlerror();
+bool pg_sde_load(void) {
+    static const char *const names[] = {"libsde.so.1", "libsde.so"}; /* Debian's, and PAPI's */
+    static bool is_loaded;
+    for (size_t i = 0; i < 2 && !is_loaded; i++) {
+        is_loaded = dlopen(names[i], RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD);
     }
+    const char *libpapi = pg_library_path();
+    for (size_t i = 0; i < 2 && !is_loaded; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s", (int)(basename(libpapi) - libpapi), libpapi,
+                 names[i]);
+        is_loaded = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    }
+    dlerror();
+    return is_loaded;
 }
 
 const char *pg_sde_find(const char *name) {
@@ -45,6 +57,24 @@ static pg_function find_anywhere(const char *name) {
     return function ? function : pg_find_function(pg_library(), name);
 }
 
+/* Gives libsde's handle for the library of "library::event", or NULL. */
+static void *library_of(const char *name) {
+    pg_function init = find_anywhere("papi_sde_init");
+    const char *separator = strstr(name, "::");
+    if (!init || !separator) {
+        return NULL;
+    }
+    char library[PAPI_HUGE_STR_LEN];
+    snprintf(library, sizeof library, "%.*s", (int)(separator - name), name);
+    return ((void *(*)(const char *))init)(library);
+}
+
+/* Gives libsde's private record of the event, or NULL. */
+static char *record_of(void *library, const char *name) {
+    pg_function find = library ? find_anywhere("papi_sde_get_counter_handle") : NULL;
+    return find ? ((void *(*)(void *, const char *))find)(library, strstr(name, "::") + 2) : NULL;
+}
+
 /* No call gives a counter's type. libsde's record of a counter ends with its type, its mode and
  * its library, so finding the library's address there both locates and checks them. */
 bool pg_sde_learn_type(const char *name, pg_sde_type *type) {
@@ -53,17 +83,8 @@ bool pg_sde_learn_type(const char *name, pg_sde_type *type) {
         int overflow, type, mode;
         void *library;
     } record_end;
-    pg_function library_of = find_anywhere("papi_sde_init");
-    pg_function counter_of = find_anywhere("papi_sde_get_counter_handle");
-    const char *separator = strstr(name, "::");
-    if (!library_of || !counter_of || !separator) {
-        pg_patch_note(PG_LAYOUT_SDE_COUNTER, false);
-        return false;
-    }
-    char library_name[PAPI_HUGE_STR_LEN];
-    snprintf(library_name, sizeof library_name, "%.*s", (int)(separator - name), name);
-    void *library = ((void *(*)(const char *))library_of)(library_name);
-    char *record = ((void *(*)(void *, const char *))counter_of)(library, separator + 2);
+    void *library = library_of(name);
+    char *record = record_of(library, name);
     size_t size = record ? malloc_usable_size(record) : 0;
     for (size_t offset = 0; offset + sizeof(record_end) <= size; offset += sizeof(void *)) {
         record_end end;
@@ -76,8 +97,28 @@ bool pg_sde_learn_type(const char *name, pg_sde_type *type) {
             return true;
         }
     }
-    if (record) {
+    if (record || !library || !find_anywhere("papi_sde_get_counter_handle")) {
         pg_patch_note(PG_LAYOUT_SDE_COUNTER, false);
     }
     return false;
+}
+
+bool pg_sde_register(const char *name, bool is_level, pg_sde_reader read, void *data,
+                     const volatile long long **zero) {
+    pg_sde_load();
+    pg_function add = find_anywhere("papi_sde_register_counter_cb");
+    add = add ? add : find_anywhere("papi_sde_register_fp_counter"); /* its name in 6.0 */
+    void *library = add ? library_of(name) : NULL;
+    if (library) {
+        ((int (*)(void *, const char *, int, int, pg_sde_reader, void *))add)(
+            library, strstr(name, "::") + 2, is_level ? SDE_INSTANT : 0, SDE_LONG_LONG, read, data);
+    }
+    /* libsde ignores a second registration of a name, and reports success. */
+    char *record = record_of(library, name);
+    if (record && !memmem(record, malloc_usable_size(record), (void *)&data, sizeof data)) {
+        return false;
+    }
+    pg_sde_type type = {0};
+    *zero = record && pg_sde_learn_type(name, &type) ? type.zero : NULL;
+    return true;
 }

@@ -6,8 +6,9 @@
 
 #define PG_SDE_PREFIX "sde:::"
 
-/* Before initialising PAPI. */
-void pg_sde_prepare(void);
+/* Takes the libsde that the process has, or else the one beside the loaded libpapi, and tells
+ * whether there is one. The sde component is on only if that precedes PAPI's initialisation. */
+bool pg_sde_load(void);
 /* Given "library::event" in any case, its registered spelling, or NULL. */
 const char *pg_sde_find(const char *name);
 typedef struct pg_sde_type {
@@ -17,5 +18,13 @@ typedef struct pg_sde_type {
 } pg_sde_type;
 /* Learns that of a registered event. Gives false if nothing tells. */
 bool pg_sde_learn_type(const char *name, pg_sde_type *type);
+
+typedef long long (*pg_sde_reader)(void *data);
+/* Has libsde, if there is one, get the value of "library::event" from read(data), and sets `zero`
+ * as in pg_sde_type. Gives false if other code has registered that name. */
+bool pg_sde_register(const char *name, bool is_level, pg_sde_reader read, void *data,
+                     const volatile long long **zero);
+/* Whether this thread is starting or resetting a set of the core's. It needs no lock. */
+extern _Thread_local bool pg_sde_is_zeroing;
 
 #endif

@@ -57,7 +57,7 @@ static int initialise(const char *call, papigen_error *error) {
     pg_openings_watch();
     pg_paranoia_prepare();
     pg_generic_pmu_prepare();
-    pg_sde_prepare();
+    pg_sde_load(); /* now, since the program may publish a counter later */
     status = pg_release_initialise(call, error);
     if (status != PAPI_OK) {
         return status;

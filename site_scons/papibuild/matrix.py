@@ -27,6 +27,7 @@ _SUBJECTS = (
     "devices",
     "hardware",
     "posed",
+    "publish",
 )
 _CLOSING_LINE = re.compile(r"^ok\s.*|^\[ +PASSED.*|^.*tests (?:successful|failed).*", re.MULTILINE)
 

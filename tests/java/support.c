@@ -1,5 +1,7 @@
 /* The native methods of papitest.Support, over the libraries of tests/support. */
 #define _GNU_SOURCE
+#include "../support/other_tool.h"
+
 #include <jni.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -56,4 +58,21 @@ JNIEXPORT void METHOD(addToSdeCount, jlong amount) {
 
 JNIEXPORT void METHOD(setSdeLevel, jdouble level) {
     sde_events_set_level(level);
+}
+
+JNIEXPORT jboolean METHOD(otherToolHasSde) {
+    return other_tool_has_sde() != 0;
+}
+
+JNIEXPORT jint JNICALL Java_papitest_Support_otherToolStart(JNIEnv *env, jclass type,
+                                                            jstring event) {
+    (void)type;
+    const char *name = (*env)->GetStringUTFChars(env, event, NULL);
+    int status = other_tool_start(name);
+    (*env)->ReleaseStringUTFChars(env, event, name);
+    return status;
+}
+
+JNIEXPORT jlong METHOD(otherToolStop) {
+    return other_tool_stop();
 }

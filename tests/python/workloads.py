@@ -96,7 +96,7 @@ def need_whole_cpu():
 
 
 def load_software_events():
-    """Defines sde:::papigen::COUNT and LEVEL. It must come before PAPI is initialised."""
+    """Defines sde:::papigen::COUNT and LEVEL."""
     library = ctypes.CDLL(str(BUILD / "support/libsde_events.so"))
     library.sde_events_add.argtypes = [ctypes.c_longlong]
     library.sde_events_set_level.argtypes = [ctypes.c_double]

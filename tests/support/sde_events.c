@@ -1,5 +1,5 @@
 /* Defines sde:::papigen::COUNT, an integer, and sde:::papigen::LEVEL, a double, as it is loaded.
- * Load it before the first PAPI call. It opens libsde itself, so it builds where there is none. */
+ * It opens libsde itself, so it builds where there is none. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1916,6 +1916,77 @@ static go_papigen_profiler_merge_reply go_papigen_profiler_merge(uint64_t in_pro
 
 typedef struct {
     papigen_error *error;
+    uint64_t out_counter;
+} go_papigen_publish_reply;
+
+static go_papigen_publish_reply go_papigen_publish(_GoString_ in_library, _GoString_ in_name) {
+    go_papigen_publish_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_library, in_library);
+    GO_TEXT(text_name, in_name);
+    if (papigen_publish(text_library.chars, text_name.chars, &reply.out_counter, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+    uint64_t out_counter;
+} go_papigen_publish_level_reply;
+
+static go_papigen_publish_level_reply go_papigen_publish_level(_GoString_ in_library, _GoString_ in_name) {
+    go_papigen_publish_level_reply reply = {0};
+    papigen_error error;
+    GO_TEXT(text_library, in_library);
+    GO_TEXT(text_name, in_name);
+    if (papigen_publish_level(text_library.chars, text_name.chars, &reply.out_counter, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_counter_add_reply;
+
+static go_papigen_counter_add_reply go_papigen_counter_add(uint64_t in_counter, int64_t in_amount) {
+    go_papigen_counter_add_reply reply = {0};
+    papigen_error error;
+    if (papigen_counter_add(in_counter, in_amount, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_counter_set_reply;
+
+static go_papigen_counter_set_reply go_papigen_counter_set(uint64_t in_counter, int64_t in_value) {
+    go_papigen_counter_set_reply reply = {0};
+    papigen_error error;
+    if (papigen_counter_set(in_counter, in_value, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
+} go_papigen_counter_close_reply;
+
+static go_papigen_counter_close_reply go_papigen_counter_close(uint64_t in_counter) {
+    go_papigen_counter_close_reply reply = {0};
+    papigen_error error;
+    if (papigen_counter_close(in_counter, &error) != 0) {
+        reply.error = go_keep_error(&error);
+    }
+    return reply;
+}
+
+typedef struct {
+    papigen_error *error;
     uint64_t out_recorder;
 } go_papigen_recorder_new_reply;
 
@@ -4620,6 +4691,66 @@ func (profiler Profiler) Merge(path string) error {
 		return args.refusal
 	}
 	reply := C.go_papigen_profiler_merge(profiler.handle, c_path)
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// Publish publishes a count as the event sde:::LIBRARY::NAME, or gives the one that already
+// has that name. It succeeds without PAPI or libsde too, and counting the event then says what
+// is missing.
+func Publish(library string, name string) (PublishedCounter, error) {
+	args := arguments{call: "publish"}
+	c_library := args.text("library", library)
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return PublishedCounter{}, args.refusal
+	}
+	reply := C.go_papigen_publish(c_library, c_name)
+	if reply.error != nil {
+		return PublishedCounter{}, takeError(reply.error)
+	}
+	return copyPublishedCounter(&reply.out_counter), nil
+}
+
+// PublishLevel publishes a level, such as the length of a queue, as the event
+// sde:::LIBRARY::NAME. Tools read its current value, and not its change.
+func PublishLevel(library string, name string) (PublishedCounter, error) {
+	args := arguments{call: "publish_level"}
+	c_library := args.text("library", library)
+	c_name := args.text("name", name)
+	if args.refusal != nil {
+		return PublishedCounter{}, args.refusal
+	}
+	reply := C.go_papigen_publish_level(c_library, c_name)
+	if reply.error != nil {
+		return PublishedCounter{}, takeError(reply.error)
+	}
+	return copyPublishedCounter(&reply.out_counter), nil
+}
+
+// Add adds to it, from any thread and with no lock. Only a level takes a negative amount.
+func (counter PublishedCounter) Add(amount int64) error {
+	reply := C.go_papigen_counter_add(counter.handle, C.int64_t(amount))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// Set sets a level, from any thread and with no lock.
+func (counter PublishedCounter) Set(value int64) error {
+	reply := C.go_papigen_counter_set(counter.handle, C.int64_t(value))
+	if reply.error != nil {
+		return takeError(reply.error)
+	}
+	return nil
+}
+
+// Close changes nothing: tools may be reading the counter, so it lasts as long as the process.
+func (counter PublishedCounter) Close() error {
+	reply := C.go_papigen_counter_close(counter.handle)
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

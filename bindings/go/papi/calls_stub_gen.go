@@ -729,6 +729,34 @@ func (profiler Profiler) Merge(path string) error {
 	return unsupported("merge")
 }
 
+// Publish publishes a count as the event sde:::LIBRARY::NAME, or gives the one that already
+// has that name. It succeeds without PAPI or libsde too, and counting the event then says what
+// is missing.
+func Publish(library string, name string) (PublishedCounter, error) {
+	return PublishedCounter{}, nil
+}
+
+// PublishLevel publishes a level, such as the length of a queue, as the event
+// sde:::LIBRARY::NAME. Tools read its current value, and not its change.
+func PublishLevel(library string, name string) (PublishedCounter, error) {
+	return PublishedCounter{}, nil
+}
+
+// Add adds to it, from any thread and with no lock. Only a level takes a negative amount.
+func (counter PublishedCounter) Add(amount int64) error {
+	return nil
+}
+
+// Set sets a level, from any thread and with no lock.
+func (counter PublishedCounter) Set(value int64) error {
+	return nil
+}
+
+// Close changes nothing: tools may be reading the counter, so it lasts as long as the process.
+func (counter PublishedCounter) Close() error {
+	return nil
+}
+
 // countsProcess tells whether the recorder is open and has process scope.
 func (recorder Recorder) countsProcess() (bool, error) {
 	return false, unsupported("counts_process")

@@ -35,6 +35,20 @@ func (from Profiler) cHandle() C.uint64_t {
 	return from.handle
 }
 
+// PublishedCounter is a count or a level of the program's own, which any PAPI tool in the
+// process can read. Copies of a value refer to the same object.
+type PublishedCounter struct {
+	handle C.uint64_t
+}
+
+func copyPublishedCounter(from *C.uint64_t) PublishedCounter {
+	return PublishedCounter{*from}
+}
+
+func (from PublishedCounter) cHandle() C.uint64_t {
+	return from.handle
+}
+
 // Recorder: adds up calls, wall time and events for named regions, on any number of threads.
 // Copies of a value refer to the same object.
 type Recorder struct {

@@ -16,6 +16,12 @@ type Profiler struct {
 	handle uint64
 }
 
+// PublishedCounter is a count or a level of the program's own, which any PAPI tool in the
+// process can read. Copies of a value refer to the same object.
+type PublishedCounter struct {
+	handle uint64
+}
+
 // Recorder: adds up calls, wall time and events for named regions, on any number of threads.
 // Copies of a value refer to the same object.
 type Recorder struct {

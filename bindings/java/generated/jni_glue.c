@@ -1963,6 +1963,53 @@ static void call_papigen_profiler_merge(JNIEnv *env, jclass native, jobject owne
     }
 }
 
+static jlong call_papigen_publish(JNIEnv *env, jclass native, jlong in_library, jlong in_name) {
+    papigen_counter out_counter = 0;
+    papigen_error error;
+    if (papigen_publish(PJ_POINTER(in_library), PJ_POINTER(in_name), &out_counter, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_counter;
+}
+
+static jlong call_papigen_publish_level(JNIEnv *env, jclass native, jlong in_library,
+                                        jlong in_name) {
+    papigen_counter out_counter = 0;
+    papigen_error error;
+    if (papigen_publish_level(PJ_POINTER(in_library), PJ_POINTER(in_name), &out_counter,
+                              &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+    return (jlong)out_counter;
+}
+
+static void call_papigen_counter_add(JNIEnv *env, jclass native, jobject owner_counter,
+                                     jlong in_counter, jlong in_amount) {
+    (void)owner_counter;
+    papigen_error error;
+    if (papigen_counter_add(in_counter, in_amount, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_counter_set(JNIEnv *env, jclass native, jobject owner_counter,
+                                     jlong in_counter, jlong in_value) {
+    (void)owner_counter;
+    papigen_error error;
+    if (papigen_counter_set(in_counter, in_value, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
+static void call_papigen_counter_close(JNIEnv *env, jclass native, jobject owner_counter,
+                                       jlong in_counter) {
+    (void)owner_counter;
+    papigen_error error;
+    if (papigen_counter_close(in_counter, &error) < 0) {
+        pj_throw(env, native, &error);
+    }
+}
+
 static jlong call_papigen_recorder_new(JNIEnv *env, jclass native, jlong in_events,
                                        jint count_events, jboolean in_skip_unavailable,
                                        jboolean in_multiplex) {
@@ -3015,6 +3062,11 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_profiler_write", "(Ljava/lang/Object;JJJ)[B", call_papigen_profiler_write),
     PJ_METHOD("papigen_profiler_warn", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_warn),
     PJ_METHOD("papigen_profiler_merge", "(Ljava/lang/Object;JJ)V", call_papigen_profiler_merge),
+    PJ_METHOD("papigen_publish", "(JJ)J", call_papigen_publish),
+    PJ_METHOD("papigen_publish_level", "(JJ)J", call_papigen_publish_level),
+    PJ_METHOD("papigen_counter_add", "(Ljava/lang/Object;JJ)V", call_papigen_counter_add),
+    PJ_METHOD("papigen_counter_set", "(Ljava/lang/Object;JJ)V", call_papigen_counter_set),
+    PJ_METHOD("papigen_counter_close", "(Ljava/lang/Object;J)V", call_papigen_counter_close),
     PJ_METHOD("papigen_recorder_new", "(JIZZ)J", call_papigen_recorder_new),
     PJ_METHOD("papigen_recorder_new_process", "(JIZZ)J", call_papigen_recorder_new_process),
     PJ_METHOD("papigen_recorder_counts_process", "(Ljava/lang/Object;J)Z",

@@ -11,6 +11,7 @@ from papi._events import events as events
 from papi._eventset import EventSet as EventSet
 from papi._measure import Counts as Counts
 from papi._measure import measure as measure
+from papi._papi import PublishedCounter as PublishedCounter
 from papi._papi import choose_events as choose_events
 from papi._papi import counts_here as counts_here
 from papi._papi import create_eventset as create_eventset
@@ -70,6 +71,8 @@ from papi._papi import num_components as num_components
 from papi._papi import num_hwctrs as num_hwctrs
 from papi._papi import perror as perror
 from papi._papi import profile_flag_named as profile_flag_named
+from papi._papi import publish as publish
+from papi._papi import publish_level as publish_level
 from papi._papi import query_event as query_event
 from papi._papi import query_named_event as query_named_event
 from papi._papi import rate_stop as rate_stop
@@ -1563,6 +1566,7 @@ __all__ = [
     "ProfileFlag",
     "Profiler",
     "ProgramInfo",
+    "PublishedCounter",
     "QUIET",
     "REF_CYC",
     "RES_STL",
@@ -1705,6 +1709,8 @@ __all__ = [
     "num_hwctrs",
     "perror",
     "profile_flag_named",
+    "publish",
+    "publish_level",
     "query_event",
     "query_named_event",
     "rate_stop",

@@ -307,6 +307,18 @@ class Profiler(Handle):
     def merge(self, /, path: str) -> None:
         """Adds a saved profile to the results, whole or not at all."""
 
+class PublishedCounter(Handle):
+    """A count or a level of the program's own, which any PAPI tool in the process can read."""
+
+    def add(self, amount: int, /) -> None:
+        """Adds to it, from any thread and with no lock. Only a level takes a negative amount."""
+
+    def set(self, value: int, /) -> None:
+        """Sets a level, from any thread and with no lock."""
+
+    def close(self, /) -> None:
+        """Changes nothing: tools may be reading the counter, so it lasts as long as the process."""
+
 class Recorder(Handle):
     """Adds up calls, wall time and events for named regions, on any number of threads."""
 
@@ -812,6 +824,17 @@ def profile_flag_named(name: str) -> papi.ProfileFlag:
 def _profiler_create(bucket_bytes: int) -> papi.Profiler:
     """Creates a profiler with no events. A histogram bucket covers bucket_bytes of code: a power
     of two up to 65536, or 0 for the default of 1.
+    """
+
+def publish(library: str, name: str) -> papi.PublishedCounter:
+    """Publishes a count as the event sde:::LIBRARY::NAME, or gives the one that already has that
+    name. It succeeds without PAPI or libsde too, and counting the event then says what is
+    missing.
+    """
+
+def publish_level(library: str, name: str) -> papi.PublishedCounter:
+    """Publishes a level, such as the length of a queue, as the event sde:::LIBRARY::NAME. Tools
+    read its current value, and not its change.
     """
 
 def _recorder_new(

@@ -35,6 +35,7 @@ py_type py_type_FlopsRateResult = {.kind = PY_KIND_RECORD, .name = "FlopsRateRes
 
 extern py_type py_type_EventSet;
 extern py_type py_type_Profiler;
+extern py_type py_type_PublishedCounter;
 extern py_type py_type_Recorder;
 extern py_type py_type_Report;
 
@@ -1967,6 +1968,58 @@ static PyObject *module__profiler_create(PyObject *Py_UNUSED(module), PyObject *
     return result;
 }
 
+static PyObject *module_publish(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"library", "name"};
+    PyObject *given[2];
+    const char *in_library;
+    const char *in_name;
+    papigen_counter out_counter = 0;
+    py_call call = {.name = "publish"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "library", &py_text, given[0], &in_library) &&
+        py_to(&call, "name", &py_text, given[1], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_publish(in_library, in_name, &out_counter, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_type_PublishedCounter, &out_counter);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *module_publish_level(PyObject *Py_UNUSED(module), PyObject *const *args,
+                                      Py_ssize_t nargs, PyObject *keywords) {
+    PyObject *result = NULL;
+    static const char *const names[] = {"library", "name"};
+    PyObject *given[2];
+    const char *in_library;
+    const char *in_name;
+    papigen_counter out_counter = 0;
+    py_call call = {.name = "publish_level"};
+    if (py_parse(&call, names, 2, args, nargs, keywords, given) &&
+        py_to(&call, "library", &py_text, given[0], &in_library) &&
+        py_to(&call, "name", &py_text, given[1], &in_name)) {
+        papigen_error error;
+        PyThreadState *thread = PyEval_SaveThread();
+        int status = papigen_publish_level(in_library, in_name, &out_counter, &error);
+        PyEval_RestoreThread(thread);
+        if (status == 0) {
+            result = py_from(&py_type_PublishedCounter, &out_counter);
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
 static PyObject *module__recorder_new(PyObject *Py_UNUSED(module), PyObject *const *args,
                                       Py_ssize_t nargs, PyObject *keywords) {
     PyObject *result = NULL;
@@ -3665,6 +3718,54 @@ static PyObject *Profiler_merge(PyObject *self, PyObject *const *args, Py_ssize_
     return result;
 }
 
+static PyObject *PublishedCounter_add(PyObject *self, PyObject *argument) {
+    PyObject *result = NULL;
+    int64_t in_amount;
+    py_call call = {.name = "add"};
+    if (py_to(&call, "amount", &py_int64, argument, &in_amount)) {
+        papigen_error error;
+        int status = papigen_counter_add(py_handle(self), in_amount, &error);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *PublishedCounter_set(PyObject *self, PyObject *argument) {
+    PyObject *result = NULL;
+    int64_t in_value;
+    py_call call = {.name = "set"};
+    if (py_to(&call, "value", &py_int64, argument, &in_value)) {
+        papigen_error error;
+        int status = papigen_counter_set(py_handle(self), in_value, &error);
+        if (status == 0) {
+            result = py_none();
+        } else {
+            result = py_raise(&error);
+        }
+    }
+    Py_XDECREF(call.kept);
+    return result;
+}
+
+static PyObject *PublishedCounter_close(PyObject *self, PyObject *Py_UNUSED(ignored)) {
+    PyObject *result = NULL;
+    papigen_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    int status = papigen_counter_close(py_handle(self), &error);
+    PyEval_RestoreThread(thread);
+    if (status == 0) {
+        result = py_none();
+    } else {
+        result = py_raise(&error);
+    }
+    return result;
+}
+
 static PyObject *Recorder__counts_process(PyObject *self, PyObject *Py_UNUSED(ignored)) {
     PyObject *result = NULL;
     bool out_counts_process = 0;
@@ -5033,6 +5134,31 @@ py_type py_type_Profiler = {
     .close = papigen_profiler_close,
 };
 
+static PyMethodDef methods_of_PublishedCounter[] = {
+    {"add", PY_METHOD(PublishedCounter_add), METH_O,
+     "add($self, amount, /)\n--\n\n"
+     "Adds to it, from any thread and with no lock. Only a level takes a negative\n"
+     "amount.\n"},
+    {"set", PY_METHOD(PublishedCounter_set), METH_O,
+     "set($self, value, /)\n--\n\n"
+     "Sets a level, from any thread and with no lock.\n"},
+    {"close", PY_METHOD(PublishedCounter_close), METH_NOARGS,
+     "close($self, /)\n--\n\n"
+     "Changes nothing: tools may be reading the counter, so it lasts as long as the\n"
+     "process.\n"},
+    {0},
+};
+
+py_type py_type_PublishedCounter = {
+    .kind = PY_KIND_HANDLE,
+    .size = sizeof(uint64_t),
+    .name = "PublishedCounter",
+    .qualified_name = "papi._papi.PublishedCounter",
+    .doc = "A count or a level of the program's own, which any PAPI tool in the process can read.",
+    .methods = methods_of_PublishedCounter,
+    .close = papigen_counter_close,
+};
+
 static PyMethodDef methods_of_Recorder[] = {
     {"_counts_process", PY_METHOD(Recorder__counts_process), METH_NOARGS,
      "_counts_process($self, /)\n--\n\n"
@@ -5248,6 +5374,7 @@ py_type py_type_Report = {
 py_type *const py_handle_types[] = {
     &py_type_EventSet,
     &py_type_Profiler,
+    &py_type_PublishedCounter,
     &py_type_Recorder,
     &py_type_Report,
     NULL,
@@ -5505,6 +5632,15 @@ PyMethodDef py_functions[] = {
      "_profiler_create($module, /, bucket_bytes)\n--\n\n"
      "Creates a profiler with no events. A histogram bucket covers bucket_bytes of\n"
      "code: a power of two up to 65536, or 0 for the default of 1.\n"},
+    {"publish", PY_METHOD(module_publish), METH_FASTCALL | METH_KEYWORDS,
+     "publish($module, /, library, name)\n--\n\n"
+     "Publishes a count as the event sde:::LIBRARY::NAME, or gives the one that\n"
+     "already has that name. It succeeds without PAPI or libsde too, and counting the\n"
+     "event then says what is missing.\n"},
+    {"publish_level", PY_METHOD(module_publish_level), METH_FASTCALL | METH_KEYWORDS,
+     "publish_level($module, /, library, name)\n--\n\n"
+     "Publishes a level, such as the length of a queue, as the event\n"
+     "sde:::LIBRARY::NAME. Tools read its current value, and not its change.\n"},
     {"_recorder_new", PY_METHOD(module__recorder_new), METH_FASTCALL | METH_KEYWORDS,
      "_recorder_new($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder of these events, or with none those in PAPI_EVENTS, or else\n"

@@ -61,6 +61,13 @@ final class Support {
 
     static native void setSdeLevel(double level);
 
+    /** These three are tests/support/other_tool.h. */
+    static native boolean otherToolHasSde();
+
+    static native int otherToolStart(String event);
+
+    static native long otherToolStop();
+
     /** Takes exactly that many page faults. */
     static void touchPages(long pages) {
         if (touch(pages) != 0) {
@@ -73,7 +80,6 @@ final class Support {
                 () -> "counted " + counted + " page faults for " + pages + " pages");
     }
 
-    /** It must come before the first PAPI call, so such a test is forked. */
     static void assumeSde() {
         assumeTrue(hasSde(), "libsde is not installed");
         assumeComponent("sde");
@@ -123,7 +129,7 @@ final class Support {
             List<String> command = new ArrayList<>(List.of("cc", "-shared", "-fPIC",
                     "-I" + include, "-I" + include + "/linux", "tests/java/support.c",
                     "-o", library.toString(), "-L" + shared, "-Wl,-rpath," + shared,
-                    "-Wl,-z,now", "-linstructions", "-lpages", "-lsde_events"));
+                    "-Wl,-z,now", "-linstructions", "-lpages", "-lsde_events", "-lother_tool"));
             Command.Result result = Command.run(command);
             assertEquals(0, result.status(), result.output());
             return library.toString();

@@ -306,6 +306,16 @@ final class Native {
     static native void papigen_profiler_merge(Object owner_profiler, long in_profiler,
             long in_path);
 
+    static native long papigen_publish(long in_library, long in_name);
+
+    static native long papigen_publish_level(long in_library, long in_name);
+
+    static native void papigen_counter_add(Object owner_counter, long in_counter, long in_amount);
+
+    static native void papigen_counter_set(Object owner_counter, long in_counter, long in_value);
+
+    static native void papigen_counter_close(Object owner_counter, long in_counter);
+
     static native long papigen_recorder_new(long in_events, int count_events,
             boolean in_skip_unavailable, boolean in_multiplex);
 

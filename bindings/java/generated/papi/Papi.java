@@ -1529,6 +1529,41 @@ public final class Papi {
     }
 
     /**
+     * Publishes a count as the event sde:::LIBRARY::NAME, or gives the one that already has that
+     * name. It succeeds without PAPI or libsde too, and counting the event then says what is
+     * missing.
+     *
+     * @param library the library
+     * @param name the name
+     * @return the counter
+     */
+    public static PublishedCounter publish(String library, String name) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long library_at = scratch.text(library, "publish", "library");
+        long name_at = scratch.text(name, "publish", "name");
+        long result = Native.papigen_publish(library_at, name_at);
+        return new PublishedCounter(result);
+    }
+
+    /**
+     * Publishes a level, such as the length of a queue, as the event sde:::LIBRARY::NAME. Tools
+     * read its current value, and not its change.
+     *
+     * @param library the library
+     * @param name the name
+     * @return the counter
+     */
+    public static PublishedCounter publishLevel(String library, String name) {
+        NativeLibrary.require();
+        Scratch scratch = Scratch.take();
+        long library_at = scratch.text(library, "publish_level", "library");
+        long name_at = scratch.text(name, "publish_level", "name");
+        long result = Native.papigen_publish_level(library_at, name_at);
+        return new PublishedCounter(result);
+    }
+
+    /**
      * Creates a recorder of these events, or with none those in PAPI_EVENTS, or else the default
      * events. &#64;NAME is a group. An event that cannot be counted is an error, unless
      * skip_unavailable is set, which also does without PAPI itself. With multiplex it takes more

@@ -1,0 +1,1 @@
+../../support/other_tool.c
