@@ -37,6 +37,7 @@ def _rows(workshop: Workshop, results: Results) -> dict[str, Callable[[], None]]
     calls, commands = Calls(workshop, results), Commands(workshop, results)
     return {
         "sde": calls.sde_read,
+        "publish": calls.update,
         "read": calls.read,
         "start": calls.start_stop,
         "region": calls.region,

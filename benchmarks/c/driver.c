@@ -25,6 +25,7 @@ typedef struct workload {
     void (*run)(struct workload *work, long operations);
     papigen_set set;
     papigen_recorder recorder;
+    papigen_counter counter;
     papigen_error error;
     int64_t values[2];
     long faults; /* in each region of a busy case, which otherwise sleeps */
@@ -58,6 +59,12 @@ static void run_empty_call(workload *work, long operations) {
     (void)work;
     for (long i = 0; i < operations; i++) {
         baseline_nothing();
+    }
+}
+
+static void run_update(workload *work, long operations) {
+    for (long i = 0; i < operations; i++) {
+        check(work, papigen_counter_add(work->counter, 1, &work->error));
     }
 }
 
@@ -159,6 +166,9 @@ static void open_case(workload *work, const char *name) {
         work->faults = strtol(name + strlen("busy_"), NULL, 10);
         work->run = run_busy_region;
         warm_up = 0;
+    } else if (strcmp(name, "update") == 0) {
+        check(work, papigen_publish("bench", "updates", &work->counter, &work->error));
+        work->run = run_update;
     } else if (strcmp(name, "empty_call") == 0) {
         work->run = run_empty_call;
     } else {
@@ -169,7 +179,7 @@ static void open_case(workload *work, const char *name) {
 }
 
 static void close_case(workload *work) {
-    if (work->run != run_empty_call && !work->set && !work->recorder) {
+    if (work->run != run_empty_call && !work->set && !work->recorder && !work->counter) {
         baseline_close();
     } else if (work->set) {
         check(work, papigen_close(work->set, &work->error));

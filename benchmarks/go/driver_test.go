@@ -54,6 +54,15 @@ func openStartStop() workload {
 	}}
 }
 
+func openUpdate() workload {
+	counter := must(papi.Publish("bench", "updates"))
+	return workload{close: func() {}, run: func(operations int) {
+		for i := 0; i < operations; i++ {
+			check(counter.Add(1))
+		}
+	}}
+}
+
 func emptyRegion(recorder papi.Recorder) {
 	defer recorder.Region("empty").End()
 }
@@ -96,6 +105,8 @@ func with(name string, use func(run func(operations int))) {
 		work = openBare(name)
 	case name == "empty_call":
 		work = workload{run: runEmptyCall, close: func() {}}
+	case name == "update":
+		work = openUpdate()
 	case name == "sde_read":
 		work = openRead(sdeEvent)
 	case name == "read":

@@ -76,6 +76,11 @@ class Calls:
             timed.ratio(measure, "sde_read", *base, limit=1.5)
             timed.ratio(measure, "pypapi_sde_read", *base)
 
+    def update(self) -> None:
+        for driver in self.drivers:
+            timed = self._time(driver, ["update", "empty_call"], 100_000, 40)
+            timed.ratio("Update a published count / empty call", "update", "empty_call", limit=2)
+
     def read(self) -> None:
         measure, listed = "Read, two perf events / raw read", "The same, giving a tuple or list"
         for driver in self.drivers:

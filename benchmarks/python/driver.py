@@ -72,6 +72,8 @@ def opened(name: str) -> Iterator[Loop]:
             yield loop("events.start(); events.stop()", events=stopped)
     elif name == "empty_call":
         yield loop("nothing()", nothing=importlib.import_module("native").nothing)
+    elif name == "update":
+        yield loop("counter.add(1)", counter=papi.publish("bench", "updates"))
     elif name in ("region", "begin_end"):
         statement = {
             "region": 'with recorder.region("empty"): pass',

@@ -3,6 +3,7 @@ package papibench;
 import java.util.function.IntConsumer;
 import papi.EventSet;
 import papi.Papi;
+import papi.PublishedCounter;
 import papi.Recorder;
 import papi.Region;
 
@@ -35,6 +36,9 @@ final class Workload implements AutoCloseable {
                 return new Workload(Workload::runBareStartsAndStops, Baseline::close);
             case "empty_call":
                 return new Workload(Workload::runEmptyCalls, () -> {});
+            case "update":
+                PublishedCounter counter = Papi.publish("bench", "updates");
+                return new Workload(operations -> runUpdates(counter, operations), counter::close);
             case "sde_read":
                 return openRead(EventSet.create(Baseline.SDE_EVENT));
             case "read":
@@ -61,6 +65,12 @@ final class Workload implements AutoCloseable {
     private static void runEmptyCalls(int operations) {
         for (int i = 0; i < operations; i++) {
             Baseline.nothing();
+        }
+    }
+
+    private static void runUpdates(PublishedCounter counter, int operations) {
+        for (int i = 0; i < operations; i++) {
+            counter.add(1);
         }
     }
 
