@@ -33,7 +33,7 @@ Usage: ./sconsw [TARGET...] [papi=PREFIX] [build=DIR] [tree=DIR]
   test-arm [only=A,B]     cross-compile for aarch64, and test on an emulated PMU
   test-install            the slow tests, which build and install packages in each documented way
   test-simulated          the slow tests of the simulator: the JVM, JMH, pytest and the self-test
-  test-components         build a libpapi with io, net, powercap and appio, and test against it
+  test-components         build an old and the newest libpapi with more components, and test them
   lint, format            check the source, or lay it out
   matrix [releases=A,B]   build once with no papi.h, and test on real PAPIs and Pythons
   compat                  check the release's documented programs, and open its files

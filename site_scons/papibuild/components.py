@@ -2,31 +2,48 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from papibuild import debian
-from papibuild.commands import output, run
+from papibuild.checks import SkippedError, run_checks
+from papibuild.commands import BuildError, last_line, output, run
 from papibuild.layout import PYTHON, ROOT, Layout
 
-_SUITE = "bookworm"
-_COMPONENTS = "appio io net powercap"
+_SUITES = ["bookworm", "sid"]  # an old PAPI, and the newest that Debian has
+_COMPONENTS = "appio io net powercap sde"
+_TESTS = ["tests/components", "tests/python/test_publishing.py"]
 
 
 def check(layout: Layout) -> None:
-    prefix = layout.build / "components"
+    run_checks((f"PAPI of Debian's {suite}", partial(_test, layout, suite)) for suite in _SUITES)
+
+
+def _test(layout: Layout, suite: str) -> None:
+    prefix = layout.build / "components" / suite
     if not (prefix / "lib/libpapi.so").exists():
-        _build(prefix)
+        with tempfile.TemporaryDirectory() as work:
+            _build(_fetch(suite, Path(work)), prefix)
+    print((prefix / "lib/libpapi.so").resolve().name)
     env = layout.test_environment() | {"PAPI_DIR": str(prefix)}
-    run([PYTHON, "-m", "pytest", "-q", "-rfEs", "tests/components"], env, ROOT)
+    run([PYTHON, "-m", "pytest", "-q", "-rfEs", *_TESTS], env, ROOT)
 
 
-def _build(prefix: Path) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
-        debian.Archive(_SUITE, work / "apt", kind="deb-src").unpack_source("papi", work / "papi")
-        options = [f"--with-components={_COMPONENTS}", f"--prefix={prefix}", "--with-static-lib=no"]
-        # The system's libpfm, since building PAPI's own copy takes longer than all the rest.
-        options += ["--with-pfm-incdir=/usr/include", "--with-pfm-libdir=/usr/lib", "CFLAGS=-O0"]
-        output(["./configure", *options], cwd=work / "papi/src")
-        output(["make", f"-j{os.cpu_count()}", "shared"], cwd=work / "papi/src")
-        output(["make", "install-lib"], cwd=work / "papi/src")
+def _fetch(suite: str, work: Path) -> Path:
+    try:
+        debian.Archive(suite, work / "apt", kind="deb-src").unpack_source("papi", work / "papi")
+    except BuildError as error:
+        print(error)
+        raise SkippedError(
+            f"NOT CHECKED, for want of its source: {last_line(str(error))}"
+        ) from None
+    return work / "papi/src"
+
+
+def _build(source: Path, prefix: Path) -> None:
+    options = [f"--with-components={_COMPONENTS}", f"--prefix={prefix}", "--with-static-lib=no"]
+    # The system's libpfm, since building PAPI's own copy takes longer than all the rest.
+    options += ["--with-pfm-incdir=/usr/include", "--with-pfm-libdir=/usr/lib", "CFLAGS=-O0"]
+    output(["./configure", *options], cwd=source)
+    output(["make", f"-j{os.cpu_count()}", "shared", "libsde"], cwd=source)
+    output(["make", "install-lib"], cwd=source)
