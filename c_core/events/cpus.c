@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* CPUs share a name when the events that our groups use are the same. The models are those of
- * perf's mapfile.csv and of the kernel. docs/metrics.md lists the names. */
+ * perf's mapfile.csv and of the kernel. docs/groups.md lists the names. */
 static const struct {
     const char *name, *ids;
 } cpus[] = {

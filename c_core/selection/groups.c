@@ -1,4 +1,4 @@
-/* docs/metrics.md has the format of a group's file. */
+/* docs/groups.md has the format of a group's file. */
 #define _GNU_SOURCE
 #include "selection/groups.h"
 

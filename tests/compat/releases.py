@@ -15,7 +15,7 @@ CHANGELOG = (ROOT / "CHANGELOG.md").read_text()
 RELEASE = re.findall(r"^## (\w+)", CHANGELOG, re.MULTILINE)[1]
 STORED = sorted(path for path in (HERE / "released").glob("*") if path.is_dir())
 INTERFACE = HERE / "released/interface.txt"
-_FOR_DEVELOPERS = {"docs/architecture.md", "docs/arm.md", "docs/testing.md"}
+_FOR_DEVELOPERS = {"docs/architecture.md", "docs/arm.md", "docs/extending.md", "docs/testing.md"}
 
 
 def output(*command, cwd=None, given=None, **variables):
