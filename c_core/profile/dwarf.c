@@ -123,7 +123,8 @@ static void finish(const unit *in, pg_die *die, pg_place *place) {
 /* libdw's own look-up by address needs .debug_aranges, which Clang and Go do not write. */
 void pg_lines_from_dwarf(pg_places places, pg_elf *elf) {
     unit in = {.places = places};
-    while ((in.die = pg_dw.dwfl_module_nextcu(pg_elf_in_libdw(elf), in.die, &in.bias))) {
+    void *module = elf->debug ? elf->debug->module : elf->module;
+    while ((in.die = pg_dw.dwfl_module_nextcu(module, in.die, &in.bias))) {
         if (visit_places(&in, in.die, NULL)) {
             walk(&in, in.die, 0);
             visit_places(&in, in.die, finish);

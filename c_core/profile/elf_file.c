@@ -2,14 +2,11 @@
 #define _GNU_SOURCE
 #include "profile/elf_file.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 void pg_elf_build_id(const void *notes, size_t size, size_t alignment,
                      char build_id[PG_BUILD_ID_SIZE]) {
@@ -32,29 +29,29 @@ void pg_elf_build_id(const void *notes, size_t size, size_t alignment,
     }
 }
 
-bool pg_elf_read(const pg_elf *elf, uint64_t offset, void *bytes, size_t size) {
-    bool is_within = offset <= elf->size && size <= elf->size - offset;
-    if (is_within) {
-        memcpy(bytes, elf->bytes + offset, size);
-    }
-    return is_within;
-}
-
 static bool read_entry(const pg_elf *elf, Elf64_Shdr table, size_t index, void *entry,
                        size_t size) {
     return index < table.sh_size / size &&
-           pg_elf_read(elf, table.sh_offset + index * size, entry, size);
+           pg_copy_read(&elf->copy, table.sh_offset + index * size, entry, size);
 }
 
 static const char *text_at(const pg_elf *elf, uint64_t offset) {
-    bool has_end = offset < elf->size && memchr(elf->bytes + offset, 0, elf->size - offset);
-    return has_end ? (const char *)elf->bytes + offset : "";
+    char byte = 1;
+    for (uint64_t at = offset; byte && pg_copy_read(&elf->copy, at, &byte, 1); at++) {
+    }
+    return byte ? "" : (const char *)elf->copy.bytes + offset;
 }
 
 static bool read_segment(const pg_elf *elf, size_t index, Elf64_Phdr *segment) {
-    const Elf64_Ehdr *header = (const void *)elf->bytes;
-    return index < header->e_phnum &&
-           pg_elf_read(elf, header->e_phoff + index * sizeof *segment, segment, sizeof *segment);
+    return index < elf->header.e_phnum &&
+           pg_copy_read(&elf->copy, elf->header.e_phoff + index * sizeof *segment, segment,
+                        sizeof *segment);
+}
+
+static bool read_section(const pg_elf *elf, size_t index, Elf64_Shdr *section) {
+    return index < elf->header.e_shnum &&
+           pg_copy_read(&elf->copy, elf->header.e_shoff + index * sizeof *section, section,
+                        sizeof *section);
 }
 
 bool pg_elf_module(const pg_elf *elf, uint64_t offset, uint64_t size, pg_module *module) {
@@ -73,11 +70,9 @@ bool pg_elf_module(const pg_elf *elf, uint64_t offset, uint64_t size, pg_module 
 }
 
 Elf64_Shdr pg_elf_section(const pg_elf *elf, const char *name) {
-    const Elf64_Ehdr *header = (const void *)elf->bytes;
     Elf64_Shdr names = {0}, section;
-    Elf64_Shdr table = {.sh_offset = header->e_shoff, .sh_size = header->e_shnum * sizeof section};
-    read_entry(elf, table, header->e_shstrndx, &names, sizeof names);
-    for (size_t i = 0; read_entry(elf, table, i, &section, sizeof section); i++) {
+    read_section(elf, elf->header.e_shstrndx, &names);
+    for (size_t i = 0; read_section(elf, i, &section); i++) {
         if (strcmp(text_at(elf, names.sh_offset + section.sh_name), name) == 0) {
             return section;
         }
@@ -101,9 +96,9 @@ pg_elf_function pg_elf_export(const pg_elf *elf, const char *name) {
 static uint64_t slot_of_stub(const pg_elf *elf, Elf64_Shdr stubs, uint64_t at) {
 #ifdef __aarch64__
     uint32_t code[2] = {0};
-    pg_elf_read(elf, stubs.sh_offset + at, code, sizeof *code);
+    pg_copy_read(&elf->copy, stubs.sh_offset + at, code, sizeof *code);
     at += code[0] == 0xd503245f ? sizeof *code : 0; /* bti c */
-    for (; at < stubs.sh_size && pg_elf_read(elf, stubs.sh_offset + at, code, sizeof code);
+    for (; at < stubs.sh_size && pg_copy_read(&elf->copy, stubs.sh_offset + at, code, sizeof code);
          at -= sizeof *code) {
         if ((code[0] & 0x9f00001f) == 0x90000010) { /* adrp x16, then ldr x17 */
             uint64_t pages = (code[0] >> 3 & 0x1ffffc) | (code[0] >> 29 & 3);
@@ -115,7 +110,8 @@ static uint64_t slot_of_stub(const pg_elf *elf, Elf64_Shdr stubs, uint64_t at) {
     unsigned char code[16];
     size_t size = stubs.sh_entsize == 8 ? 8 : sizeof code;
     at -= at % size;
-    for (size_t i = 0; i + 6 <= size && pg_elf_read(elf, stubs.sh_offset + at, code, size); i++) {
+    for (size_t i = 0; i + 6 <= size && pg_copy_read(&elf->copy, stubs.sh_offset + at, code, size);
+         i++) {
         if (code[i] == 0xff && code[i + 1] == 0x25) { /* jmp *distance(%rip) */
             int32_t distance;
             memcpy(&distance, code + i + 2, sizeof distance);
@@ -159,125 +155,84 @@ bool pg_elf_stub(const pg_elf *elf, uint64_t address, pg_elf_function *target) {
     return false;
 }
 
-/* libdw writes to the section headers, so the bytes are a private copy. */
-static void *map_bytes(pg_elf *elf, const char *path) {
+static bool open_vdso(pg_file_copy *copy) {
     const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
-    elf->descriptor = -1;
-    if (!path && vdso) {
-        elf->size = vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr);
-        void *copy =
-            mmap(NULL, elf->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        return copy == MAP_FAILED ? copy : memcpy(copy, vdso, elf->size);
-    }
-    /* The sampled program chose the path, and merely opening a device or a pipe has effects. */
-    bool is_file = path && stat(path, &elf->facts) == 0 && S_ISREG(elf->facts.st_mode);
-    int file = is_file ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (file < 0) {
-        return MAP_FAILED;
-    }
-    elf->size = fstat(file, &elf->facts) == 0 && S_ISREG(elf->facts.st_mode)
-                    ? (size_t)elf->facts.st_size
-                    : 0;
-    void *bytes =
-        mmap(NULL, elf->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
-    if (bytes == MAP_FAILED) {
-        close(file);
-    }
-    elf->descriptor = file;
-    return bytes;
+    return pg_copy_of_memory(copy, vdso,
+                             vdso ? vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr) : 0);
 }
 
 pg_elf *pg_elf_open(const char *path) {
     pg_elf *elf = calloc(1, sizeof *elf);
-    void *bytes = elf ? map_bytes(elf, path) : MAP_FAILED;
-    if (bytes == MAP_FAILED) {
-        free(elf);
-        return NULL;
-    }
-    elf->bytes = bytes;
-    if (elf->size < sizeof(Elf64_Ehdr) || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
-        elf->bytes[EI_CLASS] != ELFCLASS64) {
+    if (!elf || !(path ? pg_copy_open(&elf->copy, path) : open_vdso(&elf->copy)) ||
+        !pg_copy_read(&elf->copy, 0, &elf->header, sizeof elf->header) ||
+        memcmp(elf->header.e_ident, ELFMAG, SELFMAG) != 0 ||
+        elf->header.e_ident[EI_CLASS] != ELFCLASS64) {
         pg_elf_close(elf);
         return NULL;
     }
     Elf64_Phdr segment;
     for (size_t i = 0; read_segment(elf, i, &segment); i++) {
-        if (segment.p_type == PT_NOTE && segment.p_offset < elf->size &&
-            segment.p_filesz <= elf->size - segment.p_offset) {
-            pg_elf_build_id(elf->bytes + segment.p_offset, segment.p_filesz, segment.p_align,
+        if (segment.p_type == PT_NOTE &&
+            pg_copy_fetch(&elf->copy, segment.p_offset, segment.p_filesz)) {
+            pg_elf_build_id(elf->copy.bytes + segment.p_offset, segment.p_filesz, segment.p_align,
                             elf->build_id);
         }
     }
     return elf;
 }
 
-/* Tells of the file as it is now, unless it is out of reach. */
-static bool look_again(const pg_elf *elf, int descriptor, struct stat *now) {
-    return (descriptor >= 0 ? fstat(descriptor, now) : stat(elf->path, now)) == 0 &&
-           now->st_ino == elf->facts.st_ino && now->st_dev == elf->facts.st_dev;
+static bool fetch_section(const pg_elf *elf, Elf64_Shdr section) {
+    return section.sh_type == SHT_NOBITS ||
+           pg_copy_fetch(&elf->copy, section.sh_offset, section.sh_size);
 }
 
-/* Descriptors are scarce, so only a file that can change with no path of ours keeps one. */
-void pg_elf_set_path(pg_elf *elf, const char *path) {
-    elf->path = path;
-    if (elf->descriptor >= 0 && (!elf->facts.st_nlink || look_again(elf, -1, &(struct stat){0}))) {
-        close(elf->descriptor);
-        elf->descriptor = -1;
+/* libdw reads the copy as it finds it, so all that it may look at must be there beforehand. Only
+ * sections tell where that is. */
+static bool fetch_for_unwinding(const pg_elf *elf) {
+    const Elf64_Ehdr *header = &elf->header;
+    Elf64_Shdr names;
+    if (!read_section(elf, header->e_shstrndx, &names)) {
+        return pg_copy_fetch(&elf->copy, 0, elf->copy.size);
     }
+    return pg_copy_fetch(&elf->copy, header->e_shoff, header->e_shnum * sizeof names) &&
+           fetch_section(elf, names) && fetch_section(elf, pg_elf_section(elf, ".eh_frame")) &&
+           fetch_section(elf, pg_elf_section(elf, ".eh_frame_hdr"));
 }
 
-bool pg_elf_is_intact(const pg_elf *elf) {
-    struct stat now;
-    const struct stat *then = &elf->facts;
-    return !look_again(elf, elf->descriptor, &now) ||
-           (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
-            now.st_mtim.tv_nsec == then->st_mtim.tv_nsec);
+/* All but the program's own code and data. Only once, because libdw changes the headers. */
+static bool fetch_for_naming(pg_elf *elf) {
+    Elf64_Shdr section;
+    for (size_t i = 0; !elf->has_names && read_section(elf, i, &section); i++) {
+        if ((section.sh_type != SHT_PROGBITS || !(section.sh_flags & SHF_ALLOC)) &&
+            !fetch_section(elf, section)) {
+            return false;
+        }
+    }
+    elf->has_names = true;
+    return true;
 }
 
 static int give_bytes(void *module, void **context, const char *name, uint64_t base, char **path,
                       void **handle) {
     (void)module, (void)name, (void)base, (void)path;
     const pg_elf *elf = *context;
-    *handle = pg_dw.elf_memory(elf->bytes, elf->size);
+    *handle = pg_dw.elf_memory(elf->copy.bytes, elf->copy.size);
     return -1;
 }
 
-/* libdw's own search would go on to ask debuginfod servers. */
-static int find_debug_file(void *module, void **context, const char *name, uint64_t base,
-                           const char *own_path, const char *link, uint32_t checksum,
-                           char **found) {
-    (void)name, (void)base, (void)own_path, (void)checksum;
-    const pg_elf *elf = *context;
-    char paths[4][PATH_MAX];
-    int folder = (int)(pg_module_name(elf->path) - elf->path);
-    uint64_t debug_bias = 0;
-    pg_dw.dwfl_module_info(module, NULL, NULL, NULL, &debug_bias, NULL, NULL, NULL);
-    /* If it has one already, it wants the part that several share, and can find that itself. */
-    if (debug_bias != UINT64_MAX || !elf->build_id[0]) {
-        return -1;
-    }
-    link = pg_or_empty(link);
-    snprintf(paths[0], PATH_MAX, "/usr/lib/debug/.build-id/%.2s/%s.debug", elf->build_id,
-             elf->build_id + 2);
-    snprintf(paths[1], PATH_MAX, "%.*s%s", folder, elf->path, link);
-    snprintf(paths[2], PATH_MAX, "%.*s.debug/%s", folder, elf->path, link);
-    snprintf(paths[3], PATH_MAX, "/usr/lib/debug%.*s%s", folder, elf->path, link);
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
-        pg_elf *debug = strcmp(paths[i], elf->path) != 0 ? pg_elf_open(paths[i]) : NULL;
-        bool is_its_own = debug && strcmp(debug->build_id, elf->build_id) == 0;
-        pg_elf_close(debug);
-        if (is_its_own) {
-            *found = strdup(paths[i]);
-            return open(paths[i], O_RDONLY | O_CLOEXEC);
-        }
-    }
+/* libdw would map the file that it is given, and its own search asks debuginfod servers. */
+static int give_no_file(void *module, void **context, const char *name, uint64_t base,
+                        const char *own_path, const char *link, uint32_t checksum, char **found) {
+    (void)module, (void)context, (void)name, (void)base;
+    (void)own_path, (void)link, (void)checksum, (void)found;
     return -1;
 }
 
-void *pg_elf_in_libdw(pg_elf *elf) {
+static void *open_in_libdw(pg_elf *elf) {
     static const pg_dwfl_callbacks callbacks = {.find_elf = give_bytes,
-                                                .find_debuginfo = find_debug_file};
-    if (elf->session || !(elf->session = pg_dw.dwfl_begin(&callbacks))) {
+                                                .find_debuginfo = give_no_file};
+    if (elf->session || !fetch_for_unwinding(elf) ||
+        !(elf->session = pg_dw.dwfl_begin(&callbacks))) {
         return elf->module;
     }
     Elf64_Phdr first = {0};
@@ -291,6 +246,40 @@ void *pg_elf_in_libdw(pg_elf *elf) {
         *context = elf;
     }
     return elf->module;
+}
+
+static pg_elf *open_debug_file(const pg_elf *elf) {
+    char paths[4][PATH_MAX];
+    const char *path = elf->copy.path;
+    int folder = (int)(pg_module_name(path) - path);
+    Elf64_Shdr section = pg_elf_section(elf, ".gnu_debuglink");
+    const char *link = section.sh_size ? text_at(elf, section.sh_offset) : "";
+    snprintf(paths[0], PATH_MAX, "/usr/lib/debug/.build-id/%.2s/%s.debug", elf->build_id,
+             elf->build_id + 2);
+    snprintf(paths[1], PATH_MAX, "%.*s%s", folder, path, link);
+    snprintf(paths[2], PATH_MAX, "%.*s.debug/%s", folder, path, link);
+    snprintf(paths[3], PATH_MAX, "/usr/lib/debug%.*s%s", folder, path, link);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        pg_elf *debug = strcmp(paths[i], path) != 0 ? pg_elf_open(paths[i]) : NULL;
+        if (debug && strcmp(debug->build_id, elf->build_id) == 0 && open_in_libdw(debug) &&
+            fetch_for_naming(debug)) {
+            pg_copy_set_path(&debug->copy, paths[i]); /* which gives up its descriptor */
+            debug->copy.path = NULL;
+            return debug;
+        }
+        pg_elf_close(debug);
+    }
+    return NULL;
+}
+
+bool pg_elf_load_names(pg_elf *elf) {
+    if (!pg_copy_is_intact(&elf->copy) || !open_in_libdw(elf) || !fetch_for_naming(elf)) {
+        return false;
+    }
+    if (!elf->debug && elf->build_id[0] && !pg_elf_section(elf, ".debug_info").sh_size) {
+        elf->debug = open_debug_file(elf);
+    }
+    return true;
 }
 
 /* libdw works the rules out anew each time, and samples meet the same addresses again and again. */
@@ -310,12 +299,12 @@ void *pg_elf_unwind_rules(pg_elf *elf, uint64_t address) {
     }
     free(known->rules);
     *known = (struct pg_known_rules){address, NULL};
-    void *module = pg_elf_is_intact(elf) ? pg_elf_in_libdw(elf) : NULL;
+    void *module = pg_copy_is_intact(&elf->copy) ? open_in_libdw(elf) : NULL;
     uint64_t bias = 0;
     void *table = module ? pg_dw.dwfl_module_eh_cfi(module, &bias) : NULL;
     /* Reading debug information takes long, and samples are waiting. */
     if (pg_dw.dwarf_cfi_addrframe(table, address - bias, &known->rules) != 0 && module &&
-        !elf->is_go && pg_elf_section(elf, ".debug_frame").sh_size) {
+        !elf->is_go && pg_elf_section(elf, ".debug_frame").sh_size && fetch_for_naming(elf)) {
         table = pg_dw.dwfl_module_dwarf_cfi(module, &bias);
         pg_dw.dwarf_cfi_addrframe(table, address - bias, &known->rules);
     }
@@ -332,10 +321,8 @@ void pg_elf_close(pg_elf *elf) {
     if (elf->session) {
         pg_dw.dwfl_end(elf->session);
     }
-    if (elf->descriptor >= 0) {
-        close(elf->descriptor);
-    }
-    munmap(elf->bytes, elf->size);
+    pg_elf_close(elf->debug);
+    pg_copy_close(&elf->copy);
     free(elf->rules);
     free(elf);
 }

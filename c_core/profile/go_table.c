@@ -1,8 +1,5 @@
 /* The layouts are those of pcHeader, moduledata and _func in Go's runtime. */
-#define _GNU_SOURCE
 #include "profile/go_table.h"
-
-#include <string.h>
 
 typedef struct table_header {
     uint32_t magic;
@@ -18,37 +15,34 @@ void pg_go_notice(pg_elf *elf) {
     }
     /* A position-independent program has the table within another section. */
     Elf64_Shdr section = pg_elf_section(elf, ".gopclntab");
-    const unsigned char *table =
-        section.sh_size && section.sh_offset < elf->size
-            ? elf->bytes + section.sh_offset
-            : memmem(elf->bytes, elf->size, "\xf1\xff\xff\xff\0\0\x01\x08", 8);
+    uint64_t table = section.sh_size ? section.sh_offset
+                                     : pg_copy_find(&elf->copy, "\xf1\xff\xff\xff\0\0\x01\x08", 8);
     table_header header;
-    if (!table || !pg_elf_read(elf, (uint64_t)(table - elf->bytes), &header, sizeof header) ||
+    if (!table || !pg_copy_read(&elf->copy, table, &header, sizeof header) ||
         (header.magic | 1) != 0xfffffff1) {
         return;
     }
     /* Newer releases have the start of the code only in the record that points to the table. */
     uint64_t pointers[] = {section.sh_addr, section.sh_addr + header.names};
-    const unsigned char *module =
-        header.text ? NULL : memmem(elf->bytes, elf->size, pointers, sizeof pointers);
+    uint64_t module = header.text ? 0 : pg_copy_find(&elf->copy, pointers, sizeof pointers);
     if (module && section.sh_size) {
-        pg_elf_read(elf, (uint64_t)(module - elf->bytes) + TEXT_IN_MODULE, &header.text, 8);
+        pg_copy_read(&elf->copy, module + TEXT_IN_MODULE, &header.text, 8);
     }
     elf->go_start = header.text;
-    elf->go_table = header.text ? table : NULL;
+    elf->go_table = header.text ? table : 0;
 }
 
 static uint32_t word_at(const pg_elf *elf, uint64_t offset) {
     uint32_t word = 0;
-    pg_elf_read(elf, offset, &word, sizeof word);
+    pg_copy_read(&elf->copy, offset, &word, sizeof word);
     return word;
 }
 
 static uint32_t take_varint(const pg_elf *elf, uint64_t *offset) {
     uint32_t number = 0;
     uint8_t byte = 0x80;
-    for (int shift = 0; shift < 32 && byte & 0x80 && pg_elf_read(elf, (*offset)++, &byte, 1);
-         shift += 7) {
+    for (int shift = 0;
+         shift < 32 && byte & 0x80 && pg_copy_read(&elf->copy, (*offset)++, &byte, 1); shift += 7) {
         number |= (uint32_t)(byte & 0x7f) << shift;
     }
     return number;
@@ -56,12 +50,11 @@ static uint32_t take_varint(const pg_elf *elf, uint64_t *offset) {
 
 int64_t pg_go_frame_size(const pg_elf *elf, uint64_t address) {
     enum { ENTRY_SIZE = 8, SIZES_IN_FUNCTION = 16 };
-    if (!elf->go_table) {
+    table_header header;
+    if (!elf->go_table || !pg_copy_read(&elf->copy, elf->go_table, &header, sizeof header)) {
         return -1;
     }
-    table_header header;
-    memcpy(&header, elf->go_table, sizeof header);
-    uint64_t table = (uint64_t)(elf->go_table - elf->bytes), entries = table + header.functions;
+    uint64_t table = elf->go_table, entries = table + header.functions;
     uint64_t wanted = address - elf->go_start, low = 0, high = (uint32_t)header.function_count;
     if (wanted >= word_at(elf, entries + high * ENTRY_SIZE)) {
         return -1;

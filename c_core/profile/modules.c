@@ -16,15 +16,22 @@ static char *path_of(const char *name) {
     return path ? path : strdup(name);
 }
 
+/* The headers lie in the mapping of a file, which may have been cut short since it was loaded. */
 static int add_object(struct dl_phdr_info *object, size_t size, void *data) {
     (void)size;
+    enum { MOST_SEGMENTS = 64 };
     pg_modules *modules = data;
-    const ElfW(Phdr) *first = object->dlpi_phdr, *end = first + object->dlpi_phnum;
+    ElfW(Phdr) first[MOST_SEGMENTS];
+    size_t count = object->dlpi_phnum < MOST_SEGMENTS ? object->dlpi_phnum : MOST_SEGMENTS;
+    const ElfW(Phdr) *end =
+        pg_read_mapped(first, object->dlpi_phdr, count * sizeof *first) ? first + count : first;
     pg_module module = {0};
     for (const ElfW(Phdr) *segment = first; segment < end; segment++) {
-        if (segment->p_type == PT_NOTE) {
-            pg_elf_build_id((const void *)(object->dlpi_addr + segment->p_vaddr), segment->p_filesz,
-                            segment->p_align, module.build_id);
+        unsigned char notes[4096];
+        size_t length = segment->p_filesz < sizeof notes ? segment->p_filesz : sizeof notes;
+        if (segment->p_type == PT_NOTE &&
+            pg_read_mapped(notes, (const void *)(object->dlpi_addr + segment->p_vaddr), length)) {
+            pg_elf_build_id(notes, length, segment->p_align, module.build_id);
         }
     }
     for (const ElfW(Phdr) *segment = first; segment < end; segment++) {

@@ -49,7 +49,7 @@ static bool is_unpacked_by_us(const char *path) {
 
 static void name_module(pg_profile *to, const pg_module *module, const pg_origin *origin,
                         pg_places list) {
-    bool is_readable = origin->file && pg_elf_is_intact(origin->file), is_missed = false;
+    bool is_readable = origin->file && pg_elf_load_names(origin->file), is_missed = false;
     FILE *map = origin->process ? pg_origin_open_map(origin) : NULL;
     if (is_readable) {
         pg_symbols_from_elf(list, origin->file);

@@ -72,8 +72,15 @@ static void read_symbol_table(pg_places places, void *module) {
     }
 }
 
+static void read_symbol_tables(pg_places places, const pg_elf *elf) {
+    if (elf->debug) {
+        read_symbol_table(places, elf->debug->module);
+    }
+    read_symbol_table(places, elf->module);
+}
+
 void pg_symbols_from_elf(pg_places places, pg_elf *elf) {
-    read_symbol_table(places, pg_elf_in_libdw(elf));
+    read_symbol_tables(places, elf);
     for (size_t i = 0; i < places.count; i++) {
         pg_elf_function target;
         if (places.items[i]->symbol || !pg_elf_stub(elf, places.items[i]->address, &target)) {
@@ -81,7 +88,7 @@ void pg_symbols_from_elf(pg_places places, pg_elf *elf) {
         }
         pg_place chooser = {.address = target.start}, *only = &chooser;
         if (!target.name && target.start) {
-            read_symbol_table((pg_places){&only, 1}, pg_elf_in_libdw(elf));
+            read_symbol_tables((pg_places){&only, 1}, elf);
         }
         char *name = pg_demangle(target.name ? target.name : chooser.symbol);
         if (name && asprintf(&places.items[i]->symbol, "%s@plt", name) < 0) {

@@ -35,7 +35,7 @@ void pg_place_add(pg_place *place, const char *function, const char *file, int l
                   int first_line);
 void pg_place_clear_lines(pg_place *place);
 
-/* These give the places their symbols. */
+/* These give the places their symbols. A file needs pg_elf_load_names first. */
 void pg_symbols_from_elf(pg_places places, pg_elf *elf);
 void pg_symbols_from_perf_map(pg_places places, FILE *map);
 void pg_symbols_as_java_methods(pg_places places);

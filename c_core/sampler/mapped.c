@@ -56,8 +56,8 @@ bool pg_mapped_is_module(const pg_mapped *mapped) {
  * the file is not new. */
 static bool is_old_in_overlay(const pg_elf *elf) {
     struct statfs system;
-    return fstatfs(elf->descriptor, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC &&
-           elf->facts.st_ctime < time(NULL) - 1;
+    return fstatfs(elf->copy.descriptor, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC &&
+           elf->copy.facts.st_ctime < time(NULL) - 1;
 }
 
 pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
@@ -78,7 +78,7 @@ pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
     snprintf(paths[3], sizeof *paths, "%s", mapped->path);
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         pg_elf *elf = pg_elf_open(paths[i]);
-        if (elf && (elf->facts.st_ino == mapped->inode ||
+        if (elf && (elf->copy.facts.st_ino == mapped->inode ||
                     (i == 0 && !is_deleted && is_old_in_overlay(elf)))) {
             pg_go_notice(elf);
             return elf;

@@ -82,10 +82,10 @@ static pg_elf *file_of(pg_spaces *spaces, pg_id module) {
 /* Takes the file over, unless the module has one that is still good. */
 static void keep_file(pg_spaces *spaces, pg_id module, pg_elf *file) {
     pg_origin *origin = file ? pg_origin_of(&spaces->origins, module) : NULL;
-    if (origin && (!origin->file || !pg_elf_is_intact(origin->file))) {
+    if (origin && (!origin->file || !pg_copy_is_intact(&origin->file->copy))) {
         pg_elf *old = origin->file;
         origin->file = file;
-        pg_elf_set_path(file, spaces->profile->modules[module].path);
+        pg_copy_set_path(&file->copy, spaces->profile->modules[module].path);
         file = old;
     }
     pg_elf_close(file);
@@ -115,9 +115,9 @@ static pg_id put(pg_spaces *spaces, pg_space *space, const pg_loaded *loaded, bo
 /* Files with no build ID may have the same path and size, and yet be different. */
 static void tell_apart(pg_spaces *spaces, pg_module *module, const pg_elf *file) {
     const pg_elf *known = file_of(spaces, pg_profile_module(spaces->profile, module));
-    const struct stat *facts = &file->facts;
-    if (known && (known->facts.st_ino != facts->st_ino || known->facts.st_dev != facts->st_dev ||
-                  !pg_elf_is_intact(known))) {
+    const struct stat *facts = &file->copy.facts;
+    if (known && (known->copy.facts.st_ino != facts->st_ino ||
+                  known->copy.facts.st_dev != facts->st_dev || !pg_copy_is_intact(&known->copy))) {
         snprintf(module->build_id, sizeof module->build_id, "%jx%jx%lx", (uintmax_t)facts->st_dev,
                  (uintmax_t)facts->st_ino, facts->st_mtim.tv_nsec);
     }

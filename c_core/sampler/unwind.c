@@ -228,16 +228,16 @@ pg_step pg_step_in_file(pg_cursor *cursor, pg_elf *file, uint64_t bias) {
     if (file->is_go) {
         return step_in_go(cursor, file, address);
     }
-    if (!pg_elf_is_intact(file)) {
+    if (!pg_copy_is_intact(&file->copy)) {
         return PG_CALLER_UNKNOWN;
     }
     if (cursor->is_interrupted && pg_elf_stub(file, address, &(pg_elf_function){0})) {
         return step_without_frame(cursor, 0);
     }
-    if (!file->facts.st_ino) {
+    if (!file->copy.facts.st_ino) {
         return pg_step_by_frame_pointer(cursor); /* the vDSO keeps them */
     }
     /* The dynamic loader has no rules for its first instructions. */
-    uint64_t entry = ((const Elf64_Ehdr *)(const void *)file->bytes)->e_entry;
+    uint64_t entry = file->header.e_entry;
     return entry && address - entry < ENTRY_BYTES ? PG_OUTERMOST : PG_CALLER_UNKNOWN;
 }

@@ -211,6 +211,34 @@ def test_a_containers_file_that_is_overwritten_gets_a_warning(tmp_path):
     assert "image/app has no names" in "".join(load(tmp_path).warnings())
 
 
+def test_a_file_that_is_cut_short_under_another_name_gets_a_warning(tmp_path):
+    os.link(build(tmp_path), tmp_path / "twin")
+    run(*PROFILE, "--", "sh", "-c", "./app && rm app && : >twin", cwd=tmp_path)
+    assert "/app has no names" in "".join(load(tmp_path).warnings())
+
+
+def test_a_program_outlives_its_library_and_debug_file_being_cut_short(tmp_path):
+    (tmp_path / "a.c").write_text("void spin(void) { for (volatile int i = 1 << 24; i--;) {} }")
+    run("cc", "-g", "-shared", "-fPIC", "-Wl,--build-id", "a.c", "-o", "a.so", cwd=tmp_path)
+    run("objcopy", "--only-keep-debug", "a.so", "a.debug", cwd=tmp_path)
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=a.debug", "a.so", cwd=tmp_path)
+    script = """if True:
+        import ctypes, os, papi
+        spin, profiler = ctypes.CDLL("./a.so").spin, papi.Profiler(period=100_000)
+        for cut in "a.debug", "a.so":
+            with profiler:
+                spin()
+            print(any(each.file.endswith("/a.c") for each in profiler.lines()))
+            os.truncate(cut, 0)
+        with profiler:
+            pass
+        print(*profiler.warnings(), flush=True)
+        os._exit(0)  # the loader's own clean-up would read the library"""
+    printed = run(sys.executable, "-c", script, cwd=tmp_path)
+    assert printed.startswith("True\nTrue\n")
+    assert "/a.so has no names" in printed
+
+
 def test_python_in_another_pid_namespace_is_named(tmp_path):
     need_namespaces()
     (tmp_path / "burn.py").write_text("""if True:
