@@ -42,12 +42,32 @@ static size_t buffers_in(const pg_source *source) {
     return source->samples->setup->count * source->places;
 }
 
+static void catch_up(pg_source *source) {
+    for (size_t i = 0; i < buffers_in(source); i++) {
+        pg_buffer_catch_up(&source->buffers[i]);
+    }
+}
+
+static void unlink_source(pg_source *source) {
+    pg_source **link = &sources;
+    while (*link != source) {
+        link = &(*link)->next;
+    }
+    *link = source->next;
+    source->is_added = source->is_leaving = false;
+    for (pg_buffer *each = source->buffers; each < source->buffers + buffers_in(source); each++) {
+        each->is_muted = each->is_muted && pg_collector_watch(each->descriptor) != 0;
+    }
+}
+
 /* The loader is asked after the buffers, so that it knows all the code that their samples are in.
- */
+ * A source that is leaving is read before that, since its code may have been replaced by now. */
 static void read_sources(void) {
     for (pg_source *source = sources; source; source = source->next) {
-        for (size_t i = 0; i < buffers_in(source); i++) {
-            pg_buffer_catch_up(&source->buffers[i]);
+        catch_up(source);
+        if (source->is_leaving) {
+            pg_samples_read(source->samples, source->buffers, source->places);
+            unlink_source(source);
         }
     }
     for (pg_source *source = sources; source; source = source->next) {
@@ -66,6 +86,12 @@ void pg_collect(void) {
 }
 
 void pg_collector_add(pg_source *source) {
+    if (source->is_leaving && pg_spaces_know_loader(&source->samples->spaces)) {
+        source->is_leaving = false;
+        return;
+    }
+    pg_collector_remove(source);
+    source->is_added = true;
     source->next = sources;
     sources = source;
     read_sources();
@@ -76,14 +102,18 @@ void pg_collector_add(pg_source *source) {
 }
 
 void pg_collector_remove(pg_source *source) {
-    read_sources();
-    pg_source **link = &sources;
-    while (*link != source) {
-        link = &(*link)->next;
+    if (source->is_added) {
+        read_sources();
     }
-    *link = source->next;
-    for (pg_buffer *each = source->buffers; each < source->buffers + buffers_in(source); each++) {
-        each->is_muted = each->is_muted && pg_collector_watch(each->descriptor) != 0;
+    if (source->is_added) { /* unless it was leaving */
+        unlink_source(source);
+    }
+}
+
+void pg_collector_remove_soon(pg_source *source) {
+    source->is_leaving = pg_spaces_know_loader(&source->samples->spaces);
+    if (!source->is_leaving) {
+        pg_collector_remove(source);
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct pg_source {
     pg_samples *samples;
     pg_buffer *buffers;
     size_t places;
+    bool is_added, is_leaving;
     struct pg_source *next;
 } pg_source;
 
@@ -32,6 +33,9 @@ void pg_collector_unlock(void);
 /* Under both locks. Removing a source first reads what it has left. */
 void pg_collector_add(pg_source *source);
 void pg_collector_remove(pg_source *source);
+/* Has the collector's thread read and remove a source that gets no more samples, in its next round.
+ * That spares a stop most of its time. */
+void pg_collector_remove_soon(pg_source *source);
 
 /* Reads every buffer now, on this thread, which must not have the collector's lock. */
 void pg_collect(void);

@@ -56,6 +56,9 @@ static int find_idle(papigen_profiler handle, profiler_state **profiler, const c
     for (const sampler *each = samplers; each; each = each->next) {
         count += each->profiler == *profiler && each->stream.is_running;
     }
+    if (status == PAPI_OK && count == 0) {
+        pg_collect(); /* what its last stops left in the buffers */
+    }
     if (status != PAPI_OK || count == 0) {
         return status;
     }

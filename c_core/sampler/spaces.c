@@ -302,9 +302,13 @@ static pg_space *own_space(const pg_spaces *spaces) {
     return space;
 }
 
+bool pg_spaces_know_loader(const pg_spaces *spaces) {
+    return pg_modules_changes() == spaces->loader_changes;
+}
+
 void pg_spaces_ask_loader(pg_spaces *spaces) {
     pg_space *own = own_space(spaces);
-    if (own && pg_modules_changes() != spaces->loader_changes) {
+    if (own && !pg_spaces_know_loader(spaces)) {
         list_own(spaces, own);
     }
 }

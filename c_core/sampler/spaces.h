@@ -62,6 +62,8 @@ void pg_spaces_exit(pg_spaces *spaces, int process);
 /* For when records have been lost. */
 void pg_spaces_look_again(pg_spaces *spaces);
 
+/* Whether this process has loaded and unloaded nothing since the loader was last asked. */
+bool pg_spaces_know_loader(const pg_spaces *spaces);
 /* These two go around each batch of records. A thread's records do not tell what other threads
  * load, so the loader is asked about this process. */
 void pg_spaces_ask_loader(pg_spaces *spaces);

@@ -265,6 +265,7 @@ static int open_stream(pg_stream *stream, bool is_python) {
     if (!problem && is_python) {
         ask_for_signals(stream);
     }
+    stream->may_be_read_later = stream->tells_losses && !setup->has_process && !is_python;
     return problem;
 }
 
@@ -363,7 +364,11 @@ void pg_stream_stop(pg_stream *stream) {
     switch_all(stream, PERF_EVENT_IOC_DISABLE);
     pg_python_signal_stop(stream->python_signal);
     pg_collector_lock();
-    pg_collector_remove(&stream->source);
+    if (stream->may_be_read_later) {
+        pg_collector_remove_soon(&stream->source);
+    } else {
+        pg_collector_remove(&stream->source);
+    }
     read_taps(stream, now);
     for (size_t i = 0; i < samples->setup->count; i++) {
         samples->tallies[i].count += now[i].count - stream->earlier[i].count;
@@ -390,6 +395,11 @@ bool pg_stream_may_stay_open(const pg_stream *stream) {
 void pg_stream_close(pg_stream *stream, bool is_inherited) {
     if (stream->is_running && !is_inherited) {
         pg_stream_stop(stream);
+    }
+    if (stream->source.buffers && !is_inherited) {
+        pg_collector_lock();
+        pg_collector_remove(&stream->source);
+        pg_collector_unlock();
     }
     if (stream->source.buffers) {
         close_taps(stream, is_inherited);

@@ -26,8 +26,9 @@ typedef struct pg_stream {
     size_t tap_count;
     pg_python_signal *python_signal; /* or NULL */
     bool is_running;
-    bool tells_losses; /* in its readings, and not only in the buffers */
-    size_t refused;    /* the event that was being opened last */
+    bool tells_losses;      /* in its readings, and not only in the buffers */
+    bool may_be_read_later; /* than its stop: no sample needs the process as it was then */
+    size_t refused;         /* the event that was being opened last */
     pg_tap_reading earlier[PG_MAX_SAMPLED_EVENTS];
 } pg_stream;
 

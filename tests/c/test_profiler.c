@@ -2,9 +2,12 @@
 #define _GNU_SOURCE
 #include "profiler_checks.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 
 static void sample_pages(papigen_profiler profiler, long pages) {
     OK(papigen_profiler_start(profiler, &error));
@@ -266,6 +269,33 @@ static void calls_out_of_order_are_errors(void) {
     OK(papigen_profiler_close(other, &error));
 }
 
+/* Unlike the harness's own library, a copy can be unloaded. */
+static void *load_copy_of_pages(char *path) {
+    Dl_info original;
+    CHECK(dladdr(dlsym(support_library("pages"), "touch_pages"), &original));
+    int from = open(original.dli_fname, O_RDONLY), to = mkstemp(path);
+    CHECK(sendfile(to, from, NULL, INT_MAX) > 0 && close(from) == 0 && close(to) == 0);
+    return dlopen(path, RTLD_NOW);
+}
+
+/* The second copy takes the addresses of the first, perhaps before the first's samples are read. */
+static void code_that_is_replaced_after_a_stop_keeps_its_samples(void) {
+    papigen_profiler profiler = new_profiler(FAULTS, 1);
+    for (long pages = 30; pages <= 40; pages += 10) {
+        char path[] = "/tmp/papigen-pages-XXXXXX";
+        void *library = load_copy_of_pages(path);
+        int (*touch_pages)(long) = NULL;
+        find_function(library, "touch_pages", (void *)&touch_pages);
+        CHECK(touch_pages(1) == 0);
+        OK(papigen_profiler_start(profiler, &error));
+        CHECK(touch_pages(pages) == 0);
+        OK(papigen_profiler_stop(profiler, &error));
+        CHECK(dlclose(library) == 0 && unlink(path) == 0);
+    }
+    IN_RANGE(samples_in(profiler, FAULTS, "touch_pages"), 70, 72);
+    OK(papigen_profiler_close(profiler, &error));
+}
+
 static void two_profilers_sample_one_thread(void) {
     papigen_profiler first = new_profiler(FAULTS, 1), second = new_profiler(FAULTS, 10);
     touch(1);
@@ -315,4 +345,5 @@ MAIN(TEST(a_stopped_profiler_leaves_scarce_descriptors_to_the_program, PLAIN),
      TEST(runs_shorter_than_the_period_carry_their_remainder, PLAIN),
      TEST(cycles_and_faults_are_sampled_together_beside_a_set, PLAIN),
      TEST(samples_have_their_callers, PLAIN), TEST(two_profilers_sample_one_thread, PLAIN),
+     TEST(code_that_is_replaced_after_a_stop_keeps_its_samples, PLAIN),
      TEST(calls_out_of_order_are_errors, PLAIN), TEST(a_running_set_is_left_alone, PLAIN))
