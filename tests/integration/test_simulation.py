@@ -247,3 +247,17 @@ def test_each_line_of_an_interval_is_marked():
 def test_what_is_missing_is_named():
     assert "apt install valgrind" in run(*SIMULATE, "/bin/true", status=1, PATH="/no", **PACKAGE)
     assert "command not found" in run(*SIMULATE, "no-such-command", status=127, **PACKAGE)
+
+
+def test_stat_fails_when_a_killed_child_takes_the_counts_with_it():
+    script = "(sh -c 'kill -KILL $PPID'; echo survived); true"
+    printed = run(*PAPI, "stat", "--simulate", "sh", "-c", script, status=1, **PACKAGE)
+    assert re.search("not counted +PAPI_TOT_INS .*SIGKILL", printed), printed
+
+
+def test_an_instruction_that_the_simulator_lacks_has_its_cure(tmp_path):
+    code = {"x86_64": "vpxord %zmm0, %zmm0, %zmm0", "aarch64": ".arch armv8-a+sve; ptrue p0.b"}
+    (tmp_path / "wide.c").write_text(f'int main(void) {{ __asm__("{code[os.uname().machine]}"); }}')
+    run("cc", "wide.c", cwd=tmp_path)
+    printed = run(*SIMULATE, "./a.out", cwd=tmp_path, status=128 + signal.SIGILL, **PACKAGE)
+    assert "without -march=native" in printed

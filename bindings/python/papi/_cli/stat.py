@@ -183,4 +183,4 @@ def _run(
             return target.status or 1
         if not arguments.json:
             stat_output.say(f"Wrote {path}")
-    return target.status
+    return target.status or int(summary.is_empty())

@@ -103,6 +103,10 @@ class Summary:
         if shared := [event.label for event in events if not event.follows_process]:
             self._notes.append(f"The whole machine was counted for {', '.join(shared)}.")
 
+    def is_empty(self) -> bool:
+        """Tells whether no event has a figure."""
+        return all(event in self._failures for event in self._events)
+
     def _report(self, region: str, metrics: list[tuple[str, str]]) -> Report:
         from papi._reports.model import UNKNOWN, Times
 

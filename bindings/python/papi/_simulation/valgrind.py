@@ -113,7 +113,14 @@ def take_dump(path: str) -> list[int] | None:
 
 def complaints(log: str) -> list[str]:
     """Gives the lines in which Valgrind says that it could not run the program."""
-    return [found[0] for found in _CRASH.finditer(_tail(log, 1 << 17))]
+    text = _tail(log, 1 << 17)
+    lines = [found[0] for found in _CRASH.finditer(text)]
+    if ": unhandled instruction" in text:
+        lines.append(
+            "papi: the simulated CPU lacks that instruction, as it does all of AVX-512 and SVE. "
+            "Build the program without -march=native."
+        )
+    return lines
 
 
 def _tail(path: str, size: int = 1024) -> str:
