@@ -197,6 +197,23 @@ void pg_profile_add_label(pg_profile *profile, pg_id series, const char *label, 
     }
 }
 
+void pg_profile_add_gap(pg_profile *profile, pg_gap gap) {
+    gap.cause = keep_text(profile, gap.cause);
+    for (size_t i = 0; i < profile->gap_count; i++) {
+        pg_gap *known = &profile->gaps[i];
+        if (known->series == gap.series && known->cause == gap.cause) {
+            if (__builtin_add_overflow(known->missing_ns, gap.missing_ns, &known->missing_ns) ||
+                __builtin_add_overflow(known->whole_ns, gap.whole_ns, &known->whole_ns)) {
+                profile->overflowed = profile->series[gap.series].event;
+            }
+            return;
+        }
+    }
+    if (make_room(profile, (void *)&profile->gaps, profile->gap_count, sizeof gap, NULL, 0)) {
+        profile->gaps[profile->gap_count++] = gap;
+    }
+}
+
 void pg_profile_warn(pg_profile *profile, const char *format, ...) {
     char *warning = NULL;
     va_list arguments;
@@ -234,6 +251,7 @@ void pg_profile_free(pg_profile *profile) {
     free(profile->modules);
     free(profile->frames);
     free(profile->calls);
+    free(profile->gaps);
     pg_texts_free(&profile->texts);
     pg_texts_free(&profile->warnings);
     pg_texts_free(&profile->recordings);

@@ -50,6 +50,14 @@ typedef struct pg_call {
     int64_t samples;
 } pg_call;
 
+/* CPU time in which an event has no samples, out of the whole that was timed. A clock's are both 0,
+ * because its [unattributed] samples tell. */
+typedef struct pg_gap {
+    pg_id series;
+    const char *cause; /* to follow "because", or NULL if it is too small to mention */
+    int64_t missing_ns, whole_ns;
+} pg_gap;
+
 /* Zero is an empty profile. It keeps one copy of each text, module, frame and call, so memory grows
  * with the code that ran, and not with time. */
 typedef struct pg_profile {
@@ -57,9 +65,10 @@ typedef struct pg_profile {
     pg_module *modules;
     pg_frame *frames;
     pg_call *calls;
+    pg_gap *gaps;
     pg_texts texts, warnings;
     pg_texts recordings; /* PG_RECORDING_FIELDS for each profiler whose samples it holds */
-    size_t series_count, module_count, frame_count, call_count;
+    size_t series_count, module_count, frame_count, call_count, gap_count;
     pg_index text_index, frame_index, call_index;
     bool is_full;           /* its owner wants nothing new in it */
     bool has_failed;        /* something new did not fit, and no sample is added from then on */
@@ -91,6 +100,8 @@ void pg_profile_count(pg_profile *profile, pg_id call, int64_t samples);
 void pg_profile_add(const pg_stack *stack, pg_id series, int64_t samples);
 /* Adds any number of samples with no stack. A NULL label leaves them unattributed. */
 void pg_profile_add_label(pg_profile *profile, pg_id series, const char *label, int64_t samples);
+/* Adds it to any gap of the same event and cause. */
+void pg_profile_add_gap(pg_profile *profile, pg_gap gap);
 /* Adds a warning, unless it is there already or memory has run out. */
 void pg_profile_warn(pg_profile *profile, const char *format, ...) PG_PRINTF(2);
 

@@ -77,6 +77,13 @@ void pg_profile_to_saved(const pg_profile *profile, pg_text *output) {
                        module->size, module->file_offset);
     }
     put_calls(output, profile);
+    for (size_t i = 0; i < profile->gap_count; i++) {
+        const pg_gap *gap = &profile->gaps[i];
+        pg_text_add(output, "gap");
+        put_id(output, gap->series);
+        put_field(output, gap->cause);
+        pg_text_printf(output, "\t%" PRId64 "\t%" PRId64 "\n", gap->missing_ns, gap->whole_ns);
+    }
     for (size_t i = 0; i < profile->warnings.count; i++) {
         pg_text_add(output, "warning");
         put_field(output, profile->warnings.items[i]);
@@ -241,6 +248,16 @@ static void read_call(reader *from) {
     }
 }
 
+static void read_gap(reader *from) {
+    pg_gap gap = {.series = take_id(from, from->profile->series_count)};
+    gap.cause = take_text(from);
+    gap.missing_ns = take_number(from, 0, INT64_MAX);
+    gap.whole_ns = take_number(from, gap.missing_ns, INT64_MAX);
+    if (is_whole(from)) {
+        pg_profile_add_gap(from->profile, gap);
+    }
+}
+
 /* A damaged line sets is_damaged. The status is for other failures. */
 static int read_record(reader *from) {
     const char *kind = take_text(from);
@@ -257,6 +274,8 @@ static int read_record(reader *from) {
         read_frame(from);
     } else if (strcmp(kind, "call") == 0 && from->format > FLAT_FORMAT) {
         read_call(from);
+    } else if (strcmp(kind, "gap") == 0) {
+        read_gap(from);
     } else if (strcmp(kind, "recording") == 0) {
         for (size_t i = 0; i < PG_RECORDING_FIELDS; i++) {
             from->profile->has_failed |= !pg_texts_add(&from->profile->recordings, take_text(from));

@@ -3,6 +3,7 @@
 
 #include "profile/entries.h"
 #include "profile/formats.h"
+#include "profile/gaps.h"
 
 #include <strings.h>
 
@@ -54,6 +55,7 @@ int papigen_profiler_warnings(papigen_profiler profiler, const char ***warnings,
     PG_REQUIRE(warnings_count);
     pg_profile profile;
     int status = pg_profiler_copy(profiler, &profile, call, error);
+    pg_profile_explain_gaps(&profile);
     status =
         status ? status : pg_texts_result(&profile.warnings, warnings, warnings_count, call, error);
     pg_profile_free(&profile);
@@ -71,6 +73,7 @@ int papigen_profiler_top(papigen_profiler profiler, int limit, char **table, pap
     int status = pg_profiler_copy(profiler, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
+        pg_profile_explain_gaps(&profile);
         pg_profile_to_table(&profile, (size_t)limit, &text);
         status = pg_text_result(&text, table, call, error);
     }
@@ -87,6 +90,9 @@ static int write_as(form *render, papigen_profiler profiler, const char *path, c
     int status = pg_profiler_copy(profiler, &profile, call, error);
     if (status == PAPI_OK) {
         pg_text text = {0};
+        if (render != pg_profile_to_saved) {
+            pg_profile_explain_gaps(&profile);
+        }
         render(&profile, &text);
         status = pg_write_output(pg_profiler_author(profiler), path, &text, written, call, error);
         pg_text_free(&text);

@@ -4,6 +4,8 @@
 #include "profile/names.h"
 #include "sampler/stacks.h"
 
+#include <stdio.h>
+
 enum { MOST_CALLS = 1 << 20, MOST_FRAMES = 1 << 18 };
 
 /* The records besides samples, as far as they are read. */
@@ -134,25 +136,22 @@ void pg_samples_read(pg_samples *samples, pg_buffer *buffers, size_t places) {
 }
 
 /* A clock counts all of a thread's time, whichever part of it is sampled. */
-static void note_missing_time(pg_profile *profile, const pg_sampled_event *clock, uint64_t missing,
-                              uint64_t due) {
+static void note_missing_time(pg_profile *profile, const pg_samples *samples, pg_id event,
+                              uint64_t missing, uint64_t due) {
     enum { REMAINDERS = 2 };
+    const pg_sampled_event *clock = &samples->setup->events[event];
     const struct perf_event_attr *request = &clock->request;
     if (missing <= REMAINDERS || missing <= due / (request->exclude_kernel ? 100 : 20)) {
         return;
     }
     const char *cause = clock->is_kernel_refused
-                            ? "this user may not sample the kernel. Set kernel.perf_event_paranoid "
-                              "to 1, or run with CAP_PERFMON"
+                            ? "this user may not sample the kernel (set kernel.perf_event_paranoid "
+                              "to 1, or run with CAP_PERFMON)"
                         : request->exclude_kernel ? "its qualifiers leave the kernel out"
                         : request->exclude_user
                             ? "its qualifiers leave the program's own code out"
                             : "threads ended within a period, or a hypervisor took the CPU away";
-    pg_profile_warn(profile,
-                    "%s has no samples for %.0f%% of the time in a recording (%.0f ms), which is "
-                    "[unattributed], because %s.",
-                    clock->event->name, 100.0 * (double)missing / (double)due,
-                    (double)missing * clock->period / 1e6, cause);
+    pg_profile_add_gap(profile, (pg_gap){.series = event, .cause = cause});
 }
 
 /* The event's count tells how many samples there should be, over all runs and threads. */
@@ -166,7 +165,7 @@ static void add_missing(pg_profile *profile, const pg_samples *samples, pg_id ev
     pg_profile_add_label(profile, event, "[lost]", (int64_t)lost);
     pg_profile_add_label(profile, event, "[over the limit]", (int64_t)tally->unkept);
     if (samples->setup->events[event].is_clock) {
-        note_missing_time(profile, &samples->setup->events[event], missing - lost, due);
+        note_missing_time(profile, samples, event, missing - lost, due);
     } else if (samples->setup->events[event].is_kernel_refused) {
         pg_profile_warn(profile,
                         "%s leaves out the kernel's share, which this user may neither sample nor "
@@ -192,15 +191,15 @@ static void note_other_cores(pg_profile *profile, const pg_samples *samples, pg_
     const pg_core_kind *kind = sampled->event->terms[0]->only_kind;
     const pg_tally *tally = &samples->tallies[event];
     uint64_t all = tally->sampled_ns + tally->elsewhere_ns;
-    if (kind && tally->elsewhere_ns > all / 100) {
-        pg_profile_warn(profile,
-                        "%s has no samples for %.0f%% of the CPU time in a recording (%.0f of %.0f "
-                        "ms), which was "
-                        "spent on another kind of core than %s%s. Keep the program on CPUs %s, or "
-                        "sample a generic event such as cycles.",
-                        sampled->event->name, 100.0 * (double)tally->elsewhere_ns / (double)all,
-                        (double)tally->elsewhere_ns / 1e6, (double)all / 1e6, kind->name,
-                        samples->setup->has_process ? "" : ", or with no free counter", kind->cpus);
+    if (kind) {
+        char cause[1024];
+        snprintf(cause, sizeof cause,
+                 "that was spent on another kind of core than %s%s (keep the program on CPUs %s, "
+                 "or sample a generic event such as cycles)",
+                 kind->name, samples->setup->has_process ? "" : ", or with no free counter",
+                 kind->cpus);
+        pg_profile_add_gap(profile, (pg_gap){event, tally->elsewhere_ns > all / 100 ? cause : NULL,
+                                             (int64_t)tally->elsewhere_ns, (int64_t)all});
     }
 }
 

@@ -1,10 +1,12 @@
 """Flame graphs and collapsed stacks, and what `papi profile` makes of its arguments."""
 
 import gzip
+import os
 import re
 import signal
 import subprocess
 import sys
+import time
 from html.parser import HTMLParser
 
 import papi
@@ -82,6 +84,34 @@ def test_an_added_warning_is_on_the_page_as_text(tmp_path, saved):
     saved._warn("100%s <b>")
     papi._papi._write_page(str(tmp_path / "run.html"), saved._flame_graph())
     assert "100%s &lt;b&gt;" in (tmp_path / "run.html").read_text()
+
+
+def test_a_merge_gives_its_missing_time_once(tmp_path):
+    merged = papi.Profiler()
+    for seconds in 0.02, 0.05:
+        with papi.Profiler("task-clock:u=1", period=100_000) as part:
+            end = time.thread_time() + seconds
+            while time.thread_time() < end:
+                os.urandom(1 << 16)
+        part.save(tmp_path / "part")
+        merged.merge(tmp_path / "part")
+    merged.save(tmp_path / "sum")
+    merged.merge(tmp_path / "sum")
+    (warning,) = (each for each in merged.warnings() if "has no samples" in each)
+    missing = next(each for each in merged.functions() if not each.module and not each.function)
+    figures = [int(each) for each in re.search(r"(\d+)% of the time \((\d+) of", warning).groups()]
+    assert figures == pytest.approx([100 * missing.share, missing.samples / 10], abs=0.51)
+    assert warning in merged.top()
+
+
+def test_a_merge_counts_the_time_of_parts_that_missed_none(tmp_path):
+    merged = papi.Profiler()
+    for gap in "of this\t3000000\t4000000", "\t0\t5000000", "of that\t1000000\t1000000":
+        (tmp_path / "part").write_text(f"papigen-profile\t3\nevent\tE\t10\t0\ngap\t0\t{gap}\nend\n")
+        merged.merge(tmp_path / "part")
+    assert list(merged.warnings()) == [
+        "E has no samples for 40% of the time (4 of 10 ms), because of this, and because of that."
+    ]
 
 
 def test_a_profile_with_no_samples_still_gives_files(tmp_path):

@@ -118,6 +118,13 @@ def test_report_counts_no_recording_twice(launch, ranks, tmp_path):
     assert "count twice" in report(tmp_path, "old", "./old", status=1)
 
 
+def test_parts_that_complete_each_other_lack_no_rank(ranks, tmp_path):
+    report(tmp_path, ranks[0], "-o", "a.profile")
+    report(tmp_path, ranks[1], "-o", "b.profile")
+    table = report(tmp_path, "a.profile", "b.profile")
+    assert re.findall("lacked.*", table) == ["lacked 1 of the 3 ranks: 2."]
+
+
 def test_report_tells_of_ranks_that_are_missing_damaged_or_of_another_run(ranks, tmp_path):
     assert "lacked 2 of the 3 ranks: 0, 2." in report(tmp_path, ranks[1])
     os.truncate(ranks[2], os.path.getsize(ranks[2]) - len("end\n"))
