@@ -79,10 +79,12 @@ FILE *pg_origin_open_map(const pg_origin *origin) {
 void pg_origins_remove_our_maps(const pg_origins *origins) {
     for (size_t i = 0; i < origins->count; i++) {
         char path[MAP_PATH_SIZE];
-        FILE *map = origins->items[i].is_map_ours ? pg_origin_open_map(&origins->items[i]) : NULL;
+        const pg_origin *origin = &origins->items[i];
+        FILE *map =
+            origin->is_map_ours && !origin->was_attached_to ? pg_origin_open_map(origin) : NULL;
         if (map) {
             fclose(map);
-            unlinkat(find_map(&origins->items[i], path), path, 0);
+            unlinkat(find_map(origin, path), path, 0);
         }
     }
 }

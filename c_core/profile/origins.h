@@ -15,7 +15,8 @@ typedef struct pg_origin {
     uid_t user;     /* who must own the map */
     time_t started; /* an older map is another process's */
     bool is_jvm;
-    bool is_map_ours; /* only `papi profile` asked for it */
+    bool is_map_ours;     /* only `papi profile` asked for it at the start */
+    bool was_attached_to; /* by a tool that may have asked for it since */
 } pg_origin;
 
 /* By the module's ID. Zero is an empty list. */

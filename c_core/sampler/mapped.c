@@ -1,11 +1,8 @@
 #define _GNU_SOURCE
 #include "sampler/mapped.h"
 
-#include "base/files.h"
-#include "events/spelling.h"
 #include "profile/go_table.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -15,16 +12,11 @@
 #include <sys/statfs.h>
 #include <time.h>
 
-static FILE *open_about(int process, const char *name) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
-    return fopen(path, "re");
-}
-
 /* A line is START-END PERMISSIONS OFFSET DEVICE INODE PATH. */
 void pg_mapped_each(int process, pg_mapped_visitor *visit, void *context) {
-    char *line = NULL;
-    FILE *file = open_about(process, "maps");
+    char path[64], *line = NULL;
+    snprintf(path, sizeof path, "/proc/%d/maps", process);
+    FILE *file = fopen(path, "re");
     for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
         char *next = line;
         line[strcspn(line, "\n")] = '\0';
@@ -86,52 +78,4 @@ pg_elf *pg_mapped_open(int process, const pg_mapped *mapped) {
         pg_elf_close(elf);
     }
     return NULL;
-}
-
-/* Only the `java` command reads JDK_JAVA_OPTIONS, and only from release 9. Until then the library
- * lay in a folder for the architecture. */
-static bool reads_launcher_options(int process, const char *library) {
-    char path[64], name[32];
-    snprintf(path, sizeof path, "/proc/%d/comm", process);
-    return strstr(library, "/lib/server/") && pg_read_line(AT_FDCWD, path, name, sizeof name) &&
-           strcmp(name, "java") == 0;
-}
-
-/* Adds the words of a file in /proc that begin with the prefix, each after a space. */
-static void add_words(pg_text *all, int process, const char *name, const char *prefix) {
-    char *word = NULL;
-    FILE *file = open_about(process, name);
-    for (size_t capacity = 0; file && getdelim(&word, &capacity, '\0', file) > 0;) {
-        if (pg_has_prefix(word, prefix)) {
-            pg_text_printf(all, " %s", word);
-        }
-    }
-    free(word);
-    if (file) {
-        fclose(file);
-    }
-}
-
-/* In the JVM's order, where the last one wins. It reads no other variable, such as JAVA_OPTS. */
-pg_jvm_options pg_jvm_options_of(int process, const char *library) {
-    pg_text text = {0};
-    add_words(&text, process, "environ", "JAVA_TOOL_OPTIONS=");
-    if (reads_launcher_options(process, library)) {
-        add_words(&text, process, "environ", "JDK_JAVA_OPTIONS=");
-    }
-    add_words(&text, process, "cmdline", "");
-    add_words(&text, process, "environ", "_JAVA_OPTIONS=");
-    const char *all = pg_text_string(&text);
-    /* papi/_cli/jvm.py puts these two side by side. */
-    const char *ours = "+DumpPerfMapAtExit -XX:-MethodFlushing";
-    pg_jvm_options options = {.is_map_ours = !all[0] || strstr(all, ours)};
-    for (const char *at = all; (at = strstr(at, "-XX:"));) {
-        at += strlen("-XX:");
-        if (at[0] && pg_has_prefix(at + 1, "PreserveFramePointer")) {
-            options.keeps_frame_pointers = at[0] == '+';
-        }
-        options.is_map_ours &= !pg_has_prefix(at, "+DumpPerfMapAtExit") || pg_has_prefix(at, ours);
-    }
-    pg_text_free(&text);
-    return options;
 }

@@ -18,12 +18,4 @@ bool pg_mapped_is_module(const pg_mapped *mapped);
 /* Gives the very file that is mapped, or NULL. It cuts the mark of a deleted file off the path. */
 pg_elf *pg_mapped_open(int process, const pg_mapped *mapped);
 
-typedef struct pg_jvm_options {
-    bool keeps_frame_pointers;
-    bool is_map_ours; /* only `papi profile` told it to write a perf map, or it has ended */
-} pg_jvm_options;
-
-/* What a process that maps this libjvm.so was started with. */
-pg_jvm_options pg_jvm_options_of(int process, const char *library);
-
 #endif

@@ -24,6 +24,11 @@ typedef union record {
     } task;
     struct {
         struct perf_event_header header;
+        uint32_t process, thread;
+        char name[16];
+    } comm;
+    struct {
+        struct perf_event_header header;
         uint64_t id, count;
     } lost;
 } record;
@@ -64,6 +69,8 @@ static void follow_processes(pg_spaces *spaces, const record *taken) {
     } else if (taken->header.type == PERF_RECORD_COMM &&
                (taken->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
         pg_space_new(spaces, process);
+    } else if (taken->header.type == PERF_RECORD_COMM) {
+        pg_spaces_name_thread(spaces, process, taken->comm.name);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/family.h"
 #include "profile/modules.h"
+#include "sampler/jvm_options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -227,6 +228,15 @@ pg_id pg_spaces_generated(pg_spaces *spaces, pg_space *space) {
         }
     }
     return space->generated;
+}
+
+/* jcmd, and every other tool that can have a JVM write its map, makes it start this thread. */
+void pg_spaces_name_thread(pg_spaces *spaces, int process, const char *name) {
+    pg_space *space = strcmp(name, "Attach Listener") == 0 ? pg_space_of(spaces, process) : NULL;
+    pg_origin *origin = space ? pg_origin_of(&spaces->origins, space->generated) : NULL;
+    if (origin) {
+        origin->was_attached_to = true;
+    }
 }
 
 static pg_space **link_to(pg_spaces *spaces, int process) {

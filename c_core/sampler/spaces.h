@@ -55,6 +55,7 @@ pg_id pg_spaces_generated(pg_spaces *spaces, pg_space *space);
 
 /* What the kernel's records tell. */
 void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped);
+void pg_spaces_name_thread(pg_spaces *spaces, int process, const char *name);
 void pg_spaces_fork(pg_spaces *spaces, int parent, int child);
 /* Gives the process an empty space in place of any earlier one, as after exec, or NULL. */
 pg_space *pg_space_new(pg_spaces *spaces, int process);

@@ -69,6 +69,8 @@ static void plan(opening *work, bool is_python, size_t largest_buffer) {
                                                    is_own && pg_has_code_namer()));
         request->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         request->wakeup_events = is_python || !is_own;
+        /* A mapping wakes it too, because only a running JVM tells whose its perf map is. */
+        request->watermark = setup->waits_for_exec;
         request->inherit = setup->has_process;
         request->enable_on_exec = setup->waits_for_exec;
         request->disabled = !setup->has_process || setup->waits_for_exec;

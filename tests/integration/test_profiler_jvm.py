@@ -81,12 +81,31 @@ def test_a_mistyped_option_is_still_refused(tmp_path, java):
     assert "Unrecognized VM option" in profile(tmp_path, java("-XX:+UseG1CG"), status=1).stderr
 
 
-def test_a_map_that_the_user_asked_for_stays(tmp_path, java):
-    own = map_of(
-        profile(tmp_path, java("-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"))
-    )
-    assert "Interpreter" in own.read_text()
-    own.unlink()
+MAP = "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-MethodFlushing"
+
+
+@pytest.mark.parametrize(
+    ("options", "variable"),
+    [(MAP, ""), ("@arguments", ""), ("", "-XX:VMOptionsFile=options"), ("@other", "")],
+)
+def test_a_map_stays_if_the_user_asked_for_it(tmp_path, java, options, variable):
+    (tmp_path / "options").write_text(MAP)
+    (tmp_path / "arguments").write_text(f'-Dword="a #b" {MAP}\r\n')
+    (tmp_path / "other").write_text("-Xmx64m # -XX:-PreserveFramePointer\n")
+    done = profile(tmp_path, java(*options.split()), JAVA_TOOL_OPTIONS=variable)
+    assert "-XX:+PreserveFramePointer to get" not in done.stderr
+    assert map_of(done).exists() == (options != "@other")
+    map_of(done).unlink(missing_ok=True)
+
+
+def test_a_map_stays_if_a_tool_could_have_asked_for_it(tmp_path, java):
+    """jcmd has the JVM start the same thread."""
+    map_of(profile(tmp_path, java("-XX:+StartAttachListener"))).unlink()
+
+
+def test_a_file_of_arguments_can_take_the_callers_away(tmp_path, java):
+    (tmp_path / "arguments").write_text("-XX:-PreserveFramePointer\n")
+    assert "-XX:+PreserveFramePointer to get" in profile(tmp_path, java("@arguments")).stderr
 
 
 def test_a_jvm_that_got_no_options_is_explained(tmp_path, java):
