@@ -103,6 +103,12 @@ int pg_event_current_code(const pg_event *event) {
 void pg_event_refresh(const pg_event *event) {
     ((pg_event *)event)->counted_code =
         current_code(event, event->counted_name, event->counted_code);
+    /* A library that registers a count again gets a new record. Running sets read this pointer. */
+    pg_sde_type type = {0};
+    if (event->zero && pg_sde_learn_type(event->counted_name + strlen(PG_SDE_PREFIX), &type) &&
+        type.zero != event->zero) {
+        ((pg_event *)event)->zero = type.zero;
+    }
 }
 
 /* For TOPDOWN's unit masks such as BAD_SPEC_SLOTS, libpfm leaves out the event's number. What

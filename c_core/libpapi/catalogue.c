@@ -5,6 +5,7 @@
 #include "libpapi/components.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/net.h"
+#include "libpapi/sde.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -132,8 +133,13 @@ int pg_catalogue_component(int code) {
 papigen_event_info *pg_catalogue_describe(int code) {
     static PAPI_event_info_t info; /* It has 23 KB, which is much for some threads' stacks. */
     memset(&info, 0, sizeof info);
-    papigen_event_info *copy =
-        pg_papi.PAPI_get_event_info(code, &info) == PAPI_OK ? pg_result_new(1, sizeof *copy) : NULL;
+    size_t prefix = strlen(PG_SDE_PREFIX);
+    if (pg_papi.PAPI_get_event_info(code, &info) != PAPI_OK ||
+        (strncmp(info.symbol, PG_SDE_PREFIX, prefix) == 0 &&
+         pg_sde_is_placeholder(info.symbol + prefix))) {
+        return NULL;
+    }
+    papigen_event_info *copy = pg_result_new(1, sizeof *copy);
     if (copy) {
         pg_copy_event_info(copy, copy, &info);
     }

@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,25 +33,6 @@ bool pg_sde_load(void) {
     return is_loaded;
 }
 
-const char *pg_sde_find(const char *name) {
-    pg_function count = pg_find_function(RTLD_DEFAULT, "sde_ti_get_num_reg_events");
-    pg_function name_of = pg_find_function(RTLD_DEFAULT, "sde_ti_get_event_name");
-    if (!count || !name_of) {
-        return name; /* PAPI 6.0 keeps the events to itself. */
-    }
-    const char *in_other_case = NULL;
-    for (int id = ((int (*)(void))count)() - 1; id >= 0; id--) {
-        const char *registered = ((const char *(*)(int))name_of)(id);
-        if (registered && strcmp(registered, name) == 0) {
-            return registered;
-        }
-        if (registered && strcasecmp(registered, name) == 0) {
-            in_other_case = registered;
-        }
-    }
-    return in_other_case;
-}
-
 /* PAPI 6.0 has libsde's functions in libpapi itself. */
 static pg_function find_anywhere(const char *name) {
     pg_function function = pg_find_function(RTLD_DEFAULT, name);
@@ -73,6 +55,40 @@ static void *library_of(const char *name) {
 static char *record_of(void *library, const char *name) {
     pg_function find = library ? find_anywhere("papi_sde_get_counter_handle") : NULL;
     return find ? ((void *(*)(void *, const char *))find)(library, strstr(name, "::") + 2) : NULL;
+}
+
+bool pg_sde_is_placeholder(const char *name) {
+    enum { PLACEHOLDER = 0x1000 };
+    struct {
+        uint32_t id;
+        const char *name, *description;
+        uint32_t class;
+    } start = {0}; /* of the record. In 6.0 an address lies where the class does. */
+    char *record = record_of(library_of(name), name);
+    if (record && malloc_usable_size(record) >= sizeof start) {
+        memcpy(&start, record, sizeof start);
+    }
+    return start.class == PLACEHOLDER;
+}
+
+const char *pg_sde_find(const char *name) {
+    pg_function count = pg_find_function(RTLD_DEFAULT, "sde_ti_get_num_reg_events");
+    pg_function name_of = pg_find_function(RTLD_DEFAULT, "sde_ti_get_event_name");
+    if (!count || !name_of) {
+        return name; /* PAPI 6.0 keeps the events to itself. */
+    }
+    const char *in_other_case = NULL;
+    for (int id = ((int (*)(void))count)() - 1; id >= 0; id--) {
+        const char *registered = ((const char *(*)(int))name_of)(id);
+        if (!registered || strcasecmp(registered, name) != 0 || pg_sde_is_placeholder(registered)) {
+            continue;
+        }
+        if (strcmp(registered, name) == 0) {
+            return registered;
+        }
+        in_other_case = registered;
+    }
+    return in_other_case;
 }
 
 /* No call gives a counter's type. libsde's record of a counter ends with its type, its mode and

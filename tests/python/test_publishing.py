@@ -49,13 +49,62 @@ def test_a_region_has_a_counts_change_and_a_levels_value():
     events = "sde:::my-db::rows.read", "sde:::my-db::queue"
     rows.add(1000)
     queue.set(40)
-    recorder = papi.Recorder(*events)
-    with recorder.region("query"):
-        rows.add(12)
-        queue.add(-45)
-    report = recorder.report()
+    with papi.Recorder(*events) as recorder:  # While it is open, no tool can start on this thread.
+        with recorder.region("query"):
+            rows.add(12)
+            queue.add(-45)
+        report = recorder.report()
     assert [report.count(event, ["query"]) for event in events] == [12, -5]
     assert report.kinds() == ("process", "level")
+
+
+def test_a_name_that_a_tool_only_asked_for_is_no_event_until_it_is_published():
+    need_libsde()
+    event = "sde:::early::queue"
+    assert TOOL.other_tool_start(event.encode()) == 0
+    TOOL.other_tool_stop()
+    assert list(papi.events("sde:::early")) == []
+    with pytest.raises(papi.ENOEVNTError):
+        papi.EventSet(event)
+    queue = papi.publish_level("early", "queue")
+    queue.set(40)
+    with papi.measure(event) as counts:
+        queue.add(5)
+    assert counts[event] == 45
+
+
+def register(name, value):
+    """As a library that calls libsde itself does. Gives the function that takes it back."""
+    libsde = ctypes.CDLL(None)
+    libsde.papi_sde_init.restype = ctypes.c_void_p
+    library = ctypes.c_void_p(libsde.papi_sde_init(b"other"))
+    assert libsde.papi_sde_register_counter(library, name, 0, 0, ctypes.byref(value)) == 0
+    return lambda: libsde.papi_sde_unregister_counter(library, name)
+
+
+VALUES = [ctypes.c_longlong() for _ in range(4)]  # libsde keeps their addresses
+
+
+def test_a_count_that_is_registered_again_is_still_safe_from_other_starts():
+    need_libsde()
+    if papi.get_lib_version() >> 16 < 0x0702:
+        pytest.skip("this libsde may crash when a name is registered again")
+    event, value = "sde:::other::again", VALUES[0]
+
+    def count(amount):
+        with papi.measure(event) as counts:
+            value.value += amount
+        return counts[event]
+
+    unregister = register(b"again", value)
+    assert count(3) == 3
+    assert unregister() == 0
+    register(b"filler", VALUES[1])  # so that the next record lies elsewhere
+    register(b"again", value)
+    with papi.measure(event) as counts, ThreadPoolExecutor(1) as pool:
+        value.value += 100
+        assert pool.submit(count, 5).result() == 5
+    assert counts[event] == 105
 
 
 PUBLISH_AND_COUNT = """
