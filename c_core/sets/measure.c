@@ -7,8 +7,6 @@
 #include "libpapi/session.h"
 #include "selection/list.h"
 
-#include <strings.h>
-
 static bool counts_one_thread(const pg_plan *plan) {
     return !plan->process && !plan->attach && !plan->inherit &&
            pg_plan_granularity(plan) == PAPI_GRN_THR &&
@@ -81,7 +79,7 @@ static int find_count(const char *text, const char *const *names, size_t count, 
     for (size_t i = 0; i < count; i++) {
         const pg_event *counted = NULL;
         if (pg_event_find(names[i], &counted, call, NULL) == PAPI_OK &&
-            strcasecmp(counted->name, wanted->name) == 0) {
+            pg_events_count_the_same(counted, wanted)) {
             *place = (int)i;
             return PAPI_OK;
         }
@@ -109,11 +107,14 @@ int papigen_find_count(const char *event, const char *const *names, size_t names
 static int check_one_each(const char *const *events, size_t count, const char *call,
                           papigen_error *error) {
     pg_list list = {0};
-    if (count > 0 && !events) {
-        return pg_fail_null(error, call, "events");
+    if (count == 0) {
+        return pg_fail(error, PAPI_EBUF, call,
+                       "Name them, or take the defaults from papigen_choose_events.",
+                       "there are no events to count");
     }
+    PG_REQUIRE(events);
     int status = PAPI_OK;
-    bool is_one_each = count > 0;
+    bool is_one_each = true;
     for (size_t i = 0; status == PAPI_OK && is_one_each && i < count; i++) {
         status = pg_list_add(&list, events[i], call, error);
         is_one_each =

@@ -98,6 +98,8 @@ static void sets_and_measures_take_lists(void) {
     FAILS(papigen_measure(touch_1000, &has_run, NAMES("faults,", "cs,task-clock"), values, NULL,
                           &error),
           PAPI_EBUF, "of its own");
+    FAILS(papigen_measure(touch_1000, &has_run, NULL, 0, values, NULL, &error), PAPI_EBUF,
+          "no events");
     CHECK(!has_run && count <= COUNT(values));
     OK(papigen_measure(touch_1000, &has_run, choice->events, count, values, NULL, &error));
     ABOUT(values[0], 1000);

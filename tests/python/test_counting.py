@@ -70,7 +70,7 @@ def test_counts_are_found_by_any_spelling():
     with papi.measure(" page-faults ", CLOCK) as counts:
         touch_pages(200)
     code = papi.event_name_to_code(FAULTS)
-    for spelling in (FAULTS, "page-faults", " page-faults ", code, int(code), hex(code)):
+    for spelling in (FAULTS, "page-faults", " page-faults ", "faults", code, int(code), hex(code)):
         assert spelling in counts
         assert_faults(counts[spelling], 200)
         assert counts.get(spelling) == counts[spelling]
@@ -79,7 +79,9 @@ def test_counts_are_found_by_any_spelling():
     assert pickle.loads(pickle.dumps(counts))["page-faults"] == counts[FAULTS]
 
 
-@pytest.mark.parametrize("other", [MINOR_FAULTS, "no such event", "a\0b", papi.TOT_CYC, None])
+@pytest.mark.parametrize(
+    "other", [MINOR_FAULTS, "faults:k", "no such event", "a\0b", papi.TOT_CYC, None]
+)
 def test_counts_lack_other_events(other):
     with papi.measure(FAULTS) as counts, pytest.raises(KeyError, match="block ends"):
         counts[FAULTS]

@@ -107,6 +107,16 @@ def test_a_count_that_is_registered_again_is_still_safe_from_other_starts():
     assert counts[event] == 105
 
 
+def test_a_measure_tells_apart_events_that_differ_only_in_case():
+    need_libsde()
+    register(b"rows", VALUES[2])
+    register(b"ROWS", VALUES[3])
+    with papi.measure("sde:::other::rows") as counts:
+        VALUES[2].value += 7
+    assert counts[" sde:::other::rows "] == 7
+    assert "sde:::other::ROWS" not in counts
+
+
 PUBLISH_AND_COUNT = """
 import papi
 papi.publish("solver", "iterations").add(1)
