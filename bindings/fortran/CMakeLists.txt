@@ -15,11 +15,14 @@ install(FILES papigen.f90 papigen_types.inc papigen_procedures.inc "${constants}
 install(FILES papigen-fortran-config.cmake papigen-fortran-target.cmake
   DESTINATION lib/cmake/papigen-fortran)
 
-include(CheckLanguage)
-check_language(Fortran)
-if(NOT CMAKE_Fortran_COMPILER)
-  message(STATUS "papigen: no Fortran compiler, so the module is installed only as source")
-  return()
+# A compiler that FC names must work.
+if("$ENV{FC}" STREQUAL "")
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(NOT CMAKE_Fortran_COMPILER)
+    message(STATUS "papigen: no Fortran compiler, so the module is installed only as source")
+    return()
+  endif()
 endif()
 enable_language(Fortran)
 include(papigen-fortran-target.cmake)

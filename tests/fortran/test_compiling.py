@@ -6,6 +6,7 @@ import sys
 from outside import ROOT, run
 
 from papibuild.languages import fortran
+from papibuild.layout import Layout
 
 PROJECT = """\
 cmake_minimum_required(VERSION 3.16)
@@ -27,6 +28,27 @@ def test_a_cmake_project_compiles_a_moved_installation_with_its_own_flags(prefix
     printed = run(tmp_path / "out/demo")
     assert "sieved 664579 primes" in printed
     assert "perf::PAGE-FAULTS" in printed
+
+
+def test_only_a_compiler_that_was_not_asked_for_may_be_missing(prefix, tmp_path):
+    source, library = ROOT / "bindings/fortran", f"-DCMAKE_PREFIX_PATH={prefix}"
+    configure = ["cmake", "-S", source, "-B", tmp_path / "out", library]
+    assert "no-such-fortran" in run(*configure, FC="no-such-fortran", status=1)
+    run(*configure, "-DCMAKE_Fortran_COMPILER=NOTFOUND", FC=None)
+    run("cmake", "--build", tmp_path / "out")
+    run("cmake", "--install", tmp_path / "out", "--prefix", tmp_path / "installed")
+    assert (tmp_path / "installed/share/papigen/fortran/papigen_constants.inc").exists()
+    assert not (tmp_path / "installed/lib/pkgconfig").exists()
+
+
+def test_the_build_wants_the_compiled_module_once_there_is_a_compiler(monkeypatch, tmp_path):
+    def wanted():
+        return {file.name for file in fortran.LANGUAGE.package.results(Layout(tmp_path))}
+
+    with_compiler = wanted()
+    monkeypatch.delenv("FC", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert with_compiler - wanted() == {"papigen-fortran.pc"}
 
 
 def test_overlay_entries_of_every_kind_need_no_hand_written_code(prefix, tmp_path):

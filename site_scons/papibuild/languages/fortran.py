@@ -43,8 +43,19 @@ def _constants(layout: Layout) -> Path:
     return _prefix(layout) / "share/papigen/fortran/papigen_constants.inc"
 
 
+def _package(layout: Layout) -> Path:
+    return _prefix(layout) / "lib/pkgconfig/papigen-fortran.pc"
+
+
+def _results(layout: Layout) -> list[Path]:
+    """A build from before the machine had a compiler is out of date once it has one."""
+    return [_constants(layout), *([_package(layout)] if shutil.which(compiler()[0]) else [])]
+
+
 def _install(layout: Layout, prefix: Path) -> None:
     output(["cmake", "--install", layout.build / "fortran/cmake", "--prefix", prefix])
+    if not _package(layout).exists():
+        print("The Fortran module is only source, since no compiler was found. FC can name one.")
 
 
 def _example(layout: Layout, folder: Path) -> Command:
@@ -65,7 +76,7 @@ def _warnings(layout: Layout) -> None:
 
 LANGUAGE = Language(
     name="fortran",
-    package=Product(_build, lambda layout: [_constants(layout)]),
+    package=Product(_build, _results),
     links_library=True,
     test=lambda selection: selection.pytest("fortran"),
     example=_example,
