@@ -24,13 +24,13 @@ def build(prefix, tmp_path_factory):
     """Takes a file, or the name of one in programs/, and gives the program."""
     query = ["pkg-config", "--cflags", "--libs", "papigen-fortran"]
     package = shlex.split(run(*query, PKG_CONFIG_PATH=prefix / "lib/pkgconfig"))
-    pages = [f"-L{BUILD}/support", f"-Wl,-rpath,{BUILD}/support", "-lpages"]
+    support = [f"-L{BUILD}/support", f"-Wl,-rpath,{BUILD}/support", "-lpages", "-lother_tool"]
 
     def build(source, *flags, compiler=None):
         folder = tmp_path_factory.mktemp("fortran")
         sources = [PROGRAMS / "support.f90", PROGRAMS / source]
         command = [compiler] if compiler else fortran.compiler()
-        run(*command, "-std=f2008", *flags, *sources, "-o", "program", *package, *pages, cwd=folder)
+        run(*command, "-std=f2008", *flags, *sources, "-oprogram", *package, *support, cwd=folder)
         return folder / "program"
 
     return build
