@@ -165,10 +165,13 @@ pg_elf *pg_elf_open(const char *path) {
     pg_elf *elf = calloc(1, sizeof *elf);
     if (!elf || !(path ? pg_copy_open(&elf->copy, path) : open_vdso(&elf->copy)) ||
         !pg_copy_read(&elf->copy, 0, &elf->header, sizeof elf->header) ||
-        memcmp(elf->header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        elf->header.e_ident[EI_CLASS] != ELFCLASS64) {
+        memcmp(elf->header.e_ident, ELFMAG, SELFMAG) != 0) {
         pg_elf_close(elf);
         return NULL;
+    }
+    elf->is_32_bit = elf->header.e_ident[EI_CLASS] != ELFCLASS64;
+    if (elf->is_32_bit) {
+        elf->header = (Elf64_Ehdr){0};
     }
     Elf64_Phdr segment;
     for (size_t i = 0; read_segment(elf, i, &segment); i++) {
@@ -231,7 +234,7 @@ static int give_no_file(void *module, void **context, const char *name, uint64_t
 static void *open_in_libdw(pg_elf *elf) {
     static const pg_dwfl_callbacks callbacks = {.find_elf = give_bytes,
                                                 .find_debuginfo = give_no_file};
-    if (elf->session || !fetch_for_unwinding(elf) ||
+    if (elf->session || elf->is_32_bit || !fetch_for_unwinding(elf) ||
         !(elf->session = pg_dw.dwfl_begin(&callbacks))) {
         return elf->module;
     }

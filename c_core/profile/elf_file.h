@@ -23,9 +23,10 @@ typedef struct pg_elf {
     uint64_t go_table;            /* the offset of a Go program's table of functions */
     uint64_t go_start;
     bool is_go;
+    bool is_32_bit; /* and so is taken to hold nothing */
 } pg_elf;
 
-/* Gives NULL unless it is a readable 64-bit ELF file. A NULL path is the vDSO. */
+/* Gives NULL unless it is a readable ELF file. A NULL path is the vDSO. */
 pg_elf *pg_elf_open(const char *path);
 void pg_elf_close(pg_elf *elf);
 

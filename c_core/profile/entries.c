@@ -44,6 +44,20 @@ static bool lacks_callers(const pg_profile *profile, const pg_stack *stack) {
     return false;
 }
 
+/* Samples such as [unattributed] and [lost] belong to some function. Every run leaves a few. */
+static int64_t without_stack(const pg_profile *profile, pg_id series) {
+    enum { FEW = 2 };
+    int64_t samples = 0;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const pg_call *call = &profile->calls[i];
+        if (call->series == series && call->caller == PG_NONE &&
+            profile->frames[call->frame].module == PG_NONE) {
+            samples += call->samples;
+        }
+    }
+    return samples > FEW && samples > profile->series[series].samples / 100 ? samples : 0;
+}
+
 pg_share *pg_profile_shares(const pg_profile *summary, pg_id series, size_t *count) {
     pg_share *shares = calloc(summary->frame_count + 1, sizeof *shares);
     /* A recursive function is in a stack many times, and must get its samples once. */
@@ -55,7 +69,7 @@ pg_share *pg_profile_shares(const pg_profile *summary, pg_id series, size_t *cou
         return NULL;
     }
     pg_stack stack;
-    int64_t partial = 0;
+    int64_t partial = without_stack(summary, series);
     for (size_t i = 0; i < summary->call_count; i++) {
         const pg_call *call = &summary->calls[i];
         if (call->series != series || call->samples == 0) {

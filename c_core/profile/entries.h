@@ -16,7 +16,7 @@ typedef struct pg_share {
     const pg_frame *frame;
     const char *module;
     int64_t own, cumulative;
-    int64_t possible; /* more that may be under it, because their stacks are not whole */
+    int64_t possible; /* more that may be under it, because their stacks are missing or not whole */
 } pg_share;
 
 /* Gives a list to free, with the most own samples first, or NULL when out of memory. */

@@ -70,7 +70,10 @@ static void name_module(pg_profile *to, const pg_module *module, const pg_origin
             pg_place_add(list.items[i], list.items[i]->symbol, NULL, 0, 0);
         }
     }
-    if (is_missed && origin->is_jvm) {
+    if (origin->file && origin->file->is_32_bit) {
+        pg_profile_warn(to, "A 32-bit program has no names or callers, because only 64-bit code "
+                            "is unwound and named.");
+    } else if (is_missed && origin->is_jvm) {
         pg_profile_warn(to,
                         "Some Java methods have no names, because their JVM wrote no "
                         "/tmp/perf-PID.map. It needs release 16 or later and "

@@ -158,7 +158,7 @@ static void add_advice(pg_text *output, const pg_series *series, const pg_share 
         }
     }
     if (has_bounds) {
-        pg_text_add(output, "note: >= marks a lower bound, because some stacks lack callers.\n");
+        pg_text_add(output, "note: >= marks a lower bound, because some samples lack callers.\n");
     }
 }
 

@@ -98,6 +98,7 @@ static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
         break;
     default:
         if (samples->setup->has_process) {
+            samples->ended_threads += taken.header.type == PERF_RECORD_EXIT;
             follow_processes(&samples->spaces, &taken);
         }
     }
@@ -151,14 +152,22 @@ static void note_missing_time(pg_profile *profile, const pg_samples *samples, pg
     if (missing <= REMAINDERS || missing <= due / (request->exclude_kernel ? 100 : 20)) {
         return;
     }
-    const char *cause = clock->is_kernel_refused
-                            ? "this user may not sample the kernel (set kernel.perf_event_paranoid "
-                              "to 1, or run with CAP_PERFMON)"
-                        : request->exclude_kernel ? "its qualifiers leave the kernel out"
-                        : request->exclude_user
-                            ? "its qualifiers leave the program's own code out"
-                            : "threads ended within a period, or a hypervisor took the CPU away";
-    pg_profile_add_gap(profile, (pg_gap){.series = event, .cause = cause});
+    const char *left_out =
+        clock->is_kernel_refused
+            ? "this user may not sample the kernel (set kernel.perf_event_paranoid "
+              "to 1, or run with CAP_PERFMON)"
+        : request->exclude_kernel ? "its qualifiers leave the kernel out"
+        : request->exclude_user   ? "its qualifiers leave the program's own code out"
+                                  : NULL;
+    /* A remainder is half a period on average, and never a whole one. */
+    uint64_t remainders = samples->tallies[event].counters + samples->ended_threads;
+    const char *causes[] = {
+        left_out, 2 * remainders >= missing ? "threads ended or changed CPU within a period" : NULL,
+        !left_out && remainders < missing ? "a hypervisor or the kernel held back its interrupts"
+                                          : NULL};
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++) {
+        pg_profile_add_gap(profile, (pg_gap){.series = event, .cause = causes[i]});
+    }
 }
 
 /* The event's count tells how many samples there should be, over all runs and threads. */

@@ -8,10 +8,11 @@
 
 /* What became of one event's samples. */
 typedef struct pg_tally {
-    uint64_t count;  /* of the event itself */
-    uint64_t read;   /* from the buffers */
-    uint64_t unkept; /* of those, for want of room */
-    uint64_t lost;   /* because a buffer was full */
+    uint64_t count;    /* of the event itself */
+    uint64_t read;     /* from the buffers */
+    uint64_t unkept;   /* of those, for want of room */
+    uint64_t lost;     /* because a buffer was full */
+    uint64_t counters; /* that have counted, each of which keeps a remainder */
     /* For an event of one kind of core: the CPU time in which it was sampled, and was not. */
     uint64_t sampled_ns, elsewhere_ns;
 } pg_tally;
@@ -22,6 +23,7 @@ typedef struct pg_samples {
     pg_profile profile; /* with a series for each event, and no names for native code */
     pg_spaces spaces;
     pg_tally tallies[PG_MAX_SAMPLED_EVENTS];
+    uint64_t ended_threads; /* of its process */
 } pg_samples;
 
 /* Under the collector's lock. Reads the buffers as far as they have caught up, the oldest record

@@ -257,7 +257,9 @@ static void try_kernel(pg_sampled_event *sampled, int domain) {
     struct perf_event_attr with_kernel = sampled->request;
     with_kernel.exclude_kernel = with_kernel.precise_ip = 0;
     if (pg_counts_in_kernel(term, domain | PAPI_DOM_KERNEL) && !pg_counts_in_user(term, 0)) {
-        sampled->is_kernel_refused = try_request(with_kernel) != 0;
+        /* Any other problem, such as too few descriptors, is for the start to explain. */
+        int problem = try_request(with_kernel);
+        sampled->is_kernel_refused = problem == EACCES || problem == EPERM;
         sampled->request.exclude_kernel &= sampled->is_kernel_refused;
     }
 }

@@ -141,7 +141,8 @@ void pg_spaces_map(pg_spaces *spaces, int process, const pg_mapped *mapped) {
         {mapped->path, "unknown", mapped->file_offset, mapped->size, mapped->file_offset}, 0};
     pg_module *module = &loaded.module;
     pg_elf *file = pg_mapped_open(process, mapped);
-    if (file && !pg_elf_module(file, mapped->file_offset, mapped->size, module)) {
+    if (file && !file->is_32_bit &&
+        !pg_elf_module(file, mapped->file_offset, mapped->size, module)) {
         pg_elf_close(file);
         file = NULL;
     }

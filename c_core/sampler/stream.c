@@ -280,6 +280,7 @@ static void read_taps(const pg_stream *stream, pg_tap_reading sums[PG_MAX_SAMPLE
             sum->enabled += reading.enabled;
             sum->running += reading.running;
             sum->lost += reading.lost;
+            sum->counters += reading.count > 0;
             sum->elsewhere += tap->is_stand_in ? reading.running : 0;
         }
     }
@@ -375,6 +376,7 @@ void pg_stream_stop(pg_stream *stream) {
     for (size_t i = 0; i < samples->setup->count; i++) {
         samples->tallies[i].count += now[i].count - stream->earlier[i].count;
         samples->tallies[i].lost += now[i].lost - stream->earlier[i].lost;
+        samples->tallies[i].counters += now[i].counters - stream->earlier[i].counters;
         add_times(stream, i, &now[i]);
         if (had_to_share(stream, i, &now[i])) {
             pg_profile_warn(&samples->profile,

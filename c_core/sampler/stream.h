@@ -16,6 +16,7 @@ typedef struct pg_tap {
 typedef struct pg_tap_reading {
     uint64_t count, enabled, running, lost; /* as a counter's read gives them */
     uint64_t elsewhere;                     /* the running time of stand-ins */
+    uint64_t counters;                      /* that have counted anything */
 } pg_tap_reading;
 
 /* Zero but for the source's samples, it is closed. A stream that stays open from one run to the

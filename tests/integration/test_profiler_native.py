@@ -73,10 +73,32 @@ def test_time_that_is_not_sampled_has_its_size_and_cause(tmp_path):
     run(*PROFILE, "-e", "task-clock:u=1", program, "kernel", cwd=tmp_path)
     said = "".join(load(tmp_path).warnings())
     assert re.search(r"no samples for (9\d|100)% of the time .* qualifiers leave the kernel", said)
+    assert "threads ended" not in said
     if may_sample_kernel() and paranoia() == 2:
         need_namespaces()
         run("unshare", "-r", *PROFILE, program, "kernel", cwd=tmp_path)
         assert "this user may not sample the kernel" in "".join(load(tmp_path).warnings())
+
+
+def test_short_threads_are_a_cause_of_missing_time(tmp_path):
+    script = "for i in $(seq 60); do (:); done"
+    for event in "task-clock", "task-clock:u=1":
+        printed = run(*PROFILE, "-e", event, "-c3000000", "--", "sh", "-c", script, cwd=tmp_path)
+        assert "because threads ended or changed CPU within a period" in printed
+
+
+def test_a_32_bit_program_is_told_why_it_has_no_callers(tmp_path):
+    if os.uname().machine != "x86_64":
+        pytest.skip("the program is for x86")
+    (tmp_path / "a.c").write_text("""void _start(void) {
+        for (volatile int i = 1 << 25; i--;) {}
+        __asm__("int $0x80" : : "a"(1), "b"(0)); }""")
+    run("cc", "-m32", "-nostdlib", "-static", "a.c", "-o", "app", cwd=tmp_path)
+    if subprocess.run("./app", shell=True, cwd=tmp_path, check=False).returncode:
+        pytest.skip("this kernel runs no 32-bit programs")
+    printed = run(*PROFILE, "-c100000", "./app", cwd=tmp_path)
+    assert "A 32-bit program has no names or callers" in printed
+    assert "unreadable" not in printed
 
 
 def paranoia():

@@ -79,6 +79,17 @@ def test_the_flame_graph_says_when_its_shares_are_lower_bounds(tmp_path, saved):
     assert "lower bounds" in (tmp_path / "cut.html").read_text()
 
 
+@pytest.mark.parametrize("label", ["", "[lost]"])
+def test_samples_with_no_stack_make_shares_lower_bounds(tmp_path, saved, label):
+    assert ">=" not in saved.top()
+    records = f"event\tE\t10\t0\nframe\t\t0\t{label}\t\t0\t0\t0\ncall\t0\t\t0\t10"
+    (tmp_path / "more").write_text(f"papigen-profile\t2\n{records}\nend\n")
+    saved.merge(tmp_path / "more")
+    assert re.search(r">= 50.0% +1 +5.0%  main", saved.top())
+    saved.write_flame_graph(tmp_path / "run.html")
+    assert "lower bounds" in (tmp_path / "run.html").read_text()
+
+
 @pytest.mark.covers("Profiler._warn", "_write_page")
 def test_an_added_warning_is_on_the_page_as_text(tmp_path, saved):
     saved._warn("100%s <b>")

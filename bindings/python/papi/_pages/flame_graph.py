@@ -81,7 +81,9 @@ def _graph(tree: _Tree, event: str, roots: list[int]) -> str:
         rows = max(rows, row + 1)
     lines = "\n".join(boxes)
     is_partial = any(call.event == event and call.function in _NO_CALLERS for call in tree.calls)
-    bounds = " Some stacks lack callers, so shares are lower bounds." if is_partial else ""
+    no_stack = sum(tree.calls[root].samples for root in roots if not tree.calls[root].module)
+    is_partial |= no_stack > max(2, whole // 100)  # as in the table
+    bounds = " Some samples lack callers, so shares are lower bounds." if is_partial else ""
     return (
         f"<section><h2>{text(event)}</h2>"
         f"<p>{whole:,} samples, one in every {tree.calls[roots[0]].period:,}.{bounds} "
