@@ -4,6 +4,7 @@
 
 #include "base/family.h"
 #include "counting/coverage.h"
+#include "events/names.h"
 #include "libpapi/session.h"
 #include "selection/list.h"
 
