@@ -27,8 +27,17 @@ static bool starts_late(const PAPI_component_info_t *info) {
 #endif
 }
 
+static bool is_old_sde(const PAPI_component_info_t *info) {
+    return !info->disabled && strcmp(info->name, "sde") == 0 && !pg_sde_is_known();
+}
+
 static bool is_on(const PAPI_component_info_t *info) {
-    return !info->disabled || starts_late(info);
+    return (!info->disabled || starts_late(info)) && !is_old_sde(info);
+}
+
+static const char *why_off(const PAPI_component_info_t *info) {
+    return is_old_sde(info) ? "it needs the shared libsde of PAPI 7.0 or later"
+                            : info->disabled_reason;
 }
 
 const pg_component_facts *pg_component(int index) {
@@ -41,7 +50,7 @@ const pg_component_facts *pg_component(int index) {
     facts[index] = (pg_component_facts){
         .name = info->name,
         .short_name = info->short_name,
-        .disabled_reason = info->disabled_reason,
+        .disabled_reason = why_off(info),
         .is_on = is_on(info),
         .is_asleep = starts_late(info) && !strstr(info->name, "perf_event"),
         .is_cpu = is_cpu,
@@ -94,6 +103,8 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
                 "libpfm does not know this CPU, so the perf_event component is off (%s)",
                 component->disabled_reason);
         }
+    } else if (is_old_sde(component)) {
+        cure = "Upgrade PAPI.";
     } else if (strcmp(component->name, "sde") == 0) {
         if (!pg_sde_load()) {
             return PG_FAIL_ABOUT(
@@ -104,7 +115,7 @@ int pg_check_component(int index, const char *event, const char *call, papigen_e
                "it does, or name libsde in LD_PRELOAD.";
     }
     return PG_FAIL_ABOUT(event, PAPI_ENOCMP, cure, "the %s component is off (%s)", component->name,
-                         component->disabled_reason);
+                         why_off(component));
 }
 
 int pg_check_domain(int domain, int component, const char *call, papigen_error *error) {

@@ -33,15 +33,18 @@ bool pg_sde_load(void) {
     return is_loaded;
 }
 
-/* PAPI 6.0 has libsde's functions in libpapi itself. */
-static pg_function find_anywhere(const char *name) {
-    pg_function function = pg_find_function(RTLD_DEFAULT, name);
-    return function ? function : pg_find_function(pg_library(), name);
+static pg_function find(const char *name) {
+    return pg_find_function(RTLD_DEFAULT, name);
+}
+
+bool pg_sde_is_known(void) {
+    static _Atomic bool is_known;
+    return is_known || (is_known = find("sde_ti_get_num_reg_events") != NULL);
 }
 
 /* Gives libsde's handle for the library of "library::event", or NULL. */
 static void *library_of(const char *name) {
-    pg_function init = find_anywhere("papi_sde_init");
+    pg_function init = pg_sde_is_known() ? find("papi_sde_init") : NULL;
     const char *separator = strstr(name, "::");
     if (!init || !separator) {
         return NULL;
@@ -53,8 +56,8 @@ static void *library_of(const char *name) {
 
 /* Gives libsde's private record of the event, or NULL. */
 static char *record_of(void *library, const char *name) {
-    pg_function find = library ? find_anywhere("papi_sde_get_counter_handle") : NULL;
-    return find ? ((void *(*)(void *, const char *))find)(library, strstr(name, "::") + 2) : NULL;
+    pg_function get = library ? find("papi_sde_get_counter_handle") : NULL;
+    return get ? ((void *(*)(void *, const char *))get)(library, strstr(name, "::") + 2) : NULL;
 }
 
 bool pg_sde_is_placeholder(const char *name) {
@@ -63,7 +66,7 @@ bool pg_sde_is_placeholder(const char *name) {
         uint32_t id;
         const char *name, *description;
         uint32_t class;
-    } start = {0}; /* of the record. In 6.0 an address lies where the class does. */
+    } start = {0}; /* of the record */
     char *record = record_of(library_of(name), name);
     if (record && malloc_usable_size(record) >= sizeof start) {
         memcpy(&start, record, sizeof start);
@@ -72,10 +75,10 @@ bool pg_sde_is_placeholder(const char *name) {
 }
 
 const char *pg_sde_find(const char *name) {
-    pg_function count = pg_find_function(RTLD_DEFAULT, "sde_ti_get_num_reg_events");
-    pg_function name_of = pg_find_function(RTLD_DEFAULT, "sde_ti_get_event_name");
+    pg_function count = find("sde_ti_get_num_reg_events");
+    pg_function name_of = find("sde_ti_get_event_name");
     if (!count || !name_of) {
-        return name; /* PAPI 6.0 keeps the events to itself. */
+        return NULL;
     }
     const char *in_other_case = NULL;
     for (int id = ((int (*)(void))count)() - 1; id >= 0; id--) {
@@ -113,7 +116,7 @@ bool pg_sde_learn_type(const char *name, pg_sde_type *type) {
             return true;
         }
     }
-    if (record || !library || !find_anywhere("papi_sde_get_counter_handle")) {
+    if (record || !library || !find("papi_sde_get_counter_handle")) {
         pg_patch_note(PG_LAYOUT_SDE_COUNTER, false);
     }
     return false;
@@ -122,8 +125,7 @@ bool pg_sde_learn_type(const char *name, pg_sde_type *type) {
 bool pg_sde_register(const char *name, bool is_level, pg_sde_reader read, void *data,
                      const volatile long long **zero) {
     pg_sde_load();
-    pg_function add = find_anywhere("papi_sde_register_counter_cb");
-    add = add ? add : find_anywhere("papi_sde_register_fp_counter"); /* its name in 6.0 */
+    pg_function add = find("papi_sde_register_counter_cb");
     void *library = add ? library_of(name) : NULL;
     if (library) {
         ((int (*)(void *, const char *, int, int, pg_sde_reader, void *))add)(

@@ -9,6 +9,9 @@
 /* Takes the libsde that the process has, or else the one beside the loaded libpapi, and tells
  * whether there is one. The sde component is on only if that precedes PAPI's initialisation. */
 bool pg_sde_load(void);
+/* Whether the process has the libsde of PAPI 7.0 or later. The records of 6.0 are laid out
+ * otherwise, so a level would be taken for a count. It needs no lock. */
+bool pg_sde_is_known(void);
 /* Whether "library::event" is only a name that some tool has asked for. libsde lists it, and gives
  * it a type, but it has no value until it is registered. */
 bool pg_sde_is_placeholder(const char *name);
