@@ -135,12 +135,12 @@ static int read_with_zeros(const pg_counters *counters, int64_t *raw) {
     for (;;) {
         uint64_t moved = 0;
         for (size_t i = 0; i < counters->term_count; i++) {
-            const volatile long long *zero = counters->terms[i].event->zero;
+            const volatile long long *zero = counters->terms[i].event->sde.zero;
             moved -= zero ? (uint64_t)*zero : 0;
         }
         int status = pg_own_set_read(pg_libpapi(counters)->number, raw);
         for (size_t i = 0; i < counters->term_count && status == PAPI_OK; i++) {
-            const volatile long long *zero = counters->terms[i].event->zero;
+            const volatile long long *zero = counters->terms[i].event->sde.zero;
             uint64_t now = zero ? (uint64_t)*zero : 0;
             raw[i] = (int64_t)((uint64_t)raw[i] + now);
             moved += now;

@@ -197,6 +197,11 @@ static int check_existence(const pg_event *event, const char *call, papigen_erro
         return pg_fail_event(error, PAPI_ENOSUPP, call, event->name, "Subtract two of its values.",
                              "=delta takes only a level of whole numbers");
     }
+    if (event->is_withdrawn) {
+        return pg_fail_event(error, PAPI_ENOEVNT, call, event->name,
+                             "Have the library keep it, and give another type another name.",
+                             "its library has unregistered it, or changed its type");
+    }
     if (event->is_untyped) {
         return pg_patch_require(PG_LAYOUT_SDE_COUNTER, event->name, call, error);
     }

@@ -103,11 +103,17 @@ int pg_event_current_code(const pg_event *event) {
 void pg_event_refresh(const pg_event *event) {
     ((pg_event *)event)->counted_code =
         current_code(event, event->counted_name, event->counted_code);
-    /* A library that registers a count again gets a new record. Running sets read this pointer. */
-    pg_sde_type type = {0};
-    if (event->zero && pg_sde_learn_type(event->counted_name + strlen(PG_SDE_PREFIX), &type) &&
-        type.zero != event->zero) {
-        ((pg_event *)event)->zero = type.zero;
+    if (event->is_untyped || !pg_has_prefix(event->name, PG_SDE_PREFIX)) {
+        return;
+    }
+    /* A library that registers a name again gets a new record. Running sets read `zero`. */
+    const char *name = event->counted_name + strlen(PG_SDE_PREFIX);
+    pg_sde_type now = {0};
+    bool is_same = !pg_sde_is_placeholder(name) && pg_sde_learn_type(name, &now) &&
+                   now.is_float == event->sde.is_float && now.is_level == event->sde.is_level;
+    ((pg_event *)event)->is_withdrawn = !is_same;
+    if (is_same && now.zero != event->sde.zero) {
+        ((pg_event *)event)->sde.zero = now.zero;
     }
 }
 
@@ -156,11 +162,9 @@ static void learn_native(pg_event *event, char counted[PG_NAME_SIZE]) {
                        (event->is_encoded && event->encoding.request.type == PERF_TYPE_SOFTWARE);
     event->is_kernel_only = happens_only_in_kernel(event->name, is_software);
     if (pg_has_prefix(event->name, PG_SDE_PREFIX)) {
-        pg_sde_type type = {0};
-        event->is_untyped = !pg_sde_learn_type(event->name + strlen(PG_SDE_PREFIX), &type);
-        event->is_float = type.is_float;
-        event->zero = type.zero;
-        event->kind = type.is_level ? PG_LEVEL : event->kind;
+        event->is_untyped = !pg_sde_learn_type(event->name + strlen(PG_SDE_PREFIX), &event->sde);
+        event->is_float = event->sde.is_float;
+        event->kind = event->sde.is_level ? PG_LEVEL : event->kind;
     }
     papigen_event_info *info = pg_catalogue_describe(event->code);
     if (info) {

@@ -9,6 +9,7 @@
 #include "events/spelling.h"
 #include "events/sysfs_events.h"
 #include "libpapi/encoding.h"
+#include "libpapi/sde.h"
 
 enum { PG_MAX_TERMS = 12 };
 
@@ -25,12 +26,13 @@ typedef struct pg_event {
     pg_kind kind;
     /* The event that this is with =instant, =delta or a precision, or NULL. Both have one code. */
     const struct pg_event *variant_of;
-    bool has_precision;             /* from :p or :precise=, which only sampling heeds */
-    unsigned precision;             /* as the kernel's precise_ip */
-    bool may_fall;                  /* although it is no level */
-    const volatile long long *zero; /* what libsde subtracts from its value, or NULL */
-    bool is_float;                  /* its 64 bits are a double */
-    bool is_kernel_only;            /* it would always be 0 in the user domain */
+    bool has_precision;  /* from :p or :precise=, which only sampling heeds */
+    unsigned precision;  /* as the kernel's precise_ip */
+    bool may_fall;       /* although it is no level */
+    pg_sde_type sde;     /* of a software-defined event */
+    bool is_withdrawn;   /* its library has unregistered it, or registered it as another type */
+    bool is_float;       /* its 64 bits are a double */
+    bool is_kernel_only; /* it would always be 0 in the user domain */
     /* libpapi lists it, but cannot count it as it stands: most often it lacks a unit mask. */
     bool is_incomplete;
     bool is_missing; /* it is a preset that this CPU's table does not define */

@@ -1,6 +1,8 @@
 /* The counts and levels that a program publishes. They are never freed, so an update needs no
  * lock, and libsde reads them through a C function. */
 #define _GNU_SOURCE
+#include "libpapi/publishing.h"
+
 #include "base/handles.h"
 #include "base/lock.h"
 #include "base/text.h"
@@ -26,6 +28,7 @@ typedef struct published {
     char event[PAPI_MAX_STR_LEN];
     papigen_counter handle;
     bool is_level;
+    bool is_waiting; /* for libpapi, which could not be loaded when it was published */
     const volatile long long *zero; /* what libsde subtracts from a count, or NULL */
     /* A count is their sum, so that threads seldom share a cache line. A level is the first one's
      * shared part. */
@@ -53,6 +56,21 @@ static long long read_value(void *data) {
     return (long long)sum;
 }
 
+static bool register_counter(published *counter) {
+    return pg_sde_register(counter->event + strlen(PG_SDE_PREFIX), counter->is_level, read_value,
+                           counter, &counter->zero);
+}
+
+void pg_publish_waiting(void) {
+    for (uint64_t handle = 0; (handle = pg_handle_next(&handles, handle));) {
+        published *counter = pg_handle_peek(&handles, handle);
+        if (counter->is_waiting) {
+            counter->is_waiting = false;
+            register_counter(counter);
+        }
+    }
+}
+
 static int create(const char *event, bool is_level, published **made, const char *call,
                   papigen_error *error) {
     published *counter = aligned_alloc(_Alignof(published), sizeof *counter);
@@ -63,12 +81,11 @@ static int create(const char *event, bool is_level, published **made, const char
     snprintf(counter->event, sizeof counter->event, "%s", event);
     counter->is_level = is_level;
     counter->handle = pg_handle_new(&handles, counter);
-    const char *name = event + strlen(PG_SDE_PREFIX);
+    counter->is_waiting = pg_load(call, NULL) != PAPI_OK;
     int status = PAPI_OK;
     if (!counter->handle || !tsearch(counter, &by_event, compare_events)) {
         status = pg_fail_memory(error, call);
-    } else if (pg_load(call, NULL) == PAPI_OK &&
-               !pg_sde_register(name, is_level, read_value, counter, &counter->zero)) {
+    } else if (!counter->is_waiting && !register_counter(counter)) {
         status = pg_fail(error, PAPI_ECNFLCT, call, "Choose another name.",
                          "other code in this process has already published %s", event);
     }

@@ -9,6 +9,7 @@
 #include "libpapi/loader.h"
 #include "libpapi/openings.h"
 #include "libpapi/paranoia.h"
+#include "libpapi/publishing.h"
 #include "libpapi/registration.h"
 #include "libpapi/release.h"
 #include "libpapi/sde.h"
@@ -58,6 +59,7 @@ static int initialise(const char *call, papigen_error *error) {
     pg_paranoia_prepare();
     pg_generic_pmu_prepare();
     pg_sde_load(); /* now, since the program may publish a counter later */
+    pg_publish_waiting();
     status = pg_release_initialise(call, error);
     if (status != PAPI_OK) {
         return status;

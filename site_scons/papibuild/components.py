@@ -10,7 +10,7 @@ from papibuild.checks import SkippedError, run_checks
 from papibuild.commands import BuildError, last_line, output, run
 from papibuild.layout import PYTHON, ROOT, Layout
 
-_SUITES = ["bullseye", "sid"]  # the oldest PAPI that Debian has, and the newest
+_SUITES = ["bullseye", "bookworm", "sid"]  # from the oldest PAPI that Debian has to the newest
 _COMPONENTS = "appio io net powercap sde"
 _TESTS = ["tests/components", "tests/python/test_publishing.py"]
 

@@ -13,7 +13,15 @@ from papibuild.checks import outcome
 from papibuild.commands import BuildError, last_line, output
 from papibuild.layout import ROOT, Layout
 
-_TESTS = ["counting", "eventset", "recorder", "threads", "profiler", "profiler_frames"]
+_TESTS = [
+    "counting",
+    "eventset",
+    "recorder",
+    "threads",
+    "publishing",
+    "profiler",
+    "profiler_frames",
+]
 _FIRST_NAMED = (3, 11)  # by the profiler
 _FIRST_WITH_STABLE_ABI = (3, 11)
 

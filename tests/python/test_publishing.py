@@ -3,6 +3,7 @@
 import ctypes
 import re
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,8 +27,11 @@ def test_raw_libpapi_reads_four_threads_additions_exactly():
     counter, event = papi.publish("solver", "iterations"), "sde:::solver::iterations"
     recorder = papi.Recorder(event)
 
+    together = threading.Barrier(4)
+
     def work(_):
         with recorder.region("work"):  # Each thread starts counters, which must not zero the tool.
+            together.wait()
             for _ in range(20_000):
                 counter.add(3)
 
@@ -36,6 +40,9 @@ def test_raw_libpapi_reads_four_threads_additions_exactly():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     assert TOOL.other_tool_stop() == 240_005
+    counts = [row.counts[0] for row in recorder.report().rows()]
+    assert len(counts) == 4
+    assert all(60_000 <= count <= 240_000 for count in counts)
     counter.close()
     with papi.measure(event) as counts:
         papi.publish("solver", "iterations").add(7)
@@ -73,12 +80,12 @@ def test_a_name_that_a_tool_only_asked_for_is_no_event_until_it_is_published():
     assert counts[event] == 45
 
 
-def register(name, value):
+def register(name, value, mode=0):
     """As a library that calls libsde itself does. Gives the function that takes it back."""
     libsde = ctypes.CDLL(None)
     libsde.papi_sde_init.restype = ctypes.c_void_p
     library = ctypes.c_void_p(libsde.papi_sde_init(b"other"))
-    assert libsde.papi_sde_register_counter(library, name, 0, 0, ctypes.byref(value)) == 0
+    assert libsde.papi_sde_register_counter(library, name, mode, 0, ctypes.byref(value)) == 0
     return lambda: libsde.papi_sde_unregister_counter(library, name)
 
 
@@ -105,6 +112,19 @@ def test_a_count_that_is_registered_again_is_still_safe_from_other_starts():
         value.value += 100
         assert pool.submit(count, 5).result() == 5
     assert counts[event] == 105
+
+
+def test_a_count_that_is_registered_again_as_a_level_is_refused():
+    need_libsde()
+    if papi.get_lib_version() >> 16 < 0x0702:
+        pytest.skip("this libsde may crash when a name is registered again")
+    instant, event = 0x10, "sde:::other::changed"
+    unregister = register(b"changed", VALUES[0])
+    papi.EventSet(event).close()
+    assert unregister() == 0
+    register(b"changed", VALUES[0], instant)
+    with pytest.raises(papi.ENOEVNTError, match="changed its type"):
+        papi.EventSet(event)
 
 
 def test_a_measure_tells_apart_events_that_differ_only_in_case():
@@ -137,3 +157,19 @@ def test_without_libsde_updates_do_nothing_and_counting_says_why(tmp_path):
         shutil.copy(libpfm, tmp_path / "lib")
     done = run_python("-c", PUBLISH_AND_COUNT, PAPI_DIR=str(tmp_path))
     assert (done.stdout, "libsde is not beside" in done.stderr) == ("updated\n", True)
+
+
+def test_a_count_from_before_papi_could_be_loaded_is_counted():
+    need_libsde()
+    program = """
+import os, papi
+real = os.environ.get("PAPI_DIR", "")
+os.environ["PAPI_DIR"] = "/nowhere"
+counter = papi.publish("early", "steps")
+os.environ["PAPI_DIR"] = real
+with papi.measure("sde:::early::steps") as counts:
+    counter.add(7)
+print(*counts.values())
+"""
+    done = run_python("-c", program)
+    assert done.stdout == "7\n", done.stderr
