@@ -17,6 +17,9 @@ int main(void) {
     for (size_t i = 0; i < count; i++) {
         const char *name = constants[i].name;
         int64_t value = constants[i].value;
+        if (!constants[i].defined) {
+            continue; /* The library's papi.h lacks it. */
+        }
         if (strlen(name) > LONGEST_NAME) {
             printf("! Left out, since Fortran allows no name this long: %s\n", name);
         } else if (value < INT32_MIN || value > UINT32_MAX) {

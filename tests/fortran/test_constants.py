@@ -1,6 +1,6 @@
 """Each constant has the value that the C compiler gives it."""
 
-from outside import run
+from outside import ROOT, run
 
 from papigen import sources
 
@@ -19,3 +19,11 @@ def test_every_constant_of_the_header_has_its_value(build, header, tmp_path):
     )
     (tmp_path / "all.f90").write_text(f"use papigen\n{prints}contains\n{show}\nend\n")
     assert run(build(tmp_path / "all.f90")) == run(tmp_path / "in_c")
+
+
+def test_a_constant_that_the_header_lacks_is_absent(header, tmp_path):
+    files = [ROOT / "bindings/fortran/constants.c", ROOT / "c_core/base/generated/constants.c"]
+    flags = [f"-I{ROOT}/c_core/include", f'-DPAPIGEN_PAPI_HEADER="{header}"']
+    run("cc", *flags, *files, "-o", "constants", cwd=tmp_path)
+    has_it = "PAPI_PARTIAL" in header.read_text("latin-1")
+    assert ("PAPI_PARTIAL" in run(tmp_path / "constants")) == has_it
