@@ -5,6 +5,7 @@
 #ifndef PG_BASE_LOCK_H
 #define PG_BASE_LOCK_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +14,14 @@ void pg_lock(void);
 void pg_leave(void);
 bool pg_holds_lock(void);
 
+/* Tells living threads apart, where the compiler allows without a call. */
+static inline void *pg_thread_pointer(void) {
+#if __GNUC__ >= 11 && (defined(__x86_64__) || defined(__aarch64__))
+    return __builtin_thread_pointer();
+#else
+    return (void *)pthread_self();
+#endif
+}
 /* A number for this thread that is never 0, and that no other thread ever has. */
 uint64_t pg_thread_serial(void);
 /* The kernel's ID for this thread. It makes a system call. */

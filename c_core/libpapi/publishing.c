@@ -9,7 +9,6 @@
 #include "libpapi/loader.h"
 #include "libpapi/sde.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,7 +154,7 @@ static __attribute__((cold, noinline)) int refuse(const published *counter, cons
 }
 
 static inline void add_to_count(published *counter, uint64_t amount) {
-    uintptr_t self = (uintptr_t)pthread_self();
+    uintptr_t self = (uintptr_t)pg_thread_pointer();
     stripe *mine = &counter->stripes[self * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STRIPE_BITS)];
     uintptr_t owner = atomic_load_explicit(&mine->owner, memory_order_relaxed);
     if (owner == self || (!owner && atomic_compare_exchange_strong(&mine->owner, &owner, self))) {

@@ -2,27 +2,17 @@
 #define _GNU_SOURCE
 #include "sets/set.h"
 
-#include <pthread.h>
 #include <string.h>
 
-/* Tells living threads apart, where the compiler allows without a call. */
-static inline void *this_thread(void) {
-#if __GNUC__ >= 11 && (defined(__x86_64__) || defined(__aarch64__))
-    return __builtin_thread_pointer();
-#else
-    return (void *)pthread_self();
-#endif
-}
-
 PG_QUICK int run(pg_set *set, const char *call, papigen_error *error) {
-    set->starter = this_thread();
+    set->starter = pg_thread_pointer();
     set->lost_its_thread = false;
     return pg_counters_start(&set->counters, call, error);
 }
 
 static int prepare(pg_set *set, const char *call, papigen_error *error) {
     if (set->counters.is_running) {
-        bool is_here = set->starter == this_thread() || set->counters.counts_process;
+        bool is_here = set->starter == pg_thread_pointer() || set->counters.counts_process;
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first, or use another set.",
                        "the set is already running%s", is_here ? "" : " on another thread");
     }
@@ -82,7 +72,8 @@ PG_INLINED int papigen_start(papigen_set set, papigen_error *error) {
 
 static inline bool runs_here(const pg_set *set) {
     return atomic_load_explicit(&set->counters.is_running, memory_order_relaxed) &&
-           (__builtin_expect(set->starter == this_thread(), true) || set->counters.counts_process);
+           (__builtin_expect(set->starter == pg_thread_pointer(), true) ||
+            set->counters.counts_process);
 }
 
 static int fail_not_here(const pg_set *set, const char *call, papigen_error *error) {

@@ -140,8 +140,8 @@ static bool to_real(const py_call *call, const char *parameter, py_kind kind, Py
     return true;
 }
 
-bool py_to(py_call *call, const char *parameter, const py_type *type, PyObject *object,
-           void *value) {
+bool py_convert(py_call *call, const char *parameter, const py_type *type, PyObject *object,
+                void *value) {
     switch (type->kind) {
     case PY_KIND_BOOL: {
         int truth = PyObject_IsTrue(object);

@@ -82,8 +82,23 @@ bool py_parse(const py_call *call, const char *const *names, Py_ssize_t count,
               PyObject *const *args, Py_ssize_t nargs, PyObject *keywords, PyObject **given);
 bool py_wrong_count(const py_call *call, Py_ssize_t count, Py_ssize_t nargs);
 
-bool py_to(py_call *call, const char *parameter, const py_type *type, PyObject *object,
-           void *value);
+bool py_convert(py_call *call, const char *parameter, const py_type *type, PyObject *object,
+                void *value);
+
+/* An amount that is a plain int takes a short way, since a loop may add to a counter. */
+static inline bool py_to(py_call *call, const char *parameter, const py_type *type,
+                         PyObject *object, void *value) {
+    if (type == &py_int64 && PyLong_CheckExact(object)) {
+        int overflow = 0;
+        int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
+        if (!overflow) {
+            memcpy(value, &number, sizeof number);
+            return true;
+        }
+    }
+    return py_convert(call, parameter, type, object, value);
+}
+
 bool py_to_list(py_call *call, const char *parameter, const py_type *type, PyObject *object,
                 void **items, size_t *count);
 
