@@ -130,6 +130,8 @@ func TestFloatingPointEvents(t *testing.T) {
 	ok(t, set.Start())
 	fails(t, set.Stop(make([]int64, 2)), papi.EINVAL)
 	equal(t, len(must(set.StopFloats())), 2)
+	_, err := papi.Measure(func() { t.Error("the work ran") }, "sde:::papigen::LEVEL")
+	fails(t, err, papi.EINVAL)
 	equal(t, isLocked(), false)
 }
 

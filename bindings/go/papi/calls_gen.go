@@ -1062,10 +1062,10 @@ typedef struct {
     papigen_error *error;
 } go_papigen_begin_measure_reply;
 
-static go_papigen_begin_measure_reply go_papigen_begin_measure(uint64_t in_set) {
+static go_papigen_begin_measure_reply go_papigen_begin_measure(uint64_t in_set, bool in_takes_floats) {
     go_papigen_begin_measure_reply reply = {0};
     papigen_error error;
-    if (papigen_begin_measure(in_set, &error) != 0) {
+    if (papigen_begin_measure(in_set, in_takes_floats, &error) != 0) {
         reply.error = go_keep_error(&error);
     }
     return reply;
@@ -4006,8 +4006,9 @@ func newMeasure(events any, countsProcess bool) (EventSet, error) {
 }
 
 // beginMeasure notes the CPU time so far. It comes just before a start, on the same thread.
-func (set EventSet) beginMeasure() error {
-	reply := C.go_papigen_begin_measure(set.handle)
+// Unless the caller takes floats, it refuses a set that has any.
+func (set EventSet) beginMeasure(takesFloats bool) error {
+	reply := C.go_papigen_begin_measure(set.handle, C.bool(takesFloats))
 	if reply.error != nil {
 		return takeError(reply.error)
 	}

@@ -403,7 +403,8 @@ func newMeasure(events any, countsProcess bool) (EventSet, error) {
 }
 
 // beginMeasure notes the CPU time so far. It comes just before a start, on the same thread.
-func (set EventSet) beginMeasure() error {
+// Unless the caller takes floats, it refuses a set that has any.
+func (set EventSet) beginMeasure(takesFloats bool) error {
 	return unsupported("begin_measure")
 }
 

@@ -53,10 +53,8 @@ func measure(work func(), events []any, isProcess bool) (Counts, error) {
 		return Counts{}, err
 	}
 	values := make([]int64, len(names))
-	if !isProcess {
-		if err := set.beginMeasure(); err != nil {
-			return Counts{}, err
-		}
+	if err := set.beginMeasure(false); err != nil {
+		return Counts{}, err
 	}
 
 	if err := set.Start(); err != nil {

@@ -1298,11 +1298,11 @@ static jlong call_papigen_new_measure(JNIEnv *env, jclass native, jlong in_event
     return (jlong)out_set;
 }
 
-static void call_papigen_begin_measure(JNIEnv *env, jclass native, jobject owner_set,
-                                       jlong in_set) {
+static void call_papigen_begin_measure(JNIEnv *env, jclass native, jobject owner_set, jlong in_set,
+                                       jboolean in_takes_floats) {
     (void)owner_set;
     papigen_error error;
-    if (papigen_begin_measure(in_set, &error) < 0) {
+    if (papigen_begin_measure(in_set, in_takes_floats, &error) < 0) {
         pj_throw(env, native, &error);
     }
 }
@@ -2990,7 +2990,7 @@ const JNINativeMethod pj_generated_methods[] = {
     PJ_METHOD("papigen_read_floats", "(Ljava/lang/Object;J)[B", call_papigen_read_floats),
     PJ_METHOD("papigen_stop_floats", "(Ljava/lang/Object;J)[B", call_papigen_stop_floats),
     PJ_METHOD("papigen_new_measure", "(JIZ)J", call_papigen_new_measure),
-    PJ_METHOD("papigen_begin_measure", "(Ljava/lang/Object;J)V", call_papigen_begin_measure),
+    PJ_METHOD("papigen_begin_measure", "(Ljava/lang/Object;JZ)V", call_papigen_begin_measure),
     PJ_METHOD("papigen_end_measure", "(Ljava/lang/Object;JJ)[B", call_papigen_end_measure),
     PJ_METHOD("papigen_find_count", "(JJI)I", call_papigen_find_count),
     PJ_METHOD("papigen_assign_eventset_component", "(Ljava/lang/Object;JI)V",

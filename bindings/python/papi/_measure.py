@@ -120,7 +120,7 @@ class measure:  # noqa: N801 (it reads as a function, like contextlib.closing)
         self._set = _papi._new_measure(self._events, self._is_process)
         self._counts = Counts()
         try:
-            self._set._begin_measure()
+            self._set._begin_measure(True)
             self._set.start()
         except BaseException:
             self._close()

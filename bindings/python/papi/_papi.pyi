@@ -156,8 +156,10 @@ class EventSet(Handle):
     def stop_floats(self, /) -> tuple[float, ...]:
         """Stops a set that may have floating-point events, and gives the final values."""
 
-    def _begin_measure(self, /) -> None:
-        """Notes the CPU time so far. It comes just before a start, on the same thread."""
+    def _begin_measure(self, /, takes_floats: bool) -> None:
+        """Notes the CPU time so far. It comes just before a start, on the same thread. Unless
+        the caller takes floats, it refuses a set that has any.
+        """
 
     def _end_measure(self, /, cure: str) -> str:
         """Gives, just after the stop, lines that tell what the counts leave out. The cure is the

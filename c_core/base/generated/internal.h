@@ -51,8 +51,9 @@ int papigen_is_software_event(const char *event, bool *is_software, papigen_erro
 int papigen_new_measure(const char *const *events, size_t events_count, bool counts_process,
                         papigen_set *set, papigen_error *error);
 
-/* Notes the CPU time so far. It comes just before a start, on the same thread. */
-int papigen_begin_measure(papigen_set set, papigen_error *error);
+/* Notes the CPU time so far. It comes just before a start, on the same thread. Unless the caller
+ * takes floats, it refuses a set that has any. */
+int papigen_begin_measure(papigen_set set, bool takes_floats, papigen_error *error);
 
 /* Gives, just after the stop, lines that tell what the counts leave out. The cure is the
  * caller's name for measuring a process. Release *coverage with papigen_free. */

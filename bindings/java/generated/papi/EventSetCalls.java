@@ -394,9 +394,14 @@ abstract class EventSetCalls extends Resource implements AutoCloseable {
         return in.nextList(() -> in.nextDouble());
     }
 
-    /** Notes the CPU time so far. It comes just before a start, on the same thread. */
-    void beginMeasure() {
-        Native.papigen_begin_measure(this, this.handle);
+    /**
+     * Notes the CPU time so far. It comes just before a start, on the same thread. Unless the
+     * caller takes floats, it refuses a set that has any.
+     *
+     * @param takesFloats the takes floats
+     */
+    void beginMeasure(boolean takesFloats) {
+        Native.papigen_begin_measure(this, this.handle, takesFloats);
     }
 
     /**

@@ -181,7 +181,8 @@ final class Native {
     static native long papigen_new_measure(long in_events, int count_events,
             boolean in_counts_process);
 
-    static native void papigen_begin_measure(Object owner_set, long in_set);
+    static native void papigen_begin_measure(Object owner_set, long in_set,
+            boolean in_takes_floats);
 
     static native byte[] papigen_end_measure(Object owner_set, long in_set, long in_cure);
 

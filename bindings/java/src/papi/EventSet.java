@@ -261,10 +261,6 @@ public final class EventSet extends EventSetCalls {
      */
     public Counts measure(Runnable work) {
         Arguments.present(work, "measure", "work");
-        if (floatEvents().contains(true)) {
-            throw Arguments.invalid("measure", "the set has an event with floating-point values",
-                    "Use start and stopFloats.");
-        }
         long[] counts = new long[numEvents()];
         String[] coverage = new String[1];
         Runnable counted = () -> coverage[0] = count(work, counts);
@@ -297,7 +293,7 @@ public final class EventSet extends EventSetCalls {
     }
 
     private String count(Runnable work, long[] counts) {
-        beginMeasure();
+        beginMeasure(false);
         startPinned();
         try {
             work.run();
