@@ -193,10 +193,11 @@ contains
       if (iachar(text(last:last)) == iachar(" ")) last = len_trim(text)
     end if
     do i = 1, last
+      if (text(i:i) == c_null_char) exit ! which also keeps the loop from becoming a call of memcpy
       to(i) = text(i:i)
-      if (to(i) == c_null_char) status = holds_nul
     end do
-    to(last + 1) = c_null_char
+    to(i) = c_null_char
+    if (i <= last) status = holds_nul
   end subroutine
 
   !> Gives the addresses of the texts, which lie in the bytes. Absent texts are none.
