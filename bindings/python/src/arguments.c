@@ -180,8 +180,8 @@ bool py_to_list(py_call *call, const char *parameter, const py_type *type, PyObj
     *items = py_scratch(call, *count, type->size);
     bool is_converted = *items != NULL;
     for (size_t i = 0; is_converted && i < *count; i++) {
-        is_converted = py_to(call, parameter, type, PyTuple_GetItem(tuple, (Py_ssize_t)i),
-                             (char *)*items + i * type->size);
+        is_converted = py_convert(call, parameter, type, PyTuple_GetItem(tuple, (Py_ssize_t)i),
+                                  (char *)*items + i * type->size);
     }
     return is_converted;
 }

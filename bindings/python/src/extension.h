@@ -86,18 +86,16 @@ bool py_convert(py_call *call, const char *parameter, const py_type *type, PyObj
                 void *value);
 
 /* An amount that is a plain int takes a short way, since a loop may add to a counter. */
-static inline bool py_to(py_call *call, const char *parameter, const py_type *type,
-                         PyObject *object, void *value) {
-    if (type == &py_int64 && PyLong_CheckExact(object)) {
-        int overflow = 0;
-        int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
-        if (!overflow) {
-            memcpy(value, &number, sizeof number);
-            return true;
-        }
-    }
-    return py_convert(call, parameter, type, object, value);
+static inline bool py_to_int64(py_call *call, const char *parameter, const py_type *type,
+                               PyObject *object, int64_t *value) {
+    int overflow = !PyLong_CheckExact(object);
+    *value = overflow ? 0 : PyLong_AsLongLongAndOverflow(object, &overflow);
+    return !overflow || py_convert(call, parameter, type, object, value);
 }
+
+#define py_to(call, parameter, type, object, value)                                                \
+    _Generic((value), int64_t *: py_to_int64, default: py_convert)(call, parameter, type, object,  \
+                                                                   value)
 
 bool py_to_list(py_call *call, const char *parameter, const py_type *type, PyObject *object,
                 void **items, size_t *count);
