@@ -9,6 +9,11 @@ function(papigen_add_fortran folder)
   if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
     # A call that is bound on first use would add the loader's work to a count.
     target_compile_options(papigen_fortran PRIVATE -fno-plt)
+    # With a project's -fno-automatic, some variables would be static even in recursive procedures.
+    target_compile_options(papigen_fortran PRIVATE -fautomatic)
+    if(CMAKE_Fortran_FLAGS MATCHES "-fpack-derived")
+      message(FATAL_ERROR "papigen: -fpack-derived would misplace the fields of C's records")
+    endif()
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_Fortran_FLAGS MATCHES "-O")
       target_compile_options(papigen_fortran PRIVATE -O2)
     endif()

@@ -4,7 +4,6 @@
 !> storage, and none is a function that gives a text of deferred length, whose length gfortran shares.
 module papigen
   use, intrinsic :: iso_c_binding
-  use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none
   private
   public :: papigen_code, papigen_measure, papigen_measure_process, papigen_recorder_write
@@ -56,6 +55,13 @@ module papigen
       import
       type(c_ptr), value :: result
     end subroutine
+
+    integer(c_intptr_t) function write_bytes(descriptor, bytes, count) bind(C, name="write")
+      import
+      integer(c_int), value :: descriptor
+      character(kind=c_char) :: bytes(*)
+      integer(c_size_t), value :: count
+    end function
 
     integer(c_size_t) function strlen(text) bind(C, name="strlen")
       import
@@ -165,6 +171,7 @@ contains
     character(:), allocatable :: message
     character(kind=c_char), pointer :: bytes(:)
     type(c_ptr) :: address
+    integer(c_intptr_t) :: written
     if (status == holds_nul) then
       message = name//": a text has a NUL character (PAPI_EINVAL). Pass it without c_null_char."
     else
@@ -173,8 +180,9 @@ contains
       call copy(address, message)
     end if
     if (.not. present(stat)) then
-      write (error_unit, "(a)") message
-      flush (error_unit)
+      ! Fortran's own write would wait for ever if this call is inside one to the same unit.
+      message = message//c_new_line
+      written = write_bytes(2_c_int, message, len(message, kind=c_size_t))
       error stop 1
     end if
     stat = merge(PAPI_EINVAL, status, status == holds_nul)

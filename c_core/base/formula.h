@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -29,6 +30,10 @@ pg_formula *pg_formula_from_postfix(const char *text, size_t operand_count, doub
 
 /* Gives NaN after a division by zero. */
 double pg_formula_value(const pg_formula *formula, const double *operands);
+/* Unlike `<`, this does not trap on a NaN in a program that has turned floating-point traps on. */
+static inline bool pg_fits_int64(double value) {
+    return isgreater(value, -0x1p63) && isless(value, 0x1p63);
+}
 
 /* Whether it is a weighted sum of its operands, so that its values can be added up too. */
 bool pg_formula_adds_up(const pg_formula *formula);

@@ -30,7 +30,7 @@ int pg_event_value(const pg_event *event, const int64_t *raw, bool is_multiplexe
         }
     }
     double result = event->formula ? pg_formula_value(event->formula, counts) : counts[0];
-    if (!(result > -0x1p63 && result < 0x1p63)) {
+    if (!pg_fits_int64(result)) {
         *failure = (pg_failure){.kind = PG_UNDEFINED, .event = event};
         return PAPI_EINVAL;
     }

@@ -77,11 +77,11 @@ static void put_mean(grid *grid, size_t figure, papigen_spread spread) {
 }
 
 static void put_ratio(grid *grid, double value, bool is_estimate) {
-    double size = value < 0 ? -value : value;
-    if (isnan(value)) {
+    if (isnan(value)) { /* before any comparison, which may trap */
         put_text(grid, "-");
         return;
     }
+    double size = value < 0 ? -value : value;
     pg_text_add(&grid->cell, is_estimate ? "~" : "");
     if (size >= 999.5 && size < 1e15) {
         add_grouped(&grid->cell, (int64_t)(value + (value < 0 ? -0.5 : 0.5)));

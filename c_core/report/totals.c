@@ -24,7 +24,7 @@ static pg_kind kind_of(const pg_report *report, size_t figure) {
 /* The rows' own terms gave them values, so their sums nearly always do. */
 static int64_t compute(const pg_column *column, const double *terms) {
     double value = pg_formula_value(column->formula, terms);
-    return value > -0x1p63 && value < 0x1p63 ? (int64_t)value : 0;
+    return pg_fits_int64(value) ? (int64_t)value : 0;
 }
 
 int64_t pg_formula_count(const pg_column *column, const int64_t *figures) {

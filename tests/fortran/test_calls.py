@@ -8,7 +8,7 @@ from outside import ROOT, run
 
 @pytest.fixture(scope="module")
 def program(build):
-    return build("calls.f90", "-fopenmp", "-fcheck=bounds")
+    return build("calls.f90", "-fopenmp", "-fcheck=bounds", "-ffpe-trap=invalid,zero,overflow")
 
 
 def test_a_report_gives_its_names_records_and_metrics(program):
@@ -44,6 +44,15 @@ def test_without_stat_a_failure_stops_the_program_with_its_cause_and_cure(progra
     assert "went on" not in printed
 
 
+def test_a_failure_within_a_write_to_standard_error_does_not_hang(program):
+    command = ["timeout", "60", program, "in_write"]
+    assert "page-fualts" in run(*command, status=1, GFORTRAN_ERROR_BACKTRACE=0)
+
+
+def test_a_metric_with_no_value_does_not_trap(program):
+    assert re.search(r" -  idle$", run(program, "no_value"), re.MULTILINE)
+
+
 def test_a_measure_counts_its_thread_or_the_process(program):
     printed = run(program, "measure", OMP_DYNAMIC="false", OMP_THREAD_LIMIT=None)
     process, thread, *facts = printed.split()
@@ -56,14 +65,6 @@ def test_counts_reach_a_row_of_a_matrix(program):
     *other_row, count = run(program, "buffers").split()
     assert other_row == ["-1", "-1"]
     assert 1000 <= int(count) < 1100
-
-
-def test_the_module_keeps_nothing_in_static_storage(prefix):
-    """gfortran puts some temporaries there, which threads would then share."""
-    symbols = run("nm", prefix / "lib/libpapigen_fortran.a")
-    assert " T __papigen_MOD_papigen_read\n" in symbols
-    writable = re.findall(r" [bBdDC] (.*)", symbols)
-    assert [name for name in writable if not re.search("__vtab_|__def_init_", name)] == []
 
 
 def test_every_call_of_the_c_library_is_offered(prefix):

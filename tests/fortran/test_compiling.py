@@ -1,5 +1,6 @@
 """Projects that compile the module themselves, and overlay entries that it has never seen."""
 
+import re
 import shutil
 import sys
 
@@ -28,6 +29,21 @@ def test_a_cmake_project_compiles_a_moved_installation_with_its_own_flags(prefix
     printed = run(tmp_path / "out/demo")
     assert "sieved 664579 primes" in printed
     assert "perf::PAGE-FAULTS" in printed
+    assert static_variables(tmp_path / "out/libpapigen_fortran.a") == []
+    packed = ["cmake", "-B", "packed", f"-DCMAKE_PREFIX_PATH={moved}"]
+    assert "would misplace" in run(*packed, cwd=tmp_path, status=1, FFLAGS="-fpack-derived")
+
+
+def static_variables(library):
+    symbols = run("nm", library)
+    assert " T __papigen_MOD_papigen_read\n" in symbols
+    writable = re.findall(r" [bBdDC] (.*)", symbols)
+    return [name for name in writable if not re.search("__vtab_|__def_init_", name)]
+
+
+def test_the_module_keeps_nothing_in_static_storage(prefix):
+    """gfortran puts some temporaries there, which threads would then share."""
+    assert static_variables(prefix / "lib/libpapigen_fortran.a") == []
 
 
 def test_only_a_compiler_that_was_not_asked_for_may_be_missing(prefix, tmp_path):

@@ -19,9 +19,35 @@ program calls
   case ("no_stat")
     call papigen_new_eventset(set, ["page-fualts"], errmsg=message)
     print "(a)", "went on"
+  case ("in_write")
+    write (0, *) fails()
+  case ("no_value")
+    call show_no_value()
   end select
 
 contains
+
+  logical function fails()
+    call papigen_new_eventset(set, ["page-fualts"])
+    fails = .false.
+  end function
+
+  subroutine show_no_value()
+    type(papigen_recorder) :: idle
+    type(papigen_report) :: totals
+    character(:), allocatable :: text
+    call papigen_recorder_new(idle, [faults])
+    call papigen_recorder_define_work(idle, "cells")
+    call papigen_recorder_define_metric(idle, "per_cell", "{page-faults} / {cells}")
+    call papigen_recorder_begin(idle, "idle")
+    call papigen_recorder_end(idle, "idle")
+    call papigen_recorder_report(idle, totals)
+    call papigen_report_json(totals, text)
+    call papigen_report_csv(totals, text)
+    call papigen_report_prometheus(totals, text)
+    call papigen_report_table(totals, text)
+    print "(a)", text
+  end subroutine
 
   subroutine show_report()
     character(12) :: padded
