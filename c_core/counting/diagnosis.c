@@ -56,7 +56,9 @@ static int explain_event(const pg_plan *plan, const pg_refusal *why, bool fits_a
     int refusal = why->kernel_error;
     if (fits_alone) {
         return pg_fail_event(error, PAPI_ECNFLCT, call, event,
-                             "Count fewer events at once, or multiplex the set first.",
+                             pg_component(why->event->component)->is_cpu
+                                 ? "Count fewer events at once, or multiplex the set first."
+                                 : "Count fewer events at once.",
                              "it counts alone, but there are too many events for the counters "
                              "with the %zu beside it",
                              plan->count - 1);

@@ -6,6 +6,7 @@
 #include "events/user_events.h"
 #include "libpapi/catalogue.h"
 #include "libpapi/components.h"
+#include "libpapi/sde.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,7 +103,9 @@ int pg_fail_unknown_event(const char *name, const char *call, papigen_error *err
     suggestion nearest[SHOWN] = {{"", FAR}, {"", FAR}, {"", FAR}};
     consider_all(nearest, name);
     char cure[sizeof error->cure] = "The events listing shows what counts here.";
-    if (nearest[0].name[0]) {
+    if (pg_has_prefix(name, PG_SDE_PREFIX) && !pg_has_prefix(nearest[0].name, PG_SDE_PREFIX)) {
+        snprintf(cure, sizeof cure, "Publish it first, in the process that counts it.");
+    } else if (nearest[0].name[0]) {
         snprintf(cure, sizeof cure, "Did you mean %s%s%s%s%s?", nearest[0].name,
                  nearest[1].name[0] ? " or " : "", nearest[1].name,
                  nearest[2].name[0] ? " or " : "", nearest[2].name);

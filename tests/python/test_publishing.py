@@ -173,3 +173,14 @@ print(*counts.values())
 """
     done = run_python("-c", program)
     assert done.stdout == "7\n", done.stderr
+
+
+def test_the_cures_for_published_events_can_work():
+    need_libsde()
+    done = run_python("-m", "papi", "stat", "-e", "sde:::solver::iterations", "true")
+    assert "in the process that counts it" in done.stderr
+    for number in range(100):
+        papi.publish("many", f"n{number}")
+    with pytest.raises(papi.ECNFLCTError) as failure:
+        papi.EventSet(*(f"sde:::many::n{number}" for number in range(100)))
+    assert "multiplex" not in failure.value.cure
