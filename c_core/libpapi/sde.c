@@ -39,7 +39,10 @@ static pg_function find(const char *name) {
 
 bool pg_sde_is_known(void) {
     static _Atomic bool is_known;
-    return is_known || (is_known = find("sde_ti_get_num_reg_events") != NULL);
+    if (!is_known) {
+        is_known = find("sde_ti_get_num_reg_events") != NULL;
+    }
+    return is_known;
 }
 
 /* Gives libsde's handle for the library of "library::event", or NULL. */

@@ -2,8 +2,7 @@
 #include "extension.h"
 
 py_type py_type_Event = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Event"};
-py_type py_type_EventModifier = {
-    .kind = PY_KIND_GROUP, .size = sizeof(int), .name = "EventModifier"};
+py_type py_type_EventModifier = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "EventModifier"};
 py_type py_type_Errno = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Errno"};
 py_type py_type_Domain = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Domain"};
 py_type py_type_Granularity = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Granularity"};
@@ -12,8 +11,7 @@ py_type py_type_InitLevel = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name =
 py_type py_type_Verbosity = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Verbosity"};
 py_type py_type_ProfileFlag = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "ProfileFlag"};
 py_type py_type_OverflowFlag = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "OverflowFlag"};
-py_type py_type_MultiplexFlag = {
-    .kind = PY_KIND_GROUP, .size = sizeof(int), .name = "MultiplexFlag"};
+py_type py_type_MultiplexFlag = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "MultiplexFlag"};
 py_type py_type_Inherit = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Inherit"};
 py_type py_type_Lock = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Lock"};
 py_type py_type_Vendor = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Vendor"};
@@ -26,10 +24,8 @@ py_type py_type_UpdateType = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name 
 py_type py_type_Option = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "Option"};
 py_type py_type_DeviceType = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceType"};
 py_type py_type_DeviceFilter = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceFilter"};
-py_type py_type_DeviceTypeAttribute = {
-    .kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceTypeAttribute"};
-py_type py_type_DeviceAttribute = {
-    .kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceAttribute"};
+py_type py_type_DeviceTypeAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceTypeAttribute"};
+py_type py_type_DeviceAttribute = {.kind = PY_KIND_GROUP, .size = sizeof(int), .name = "DeviceAttribute"};
 
 py_type py_type_MetricPerCallResult = {.kind = PY_KIND_RECORD, .name = "MetricPerCallResult"};
 py_type py_type_IpcResult = {.kind = PY_KIND_RECORD, .name = "IpcResult"};
@@ -47,451 +43,399 @@ py_type py_type_PreloadInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_preload_info),
     .name = "PreloadInfo",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_preload_info, lib_preload_env), false, 0},
-            {&py_text, offsetof(papigen_preload_info, lib_preload_sep), false, 0},
-            {&py_text, offsetof(papigen_preload_info, lib_dir_env), false, 0},
-            {&py_text, offsetof(papigen_preload_info, lib_dir_sep), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_preload_info, lib_preload_env), false, 0},
+        {&py_text, offsetof(papigen_preload_info, lib_preload_sep), false, 0},
+        {&py_text, offsetof(papigen_preload_info, lib_dir_env), false, 0},
+        {&py_text, offsetof(papigen_preload_info, lib_dir_sep), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_DynMemInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_dyn_mem_info),
     .name = "DynMemInfo",
-    .fields =
-        (const py_field[]){
-            {&py_int64, offsetof(papigen_dyn_mem_info, peak), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, size), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, resident), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, high_water_mark), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, shared), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, text), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, library), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, heap), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, locked), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, stack), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, pagesize), false, 0},
-            {&py_int64, offsetof(papigen_dyn_mem_info, pte), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_int64, offsetof(papigen_dyn_mem_info, peak), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, size), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, resident), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, high_water_mark), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, shared), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, text), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, library), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, heap), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, locked), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, stack), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, pagesize), false, 0},
+        {&py_int64, offsetof(papigen_dyn_mem_info, pte), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_EventSummary = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_event_summary),
     .name = "EventSummary",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_event_summary, name), false, 0},
-            {&py_text, offsetof(papigen_event_summary, description), false, 0},
-            {&py_text, offsetof(papigen_event_summary, component), false, 0},
-            {&py_bool, offsetof(papigen_event_summary, is_preset), false, 0},
-            {&py_bool, offsetof(papigen_event_summary, counts_here), false, 0},
-            {&py_text, offsetof(papigen_event_summary, reason), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_event_summary, name), false, 0},
+        {&py_text, offsetof(papigen_event_summary, description), false, 0},
+        {&py_text, offsetof(papigen_event_summary, component), false, 0},
+        {&py_bool, offsetof(papigen_event_summary, is_preset), false, 0},
+        {&py_bool, offsetof(papigen_event_summary, counts_here), false, 0},
+        {&py_text, offsetof(papigen_event_summary, reason), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_EventGroup = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_event_group),
     .name = "EventGroup",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_event_group, name), false, 0},
-            {&py_text, offsetof(papigen_event_group, description), false, 0},
-            {&py_text, offsetof(papigen_event_group, path), false, 0},
-            {&py_text, offsetof(papigen_event_group, events), true,
-             offsetof(papigen_event_group, events_count)},
-            {&py_text, offsetof(papigen_event_group, metrics), true,
-             offsetof(papigen_event_group, metrics_count)},
-            {&py_text, offsetof(papigen_event_group, formulas), true,
-             offsetof(papigen_event_group, formulas_count)},
-            {&py_text, offsetof(papigen_event_group, left_out), true,
-             offsetof(papigen_event_group, left_out_count)},
-            {&py_text, offsetof(papigen_event_group, reasons), true,
-             offsetof(papigen_event_group, reasons_count)},
-            {&py_text, offsetof(papigen_event_group, labels), true,
-             offsetof(papigen_event_group, labels_count)},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_event_group, name), false, 0},
+        {&py_text, offsetof(papigen_event_group, description), false, 0},
+        {&py_text, offsetof(papigen_event_group, path), false, 0},
+        {&py_text, offsetof(papigen_event_group, events), true, offsetof(papigen_event_group, events_count)},
+        {&py_text, offsetof(papigen_event_group, metrics), true, offsetof(papigen_event_group, metrics_count)},
+        {&py_text, offsetof(papigen_event_group, formulas), true, offsetof(papigen_event_group, formulas_count)},
+        {&py_text, offsetof(papigen_event_group, left_out), true, offsetof(papigen_event_group, left_out_count)},
+        {&py_text, offsetof(papigen_event_group, reasons), true, offsetof(papigen_event_group, reasons_count)},
+        {&py_text, offsetof(papigen_event_group, labels), true, offsetof(papigen_event_group, labels_count)},
+        {0},
+    },
 };
 
 py_type py_type_EventChoice = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_event_choice),
     .name = "EventChoice",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_event_choice, events), true,
-             offsetof(papigen_event_choice, events_count)},
-            {&py_text, offsetof(papigen_event_choice, labels), true,
-             offsetof(papigen_event_choice, labels_count)},
-            {&py_text, offsetof(papigen_event_choice, metrics), true,
-             offsetof(papigen_event_choice, metrics_count)},
-            {&py_text, offsetof(papigen_event_choice, formulas), true,
-             offsetof(papigen_event_choice, formulas_count)},
-            {&py_text, offsetof(papigen_event_choice, left_out), true,
-             offsetof(papigen_event_choice, left_out_count)},
-            {&py_text, offsetof(papigen_event_choice, reasons), true,
-             offsetof(papigen_event_choice, reasons_count)},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_event_choice, events), true, offsetof(papigen_event_choice, events_count)},
+        {&py_text, offsetof(papigen_event_choice, labels), true, offsetof(papigen_event_choice, labels_count)},
+        {&py_text, offsetof(papigen_event_choice, metrics), true, offsetof(papigen_event_choice, metrics_count)},
+        {&py_text, offsetof(papigen_event_choice, formulas), true, offsetof(papigen_event_choice, formulas_count)},
+        {&py_text, offsetof(papigen_event_choice, left_out), true, offsetof(papigen_event_choice, left_out_count)},
+        {&py_text, offsetof(papigen_event_choice, reasons), true, offsetof(papigen_event_choice, reasons_count)},
+        {0},
+    },
 };
 
 py_type py_type_EventInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_event_info),
     .name = "EventInfo",
-    .fields =
-        (const py_field[]){
-            {&py_type_Event, offsetof(papigen_event_info, event_code), false, 0},
-            {&py_text, offsetof(papigen_event_info, symbol), false, 0},
-            {&py_text, offsetof(papigen_event_info, short_descr), false, 0},
-            {&py_text, offsetof(papigen_event_info, long_descr), false, 0},
-            {&py_int, offsetof(papigen_event_info, component_index), false, 0},
-            {&py_text, offsetof(papigen_event_info, units), false, 0},
-            {&py_type_Location, offsetof(papigen_event_info, location), false, 0},
-            {&py_type_DataType, offsetof(papigen_event_info, data_type), false, 0},
-            {&py_type_ValueType, offsetof(papigen_event_info, value_type), false, 0},
-            {&py_type_TimeScope, offsetof(papigen_event_info, timescope), false, 0},
-            {&py_type_UpdateType, offsetof(papigen_event_info, update_type), false, 0},
-            {&py_int, offsetof(papigen_event_info, update_freq), false, 0},
-            {&py_uint, offsetof(papigen_event_info, count), false, 0},
-            {&py_uint, offsetof(papigen_event_info, event_type), false, 0},
-            {&py_text, offsetof(papigen_event_info, derived), false, 0},
-            {&py_text, offsetof(papigen_event_info, postfix), false, 0},
-            {&py_uint, offsetof(papigen_event_info, code), true,
-             offsetof(papigen_event_info, code_count)},
-            {&py_text, offsetof(papigen_event_info, name), true,
-             offsetof(papigen_event_info, name_count)},
-            {&py_text, offsetof(papigen_event_info, note), false, 0},
-            {&py_int, offsetof(papigen_event_info, num_quals), false, 0},
-            {&py_text, offsetof(papigen_event_info, quals), true,
-             offsetof(papigen_event_info, quals_count)},
-            {&py_text, offsetof(papigen_event_info, quals_descrs), true,
-             offsetof(papigen_event_info, quals_descrs_count)},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_type_Event, offsetof(papigen_event_info, event_code), false, 0},
+        {&py_text, offsetof(papigen_event_info, symbol), false, 0},
+        {&py_text, offsetof(papigen_event_info, short_descr), false, 0},
+        {&py_text, offsetof(papigen_event_info, long_descr), false, 0},
+        {&py_int, offsetof(papigen_event_info, component_index), false, 0},
+        {&py_text, offsetof(papigen_event_info, units), false, 0},
+        {&py_type_Location, offsetof(papigen_event_info, location), false, 0},
+        {&py_type_DataType, offsetof(papigen_event_info, data_type), false, 0},
+        {&py_type_ValueType, offsetof(papigen_event_info, value_type), false, 0},
+        {&py_type_TimeScope, offsetof(papigen_event_info, timescope), false, 0},
+        {&py_type_UpdateType, offsetof(papigen_event_info, update_type), false, 0},
+        {&py_int, offsetof(papigen_event_info, update_freq), false, 0},
+        {&py_uint, offsetof(papigen_event_info, count), false, 0},
+        {&py_uint, offsetof(papigen_event_info, event_type), false, 0},
+        {&py_text, offsetof(papigen_event_info, derived), false, 0},
+        {&py_text, offsetof(papigen_event_info, postfix), false, 0},
+        {&py_uint, offsetof(papigen_event_info, code), true, offsetof(papigen_event_info, code_count)},
+        {&py_text, offsetof(papigen_event_info, name), true, offsetof(papigen_event_info, name_count)},
+        {&py_text, offsetof(papigen_event_info, note), false, 0},
+        {&py_int, offsetof(papigen_event_info, num_quals), false, 0},
+        {&py_text, offsetof(papigen_event_info, quals), true, offsetof(papigen_event_info, quals_count)},
+        {&py_text, offsetof(papigen_event_info, quals_descrs), true, offsetof(papigen_event_info, quals_descrs_count)},
+        {0},
+    },
 };
 
 py_type py_type_DeviceValue = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_device_value),
     .name = "DeviceValue",
-    .fields =
-        (const py_field[]){
-            {&py_bool, offsetof(papigen_device_value, is_text), false, 0},
-            {&py_int64, offsetof(papigen_device_value, number), false, 0},
-            {&py_text, offsetof(papigen_device_value, text), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_bool, offsetof(papigen_device_value, is_text), false, 0},
+        {&py_int64, offsetof(papigen_device_value, number), false, 0},
+        {&py_text, offsetof(papigen_device_value, text), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_ProfileEntry = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_profile_entry),
     .name = "ProfileEntry",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_profile_entry, event), false, 0},
-            {&py_int64, offsetof(papigen_profile_entry, period), false, 0},
-            {&py_text, offsetof(papigen_profile_entry, module), false, 0},
-            {&py_text, offsetof(papigen_profile_entry, function), false, 0},
-            {&py_text, offsetof(papigen_profile_entry, file), false, 0},
-            {&py_int, offsetof(papigen_profile_entry, line), false, 0},
-            {&py_int64, offsetof(papigen_profile_entry, samples), false, 0},
-            {&py_double, offsetof(papigen_profile_entry, share), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_profile_entry, event), false, 0},
+        {&py_int64, offsetof(papigen_profile_entry, period), false, 0},
+        {&py_text, offsetof(papigen_profile_entry, module), false, 0},
+        {&py_text, offsetof(papigen_profile_entry, function), false, 0},
+        {&py_text, offsetof(papigen_profile_entry, file), false, 0},
+        {&py_int, offsetof(papigen_profile_entry, line), false, 0},
+        {&py_int64, offsetof(papigen_profile_entry, samples), false, 0},
+        {&py_double, offsetof(papigen_profile_entry, share), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_ProfileCall = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_profile_call),
     .name = "ProfileCall",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_profile_call, event), false, 0},
-            {&py_int64, offsetof(papigen_profile_call, period), false, 0},
-            {&py_int, offsetof(papigen_profile_call, caller), false, 0},
-            {&py_text, offsetof(papigen_profile_call, module), false, 0},
-            {&py_text, offsetof(papigen_profile_call, function), false, 0},
-            {&py_int64, offsetof(papigen_profile_call, samples), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_profile_call, event), false, 0},
+        {&py_int64, offsetof(papigen_profile_call, period), false, 0},
+        {&py_int, offsetof(papigen_profile_call, caller), false, 0},
+        {&py_text, offsetof(papigen_profile_call, module), false, 0},
+        {&py_text, offsetof(papigen_profile_call, function), false, 0},
+        {&py_int64, offsetof(papigen_profile_call, samples), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_SkippedEvent = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_skipped_event),
     .name = "SkippedEvent",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_skipped_event, event), false, 0},
-            {&py_text, offsetof(papigen_skipped_event, reason), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_skipped_event, event), false, 0},
+        {&py_text, offsetof(papigen_skipped_event, reason), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_RegionRow = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_region_row),
     .name = "RegionRow",
-    .fields =
-        (const py_field[]){
-            {&py_int, offsetof(papigen_region_row, rank), false, 0},
-            {&py_int64, offsetof(papigen_region_row, thread), false, 0},
-            {&py_text, offsetof(papigen_region_row, region), true,
-             offsetof(papigen_region_row, region_count)},
-            {&py_int64, offsetof(papigen_region_row, calls), false, 0},
-            {&py_int64, offsetof(papigen_region_row, wall_ns), false, 0},
-            {&py_int64, offsetof(papigen_region_row, counts), true,
-             offsetof(papigen_region_row, counts_count)},
-            {&py_double, offsetof(papigen_region_row, ratios), true,
-             offsetof(papigen_region_row, ratios_count)},
-            {&py_bool, offsetof(papigen_region_row, is_partial), false, 0},
-            {&py_int64, offsetof(papigen_region_row, counted_calls), false, 0},
-            {&py_bool, offsetof(papigen_region_row, is_estimate), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_int, offsetof(papigen_region_row, rank), false, 0},
+        {&py_int64, offsetof(papigen_region_row, thread), false, 0},
+        {&py_text, offsetof(papigen_region_row, region), true, offsetof(papigen_region_row, region_count)},
+        {&py_int64, offsetof(papigen_region_row, calls), false, 0},
+        {&py_int64, offsetof(papigen_region_row, wall_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_row, counts), true, offsetof(papigen_region_row, counts_count)},
+        {&py_double, offsetof(papigen_region_row, ratios), true, offsetof(papigen_region_row, ratios_count)},
+        {&py_bool, offsetof(papigen_region_row, is_partial), false, 0},
+        {&py_int64, offsetof(papigen_region_row, counted_calls), false, 0},
+        {&py_bool, offsetof(papigen_region_row, is_estimate), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_Spread = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_spread),
     .name = "Spread",
-    .fields =
-        (const py_field[]){
-            {&py_int64, offsetof(papigen_spread, minimum), false, 0},
-            {&py_double, offsetof(papigen_spread, mean), false, 0},
-            {&py_int64, offsetof(papigen_spread, maximum), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_int64, offsetof(papigen_spread, minimum), false, 0},
+        {&py_double, offsetof(papigen_spread, mean), false, 0},
+        {&py_int64, offsetof(papigen_spread, maximum), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_RegionSpread = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_region_spread),
     .name = "RegionSpread",
-    .fields =
-        (const py_field[]){
-            {&py_int64, offsetof(papigen_region_spread, members), false, 0},
-            {&py_type_Spread, offsetof(papigen_region_spread, calls), false, 0},
-            {&py_type_Spread, offsetof(papigen_region_spread, wall_ns), false, 0},
-            {&py_type_Spread, offsetof(papigen_region_spread, counts), true,
-             offsetof(papigen_region_spread, counts_count)},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_int64, offsetof(papigen_region_spread, members), false, 0},
+        {&py_type_Spread, offsetof(papigen_region_spread, calls), false, 0},
+        {&py_type_Spread, offsetof(papigen_region_spread, wall_ns), false, 0},
+        {&py_type_Spread, offsetof(papigen_region_spread, counts), true, offsetof(papigen_region_spread, counts_count)},
+        {0},
+    },
 };
 
 py_type py_type_RegionTotal = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_region_total),
     .name = "RegionTotal",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_region_total, region), true,
-             offsetof(papigen_region_total, region_count)},
-            {&py_int64, offsetof(papigen_region_total, calls), false, 0},
-            {&py_int64, offsetof(papigen_region_total, wall_ns), false, 0},
-            {&py_int64, offsetof(papigen_region_total, counts), true,
-             offsetof(papigen_region_total, counts_count)},
-            {&py_double, offsetof(papigen_region_total, ratios), true,
-             offsetof(papigen_region_total, ratios_count)},
-            {&py_bool, offsetof(papigen_region_total, is_partial), false, 0},
-            {&py_type_RegionSpread, offsetof(papigen_region_total, threads), false, 0},
-            {&py_type_RegionSpread, offsetof(papigen_region_total, ranks), false, 0},
-            {&py_int64, offsetof(papigen_region_total, elapsed_ns), false, 0},
-            {&py_bool, offsetof(papigen_region_total, is_elapsed_estimate), false, 0},
-            {&py_int64, offsetof(papigen_region_total, most_elapsed_ns), false, 0},
-            {&py_int64, offsetof(papigen_region_total, cpu_ns), false, 0},
-            {&py_int64, offsetof(papigen_region_total, other_cpu_ns), false, 0},
-            {&py_int64, offsetof(papigen_region_total, counted_calls), false, 0},
-            {&py_bool, offsetof(papigen_region_total, is_estimate), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_region_total, region), true, offsetof(papigen_region_total, region_count)},
+        {&py_int64, offsetof(papigen_region_total, calls), false, 0},
+        {&py_int64, offsetof(papigen_region_total, wall_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_total, counts), true, offsetof(papigen_region_total, counts_count)},
+        {&py_double, offsetof(papigen_region_total, ratios), true, offsetof(papigen_region_total, ratios_count)},
+        {&py_bool, offsetof(papigen_region_total, is_partial), false, 0},
+        {&py_type_RegionSpread, offsetof(papigen_region_total, threads), false, 0},
+        {&py_type_RegionSpread, offsetof(papigen_region_total, ranks), false, 0},
+        {&py_int64, offsetof(papigen_region_total, elapsed_ns), false, 0},
+        {&py_bool, offsetof(papigen_region_total, is_elapsed_estimate), false, 0},
+        {&py_int64, offsetof(papigen_region_total, most_elapsed_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_total, cpu_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_total, other_cpu_ns), false, 0},
+        {&py_int64, offsetof(papigen_region_total, counted_calls), false, 0},
+        {&py_bool, offsetof(papigen_region_total, is_estimate), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_AddressMap = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_address_map),
     .name = "AddressMap",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_address_map, name), false, 0},
-            {&py_uint64, offsetof(papigen_address_map, text_start), false, 0},
-            {&py_uint64, offsetof(papigen_address_map, text_end), false, 0},
-            {&py_uint64, offsetof(papigen_address_map, data_start), false, 0},
-            {&py_uint64, offsetof(papigen_address_map, data_end), false, 0},
-            {&py_uint64, offsetof(papigen_address_map, bss_start), false, 0},
-            {&py_uint64, offsetof(papigen_address_map, bss_end), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_address_map, name), false, 0},
+        {&py_uint64, offsetof(papigen_address_map, text_start), false, 0},
+        {&py_uint64, offsetof(papigen_address_map, text_end), false, 0},
+        {&py_uint64, offsetof(papigen_address_map, data_start), false, 0},
+        {&py_uint64, offsetof(papigen_address_map, data_end), false, 0},
+        {&py_uint64, offsetof(papigen_address_map, bss_start), false, 0},
+        {&py_uint64, offsetof(papigen_address_map, bss_end), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_ProgramInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_program_info),
     .name = "ProgramInfo",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_program_info, fullname), false, 0},
-            {&py_type_AddressMap, offsetof(papigen_program_info, address_info), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_program_info, fullname), false, 0},
+        {&py_type_AddressMap, offsetof(papigen_program_info, address_info), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_TLBInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_tlb_info),
     .name = "TLBInfo",
-    .fields =
-        (const py_field[]){
-            {&py_type_MHAttrs, offsetof(papigen_tlb_info, type), false, 0},
-            {&py_int, offsetof(papigen_tlb_info, num_entries), false, 0},
-            {&py_int, offsetof(papigen_tlb_info, page_size), false, 0},
-            {&py_int, offsetof(papigen_tlb_info, associativity), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_type_MHAttrs, offsetof(papigen_tlb_info, type), false, 0},
+        {&py_int, offsetof(papigen_tlb_info, num_entries), false, 0},
+        {&py_int, offsetof(papigen_tlb_info, page_size), false, 0},
+        {&py_int, offsetof(papigen_tlb_info, associativity), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_CacheInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_cache_info),
     .name = "CacheInfo",
-    .fields =
-        (const py_field[]){
-            {&py_type_MHAttrs, offsetof(papigen_cache_info, type), false, 0},
-            {&py_int, offsetof(papigen_cache_info, size), false, 0},
-            {&py_int, offsetof(papigen_cache_info, line_size), false, 0},
-            {&py_int, offsetof(papigen_cache_info, num_lines), false, 0},
-            {&py_int, offsetof(papigen_cache_info, associativity), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_type_MHAttrs, offsetof(papigen_cache_info, type), false, 0},
+        {&py_int, offsetof(papigen_cache_info, size), false, 0},
+        {&py_int, offsetof(papigen_cache_info, line_size), false, 0},
+        {&py_int, offsetof(papigen_cache_info, num_lines), false, 0},
+        {&py_int, offsetof(papigen_cache_info, associativity), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_MHLevelInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_mh_level_info),
     .name = "MHLevelInfo",
-    .fields =
-        (const py_field[]){
-            {&py_type_TLBInfo, offsetof(papigen_mh_level_info, tlb), true,
-             offsetof(papigen_mh_level_info, tlb_count)},
-            {&py_type_CacheInfo, offsetof(papigen_mh_level_info, cache), true,
-             offsetof(papigen_mh_level_info, cache_count)},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_type_TLBInfo, offsetof(papigen_mh_level_info, tlb), true, offsetof(papigen_mh_level_info, tlb_count)},
+        {&py_type_CacheInfo, offsetof(papigen_mh_level_info, cache), true, offsetof(papigen_mh_level_info, cache_count)},
+        {0},
+    },
 };
 
 py_type py_type_MHInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_mh_info),
     .name = "MHInfo",
-    .fields =
-        (const py_field[]){
-            {&py_int, offsetof(papigen_mh_info, levels), false, 0},
-            {&py_type_MHLevelInfo, offsetof(papigen_mh_info, level), true,
-             offsetof(papigen_mh_info, level_count)},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_int, offsetof(papigen_mh_info, levels), false, 0},
+        {&py_type_MHLevelInfo, offsetof(papigen_mh_info, level), true, offsetof(papigen_mh_info, level_count)},
+        {0},
+    },
 };
 
 py_type py_type_HardwareInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_hardware_info),
     .name = "HardwareInfo",
-    .fields =
-        (const py_field[]){
-            {&py_int, offsetof(papigen_hardware_info, ncpu), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, threads), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, cores), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, sockets), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, nnodes), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, totalcpus), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, vendor), false, 0},
-            {&py_text, offsetof(papigen_hardware_info, vendor_string), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, model), false, 0},
-            {&py_text, offsetof(papigen_hardware_info, model_string), false, 0},
-            {&py_float, offsetof(papigen_hardware_info, revision), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, cpuid_family), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, cpuid_model), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, cpuid_stepping), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, cpu_max_mhz), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, cpu_min_mhz), false, 0},
-            {&py_type_MHInfo, offsetof(papigen_hardware_info, mem_hierarchy), false, 0},
-            {&py_bool, offsetof(papigen_hardware_info, virtualized), false, 0},
-            {&py_text, offsetof(papigen_hardware_info, virtual_vendor_string), false, 0},
-            {&py_text, offsetof(papigen_hardware_info, virtual_vendor_version), false, 0},
-            {&py_float, offsetof(papigen_hardware_info, mhz), false, 0},
-            {&py_int, offsetof(papigen_hardware_info, clock_mhz), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_int, offsetof(papigen_hardware_info, ncpu), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, threads), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, cores), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, sockets), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, nnodes), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, totalcpus), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, vendor), false, 0},
+        {&py_text, offsetof(papigen_hardware_info, vendor_string), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, model), false, 0},
+        {&py_text, offsetof(papigen_hardware_info, model_string), false, 0},
+        {&py_float, offsetof(papigen_hardware_info, revision), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, cpuid_family), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, cpuid_model), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, cpuid_stepping), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, cpu_max_mhz), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, cpu_min_mhz), false, 0},
+        {&py_type_MHInfo, offsetof(papigen_hardware_info, mem_hierarchy), false, 0},
+        {&py_bool, offsetof(papigen_hardware_info, virtualized), false, 0},
+        {&py_text, offsetof(papigen_hardware_info, virtual_vendor_string), false, 0},
+        {&py_text, offsetof(papigen_hardware_info, virtual_vendor_version), false, 0},
+        {&py_float, offsetof(papigen_hardware_info, mhz), false, 0},
+        {&py_int, offsetof(papigen_hardware_info, clock_mhz), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_ComponentInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_component_info),
     .name = "ComponentInfo",
-    .fields =
-        (const py_field[]){
-            {&py_text, offsetof(papigen_component_info, name), false, 0},
-            {&py_text, offsetof(papigen_component_info, short_name), false, 0},
-            {&py_text, offsetof(papigen_component_info, description), false, 0},
-            {&py_text, offsetof(papigen_component_info, version), false, 0},
-            {&py_text, offsetof(papigen_component_info, support_version), false, 0},
-            {&py_text, offsetof(papigen_component_info, kernel_version), false, 0},
-            {&py_text, offsetof(papigen_component_info, disabled_reason), false, 0},
-            {&py_int, offsetof(papigen_component_info, disabled), false, 0},
-            {&py_text, offsetof(papigen_component_info, partially_disabled_reason), false, 0},
-            {&py_bool, offsetof(papigen_component_info, partially_disabled), false, 0},
-            {&py_bool, offsetof(papigen_component_info, initialized), false, 0},
-            {&py_int, offsetof(papigen_component_info, cmp_idx), false, 0},
-            {&py_int, offsetof(papigen_component_info, num_cntrs), false, 0},
-            {&py_int, offsetof(papigen_component_info, num_mpx_cntrs), false, 0},
-            {&py_int, offsetof(papigen_component_info, num_preset_events), false, 0},
-            {&py_int, offsetof(papigen_component_info, num_native_events), false, 0},
-            {&py_type_Domain, offsetof(papigen_component_info, default_domain), false, 0},
-            {&py_type_Domain, offsetof(papigen_component_info, available_domains), false, 0},
-            {&py_type_Granularity, offsetof(papigen_component_info, default_granularity), false, 0},
-            {&py_type_Granularity, offsetof(papigen_component_info, available_granularities), false,
-             0},
-            {&py_int, offsetof(papigen_component_info, hardware_intr_sig), false, 0},
-            {&py_int, offsetof(papigen_component_info, component_type), false, 0},
-            {&py_text, offsetof(papigen_component_info, pmu_names), true,
-             offsetof(papigen_component_info, pmu_names_count)},
-            {&py_bool, offsetof(papigen_component_info, hardware_intr), false, 0},
-            {&py_bool, offsetof(papigen_component_info, precise_intr), false, 0},
-            {&py_bool, offsetof(papigen_component_info, posix1b_timers), false, 0},
-            {&py_bool, offsetof(papigen_component_info, kernel_profile), false, 0},
-            {&py_bool, offsetof(papigen_component_info, kernel_multiplex), false, 0},
-            {&py_bool, offsetof(papigen_component_info, fast_counter_read), false, 0},
-            {&py_bool, offsetof(papigen_component_info, fast_real_timer), false, 0},
-            {&py_bool, offsetof(papigen_component_info, fast_virtual_timer), false, 0},
-            {&py_bool, offsetof(papigen_component_info, attach), false, 0},
-            {&py_bool, offsetof(papigen_component_info, attach_must_ptrace), false, 0},
-            {&py_bool, offsetof(papigen_component_info, cntr_umasks), false, 0},
-            {&py_bool, offsetof(papigen_component_info, cpu), false, 0},
-            {&py_bool, offsetof(papigen_component_info, inherit), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_text, offsetof(papigen_component_info, name), false, 0},
+        {&py_text, offsetof(papigen_component_info, short_name), false, 0},
+        {&py_text, offsetof(papigen_component_info, description), false, 0},
+        {&py_text, offsetof(papigen_component_info, version), false, 0},
+        {&py_text, offsetof(papigen_component_info, support_version), false, 0},
+        {&py_text, offsetof(papigen_component_info, kernel_version), false, 0},
+        {&py_text, offsetof(papigen_component_info, disabled_reason), false, 0},
+        {&py_int, offsetof(papigen_component_info, disabled), false, 0},
+        {&py_text, offsetof(papigen_component_info, partially_disabled_reason), false, 0},
+        {&py_bool, offsetof(papigen_component_info, partially_disabled), false, 0},
+        {&py_bool, offsetof(papigen_component_info, initialized), false, 0},
+        {&py_int, offsetof(papigen_component_info, cmp_idx), false, 0},
+        {&py_int, offsetof(papigen_component_info, num_cntrs), false, 0},
+        {&py_int, offsetof(papigen_component_info, num_mpx_cntrs), false, 0},
+        {&py_int, offsetof(papigen_component_info, num_preset_events), false, 0},
+        {&py_int, offsetof(papigen_component_info, num_native_events), false, 0},
+        {&py_type_Domain, offsetof(papigen_component_info, default_domain), false, 0},
+        {&py_type_Domain, offsetof(papigen_component_info, available_domains), false, 0},
+        {&py_type_Granularity, offsetof(papigen_component_info, default_granularity), false, 0},
+        {&py_type_Granularity, offsetof(papigen_component_info, available_granularities), false, 0},
+        {&py_int, offsetof(papigen_component_info, hardware_intr_sig), false, 0},
+        {&py_int, offsetof(papigen_component_info, component_type), false, 0},
+        {&py_text, offsetof(papigen_component_info, pmu_names), true, offsetof(papigen_component_info, pmu_names_count)},
+        {&py_bool, offsetof(papigen_component_info, hardware_intr), false, 0},
+        {&py_bool, offsetof(papigen_component_info, precise_intr), false, 0},
+        {&py_bool, offsetof(papigen_component_info, posix1b_timers), false, 0},
+        {&py_bool, offsetof(papigen_component_info, kernel_profile), false, 0},
+        {&py_bool, offsetof(papigen_component_info, kernel_multiplex), false, 0},
+        {&py_bool, offsetof(papigen_component_info, fast_counter_read), false, 0},
+        {&py_bool, offsetof(papigen_component_info, fast_real_timer), false, 0},
+        {&py_bool, offsetof(papigen_component_info, fast_virtual_timer), false, 0},
+        {&py_bool, offsetof(papigen_component_info, attach), false, 0},
+        {&py_bool, offsetof(papigen_component_info, attach_must_ptrace), false, 0},
+        {&py_bool, offsetof(papigen_component_info, cntr_umasks), false, 0},
+        {&py_bool, offsetof(papigen_component_info, cpu), false, 0},
+        {&py_bool, offsetof(papigen_component_info, inherit), false, 0},
+        {0},
+    },
 };
 
 py_type py_type_SharedLibInfo = {
     .kind = PY_KIND_RECORD,
     .size = sizeof(papigen_shared_lib_info),
     .name = "SharedLibInfo",
-    .fields =
-        (const py_field[]){
-            {&py_type_AddressMap, offsetof(papigen_shared_lib_info, map), true,
-             offsetof(papigen_shared_lib_info, map_count)},
-            {&py_int, offsetof(papigen_shared_lib_info, count), false, 0},
-            {0},
-        },
+    .fields = (const py_field[]){
+        {&py_type_AddressMap, offsetof(papigen_shared_lib_info, map), true, offsetof(papigen_shared_lib_info, map_count)},
+        {&py_int, offsetof(papigen_shared_lib_info, count), false, 0},
+        {0},
+    },
 };
 
 static PyObject *module_init(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
@@ -609,8 +553,9 @@ static PyObject *module__selftest(PyObject *Py_UNUSED(module), PyObject *const *
         int status = papigen_selftest(in_as_json, &out_text, &out_has_passed, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = Py_BuildValue("(NN)", py_from(&py_text, &out_text),
-                                   py_from(&py_bool, &out_has_passed));
+            result = Py_BuildValue("(NN)",
+                py_from(&py_text, &out_text),
+                py_from(&py_bool, &out_has_passed));
             papigen_free(out_text);
         } else {
             result = py_raise(&error);
@@ -1059,12 +1004,12 @@ static PyObject *module__events_listing(PyObject *Py_UNUSED(module), PyObject *c
         py_to(&call, "as_json", &py_bool, given[2], &in_as_json)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_events_listing(in_pattern, in_all, in_as_json, &out_text, &out_remark, &error);
+        int status = papigen_events_listing(in_pattern, in_all, in_as_json, &out_text, &out_remark, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result =
-                Py_BuildValue("(NN)", py_from(&py_text, &out_text), py_from(&py_text, &out_remark));
+            result = Py_BuildValue("(NN)",
+                py_from(&py_text, &out_text),
+                py_from(&py_text, &out_remark));
             papigen_free(out_text);
             papigen_free(out_remark);
         } else {
@@ -1134,8 +1079,8 @@ static PyObject *module_choose_events(PyObject *Py_UNUSED(module), PyObject *con
         py_to(&call, "in_one_set", &py_bool, given[2], &in_in_one_set)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_choose_events(in_events, count_events, in_skip_unavailable,
-                                           in_in_one_set, &out_choice, &error);
+        int status = papigen_choose_events(in_events, count_events, in_skip_unavailable, in_in_one_set,
+                                           &out_choice, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_EventChoice, out_choice);
@@ -1172,14 +1117,13 @@ static PyObject *module_metric_per_call(PyObject *Py_UNUSED(module), PyObject *c
         py_class(&py_type_MetricPerCallResult) != NULL) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_metric_per_call(in_formula, in_events, count_events, in_counts, count_counts,
-                                    in_calls, in_elapsed_ns, &out_value, &out_is_amount, &error);
+        int status = papigen_metric_per_call(in_formula, in_events, count_events, in_counts, count_counts,
+                                             in_calls, in_elapsed_ns, &out_value, &out_is_amount, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_MetricPerCallResult,
-                               Py_BuildValue("(NN)", py_from(&py_double, &out_value),
-                                             py_from(&py_bool, &out_is_amount)));
+            result = py_record(&py_type_MetricPerCallResult, Py_BuildValue("(NN)",
+                py_from(&py_double, &out_value),
+                py_from(&py_bool, &out_is_amount)));
         } else {
             result = py_raise(&error);
         }
@@ -1204,12 +1148,13 @@ static PyObject *module__split_events(PyObject *Py_UNUSED(module), PyObject *con
         py_to_list(&call, "lists", &py_text, given[0], &in_lists, &count_lists)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_split_events(in_lists, count_lists, &out_items, &count_items,
-                                          &out_labels, &count_labels, &error);
+        int status = papigen_split_events(in_lists, count_lists, &out_items, &count_items, &out_labels,
+                                          &count_labels, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = Py_BuildValue("(NN)", py_from_list(&py_text, out_items, count_items),
-                                   py_from_list(&py_text, out_labels, count_labels));
+            result = Py_BuildValue("(NN)",
+                py_from_list(&py_text, out_items, count_items),
+                py_from_list(&py_text, out_labels, count_labels));
             papigen_free(out_items);
             papigen_free(out_labels);
         } else {
@@ -1500,8 +1445,8 @@ static PyObject *module_enum_cmp_event(PyObject *Py_UNUSED(module), PyObject *co
         py_to(&call, "component", &py_int, given[2], &in_component)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_enum_cmp_event(in_event, in_modifier, in_component, &out_events,
-                                            &count_events, &error);
+        int status = papigen_enum_cmp_event(in_event, in_modifier, in_component, &out_events, &count_events,
+                                            &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_iterator(py_from_list(&py_type_Event, out_events, count_events));
@@ -1569,8 +1514,7 @@ static PyObject *module__new_measure(PyObject *Py_UNUSED(module), PyObject *cons
         py_to(&call, "counts_process", &py_bool, given[1], &in_counts_process)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_new_measure(in_events, count_events, in_counts_process, &out_set, &error);
+        int status = papigen_new_measure(in_events, count_events, in_counts_process, &out_set, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_EventSet, &out_set);
@@ -1640,12 +1584,13 @@ static PyObject *module__end_watch(PyObject *Py_UNUSED(module), PyObject *Py_UNU
     bool out_is_running = 0;
     papigen_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    int status =
-        papigen_end_watch(&out_dropped, &count_dropped, &out_has_gap, &out_is_running, &error);
+    int status = papigen_end_watch(&out_dropped, &count_dropped, &out_has_gap, &out_is_running, &error);
     PyEval_RestoreThread(thread);
     if (status == 0) {
-        result = Py_BuildValue("(NNN)", py_from_list(&py_text, out_dropped, count_dropped),
-                               py_from(&py_bool, &out_has_gap), py_from(&py_bool, &out_is_running));
+        result = Py_BuildValue("(NNN)",
+            py_from_list(&py_text, out_dropped, count_dropped),
+            py_from(&py_bool, &out_has_gap),
+            py_from(&py_bool, &out_is_running));
         papigen_free(out_dropped);
     } else {
         result = py_raise(&error);
@@ -1663,15 +1608,14 @@ static PyObject *module_ipc(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ign
     if (py_class(&py_type_IpcResult) != NULL) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_ipc(&out_real_time, &out_cpu_time, &out_instructions, &out_ipc, &error);
+        int status = papigen_ipc(&out_real_time, &out_cpu_time, &out_instructions, &out_ipc, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_IpcResult,
-                               Py_BuildValue("(NNNN)", py_from(&py_float, &out_real_time),
-                                             py_from(&py_float, &out_cpu_time),
-                                             py_from(&py_int64, &out_instructions),
-                                             py_from(&py_float, &out_ipc)));
+            result = py_record(&py_type_IpcResult, Py_BuildValue("(NNNN)",
+                py_from(&py_float, &out_real_time),
+                py_from(&py_float, &out_cpu_time),
+                py_from(&py_int64, &out_instructions),
+                py_from(&py_float, &out_ipc)));
         } else {
             result = py_raise(&error);
         }
@@ -1702,13 +1646,13 @@ static PyObject *module_epc(PyObject *Py_UNUSED(module), PyObject *const *args, 
                                  &out_core_cycles, &out_count, &out_epc, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_EpcResult,
-                               Py_BuildValue("(NNNNNN)", py_from(&py_float, &out_real_time),
-                                             py_from(&py_float, &out_cpu_time),
-                                             py_from(&py_int64, &out_reference_cycles),
-                                             py_from(&py_int64, &out_core_cycles),
-                                             py_from(&py_int64, &out_count),
-                                             py_from(&py_float, &out_epc)));
+            result = py_record(&py_type_EpcResult, Py_BuildValue("(NNNNNN)",
+                py_from(&py_float, &out_real_time),
+                py_from(&py_float, &out_cpu_time),
+                py_from(&py_int64, &out_reference_cycles),
+                py_from(&py_int64, &out_core_cycles),
+                py_from(&py_int64, &out_count),
+                py_from(&py_float, &out_epc)));
         } else {
             result = py_raise(&error);
         }
@@ -1737,11 +1681,11 @@ static PyObject *module_flips_rate(PyObject *Py_UNUSED(module), PyObject *const 
                                         &out_mflips, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_FlipsRateResult,
-                               Py_BuildValue("(NNNN)", py_from(&py_float, &out_real_time),
-                                             py_from(&py_float, &out_cpu_time),
-                                             py_from(&py_int64, &out_instructions),
-                                             py_from(&py_float, &out_mflips)));
+            result = py_record(&py_type_FlipsRateResult, Py_BuildValue("(NNNN)",
+                py_from(&py_float, &out_real_time),
+                py_from(&py_float, &out_cpu_time),
+                py_from(&py_int64, &out_instructions),
+                py_from(&py_float, &out_mflips)));
         } else {
             result = py_raise(&error);
         }
@@ -1770,11 +1714,11 @@ static PyObject *module_flops_rate(PyObject *Py_UNUSED(module), PyObject *const 
                                         &out_mflops, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = py_record(&py_type_FlopsRateResult,
-                               Py_BuildValue("(NNNN)", py_from(&py_float, &out_real_time),
-                                             py_from(&py_float, &out_cpu_time),
-                                             py_from(&py_int64, &out_operations),
-                                             py_from(&py_float, &out_mflops)));
+            result = py_record(&py_type_FlopsRateResult, Py_BuildValue("(NNNN)",
+                py_from(&py_float, &out_real_time),
+                py_from(&py_float, &out_cpu_time),
+                py_from(&py_int64, &out_operations),
+                py_from(&py_float, &out_mflops)));
         } else {
             result = py_raise(&error);
         }
@@ -2093,8 +2037,8 @@ static PyObject *module__recorder_new(PyObject *Py_UNUSED(module), PyObject *con
         py_to(&call, "multiplex", &py_bool, given[2], &in_multiplex)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_recorder_new(in_events, count_events, in_skip_unavailable,
-                                          in_multiplex, &out_recorder, &error);
+        int status = papigen_recorder_new(in_events, count_events, in_skip_unavailable, in_multiplex,
+                                          &out_recorder, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_type_Recorder, &out_recorder);
@@ -2806,8 +2750,8 @@ static PyObject *EventSet_read_into(PyObject *self, PyObject *argument) {
     py_call call = {.name = "read_into"};
     if (py_to_buffer(&call, "values", argument, &in_values)) {
         papigen_error error;
-        int status = papigen_read(py_handle(self), in_values.buf,
-                                  (size_t)in_values.len / sizeof(int64_t), &error);
+        int status = papigen_read(py_handle(self), in_values.buf, (size_t)in_values.len / sizeof(int64_t),
+                                  &error);
         if (status == 0) {
             result = py_none();
         } else {
@@ -2826,12 +2770,12 @@ static PyObject *EventSet_read_ts(PyObject *self, PyObject *Py_UNUSED(ignored)) 
     py_call call = {.name = "read_ts"};
     if (py_new_counts(&call, papigen_num_events, self, &out_values)) {
         papigen_error error;
-        int status = papigen_read_ts(py_handle(self), out_values.items, out_values.count,
-                                     &out_cycles, &error);
+        int status = papigen_read_ts(py_handle(self), out_values.items, out_values.count, &out_cycles,
+                                     &error);
         if (status == 0) {
-            result =
-                Py_BuildValue("(NN)", py_from_list(&py_int64, out_values.items, out_values.count),
-                              py_from(&py_int64, &out_cycles));
+            result = Py_BuildValue("(NN)",
+                py_from_list(&py_int64, out_values.items, out_values.count),
+                py_from(&py_int64, &out_cycles));
         } else {
             result = py_counts_refused(&call, self, &error);
         }
@@ -2885,8 +2829,8 @@ static PyObject *EventSet_accum_into(PyObject *self, PyObject *argument) {
     py_call call = {.name = "accum_into"};
     if (py_to_buffer(&call, "values", argument, &in_values)) {
         papigen_error error;
-        int status = papigen_accum(py_handle(self), in_values.buf,
-                                   (size_t)in_values.len / sizeof(int64_t), &error);
+        int status = papigen_accum(py_handle(self), in_values.buf, (size_t)in_values.len / sizeof(int64_t),
+                                   &error);
         if (status == 0) {
             result = py_none();
         } else {
@@ -2934,8 +2878,8 @@ static PyObject *EventSet_stop_into(PyObject *self, PyObject *argument) {
     py_call call = {.name = "stop_into"};
     if (py_to_buffer(&call, "values", argument, &in_values)) {
         papigen_error error;
-        int status = papigen_stop(py_handle(self), in_values.buf,
-                                  (size_t)in_values.len / sizeof(int64_t), &error);
+        int status = papigen_stop(py_handle(self), in_values.buf, (size_t)in_values.len / sizeof(int64_t),
+                                  &error);
         if (status == 0) {
             result = py_none();
         } else {
@@ -3429,8 +3373,7 @@ static PyObject *Profiler_add_event(PyObject *self, PyObject *const *args, Py_ss
         py_to(&call, "flags", &py_type_ProfileFlag, given[2], &in_flags)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_profiler_add_event(py_handle(self), in_event, in_period, in_flags, &error);
+        int status = papigen_profiler_add_event(py_handle(self), in_event, in_period, in_flags, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -3725,8 +3668,7 @@ static PyObject *Profiler__write(PyObject *self, PyObject *const *args, Py_ssize
         py_to(&call, "page", &py_text, given[1], &in_page)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_profiler_write(py_handle(self), in_path, in_page, &out_written, &error);
+        int status = papigen_profiler_write(py_handle(self), in_path, in_page, &out_written, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_text, &out_written);
@@ -3904,8 +3846,8 @@ static PyObject *Recorder_begin_under(PyObject *self, PyObject *const *args, Py_
         py_to_list(&call, "parent", &py_text, args[0], &in_parent, &count_parent) &&
         py_to(&call, "name", &py_text, args[1], &in_name)) {
         papigen_error error;
-        int status =
-            papigen_recorder_begin_under(py_handle(self), in_parent, count_parent, in_name, &error);
+        int status = papigen_recorder_begin_under(py_handle(self), in_parent, count_parent, in_name,
+                                                  &error);
         if (status == 0) {
             result = py_none();
         } else {
@@ -3999,8 +3941,7 @@ static PyObject *Recorder__add_for(PyObject *self, PyObject *const *args, Py_ssi
         py_to(&call, "amount", &py_int64, given[2], &in_amount)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_recorder_add_for(py_handle(self), in_caller, in_name, in_amount, &error);
+        int status = papigen_recorder_add_for(py_handle(self), in_caller, in_name, in_amount, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4028,8 +3969,8 @@ static PyObject *Recorder__begin_under_for(PyObject *self, PyObject *const *args
         py_to(&call, "name", &py_text, given[2], &in_name)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_recorder_begin_under_for(py_handle(self), in_caller, in_parent,
-                                                      count_parent, in_name, &error);
+        int status = papigen_recorder_begin_under_for(py_handle(self), in_caller, in_parent, count_parent,
+                                                      in_name, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4460,8 +4401,8 @@ static PyObject *Report_count(PyObject *self, PyObject *const *args, Py_ssize_t 
         py_to_list(&call, "region", &py_text, given[1], &in_region, &count_region)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_count(py_handle(self), in_event, in_region, count_region,
-                                          &out_count, &error);
+        int status = papigen_report_count(py_handle(self), in_event, in_region, count_region, &out_count,
+                                          &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_int64, &out_count);
@@ -4603,12 +4544,13 @@ static PyObject *Report__adopt(PyObject *self, PyObject *const *args, Py_ssize_t
         py_to(&call, "multiplexed", &py_bool, given[0], &in_multiplexed)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank,
-                                          &out_run_start_ns, &error);
+        int status = papigen_report_adopt(py_handle(self), in_multiplexed, &out_rank, &out_run_start_ns,
+                                          &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
-            result = Py_BuildValue("(NN)", py_from(&py_int, &out_rank),
-                                   py_from(&py_int64, &out_run_start_ns));
+            result = Py_BuildValue("(NN)",
+                py_from(&py_int, &out_rank),
+                py_from(&py_int64, &out_run_start_ns));
         } else {
             result = py_raise(&error);
         }
@@ -4631,8 +4573,8 @@ static PyObject *Report__cover(PyObject *self, PyObject *const *args, Py_ssize_t
         py_to_list(&call, "domains", &py_text, given[1], &in_domains, &count_domains)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_cover(py_handle(self), in_counts_processes, in_domains,
-                                          count_domains, &error);
+        int status = papigen_report_cover(py_handle(self), in_counts_processes, in_domains, count_domains,
+                                          &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4661,8 +4603,8 @@ static PyObject *Report__describe(PyObject *self, PyObject *const *args, Py_ssiz
         py_to(&call, "term_count", &py_int, given[3], &in_term_count)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_describe(py_handle(self), in_kind, in_unit, in_formula,
-                                             in_term_count, &error);
+        int status = papigen_report_describe(py_handle(self), in_kind, in_unit, in_formula, in_term_count,
+                                             &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4777,8 +4719,8 @@ static PyObject *Report__add_recording(PyObject *self, PyObject *const *args, Py
         py_to_list(&call, "numbers", &py_int64, given[1], &in_numbers, &count_numbers)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_add_recording(py_handle(self), in_texts, count_texts,
-                                                  in_numbers, count_numbers, &error);
+        int status = papigen_report_add_recording(py_handle(self), in_texts, count_texts, in_numbers,
+                                                  count_numbers, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4793,8 +4735,7 @@ static PyObject *Report__add_recording(PyObject *self, PyObject *const *args, Py
 static PyObject *Report__add_row(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                  PyObject *keywords) {
     PyObject *result = NULL;
-    static const char *const names[] = {"rank",    "thread", "region",
-                                        "figures", "times",  "is_partial"};
+    static const char *const names[] = {"rank", "thread", "region", "figures", "times", "is_partial"};
     PyObject *given[6];
     int in_rank;
     int64_t in_thread;
@@ -4815,9 +4756,9 @@ static PyObject *Report__add_row(PyObject *self, PyObject *const *args, Py_ssize
         py_to(&call, "is_partial", &py_bool, given[5], &in_is_partial)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_add_row(py_handle(self), in_rank, in_thread, in_region,
-                                            count_region, in_figures, count_figures, in_times,
-                                            count_times, in_is_partial, &error);
+        int status = papigen_report_add_row(py_handle(self), in_rank, in_thread, in_region, count_region,
+                                            in_figures, count_figures, in_times, count_times, in_is_partial,
+                                            &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4873,8 +4814,8 @@ static PyObject *Report__add_note(PyObject *self, PyObject *const *args, Py_ssiz
         py_to(&call, "file", &py_text, given[4], &in_file)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status = papigen_report_add_note(py_handle(self), in_code, in_subject, in_number,
-                                             in_detail, in_file, &error);
+        int status = papigen_report_add_note(py_handle(self), in_code, in_subject, in_number, in_detail,
+                                             in_file, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_none();
@@ -4916,8 +4857,7 @@ static PyObject *Report__write_page(PyObject *self, PyObject *const *args, Py_ss
         py_to(&call, "page", &py_text, given[1], &in_page)) {
         papigen_error error;
         PyThreadState *thread = PyEval_SaveThread();
-        int status =
-            papigen_report_write_page(py_handle(self), in_path, in_page, &out_written, &error);
+        int status = papigen_report_write_page(py_handle(self), in_path, in_page, &out_written, &error);
         PyEval_RestoreThread(thread);
         if (status == 0) {
             result = py_from(&py_text, &out_written);
@@ -5045,8 +4985,7 @@ static PyMethodDef methods_of_EventSet[] = {
      "_end_measure($self, /, cure)\n--\n\n"
      "Gives, just after the stop, lines that tell what the counts leave out. The cure\n"
      "is the caller's name for measuring a process.\n"},
-    {"assign_eventset_component", PY_METHOD(EventSet_assign_eventset_component),
-     METH_FASTCALL | METH_KEYWORDS,
+    {"assign_eventset_component", PY_METHOD(EventSet_assign_eventset_component), METH_FASTCALL | METH_KEYWORDS,
      "assign_eventset_component($self, /, component)\n--\n\n"
      "Restricts the set to one component's events. It stands for\n"
      "PAPI_assign_eventset_component.\n"},
@@ -5118,8 +5057,7 @@ py_type py_type_EventSet = {
     .size = sizeof(uint64_t),
     .name = "EventSet",
     .qualified_name = "papi._papi.EventSet",
-    .doc =
-        "Events that are counted together, on the thread that starts them or for a whole process.",
+    .doc = "Events that are counted together, on the thread that starts them or for a whole process.",
     .methods = methods_of_EventSet,
     .close = papigen_close,
 };
@@ -5201,8 +5139,7 @@ py_type py_type_Profiler = {
     .size = sizeof(uint64_t),
     .name = "Profiler",
     .qualified_name = "papi._papi.Profiler",
-    .doc = "Samples where events happen, with call stacks, on each thread that starts it or in a "
-           "process.",
+    .doc = "Samples where events happen, with call stacks, on each thread that starts it or in a process.",
     .methods = methods_of_Profiler,
     .close = papigen_profiler_close,
 };
@@ -5445,8 +5382,12 @@ py_type py_type_Report = {
 };
 
 py_type *const py_handle_types[] = {
-    &py_type_EventSet, &py_type_Profiler, &py_type_PublishedCounter,
-    &py_type_Recorder, &py_type_Report,   NULL,
+    &py_type_EventSet,
+    &py_type_Profiler,
+    &py_type_PublishedCounter,
+    &py_type_Recorder,
+    &py_type_Report,
+    NULL,
 };
 
 PyMethodDef py_functions[] = {
@@ -5507,8 +5448,7 @@ PyMethodDef py_functions[] = {
      "disable_component($module, /, component)\n--\n\n"
      "Switches off a component by index. It must come before any call that initialises\n"
      "PAPI. It stands for PAPI_disable_component.\n"},
-    {"disable_component_by_name", PY_METHOD(module_disable_component_by_name),
-     METH_FASTCALL | METH_KEYWORDS,
+    {"disable_component_by_name", PY_METHOD(module_disable_component_by_name), METH_FASTCALL | METH_KEYWORDS,
      "disable_component_by_name($module, /, name)\n--\n\n"
      "Switches off a component by name. It must come before any call that initialises\n"
      "PAPI. It stands for PAPI_disable_component_by_name.\n"},
@@ -5718,8 +5658,7 @@ PyMethodDef py_functions[] = {
      "error, unless skip_unavailable is set, which also does without PAPI itself. With\n"
      "multiplex it takes more events than there are counters, and its counts are\n"
      "estimates.\n"},
-    {"_recorder_new_process", PY_METHOD(module__recorder_new_process),
-     METH_FASTCALL | METH_KEYWORDS,
+    {"_recorder_new_process", PY_METHOD(module__recorder_new_process), METH_FASTCALL | METH_KEYWORDS,
      "_recorder_new_process($module, /, events, skip_unavailable, multiplex)\n--\n\n"
      "Creates a recorder whose regions count every thread of this process and of its\n"
      "descendants. A region counts while any of its calls is open, so calls that\n"
