@@ -1,4 +1,4 @@
-/* Profilers, and the threads or the process that each samples. All of it is under the lock. */
+/* Profilers: their set-up, and what they have sampled or merged. All of it is under the lock. */
 #define _GNU_SOURCE
 #include "sampler/profiler.h"
 
@@ -8,6 +8,7 @@
 #include "libpapi/session.h"
 #include "profile/rewriting.h"
 #include "recorder/launch.h"
+#include "sampler/samplers.h"
 #include "selection/choice.h"
 
 #include <inttypes.h>
@@ -26,16 +27,7 @@ typedef struct profiler_state {
     char source[PG_SOURCE_SIZE]; /* empty until the first start */
 } profiler_state;
 
-/* A profiler's stream for one thread or for its process, from the first start on. */
-typedef struct sampler {
-    profiler_state *profiler;
-    uint64_t thread; /* or 0 for the process */
-    pg_stream stream;
-    struct sampler *next;
-} sampler;
-
 static pg_handles profilers;
-static sampler *samplers;
 
 static int find(papigen_profiler handle, profiler_state **profiler, const char *call,
                 papigen_error *error) {
@@ -52,10 +44,7 @@ static int find(papigen_profiler handle, profiler_state **profiler, const char *
 static int find_idle(papigen_profiler handle, profiler_state **profiler, const char *call,
                      papigen_error *error) {
     int status = find(handle, profiler, call, error);
-    size_t count = 0;
-    for (const sampler *each = samplers; each; each = each->next) {
-        count += each->profiler == *profiler && each->stream.is_running;
-    }
+    size_t count = status ? 0 : pg_samplers_running(&(*profiler)->samples);
     if (status == PAPI_OK && count == 0) {
         pg_collect(); /* what its last stops left in the buffers */
     }
@@ -70,75 +59,16 @@ static int find_idle(papigen_profiler handle, profiler_state **profiler, const c
                    "the profiler is still sampling %zu thread%s", count, count > 1 ? "s" : "");
 }
 
-static uint64_t thread_for(const profiler_state *profiler) {
-    return profiler->setup.has_process ? 0 : pg_thread_serial();
-}
-
-static sampler *sampler_for(const profiler_state *profiler) {
-    sampler *found = samplers;
-    while (found && (found->profiler != profiler || found->thread != thread_for(profiler))) {
-        found = found->next;
-    }
-    return found;
-}
-
-static const char *subject_of(const profiler_state *profiler) {
-    return profiler->setup.has_process ? "its process" : "this thread";
-}
-
-typedef bool sampler_test(const sampler *each, const void *context);
-
-/* Stops and closes those that pass the test, and gives whether there were any. */
-static bool drop_samplers(sampler_test *test, const void *context) {
-    bool has_dropped = false;
-    for (sampler **link = &samplers; *link;) {
-        sampler *each = *link;
-        if (test(each, context)) {
-            *link = each->next;
-            pg_stream_close(&each->stream, false);
-            free(each);
-            has_dropped = true;
-        } else {
-            link = &each->next;
-        }
-    }
-    return has_dropped;
-}
-
-static bool is_of_profiler(const sampler *each, const void *profiler) {
-    return each->profiler == profiler;
-}
-
-static bool is_of_this_thread(const sampler *each, const void *unused) {
-    (void)unused;
-    return each->thread == pg_thread_serial();
-}
-
-static bool is_idle_besides(const sampler *each, const void *spared) {
-    return !each->stream.is_running && each != spared;
-}
-
-static bool is_this_one(const sampler *each, const void *wanted) {
-    return each == wanted;
-}
-
 static void free_profiler(profiler_state *profiler) {
-    drop_samplers(is_of_profiler, profiler);
+    pg_samplers_drop(&profiler->samples);
     pg_samples_free(&profiler->samples);
     pg_profile_free(&profiler->merged);
     pg_profile_free(&profiler->named);
     free(profiler);
 }
 
-static void on_thread_exit(void) {
-    drop_samplers(is_of_this_thread, NULL);
-}
-
 static void after_fork(void) {
-    pg_collector_after_fork();
-    for (sampler *each = samplers; each; each = each->next) {
-        pg_stream_close(&each->stream, true);
-    }
+    pg_samplers_after_fork();
     for (uint64_t handle = 0; (handle = pg_handle_next(&profilers, handle));) {
         free_profiler(pg_handle_peek(&profilers, handle));
     }
@@ -146,7 +76,7 @@ static void after_fork(void) {
 }
 
 int papigen_profiler_create(int bucket_bytes, papigen_profiler *profiler, papigen_error *error) {
-    static pg_hooks hooks = {.thread_exit = on_thread_exit, .after_fork = after_fork};
+    static pg_hooks hooks = {.thread_exit = pg_samplers_thread_exit, .after_fork = after_fork};
     const char *call = "profiler_create";
     PG_REQUIRE(profiler);
     pg_collector_prepare();
@@ -220,7 +150,7 @@ static int add_events(profiler_state *profiler, const char *list, int64_t period
                         choice.reasons.items[i]);
     }
     if (status == PAPI_OK) {
-        drop_samplers(is_of_profiler, profiler);
+        pg_samplers_drop(&profiler->samples);
         profiler->setup = setup;
     }
     pg_choice_free(&choice);
@@ -252,7 +182,7 @@ static int attach(papigen_profiler handle, int64_t process, bool waits_for_exec,
     pg_lock();
     int status = find_idle(handle, &profiler, call, error);
     if (status == PAPI_OK) {
-        drop_samplers(is_of_profiler, profiler);
+        pg_samplers_drop(&profiler->samples);
         profiler->setup.has_process = true;
         profiler->setup.process = (int)process;
         profiler->setup.waits_for_exec = waits_for_exec;
@@ -282,45 +212,11 @@ static int start(profiler_state *profiler, const char *call, papigen_error *erro
         return status;
     }
     pg_profile_free(&profiler->named);
-    sampler *own = sampler_for(profiler);
-    if (own && own->stream.is_running) {
-        return pg_fail(error, PAPI_EISRUN, call, "Stop it first.",
-                       "the profiler is sampling %s already", subject_of(profiler));
-    }
-    if (!own) {
-        own = calloc(1, sizeof *own);
-        if (!own) {
-            return pg_fail_memory(error, call);
-        }
-        *own = (sampler){profiler, thread_for(profiler), .next = samplers};
-        own->stream.source.samples = &profiler->samples;
-        samplers = own;
-    }
-    int problem = pg_stream_start(&own->stream);
-    /* Stopped streams keep descriptors and locked memory. */
-    if (problem && drop_samplers(is_idle_besides, own)) {
-        problem = pg_stream_start(&own->stream);
-    }
-    status = problem ? pg_stream_fail(&own->stream, problem, call, error) : PAPI_OK;
-    if (problem) {
-        drop_samplers(is_this_one, own);
-    }
-    return status;
+    return pg_samplers_start(&profiler->samples, call, error);
 }
 
 static int stop(profiler_state *profiler, const char *call, papigen_error *error) {
-    sampler *own = sampler_for(profiler);
-    if (!own || !own->stream.is_running) {
-        return pg_fail(error, PAPI_ENOTRUN, call,
-                       profiler->setup.has_process ? "Start it first."
-                                                   : "Stop it on the thread that started it.",
-                       "the profiler is not sampling %s", subject_of(profiler));
-    }
-    pg_stream_stop(&own->stream);
-    if (!pg_stream_may_stay_open(&own->stream)) {
-        drop_samplers(is_this_one, own);
-    }
-    return PAPI_OK;
+    return pg_samplers_stop(&profiler->samples, call, error);
 }
 
 static int run(int (*action)(profiler_state *, const char *, papigen_error *),
@@ -414,9 +310,8 @@ int pg_profiler_setup(papigen_profiler handle, const pg_sampling_setup **setup,
     profiler_state *profiler = NULL;
     int status = find(handle, &profiler, call, error);
     if (status == PAPI_OK) {
-        const sampler *own = sampler_for(profiler);
         *setup = &profiler->setup;
-        *stream = own && own->stream.is_running ? &own->stream : NULL;
+        *stream = pg_samplers_own_stream(&profiler->samples);
     }
     return status;
 }
