@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,18 @@ bool pg_read_mapped(void *to, const void *from, size_t size) {
         done += (size_t)count;
     }
     return true;
+}
+
+int pg_check_reading(const char *call, papigen_error *error) {
+    char from = 0, to = 0;
+    return pg_read_mapped(&to, &from, 1)
+               ? PAPI_OK
+               : pg_fail(
+                     error, errno == ENOSYS ? PAPI_ENOSUPP : PAPI_EPERM, call,
+                     "Allow process_vm_readv in the seccomp profile: for Docker, add `--cap-add "
+                     "SYS_PTRACE`.",
+                     "a profiler reads modules with process_vm_readv, which is refused here (%s)",
+                     strerror(errno));
 }
 
 static void *map(size_t size, int access, int flags, int descriptor) {

@@ -5,6 +5,8 @@
 #ifndef PG_PROFILE_FILE_COPY_H
 #define PG_PROFILE_FILE_COPY_H
 
+#include "base/errors.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,5 +41,7 @@ uint64_t pg_copy_find(const pg_file_copy *copy, const void *wanted, size_t size)
 
 /* Copies from a mapping of this process, and gives false where touching it would raise a signal. */
 bool pg_read_mapped(void *to, const void *from, size_t size);
+/* Fails where that never works, since each module would then seem to be gone. */
+int pg_check_reading(const char *call, papigen_error *error);
 
 #endif

@@ -68,6 +68,7 @@ int papigen_profiler_describe(papigen_profiler profiler, char **text, papigen_er
     pg_text dump = {0};
     pg_lock();
     int status = pg_profiler_setup(profiler, &setup, &stream, call, error);
+    status = status ? status : pg_check_reading(call, error);
     for (size_t i = 0; status == PAPI_OK && i < setup->count; i++) {
         add_event(&dump, setup, i);
         add_buffers(&dump, i, stream);

@@ -85,6 +85,10 @@ int pg_samplers_start(pg_samples *samples, const char *call, papigen_error *erro
         return pg_fail(error, PAPI_EISRUN, call, "Stop it first.",
                        "the profiler is sampling %s already", subject_of(samples));
     }
+    int status = own ? PAPI_OK : pg_check_reading(call, error);
+    if (status != PAPI_OK) {
+        return status;
+    }
     if (!own) {
         own = calloc(1, sizeof *own);
         if (!own) {
@@ -99,7 +103,7 @@ int pg_samplers_start(pg_samples *samples, const char *call, papigen_error *erro
     if (problem && drop_samplers(is_idle_besides, own)) {
         problem = pg_stream_start(&own->stream);
     }
-    int status = problem ? pg_stream_fail(&own->stream, problem, call, error) : PAPI_OK;
+    status = problem ? pg_stream_fail(&own->stream, problem, call, error) : PAPI_OK;
     if (problem) {
         drop_samplers(is_this_one, own);
     }

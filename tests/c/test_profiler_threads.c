@@ -2,10 +2,15 @@
 #define _GNU_SOURCE
 #include "profiler_checks.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 typedef struct job {
     papigen_profiler profiler;
@@ -152,7 +157,26 @@ static void running_out_of_locked_memory_is_an_error(void) {
     sample_pages(&(job){.profiler = profiler});
 }
 
-MAIN(TEST(signals_are_left_to_the_program, PLAIN),
+static void a_filter_that_hides_the_modules_is_named(void) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    papigen_profiler profiler = new_profiler(FAULTS, 10);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT(steps), steps}) !=
+            0) {
+        skip_because("this kernel has no seccomp filters");
+    }
+    char *text = NULL;
+    FAILS(papigen_profiler_start(profiler, &error), PAPI_EPERM, "Allow process_vm_readv");
+    FAILS(papigen_profiler_describe(profiler, &text, &error), PAPI_EPERM, "Allow process_vm_readv");
+}
+
+MAIN(TEST(a_filter_that_hides_the_modules_is_named, PLAIN),
+     TEST(signals_are_left_to_the_program, PLAIN),
      TEST(running_out_of_locked_memory_is_an_error, PLAIN),
      TEST(a_forked_child_profiles_without_disturbing_its_parent, PLAIN),
      TEST(threads_and_profilers_add_up_apart, PLAIN),
