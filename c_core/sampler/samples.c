@@ -5,6 +5,7 @@
 #include "sampler/stacks.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 enum { MOST_CALLS = 1 << 20, MOST_FRAMES = 1 << 18 };
 
@@ -98,7 +99,7 @@ static void read_record(pg_samples *samples, pg_buffer *buffer, pg_id event) {
         break;
     default:
         if (samples->setup->has_process) {
-            samples->ended_threads += taken.header.type == PERF_RECORD_EXIT;
+            samples->new_threads += taken.header.type == PERF_RECORD_FORK;
             follow_processes(&samples->spaces, &taken);
         }
     }
@@ -159,8 +160,11 @@ static void note_missing_time(pg_profile *profile, const pg_samples *samples, pg
         : request->exclude_kernel ? "its qualifiers leave the kernel out"
         : request->exclude_user   ? "its qualifiers leave the program's own code out"
                                   : NULL;
-    /* A remainder is half a period on average, and never a whole one. */
-    uint64_t remainders = samples->tallies[event].counters + samples->ended_threads;
+    /* A remainder is half a period on average, and never a whole one. A new thread leaves one on
+     * each CPU that it ran on, and a counter there has then counted. */
+    uint64_t counters = samples->tallies[event].counters;
+    uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
+    uint64_t remainders = counters + samples->new_threads * (counters < cpus ? counters : cpus);
     const char *causes[] = {
         left_out, 2 * remainders >= missing ? "threads ended or changed CPU within a period" : NULL,
         !left_out && remainders < missing ? "a hypervisor or the kernel held back its interrupts"

@@ -23,7 +23,7 @@ typedef struct pg_samples {
     pg_profile profile; /* with a series for each event, and no names for native code */
     pg_spaces spaces;
     pg_tally tallies[PG_MAX_SAMPLED_EVENTS];
-    uint64_t ended_threads; /* of its process */
+    uint64_t new_threads; /* of its process, which inherited their counters */
 } pg_samples;
 
 /* Under the collector's lock. Reads the buffers as far as they have caught up, the oldest record

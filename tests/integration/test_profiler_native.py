@@ -87,6 +87,25 @@ def test_short_threads_are_a_cause_of_missing_time(tmp_path):
         assert "because threads ended or changed CPU within a period" in printed
 
 
+def test_a_thread_leaves_a_remainder_on_each_cpu(tmp_path):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two CPUs")
+    script = """if True:
+        import os, threading, time
+        def hop():
+            for turn, cpu in enumerate(sorted(os.sched_getaffinity(0))[:2], 1):
+                os.sched_setaffinity(0, {cpu})
+                while time.thread_time() < turn * 0.014:
+                    pass
+        for _ in range(40):
+            thread = threading.Thread(target=hop)
+            thread.start()
+            thread.join()"""
+    printed = run(*PROFILE, "-c20000000", "--", sys.executable, "-c", script, cwd=tmp_path)
+    assert "because threads ended or changed CPU" in printed
+    assert "hypervisor" not in printed
+
+
 def test_a_32_bit_program_is_told_why_it_has_no_callers(tmp_path):
     if os.uname().machine != "x86_64":
         pytest.skip("the program is for x86")
