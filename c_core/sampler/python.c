@@ -152,8 +152,9 @@ static pg_python_state read_afterwards(pg_python *python, const pg_sample *sampl
     return PG_PYTHON_MISSED;
 }
 
-static pg_python_state read_noted(const pg_python *python, const pg_sample *sample) {
-    const pg_python_frames *noted = pg_python_signal_frames(sample->python_signal, sample);
+static pg_python_state read_noted(const pg_python *python, const pg_sample *sample,
+                                  pg_profile *profile) {
+    const pg_python_frames *noted = pg_python_signal_frames(sample->python_signal, sample, profile);
     if (!noted || noted->depth == 0) {
         return noted ? PG_NOT_IN_PYTHON : PG_PYTHON_MISSED;
     }
@@ -171,7 +172,7 @@ pg_python_state pg_python_read(pg_python *python, const pg_sample *sample, pg_pr
     latest.process = sample->process;
     latest.layout = &python->layout;
     if (sample->python_signal) {
-        return read_noted(python, sample);
+        return read_noted(python, sample, profile);
     }
     pg_python_state state = read_afterwards(python, sample);
     if (sample->is_of_time || state == PG_NOT_IN_PYTHON) {

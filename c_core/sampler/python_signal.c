@@ -38,6 +38,7 @@ typedef struct room {
     _Atomic int64_t handled; /* when the handler began, the last time that it has ended */
     _Atomic size_t head, tail;
     note latest_taken;
+    size_t misses; /* in a row */
     unsigned char ring[RING_BYTES];
 } room;
 
@@ -132,12 +133,25 @@ static void handle(int number, siginfo_t *details, void *context) {
 
 /* Setting up */
 
+static bool is_blocked(void) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return sigismember(&blocked, SIGURG);
+}
+
+static bool has_our_handler(void) {
+    struct sigaction action;
+    return sigaction(SIGURG, NULL, &action) == 0 && action.sa_sigaction == handle;
+}
+
+bool pg_python_signal_is_lost(const pg_python_signal *signal) {
+    return signal && (is_blocked() || !has_our_handler());
+}
+
 static bool take_signal(void) {
     struct sigaction usual,
         ours = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    return !sigismember(&blocked, SIGURG) && sigaction(SIGURG, NULL, &usual) == 0 &&
+    return !is_blocked() && sigaction(SIGURG, NULL, &usual) == 0 &&
            (usual.sa_sigaction == handle ||
             (usual.sa_handler == SIG_DFL && sigaction(SIGURG, &ours, NULL) == 0));
 }
@@ -148,8 +162,7 @@ static void give_signal_back(void) {
             return;
         }
     }
-    struct sigaction action;
-    if (sigaction(SIGURG, NULL, &action) == 0 && action.sa_sigaction == handle) {
+    if (has_our_handler()) {
         sigaction(SIGURG, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     }
 }
@@ -275,8 +288,16 @@ static void take(room *in, void *bytes, size_t size) {
     in->tail += size;
 }
 
+void pg_python_signal_warn(pg_profile *profile) {
+    pg_profile_warn(profile,
+                    "Some samples lack their Python functions, because SIGURG did not reach the "
+                    "profiler in time. Neither handle nor block it while sampling.");
+}
+
 /* A signal that was blocked or late finds the thread at another address than the sample did. */
-const pg_python_frames *pg_python_signal_frames(pg_python_signal *signal, const pg_sample *sample) {
+const pg_python_frames *pg_python_signal_frames(pg_python_signal *signal, const pg_sample *sample,
+                                                pg_profile *profile) {
+    enum { TOO_MANY_FOR_CHANCE = 8 };
     room *in = signal->room;
     note *latest = &in->latest_taken;
     while (latest->time < sample->time && in->tail != in->head) {
@@ -288,5 +309,9 @@ const pg_python_frames *pg_python_signal_frames(pg_python_signal *signal, const 
     }
     bool is_its_own = latest->since < sample->time && sample->time <= latest->time &&
                       latest->address == sample->registers[PG_PC];
+    in->misses = is_its_own ? 0 : in->misses + 1;
+    if (in->misses == TOO_MANY_FOR_CHANCE) {
+        pg_python_signal_warn(profile);
+    }
     return is_its_own ? &in->taken : NULL;
 }

@@ -5,6 +5,7 @@
 #ifndef PG_SAMPLER_PYTHON_SIGNAL_H
 #define PG_SAMPLER_PYTHON_SIGNAL_H
 
+#include "profile/profile.h"
 #include "sampler/python_frames.h"
 #include "sampler/sample.h"
 
@@ -21,6 +22,8 @@ bool pg_python_signal_add(pg_python_signal *signal, int descriptor,
 /* Each takes NULL too. It is started on its own thread, and stopped on any. */
 void pg_python_signal_start(pg_python_signal *signal);
 void pg_python_signal_stop(pg_python_signal *signal);
+/* On its own thread: whether the program has come to handle or block it. */
+bool pg_python_signal_is_lost(const pg_python_signal *signal);
 /* Once it is stopped and its counters are closed, or in a forked child. */
 void pg_python_signal_free(pg_python_signal *signal, bool is_inherited);
 
@@ -28,7 +31,9 @@ void pg_python_signal_free(pg_python_signal *signal, bool is_inherited);
 
 /* Whether the handler may yet run for a sample of this time. */
 bool pg_python_signal_is_due(const pg_python_signal *signal, int64_t sample_time);
-/* The frames at this sample, or NULL. Samples must come in order. */
-const pg_python_frames *pg_python_signal_frames(pg_python_signal *signal, const pg_sample *sample);
+/* The frames at this sample, or NULL. Samples must come in order. The profile gets any warning. */
+const pg_python_frames *pg_python_signal_frames(pg_python_signal *signal, const pg_sample *sample,
+                                                pg_profile *profile);
+void pg_python_signal_warn(pg_profile *profile);
 
 #endif

@@ -41,6 +41,10 @@ static bool look_at_process(pg_samples *samples) {
 int pg_stream_start(pg_stream *stream) {
     const pg_sampling_setup *setup = stream->source.samples->setup;
     bool was_open = stream->source.buffers != NULL;
+    if (pg_python_signal_is_lost(stream->python_signal)) {
+        pg_stream_close(stream, false); /* or it would go on sending it */
+        was_open = false;
+    }
     bool is_python = look_at_process(stream->source.samples);
     if (setup->uses_pmu) {
         pg_yield_counters();
@@ -109,6 +113,9 @@ void pg_stream_stop(pg_stream *stream) {
     } else {
         pg_collector_remove(&stream->source);
     }
+    if (pg_python_signal_is_lost(stream->python_signal)) {
+        pg_python_signal_warn(&samples->profile);
+    }
     read_taps(stream, now);
     for (size_t i = 0; i < samples->setup->count; i++) {
         samples->tallies[i].count += now[i].count - stream->earlier[i].count;
@@ -130,6 +137,7 @@ void pg_stream_stop(pg_stream *stream) {
 /* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
 bool pg_stream_may_stay_open(const pg_stream *stream) {
     return stream->tap_count > 0 && !pg_buffers_are_scarce() &&
+           !pg_python_signal_is_lost(stream->python_signal) &&
            (size_t)stream->taps[stream->tap_count - 1].descriptor < pg_descriptors_allowance();
 }
 

@@ -145,6 +145,28 @@ def test_a_program_keeps_its_own_handler(tmp_path):
     assert any("SIGURG" in warning for warning in profile.warnings())
 
 
+@pytest.mark.fresh
+@pytest.mark.parametrize("is_running", [True, False])
+def test_a_handler_that_comes_later_gets_a_warning_and_no_later_signals(is_running):
+    received, profile = [], papi.Profiler(FAULTS, period=50)
+    profile.start()
+    if not is_running:
+        profile.stop()
+    usual = signal.signal(signal.SIGURG, lambda *_: received.append(1))
+    try:
+        if is_running:
+            touch_pages(100)
+            profile.stop()
+            assert any("SIGURG" in warning for warning in profile.warnings())
+            received.clear()
+        with profile:
+            take_turns(20)
+    finally:
+        signal.signal(signal.SIGURG, usual)
+    assert not received
+    assert any("SIGURG" in warning for warning in profile.warnings())
+
+
 def test_samples_under_a_blocked_signal_are_not_given_to_later_functions(tmp_path):
     def unblock():
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
@@ -158,6 +180,7 @@ def test_samples_under_a_blocked_signal_are_not_given_to_later_functions(tmp_pat
     stacks = stacks_of(profile, tmp_path)
     assert under(stacks, UNREAD) >= 19, stacks
     assert not any("unblock" in stack for stack in stacks), stacks
+    assert any("SIGURG" in warning for warning in profile.warnings())
 
 
 @pytest.mark.fresh
