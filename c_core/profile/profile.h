@@ -8,7 +8,7 @@
 /* Two hexadecimal digits a byte. Linkers write at most 32 bytes unless told otherwise. */
 enum { PG_BUILD_ID_SIZE = 129, PG_DEEPEST = 1024 };
 
-/* docs/profiling.md lists them. Only `papi report` looks into them. */
+/* docs/saved-profiles.md lists them. */
 enum { PG_RECORDING_FIELDS = 9 };
 
 /* Labels that stand for callers which are not known. */

@@ -1,7 +1,6 @@
 #include "profile/rewriting.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The frames that stand for one, as a part of `replacements`. It is empty until they are known. */
 typedef struct span {
@@ -101,27 +100,11 @@ int pg_profile_append(pg_profile *to, const pg_profile *from, const char *call,
     return pg_profile_rewrite(to, from, &(pg_rewriter){.replace = copy_frame}, call, error);
 }
 
-/* What one part lacked, the other may have. `papi report` words this, and counts again. */
-static void forget_lacking_ranks(pg_texts *warnings) {
-    size_t kept = 0;
-    for (size_t i = 0; i < warnings->count; i++) {
-        if (strncmp(warnings->items[i], "A merge lacked ", strlen("A merge lacked ")) == 0) {
-            free(warnings->items[i]);
-        } else {
-            warnings->items[kept++] = warnings->items[i];
-        }
-    }
-    warnings->count = kept;
-}
-
 int pg_profile_merge(pg_profile *to, const pg_profile *from, const char *call,
                      papigen_error *error) {
     pg_profile sum = {0};
     int status = pg_profile_append(&sum, to, call, error);
     status = status ? status : pg_profile_append(&sum, from, call, error);
-    if (to->recordings.count > 0 && from->recordings.count > 0) {
-        forget_lacking_ranks(&sum.warnings);
-    }
     pg_profile_free(status ? &sum : to);
     if (status == PAPI_OK) {
         *to = sum;

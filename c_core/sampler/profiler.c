@@ -6,6 +6,7 @@
 #include "base/handles.h"
 #include "base/run.h"
 #include "libpapi/session.h"
+#include "profile/ranks.h"
 #include "profile/rewriting.h"
 #include "recorder/launch.h"
 #include "sampler/samplers.h"
@@ -274,6 +275,10 @@ int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call
     }
     status = status ? status : pg_profile_append(copy, &profiler->merged, call, error);
     status = status ? status : pg_profile_append(copy, &profiler->named, call, error);
+    if (status == PAPI_OK && profiler->merged.recordings.count > 0) {
+        pg_profile_count_ranks(copy);
+        status = pg_profile_check(copy, call, error);
+    }
     pg_leave();
     return status;
 }

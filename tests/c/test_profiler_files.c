@@ -32,6 +32,7 @@ static const char with_calls[] =
     "call\t0\t0\t1\t2\n"
     "call\t0\t0\t0\t4\n"
     "call\t0\t\t2\t3\n"
+    "warning\tA merge lacked 3 of the 4 ranks: 0, 2, 3.\n"
     "end\n";
 
 static char path[] = "/tmp/papigen-profile-XXXXXX";

@@ -125,6 +125,20 @@ def test_parts_that_complete_each_other_lack_no_rank(ranks, tmp_path):
     assert re.findall("lacked.*", table) == ["lacked 1 of the 3 ranks: 2."]
 
 
+def test_a_merge_in_a_program_counts_the_ranks_again(ranks, tmp_path):
+    report(tmp_path, ranks[1], "-o", "part.profile")
+    merged, said = papi.Profiler(), []
+    for path in tmp_path / "part.profile", ranks[2], ranks[2], ranks[0]:
+        merged.merge(path)
+        said.append(re.findall("lacked (.*)", "\n".join(merged.warnings())))
+    assert said == [["2 of the 3 ranks: 0, 2."], *[["1 of the 3 ranks: 0."]] * 2, []]
+
+
+def test_only_the_first_ranks_that_a_large_launch_lacks_are_listed(tmp_path):
+    together(tmp_path, [as_rank(rank, size=64) for rank in (1, 40)], "-orun.profile")
+    assert "62 of the 64 ranks: 0, 2, 3, 4, 5, 6, 7, 8, 9, 10, ...." in report(tmp_path, ".")
+
+
 def test_report_tells_of_ranks_that_are_missing_damaged_or_of_another_run(ranks, tmp_path):
     assert "lacked 2 of the 3 ranks: 0, 2." in report(tmp_path, ranks[1])
     os.truncate(ranks[2], os.path.getsize(ranks[2]) - len("end\n"))

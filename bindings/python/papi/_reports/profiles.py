@@ -10,8 +10,6 @@ from papi._profiler import Profiler
 from papi._reports import runs
 from papi._reports.model import DamageError, Recording
 
-_MOST_LISTED = 10
-
 
 def files_in(folder: str) -> list[str]:
     """Gives the profiles in a folder."""
@@ -84,10 +82,4 @@ class Merger:
             self._profiler._warn(f"Several runs were added up: {why}.")
         for cause in left_out:
             self._profiler._warn(f"A file was left out: {cause}.")
-        launched = max((origin.launched_ranks for origin in ranks), default=0)
-        present = {rank for origin in ranks for rank in origin.ranks if 0 <= rank < launched}
-        if lacking := launched - len(present):
-            first = sorted({*range(min(launched, len(present) + _MOST_LISTED))} - present)
-            listed = ", ".join(map(str, first[:_MOST_LISTED])) + ", ..." * (lacking > _MOST_LISTED)
-            self._profiler._warn(f"A merge lacked {lacking} of the {launched} ranks: {listed}.")
         return self._profiler
