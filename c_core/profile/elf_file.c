@@ -305,9 +305,11 @@ void *pg_elf_unwind_rules(pg_elf *elf, uint64_t address) {
     void *module = pg_copy_is_intact(&elf->copy) ? open_in_libdw(elf) : NULL;
     uint64_t bias = 0;
     void *table = module ? pg_dw.dwfl_module_eh_cfi(module, &bias) : NULL;
-    /* Reading debug information takes long, and samples are waiting. */
+    /* libdw opens all debug information to get at .debug_frame. Samples wait for that, so it is the
+     * last resort. */
     if (pg_dw.dwarf_cfi_addrframe(table, address - bias, &known->rules) != 0 && module &&
         !elf->is_go && pg_elf_section(elf, ".debug_frame").sh_size && fetch_for_naming(elf)) {
+        elf->has_kept_samples_waiting = true;
         table = pg_dw.dwfl_module_dwarf_cfi(module, &bias);
         pg_dw.dwarf_cfi_addrframe(table, address - bias, &known->rules);
     }

@@ -22,6 +22,7 @@ typedef struct pg_elf {
     struct pg_known_rules *rules; /* for unwinding */
     uint64_t go_table;            /* the offset of a Go program's table of functions */
     uint64_t go_start;
+    bool has_kept_samples_waiting; /* while its debug information was read for unwinding */
     bool is_go;
     bool is_32_bit; /* and so is taken to hold nothing */
 } pg_elf;

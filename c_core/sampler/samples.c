@@ -174,6 +174,23 @@ static void note_missing_time(pg_profile *profile, const pg_samples *samples, pg
     }
 }
 
+static void explain_losses(pg_profile *profile, const pg_origins *origins, const char *event) {
+    pg_profile_warn(profile,
+                    "Some samples of %s are [lost], because they came faster than they could "
+                    "be read. Choose a longer period.",
+                    event);
+    for (size_t i = 0; i < origins->count; i++) {
+        const pg_elf *file = origins->items[i].file;
+        if (file && file->has_kept_samples_waiting) {
+            pg_profile_warn(profile,
+                            "Samples may be [lost] at any period while the debug information of %s "
+                            "is read to find callers. If it is large, move it to a file of its "
+                            "own, and build with -fasynchronous-unwind-tables.",
+                            file->copy.path);
+        }
+    }
+}
+
 /* The event's count tells how many samples there should be, over all runs and threads. */
 static void add_missing(pg_profile *profile, const pg_samples *samples, pg_id event) {
     const pg_tally *tally = &samples->tallies[event];
@@ -193,10 +210,7 @@ static void add_missing(pg_profile *profile, const pg_samples *samples, pg_id ev
                         series->event);
     }
     if (lost > 0) {
-        pg_profile_warn(profile,
-                        "Some samples of %s are [lost], because they came faster than they could "
-                        "be read. Choose a longer period.",
-                        series->event);
+        explain_losses(profile, &samples->spaces.origins, series->event);
     }
     if (tally->unkept > 0) {
         pg_profile_warn(profile,

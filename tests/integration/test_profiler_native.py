@@ -40,6 +40,15 @@ def test_stacks_are_whole_without_frame_pointers(tmp_path, flags):
     assert share(tmp_path, r"^_start;.*;main;grind") > 0.8
 
 
+@pytest.mark.parametrize("flags", ["-O2", "-fno-asynchronous-unwind-tables -fno-unwind-tables"])
+def test_losses_name_a_module_whose_debug_information_was_read(tmp_path, flags):
+    build(tmp_path, *flags.split())
+    script = "./app; kill -STOP $PPID; ./app; ./app; ./app; kill -CONT $PPID"
+    printed = run(*PROFILE, "-c100000", "--", "sh", "-c", script, cwd=tmp_path)
+    assert "are [lost]" in printed
+    assert (f"debug information of {tmp_path}/app" in printed) == (flags != "-O2")
+
+
 def test_a_signal_handler_lies_under_what_it_interrupted(tmp_path):
     run(*PROFILE, build(tmp_path), "signal", cwd=tmp_path)
     assert share(tmp_path, r"^_start;.*;main;.*raise;.*;grind") > 0.8
