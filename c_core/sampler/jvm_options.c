@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define SPACES " \t\r\n\f"
 #define MAP "+DumpPerfMapAtExit"
 /* papi/_cli/jvm.py puts these side by side. */
 #define OURS "-XX:" MAP " -XX:-MethodFlushing"
@@ -18,7 +19,11 @@
 /* A file of arguments can name one of options, and that one of flags. */
 enum { DEEPEST_FILE = 3, LARGEST_FILE = 1 << 24 };
 
+/* What the `java` command takes its next word for. Elsewhere any word may be an option. */
+typedef enum role { ANY_ROLE, OPTION_OR_MAIN, VALUE, PROGRAM_ARGUMENT } role;
+
 typedef struct reading {
+    role next;
     int process, depth;
     bool keeps_frame_pointers, has_ours;
     int reasons_for_map; /* ours among them, and options that could not be read */
@@ -26,16 +31,27 @@ typedef struct reading {
 
 static void read_word(reading *so_far, char *word);
 
-/* Quotes only part words here. A path with a space is then not found, and the map is kept. */
 static void read_line(reading *so_far, char *line) {
-    bool is_comment = false;
-    char *rest = NULL;
-    for (char *word; (word = strtok_r(rest ? NULL : line, " \t\r\n\"'", &rest));) {
-        bool before = so_far->keeps_frame_pointers;
-        /* It may be within quotes, so what follows may still ask for a map. */
-        is_comment |= so_far->depth > 0 && word[0] == '#';
-        read_word(so_far, word);
-        so_far->keeps_frame_pointers = is_comment ? before : so_far->keeps_frame_pointers;
+    const char *ends = so_far->depth > 0 ? SPACES "#" : SPACES;
+    /* Escapes are not followed, so nothing is certain after one. */
+    if (so_far->next != ANY_ROLE && so_far->next != PROGRAM_ARGUMENT && strchr(line, '\\')) {
+        so_far->next = ANY_ROLE;
+        so_far->reasons_for_map++;
+    }
+    for (char end = ' '; end && end != '#'; line++) {
+        char *word = line, *to = line;
+        for (char quote = 0; *line && (quote || !strchr(ends, *line)); line++) {
+            if (quote ? *line == quote : *line == '"' || *line == '\'') {
+                quote = (char)(quote ? 0 : *line);
+            } else {
+                *to++ = *line;
+            }
+        }
+        end = *line;
+        *to = '\0';
+        if (line > word) {
+            read_word(so_far, word);
+        }
     }
 }
 
@@ -63,15 +79,41 @@ static void read_file(reading *so_far, const char *name) {
     fclose(file);
 }
 
-static void read_word(reading *so_far, char *word) {
-    static const char *const of_files[] = {"@", "-XX:VMOptionsFile=", "-XX:Flags="};
-    for (size_t i = 0; i < sizeof of_files / sizeof *of_files; i++) {
-        if (pg_has_prefix(word, of_files[i])) {
-            read_file(so_far, word + strlen(of_files[i]));
-        }
+/* An unknown long option is taken to have a value, so that no option after it is missed. */
+static role role_after(const char *word) {
+    static const char *const with_values[] = {"-cp", "-classpath", "-p"};
+    static const char *const without[] = {"--module", "--enable-preview", "--show-version",
+                                          "--show-module-resolution", "--disable-@files"};
+    if (word[0] != '-' || pg_has_prefix(word, "--module=")) {
+        return PROGRAM_ARGUMENT;
     }
+    bool has_value = pg_has_prefix(word, "--") && !strchr(word, '=');
+    for (size_t i = 0; i < sizeof with_values / sizeof *with_values; i++) {
+        has_value |= strcmp(word, with_values[i]) == 0;
+    }
+    for (size_t i = 0; i < sizeof without / sizeof *without; i++) {
+        has_value &= strcmp(word, without[i]) != 0;
+    }
+    return has_value ? VALUE : OPTION_OR_MAIN;
+}
+
+static void read_word(reading *so_far, char *word) {
+    role own = so_far->next;
+    if (own == PROGRAM_ARGUMENT) {
+        return;
+    }
+    if (word[0] == '@') {
+        read_file(so_far, word + 1);
+        return;
+    }
+    if (pg_has_prefix(word, "-XX:VMOptionsFile=") || pg_has_prefix(word, "-XX:Flags=")) {
+        so_far->next = ANY_ROLE;
+        read_file(so_far, strchr(word, '=') + 1);
+    }
+    so_far->next = own == ANY_ROLE ? ANY_ROLE : own == VALUE ? OPTION_OR_MAIN : role_after(word);
     /* A native agent may write a map of its own. */
-    so_far->reasons_for_map += strstr(word, MAP) || pg_has_prefix(word, "-agentpath:");
+    so_far->reasons_for_map +=
+        strstr(word, MAP) || pg_has_prefix(word, "-agent") || pg_has_prefix(word, "-Xrun");
     if (pg_has_prefix(word, "-XX:") && word[strlen("-XX:")] &&
         strcmp(word + strlen("-XX:+"), "PreserveFramePointer") == 0) {
         so_far->keeps_frame_pointers = word[strlen("-XX:")] == '+';
@@ -100,23 +142,25 @@ static bool read_entries(reading *so_far, const char *name, const char *prefix) 
     return has_any;
 }
 
-/* Only the `java` command reads JDK_JAVA_OPTIONS, and only from release 9. Until then the library
- * lay in a folder for the architecture. */
-static bool reads_launcher_options(int process, const char *library) {
+static bool is_java_command(int process) {
     char path[64], name[32];
     snprintf(path, sizeof path, "/proc/%d/comm", process);
-    return strstr(library, "/lib/server/") && pg_read_line(AT_FDCWD, path, name, sizeof name) &&
-           strcmp(name, "java") == 0;
+    return pg_read_line(AT_FDCWD, path, name, sizeof name) && strcmp(name, "java") == 0;
 }
 
 /* In the JVM's order, where the last one wins. It reads no other variable, such as JAVA_OPTS. */
 pg_jvm_options pg_jvm_options_of(int process, const char *library) {
     reading all = {.process = process};
     read_entries(&all, "environ", "JAVA_TOOL_OPTIONS=");
-    if (reads_launcher_options(process, library)) {
+    bool is_java = is_java_command(process);
+    /* Only it reads this, and only from release 9. Until then the library lay in a folder for the
+     * architecture. */
+    if (is_java && strstr(library, "/lib/server/")) {
         read_entries(&all, "environ", "JDK_JAVA_OPTIONS=");
     }
+    all.next = is_java ? VALUE : ANY_ROLE; /* the first word is its name */
     read_entries(&all, "cmdline", "");
+    all.next = ANY_ROLE;
     bool still_runs = read_entries(&all, "environ", "_JAVA_OPTIONS=");
     return (pg_jvm_options){all.keeps_frame_pointers,
                             still_runs && all.has_ours && all.reasons_for_map == 1};

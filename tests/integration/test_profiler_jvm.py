@@ -4,10 +4,11 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
-from profiling import build_java, load
+from profiling import build_java, load, run
 
 SCRIPT = ["sh", "-c", '"$@"; exit $?', "sh"]
 # Compiling in the foreground keeps a busy machine from running it all in the interpreter.
@@ -96,6 +97,29 @@ def test_a_map_stays_if_the_user_asked_for_it(tmp_path, java, options, variable)
     assert "-XX:+PreserveFramePointer to get" not in done.stderr
     assert map_of(done).exists() == (options != "@other")
     map_of(done).unlink(missing_ok=True)
+
+
+def test_a_map_stays_with_a_native_agent(tmp_path, java):
+    (tmp_path / "agent.c").write_text("int Agent_OnLoad(void) { return 0; }")
+    run("cc", "-shared", "-fPIC", "agent.c", "-o", "libagent.so", cwd=tmp_path)
+    path = f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    map_of(profile(tmp_path, java("-agentlib:agent"), LD_LIBRARY_PATH=path)).unlink()
+
+
+@pytest.mark.parametrize("main", ["Plain", "-jar plain.jar", "@main"])
+def test_the_programs_arguments_are_not_options(tmp_path, java, main):
+    *command, folders, _, rounds = java("--add-modules", "java.base")
+    folder = folders.rpartition(":")[2]
+    with zipfile.ZipFile(tmp_path / "plain.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Main-Class: Plain\n")
+        jar.write(f"{folder}/Plain.class", "Plain.class")
+    (tmp_path / "main").write_text('-Dword="a b" # and then\nPlain\n')
+    flag, words = "-XX:-PreserveFramePointer", [*main.split(), rounds]
+    done = profile(tmp_path, [*command, folder, *words, flag, "@absent"])
+    assert "-XX:+PreserveFramePointer to get" not in done.stderr
+    assert not map_of(done).exists()
+    done = profile(tmp_path, [*command, folder, flag, *words, flag.replace(":-", ":+")])
+    assert "-XX:+PreserveFramePointer to get" in done.stderr
 
 
 def test_a_map_stays_if_a_tool_could_have_asked_for_it(tmp_path, java):
