@@ -1,7 +1,10 @@
 #define _GNU_SOURCE
 #include "profile/libdw.h"
 
+#include "base/lock.h"
+
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <string.h>
 
 pg_libdw pg_dw;
@@ -23,16 +26,26 @@ int pg_libdw_load(const char *call, papigen_error *error) {
                          "sampling needs elfutils' libdw, which did not load (%s)", dlerror());
 }
 
+typedef char *demangler(const char *, char *, size_t *, int *);
+
 /* Where C++ programs run, their library is installed. */
-char *pg_demangle(const char *symbol) {
-    static char *(*demangle)(const char *, char *, size_t *, int *);
-    static bool has_tried;
-    bool is_mangled = symbol && strncmp(symbol, "_Z", 2) == 0;
-    if (is_mangled && !has_tried) {
-        void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
-        *(void **)&demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
+static demangler *find_demangler(void) {
+    static demangler *found;
+    static atomic_bool has_tried;
+    if (!has_tried) {
+        pg_lock();
+        void *library = has_tried ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+        if (library) {
+            *(void **)&found = dlsym(library, "__cxa_demangle");
+        }
         has_tried = true;
+        pg_leave();
     }
-    char *name = is_mangled && demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
+    return found;
+}
+
+char *pg_demangle(const char *symbol) {
+    demangler *demangle = symbol && strncmp(symbol, "_Z", 2) == 0 ? find_demangler() : NULL;
+    char *name = demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
     return name || !symbol ? name : strdup(symbol);
 }

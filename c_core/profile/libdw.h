@@ -73,7 +73,7 @@ extern pg_libdw pg_dw;
 /* Under the lock. Fills the table, unless that is done. */
 int pg_libdw_load(const char *call, papigen_error *error);
 
-/* Under the lock. Gives a copy to free, as the programmer wrote it if it is C++, or NULL. */
+/* Gives a copy to free, as the programmer wrote it if it is C++, or NULL. */
 char *pg_demangle(const char *symbol);
 
 #endif

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "profile/names.h"
 
+#include "base/lock.h"
 #include "profile/modules.h"
 #include "profile/origins.h"
 #include "profile/places.h"
@@ -97,7 +98,9 @@ static int compare_places(const void *left, const void *right) {
 static void name_places(pg_profile *to, const pg_profile *sampled, pg_origins *origins,
                         pg_place *places, pg_place **room) {
     pg_modules own;
+    pg_lock(); /* a child that was forked meanwhile would find the loader locked for ever */
     to->has_failed |= !pg_modules_list(&own);
+    pg_leave();
     for (pg_id id = 0; id < sampled->module_count; id++) {
         const pg_module *module = &sampled->modules[id];
         pg_places list = {room, 0};

@@ -5,7 +5,7 @@
 #include "profile/origins.h"
 #include "profile/places.h"
 
-/* Under the lock. Adds the samples to `to` with their names and their inlined callers. What cannot
+/* Adds the samples to `to` with their names and their inlined callers. What cannot
  * be named stays as it is, with a warning where there is a cure. */
 int pg_profile_name(pg_profile *to, const pg_profile *sampled, pg_origins *origins,
                     const char *call, papigen_error *error);

@@ -1,4 +1,5 @@
-/* Profilers: their set-up, and what they have sampled or merged. All of it is under the lock. */
+/* Profilers: their set-up, and what they have sampled or merged. All but naming is under the lock.
+ */
 #define _GNU_SOURCE
 #include "sampler/profiler.h"
 
@@ -24,15 +25,27 @@ typedef struct profiler_state {
     pg_profile merged; /* it has the set-up's events too, so that no other period gets in */
     pg_profile
         named; /* the samples as results give them, from the first result to the next start */
+    bool is_being_named; /* by a thread that has left the lock, and alone may use the samples */
     pg_launch launch;
     char source[PG_SOURCE_SIZE]; /* empty until the first start */
 } profiler_state;
 
 static pg_handles profilers;
 
+/* It may leave the lock for a while, so the caller must hold that only once. */
+static profiler_state *wait_for(papigen_profiler handle) {
+    profiler_state *profiler = NULL;
+    while ((profiler = pg_handle_peek(&profilers, handle)) && profiler->is_being_named) {
+        pg_leave();
+        usleep(1000);
+        pg_lock();
+    }
+    return profiler;
+}
+
 static int find(papigen_profiler handle, profiler_state **profiler, const char *call,
                 papigen_error *error) {
-    *profiler = pg_handle_peek(&profilers, handle);
+    *profiler = wait_for(handle);
     if (*profiler) {
         return PAPI_OK;
     }
@@ -71,7 +84,10 @@ static void free_profiler(profiler_state *profiler) {
 static void after_fork(void) {
     pg_samplers_after_fork();
     for (uint64_t handle = 0; (handle = pg_handle_next(&profilers, handle));) {
-        free_profiler(pg_handle_peek(&profilers, handle));
+        profiler_state *profiler = pg_handle_peek(&profilers, handle);
+        if (!profiler->is_being_named) { /* or the fork caught it halfway through a change */
+            free_profiler(profiler);
+        }
     }
     pg_handles_forget(&profilers);
 }
@@ -104,6 +120,7 @@ int papigen_profiler_create(int bucket_bytes, papigen_profiler *profiler, papige
 int papigen_profiler_close(papigen_profiler profiler, papigen_error *error) {
     (void)error;
     pg_lock();
+    wait_for(profiler);
     profiler_state *state = pg_handle_remove(&profilers, profiler);
     if (state) {
         free_profiler(state);
@@ -268,7 +285,12 @@ int pg_profiler_copy(papigen_profiler handle, pg_profile *copy, const char *call
         if (profiler->source[0]) {
             add_recording(&profiler->named, profiler);
         }
+        /* It can take seconds, and most of the core would wait. */
+        profiler->is_being_named = true;
+        pg_leave();
         status = pg_samples_name(&profiler->samples, &profiler->named, call, error);
+        pg_lock();
+        profiler->is_being_named = false;
         if (status != PAPI_OK) {
             pg_profile_free(&profiler->named);
         }

@@ -17,7 +17,7 @@ typedef struct pg_tally {
     uint64_t sampled_ns, elsewhere_ns;
 } pg_tally;
 
-/* It is the collector's while any of its streams runs, and otherwise needs only the lock. */
+/* It is the collector's while any of its streams runs, and otherwise its profiler's. */
 typedef struct pg_samples {
     const pg_sampling_setup *setup;
     pg_profile profile; /* with a series for each event, and no names for native code */

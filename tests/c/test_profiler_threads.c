@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "profiler_checks.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -157,6 +158,58 @@ static void running_out_of_locked_memory_is_an_error(void) {
     sample_pages(&(job){.profiler = profiler});
 }
 
+static _Thread_local bool pauses_in_sort;
+static atomic_bool has_closed;
+
+/* Naming sorts each module's addresses, so this can hold a thread in the middle of it. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) void qsort(void *items, size_t count, size_t size,
+                                                  int (*compare)(const void *, const void *)) {
+    if (pauses_in_sort) {
+        pauses_in_sort = false;
+        sem_post(&has_tried);
+        while (sem_wait(&may_end) != 0) {
+        }
+    }
+    void (*sort)(void *, size_t, size_t, int (*)(const void *, const void *)) = NULL;
+    *(void **)&sort = dlsym(RTLD_NEXT, "qsort");
+    sort(items, count, size, compare);
+}
+
+static void *name_slowly(void *profiler) {
+    pauses_in_sort = true;
+    IN_RANGE(samples_in(*(papigen_profiler *)profiler, FAULTS, "touch_pages"), 198, 202);
+    return NULL;
+}
+
+static void *close_profiler(void *profiler) {
+    OK(papigen_profiler_close(*(papigen_profiler *)profiler, &error));
+    has_closed = true;
+    return NULL;
+}
+
+static void use_parents_profiler(void *profiler) {
+    FAILS(papigen_profiler_start(*(papigen_profiler *)profiler, &error), PAPI_ENOEVST, "parent");
+}
+
+static void only_its_own_profiler_waits_for_naming(void) {
+    job named = {.profiler = new_profiler(FAULTS, 10)},
+        other = {.profiler = new_profiler(FAULTS, 10)};
+    CHECK(sem_init(&has_tried, 0, 0) == 0 && sem_init(&may_end, 0, 0) == 0);
+    sample_pages(&named);
+    pthread_t namer = spawn(name_slowly, &named.profiler);
+    CHECK(sem_wait(&has_tried) == 0);
+    pthread_t closer = spawn(close_profiler, &named.profiler);
+    on_new_thread(sample_pages, &other);
+    IN_RANGE(samples_in(other.profiler, FAULTS, "touch_pages"), 198, 202);
+    in_child(use_parents_profiler, &named.profiler);
+    CHECK(!has_closed);
+    sem_post(&may_end);
+    pthread_join(namer, NULL);
+    pthread_join(closer, NULL);
+    OK(papigen_profiler_close(other.profiler, &error));
+}
+
 static void a_filter_that_hides_the_modules_is_named(void) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -175,7 +228,8 @@ static void a_filter_that_hides_the_modules_is_named(void) {
     FAILS(papigen_profiler_describe(profiler, &text, &error), PAPI_EPERM, "Allow process_vm_readv");
 }
 
-MAIN(TEST(a_filter_that_hides_the_modules_is_named, PLAIN),
+MAIN(TEST(only_its_own_profiler_waits_for_naming, PLAIN),
+     TEST(a_filter_that_hides_the_modules_is_named, PLAIN),
      TEST(signals_are_left_to_the_program, PLAIN),
      TEST(running_out_of_locked_memory_is_an_error, PLAIN),
      TEST(a_forked_child_profiles_without_disturbing_its_parent, PLAIN),
