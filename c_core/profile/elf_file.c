@@ -8,6 +8,14 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#define BY_BUILD_ID "/usr/lib/debug/.build-id/%.2s/%s.debug"
+
+static void spell_build_id(const unsigned char *bytes, size_t size, char text[PG_BUILD_ID_SIZE]) {
+    for (size_t i = 0; i < size && i < PG_BUILD_ID_SIZE / 2; i++) {
+        snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+    }
+}
+
 void pg_elf_build_id(const void *notes, size_t size, size_t alignment,
                      char build_id[PG_BUILD_ID_SIZE]) {
     const unsigned char *bytes = notes;
@@ -21,9 +29,7 @@ void pg_elf_build_id(const void *notes, size_t size, size_t alignment,
         }
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
             memcmp(bytes + name, "GNU", sizeof "GNU") == 0) {
-            for (size_t i = 0; i < note.n_descsz && i < PG_BUILD_ID_SIZE / 2; i++) {
-                snprintf(build_id + 2 * i, 3, "%02x", bytes[value + i]);
-            }
+            spell_build_id(bytes + value, note.n_descsz, build_id);
         }
         at = (value + note.n_descsz + mask) & ~mask;
     }
@@ -251,14 +257,58 @@ static void *open_in_libdw(pg_elf *elf) {
     return elf->module;
 }
 
+/* It has no segments, so only a section has its build ID, and libdw takes it for no module. */
+static pg_elf *open_common_file(const char *path, const char *build_id) {
+    pg_elf *common = pg_elf_open(path);
+    Elf64_Shdr notes = common ? pg_elf_section(common, ".note.gnu.build-id") : (Elf64_Shdr){0};
+    if (notes.sh_size && pg_copy_fetch(&common->copy, notes.sh_offset, notes.sh_size)) {
+        pg_elf_build_id(common->copy.bytes + notes.sh_offset, notes.sh_size, notes.sh_addralign,
+                        common->build_id);
+        if (strcmp(common->build_id, build_id) == 0 && fetch_for_naming(common)) {
+            pg_copy_set_path(&common->copy, path); /* which gives up its descriptor */
+            common->copy.path = NULL;
+            common->image = pg_dw.elf_memory(common->copy.bytes, common->copy.size);
+            common->dwarf = pg_dw.dwarf_begin_elf(common->image, 0, NULL);
+            return common;
+        }
+    }
+    pg_elf_close(common);
+    return NULL;
+}
+
+/* dwz moves what files have in common to another. The link is its path and then its build ID. */
+static void follow_common_link(pg_elf *elf, const char *path) {
+    Elf64_Shdr section = pg_elf_section(elf, ".gnu_debugaltlink");
+    const char *link = section.sh_size ? text_at(elf, section.sh_offset) : "";
+    size_t length = strlen(link) + 1;
+    if (!link[0] || length >= section.sh_size ||
+        !pg_copy_fetch(&elf->copy, section.sh_offset, section.sh_size)) {
+        return;
+    }
+    char build_id[PG_BUILD_ID_SIZE] = "", real[PATH_MAX], paths[2][2 * PATH_MAX];
+    spell_build_id((const unsigned char *)link + length, section.sh_size - length, build_id);
+    path = realpath(path, real) ? real : path;
+    int folder = link[0] == '/' ? 0 : (int)(pg_module_name(path) - path);
+    snprintf(paths[0], sizeof *paths, BY_BUILD_ID, build_id, build_id + 2);
+    snprintf(paths[1], sizeof *paths, "%.*s%s", folder, path, link);
+    /* Or libdw would follow it too, and map a file of any build. */
+    memset(elf->copy.bytes + section.sh_offset, 0, section.sh_size);
+    for (size_t i = 0; !elf->common && i < sizeof paths / sizeof *paths; i++) {
+        elf->common = open_common_file(paths[i], build_id);
+    }
+    void *dwarf = elf->common ? pg_dw.dwfl_module_getdwarf(elf->module, &(uint64_t){0}) : NULL;
+    if (dwarf) {
+        pg_dw.dwarf_setalt(dwarf, elf->common->dwarf);
+    }
+}
+
 static pg_elf *open_debug_file(const pg_elf *elf) {
     char paths[4][PATH_MAX];
     const char *path = elf->copy.path;
     int folder = (int)(pg_module_name(path) - path);
     Elf64_Shdr section = pg_elf_section(elf, ".gnu_debuglink");
     const char *link = section.sh_size ? text_at(elf, section.sh_offset) : "";
-    snprintf(paths[0], PATH_MAX, "/usr/lib/debug/.build-id/%.2s/%s.debug", elf->build_id,
-             elf->build_id + 2);
+    snprintf(paths[0], PATH_MAX, BY_BUILD_ID, elf->build_id, elf->build_id + 2);
     snprintf(paths[1], PATH_MAX, "%.*s%s", folder, path, link);
     snprintf(paths[2], PATH_MAX, "%.*s.debug/%s", folder, path, link);
     snprintf(paths[3], PATH_MAX, "/usr/lib/debug%.*s%s", folder, path, link);
@@ -268,6 +318,7 @@ static pg_elf *open_debug_file(const pg_elf *elf) {
             fetch_for_naming(debug)) {
             pg_copy_set_path(&debug->copy, paths[i]); /* which gives up its descriptor */
             debug->copy.path = NULL;
+            follow_common_link(debug, paths[i]);
             return debug;
         }
         pg_elf_close(debug);
@@ -279,6 +330,7 @@ bool pg_elf_load_names(pg_elf *elf) {
     if (!pg_copy_is_intact(&elf->copy) || !open_in_libdw(elf) || !fetch_for_naming(elf)) {
         return false;
     }
+    follow_common_link(elf, elf->copy.path);
     if (!elf->debug && elf->build_id[0] && !pg_elf_section(elf, ".debug_info").sh_size) {
         elf->debug = open_debug_file(elf);
     }
@@ -326,6 +378,11 @@ void pg_elf_close(pg_elf *elf) {
     if (elf->session) {
         pg_dw.dwfl_end(elf->session);
     }
+    if (elf->image) {
+        pg_dw.dwarf_end(elf->dwarf);
+        pg_dw.elf_end(elf->image);
+    }
+    pg_elf_close(elf->common);
     pg_elf_close(elf->debug);
     pg_copy_close(&elf->copy);
     free(elf->rules);

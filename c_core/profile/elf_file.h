@@ -19,6 +19,8 @@ typedef struct pg_elf {
     void *session, *module; /* libdw's Dwfl and Dwfl_Module, which has the file's own addresses */
     bool has_names;         /* in the copy */
     struct pg_elf *debug;   /* the file that has its debug information, if that is another */
+    struct pg_elf *common;  /* the file that dwz moved a part of that to */
+    void *image, *dwarf;    /* libdw's Elf and Dwarf, for such a common file */
     struct pg_known_rules *rules; /* for unwinding */
     uint64_t go_table;            /* the offset of a Go program's table of functions */
     uint64_t go_start;

@@ -34,6 +34,11 @@ typedef struct pg_dwfl_callbacks {
 
 #define PG_LIBDW_FUNCTIONS(X)                                                                      \
     X(void *, elf_memory, (void *, size_t))                                                        \
+    X(int, elf_end, (void *))                                                                      \
+    X(void *, dwarf_begin_elf, (void *, int, void *))                                              \
+    X(int, dwarf_end, (void *))                                                                    \
+    X(void, dwarf_setalt, (void *, void *))                                                        \
+    X(void *, dwfl_module_getdwarf, (void *, uint64_t *))                                          \
     X(void *, dwfl_begin, (const pg_dwfl_callbacks *))                                             \
     X(void, dwfl_end, (void *))                                                                    \
     X(void *, dwfl_report_module, (void *, const char *, uint64_t, uint64_t))                      \

@@ -3,6 +3,7 @@
 import lzma
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -168,6 +169,38 @@ def test_a_debug_file_is_found_beside_the_program_and_never_asked_for(tmp_path):
         with pytest.raises(BlockingIOError):
             server.accept()
     assert load(tmp_path).functions()[0].function == ""
+
+
+@pytest.mark.skipif(not shutil.which("dwz"), reason="dwz is not installed")
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_names_are_found_in_the_file_that_dwz_made(tmp_path, is_apart):
+    (tmp_path / "a.c").write_text("""
+        #include <stdio.h>
+        FILE *shared_type; /* libdw refuses a common file that has only strings */
+        static inline __attribute__((always_inline)) void inlined_spin(void) {
+            for (volatile int i = 1 << 26; i--;) {} }
+        int main(void) { inlined_spin(); }""")
+    (tmp_path / "deep").mkdir()
+
+    def build_pair(*flags):
+        for name in "app", "twin":
+            run("cc", "-O1", "-g", "-Wl,--build-id", *flags, "a.c", "-o", name, cwd=tmp_path)
+        run("dwz", "-m", "deep/common", "-r", "app", "twin", cwd=tmp_path)
+
+    build_pair("-Dinlined_spin=another_name")
+    (tmp_path / "deep/common").rename(tmp_path / "stale")
+    build_pair()
+    if is_apart:  # as on Fedora, where a symbolic link leads to the debug file
+        run("objcopy", "--only-keep-debug", "app", "app.debug", cwd=tmp_path)
+        run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", "app", cwd=tmp_path)
+        (tmp_path / ".debug").mkdir()
+        (tmp_path / "app.debug").rename(tmp_path / "moved.debug")
+        (tmp_path / ".debug/app.debug").symlink_to("../moved.debug")
+    run(*PROFILE, "./app", cwd=tmp_path)
+    assert share(tmp_path, ";main;inlined_spin") > 0.6
+    (tmp_path / "stale").replace(tmp_path / "deep/common")
+    run(*PROFILE, "./app", cwd=tmp_path)
+    assert share(tmp_path, "another_name") == 0
 
 
 def test_a_function_has_its_shortest_alias_with_debug_information_too(tmp_path):
