@@ -91,7 +91,7 @@ def test_time_that_is_not_sampled_has_its_size_and_cause(tmp_path):
 
 
 def test_short_threads_are_a_cause_of_missing_time(tmp_path):
-    script = "for i in $(seq 60); do (:); done"
+    script = "for i in $(seq 600); do (:); done"
     for event in "task-clock", "task-clock:u=1":
         printed = run(*PROFILE, "-e", event, "-c3000000", "--", "sh", "-c", script, cwd=tmp_path)
         assert "because threads ended or changed CPU within a period" in printed
