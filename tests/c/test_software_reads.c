@@ -82,7 +82,17 @@ static void spin_for(int64_t nanoseconds) {
     }
 }
 
+/* ThreadSanitizer logs calls in a ring, whose fresh pages fault. A watcher waits for reads with no
+ * fault, so the ring must have come round once. */
+static void fill_the_sanitizers_log(void) {
+    for (int i = 0; is_sanitized && i < 1000000; i++) {
+        void (*volatile call)(papigen_set, int) = read_often;
+        call(0, 0);
+    }
+}
+
 static bool avoids_the_kernel(papigen_set set) {
+    fill_the_sanitizers_log();
     read_often(set, 300);
     int64_t before = system_reads();
     read_often(set, 1000);
@@ -253,6 +263,7 @@ static void software_reads_mix_with_hardware_ones(void) {
 static void software_reads_count_none_of_their_set_up(void) {
     papigen_set set = SET(FAULTS, "perf::CPU-CLOCK");
     int64_t first[2], last[2];
+    fill_the_sanitizers_log();
     OK(papigen_start(set, &error));
     read_often(set, 2);
     size_t descriptors = open_descriptors();
