@@ -63,24 +63,6 @@ pg_call_tree *pg_thread_add_tree(pg_recorder *recorder, papigen_recorder handle)
     return tree;
 }
 
-void pg_thread_remove_tree(pg_call_tree *tree) {
-    pg_thread_counters *thread = tree->thread;
-    if (!thread) {
-        return;
-    }
-    pg_slot *slot = pg_handle_hold(&pg_threads, thread->handle);
-    pg_call_tree **link = &thread->trees;
-    while (*link != tree) {
-        link = &(*link)->next_of_thread;
-    }
-    *link = tree->next_of_thread;
-    pg_handle_let_go(slot, thread->handle);
-    /* A thread that has no tree cannot reach its counters without the lock, so this is safe. */
-    if (!thread->trees) {
-        pg_thread_counters_release(thread);
-    }
-}
-
 static const pg_call_tree *find_open(const pg_thread_counters *thread) {
     const pg_call_tree *tree = thread->trees;
     while (tree && !pg_call_tree_is_open(tree)) {
@@ -151,6 +133,27 @@ static bool release_if_idle(uint64_t handle) {
     }
     pg_handle_let_go(slot, handle);
     return is_idle;
+}
+
+void pg_thread_remove_tree(pg_call_tree *tree) {
+    pg_thread_counters *thread = tree->thread;
+    if (!thread) {
+        return;
+    }
+    pg_slot *slot = pg_handle_hold(&pg_threads, thread->handle);
+    pg_call_tree **link = &thread->trees;
+    while (*link != tree) {
+        link = &(*link)->next_of_thread;
+    }
+    *link = tree->next_of_thread;
+    bool was_counted = tree->has_counters;
+    pg_handle_let_go(slot, thread->handle);
+    /* A thread that has no tree cannot reach its counters without the lock, so this is safe. */
+    if (!thread->trees) {
+        pg_thread_counters_release(thread);
+    } else if (was_counted) {
+        release_if_idle(thread->handle); /* or its events would keep other tools out */
+    }
 }
 
 void pg_thread_counters_recover(pg_thread_counters *thread, pg_counters *failed, int status) {

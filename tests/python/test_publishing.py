@@ -65,6 +65,20 @@ def test_a_region_has_a_counts_change_and_a_levels_value():
     assert report.kinds() == ("process", "level")
 
 
+def test_a_closed_recorder_makes_way_for_a_tool_though_another_stays_open():
+    need_libsde()
+    event = "sde:::solver::steps"
+    papi.publish("solver", "steps")
+    with papi.Recorder("page-faults") as other:
+        with papi.Recorder(event) as recorder, other.region("outer"), recorder.region("inner"):
+            pass
+        assert TOOL.other_tool_start(event.encode()) == 0
+        assert TOOL.other_tool_stop() == 0
+        with other.region("outer"):
+            pass
+        assert other.report().totals()[0].calls == 2
+
+
 def test_a_name_that_a_tool_only_asked_for_is_no_event_until_it_is_published():
     need_libsde()
     event = "sde:::early::queue"
