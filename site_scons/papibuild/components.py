@@ -10,7 +10,7 @@ from papibuild.checks import SkippedError, run_checks
 from papibuild.commands import BuildError, last_line, output, run
 from papibuild.layout import PYTHON, ROOT, Layout
 
-_SUITES = ["bullseye", "bookworm", "sid"]  # from the oldest PAPI that Debian has to the newest
+_SUITES = ["bookworm", "sid"]  # the oldest source that Debian's mirrors have, and the newest
 _COMPONENTS = "appio io net powercap sde"
 _TESTS = ["tests/components", "tests/python/test_publishing.py"]
 
@@ -45,6 +45,5 @@ def _build(source: Path, prefix: Path) -> None:
     # The system's libpfm, since building PAPI's own copy takes longer than all the rest.
     options += ["--with-pfm-incdir=/usr/include", "--with-pfm-libdir=/usr/lib", "CFLAGS=-O0"]
     output(["./configure", *options], cwd=source)
-    libsde = ["libsde"] if (source / "sde_lib").is_dir() else []  # 6.0 has it within libpapi
-    output(["make", f"-j{os.cpu_count()}", "shared", *libsde], cwd=source)
+    output(["make", f"-j{os.cpu_count()}", "shared", "libsde"], cwd=source)
     output(["make", "install-lib"], cwd=source)

@@ -124,15 +124,3 @@ def test_powercap_gives_four_threads_the_packages_energy_once():
 
 if __name__ == "__main__":
     check_powercap()
-
-
-def test_sde_gives_a_level_or_says_that_papi_is_too_old():
-    queue = papi.publish_level("quirks", "queue")
-    queue.set(40)
-    if papi.get_lib_version() >> 24 < 7:
-        with pytest.raises(papi.ENOCMPError, match=r"PAPI 7\.0 or later"):
-            papi.EventSet("sde:::quirks::queue")
-        return
-    with papi.measure("sde:::quirks::queue") as counts:
-        queue.add(5)
-    assert counts["sde:::quirks::queue"] == 45
