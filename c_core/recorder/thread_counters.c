@@ -146,14 +146,13 @@ void pg_thread_remove_tree(pg_call_tree *tree) {
         link = &(*link)->next_of_thread;
     }
     *link = tree->next_of_thread;
-    bool was_counted = tree->has_counters;
-    pg_handle_let_go(slot, thread->handle);
-    /* A thread that has no tree cannot reach its counters without the lock, so this is safe. */
-    if (!thread->trees) {
+    /* The tree's events must not run on, or they would keep other tools out. */
+    if (!find_open(thread)) {
         pg_thread_counters_release(thread);
-    } else if (was_counted) {
-        release_if_idle(thread->handle); /* or its events would keep other tools out */
+    } else {
+        thread->must_close = true;
     }
+    pg_handle_let_go(slot, thread->handle);
 }
 
 void pg_thread_counters_recover(pg_thread_counters *thread, pg_counters *failed, int status) {

@@ -71,7 +71,7 @@ void pg_check_for_decrease(pg_call_tree *tree);
 bool pg_thread_may_count(const pg_recorder *recorder);
 /* Adds a call tree for the calling thread. Returns NULL when out of memory. */
 pg_call_tree *pg_thread_add_tree(pg_recorder *recorder, papigen_recorder handle);
-/* Any thread may call this. It releases the counters, unless another tree has an open region. */
+/* Any thread may call this. It releases the counters as soon as no region is open. */
 void pg_thread_remove_tree(pg_call_tree *tree);
 /* Makes the calling thread's counters run, with the tree's events among them. */
 int pg_thread_counters_start(pg_thread_counters *thread, pg_call_tree *tree, const char *call,

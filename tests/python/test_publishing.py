@@ -9,7 +9,7 @@ from pathlib import Path
 
 import papi
 import pytest
-from workloads import BUILD, run_python
+from workloads import BUILD, run_python, touch_pages
 
 TOOL = ctypes.CDLL(str(BUILD / "support/libother_tool.so"))
 TOOL.other_tool_stop.restype = ctypes.c_longlong
@@ -65,18 +65,29 @@ def test_a_region_has_a_counts_change_and_a_levels_value():
     assert report.kinds() == ("process", "level")
 
 
-def test_a_closed_recorder_makes_way_for_a_tool_though_another_stays_open():
+@pytest.mark.parametrize("when", ["idle", "within a region", "after a measure"])
+def test_a_closed_recorder_makes_way_for_a_tool_though_another_stays_open(when):
     need_libsde()
     event = "sde:::solver::steps"
     papi.publish("solver", "steps")
     with papi.Recorder("page-faults") as other:
-        with papi.Recorder(event) as recorder, other.region("outer"), recorder.region("inner"):
-            pass
+        recorder = papi.Recorder(event)
+        with other.region("outer"):
+            with recorder.region("inner"):
+                pass
+            if when == "within a region":
+                recorder.close()
+            touch_pages(100)
+        if when == "after a measure":  # which stops the thread's counters, and keeps them
+            with papi.measure(event):
+                pass
+        recorder.close()
+        with other.region("outer"):
+            touch_pages(100)
         assert TOOL.other_tool_start(event.encode()) == 0
         assert TOOL.other_tool_stop() == 0
-        with other.region("outer"):
-            pass
-        assert other.report().totals()[0].calls == 2
+        outer = other.report().totals()[0]
+        assert (outer.calls, outer.counts[0] >= 200) == (2, True)
 
 
 def test_a_name_that_a_tool_only_asked_for_is_no_event_until_it_is_published():
