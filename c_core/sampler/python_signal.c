@@ -290,8 +290,9 @@ static void take(room *in, void *bytes, size_t size) {
 
 void pg_python_signal_warn(pg_profile *profile) {
     pg_profile_warn(profile,
-                    "Some samples lack their Python functions, because SIGURG did not reach the "
-                    "profiler in time. Neither handle nor block it while sampling.");
+                    "Some samples lack their Python functions, because those were not read in "
+                    "time. Neither handle nor block SIGURG while sampling. If nothing does, choose "
+                    "a longer period.");
 }
 
 /* A signal that was blocked or late finds the thread at another address than the sample did. */

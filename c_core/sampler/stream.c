@@ -136,7 +136,7 @@ void pg_stream_stop(pg_stream *stream) {
 
 /* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
 bool pg_stream_may_stay_open(const pg_stream *stream) {
-    return stream->tap_count > 0 && !pg_buffers_are_scarce() &&
+    return stream->tap_count > 0 && !pg_buffers_are_scarce() && !stream->lacks_signal &&
            !pg_python_signal_is_lost(stream->python_signal) &&
            (size_t)stream->taps[stream->tap_count - 1].descriptor < pg_descriptors_allowance();
 }

@@ -229,6 +229,7 @@ static void ask_for_signals(pg_stream *stream) {
             stream->python_signal = pg_python_listen(&space->python, &samples->profile);
         }
         pg_collector_unlock();
+        stream->lacks_signal = !stream->python_signal;
         if (stream->python_signal &&
             pg_python_signal_add(stream->python_signal, tap->descriptor, &sampled->request)) {
             stream->source.buffers[tap->event].python_signal = stream->python_signal;

@@ -26,6 +26,7 @@ typedef struct pg_stream {
     pg_tap *taps;
     size_t tap_count;
     pg_python_signal *python_signal; /* or NULL */
+    bool lacks_signal;               /* it needs that, and could not have it */
     bool is_running;
     bool tells_losses;      /* in its readings, and not only in the buffers */
     bool may_be_read_later; /* than its stop: no sample needs the process as it was then */

@@ -167,6 +167,15 @@ def test_a_handler_that_comes_later_gets_a_warning_and_no_later_signals(is_runni
     assert any("SIGURG" in warning for warning in profile.warnings())
 
 
+def test_names_return_after_a_run_with_the_signal_blocked(tmp_path):
+    profile = papi.Profiler(FAULTS, period=50)
+    for how in signal.SIG_UNBLOCK, signal.SIG_BLOCK, signal.SIG_UNBLOCK:
+        signal.pthread_sigmask(how, [signal.SIGURG])
+        with profile:
+            touching_caller(1000)
+    assert under(stacks_of(profile, tmp_path), "touching_caller") >= 36
+
+
 def test_samples_under_a_blocked_signal_are_not_given_to_later_functions(tmp_path):
     def unblock():
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
