@@ -330,8 +330,9 @@ bool pg_elf_load_names(pg_elf *elf) {
     if (!pg_copy_is_intact(&elf->copy) || !open_in_libdw(elf) || !fetch_for_naming(elf)) {
         return false;
     }
-    follow_common_link(elf, elf->copy.path);
-    if (!elf->debug && elf->build_id[0] && !pg_elf_section(elf, ".debug_info").sh_size) {
+    if (pg_elf_section(elf, ".debug_info").sh_size) {
+        follow_common_link(elf, elf->copy.path);
+    } else if (!elf->debug && elf->build_id[0]) {
         elf->debug = open_debug_file(elf);
     }
     return true;

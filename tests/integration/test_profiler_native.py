@@ -173,7 +173,8 @@ def test_a_debug_file_is_found_beside_the_program_and_never_asked_for(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("dwz"), reason="dwz is not installed")
 @pytest.mark.parametrize("is_apart", [False, True])
-def test_names_are_found_in_the_file_that_dwz_made(tmp_path, is_apart):
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_names_are_found_in_the_file_that_dwz_made(tmp_path, is_apart, is_relative):
     (tmp_path / "a.c").write_text("""
         #include <stdio.h>
         FILE *shared_type; /* libdw refuses a common file that has only strings */
@@ -185,7 +186,8 @@ def test_names_are_found_in_the_file_that_dwz_made(tmp_path, is_apart):
     def build_pair(*flags):
         for name in "app", "twin":
             run("cc", "-O1", "-g", "-Wl,--build-id", *flags, "a.c", "-o", name, cwd=tmp_path)
-        run("dwz", "-m", "deep/common", "-r", "app", "twin", cwd=tmp_path)
+        link = ["-r"] if is_relative else ["-M", str(tmp_path / "deep/common")]
+        run("dwz", "-m", "deep/common", *link, "app", "twin", cwd=tmp_path)
 
     build_pair("-Dinlined_spin=another_name")
     (tmp_path / "deep/common").rename(tmp_path / "stale")
@@ -201,6 +203,7 @@ def test_names_are_found_in_the_file_that_dwz_made(tmp_path, is_apart):
     (tmp_path / "stale").replace(tmp_path / "deep/common")
     run(*PROFILE, "./app", cwd=tmp_path)
     assert share(tmp_path, "another_name") == 0
+    assert share(tmp_path, ";main") > 0.6
 
 
 def test_a_function_has_its_shortest_alias_with_debug_information_too(tmp_path):
