@@ -13,9 +13,12 @@ static size_t mapped_bytes;
 
 /* The kernel allows a user some for each CPU, and each process its `ulimit -l` besides. */
 static size_t budget(void) {
+    static size_t of_cpus; /* kept, because every stop asks, and sysconf reads a file */
+    if (of_cpus == 0) {
+        of_cpus = USUAL_FOR_EACH_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    }
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    size_t of_cpus = USUAL_FOR_EACH_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     size_t most = of_cpus > MOST_IN_ALL ? of_cpus : MOST_IN_ALL;
     return limit.rlim_cur < most - of_cpus ? limit.rlim_cur + of_cpus : most;
 }
