@@ -3,15 +3,18 @@
 import gc
 import json
 import mmap
+import os
 import random
 import re
 import sqlite3
+import threading
+import time
 
 import papi
 import pytest
 from papi import _papi
 from papi._pytest.counters import Counters
-from workloads import FAULTS, on_another_thread, run_python, touch_pages
+from workloads import FAULTS, run_python, touch_pages
 
 
 @pytest.fixture
@@ -37,6 +40,16 @@ def temporaries(size):
         b"x" * size
 
 
+def in_a_thread(size):
+    thread = threading.Thread(target=WORK["middle"], args=[size])
+    thread.start()
+    thread.join()
+    # join() can return before the thread gives back its stack and its arena, and the next call's
+    # faults would then depend on which thread ran first.
+    while os.path.exists(f"/proc/self/task/{thread.native_id}"):
+        time.sleep(0.001)
+
+
 # Each takes about `size` bytes.
 WORK = {
     "large": lambda size: b"x" * size,
@@ -47,7 +60,7 @@ WORK = {
     "sqlite3": query,
     "cycles": cycles,
     "temporaries": temporaries,
-    "thread": lambda size: on_another_thread(WORK["middle"], size),
+    "thread": in_a_thread,
 }
 
 
