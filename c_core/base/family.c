@@ -4,6 +4,7 @@
 #include "base/clocks.h"
 #include "base/files.h"
 #include "base/simulation.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -140,7 +141,7 @@ int64_t pg_status_number(int process, const char *label, int64_t otherwise) {
     int64_t number = otherwise;
     while (status && fgets(line, sizeof line, status)) {
         const char *last = strrchr(line, '\t');
-        if (last && strncmp(line, label, strlen(label)) == 0) {
+        if (last && pg_has_prefix(line, label)) {
             number = strtoll(last, NULL, 10);
         }
     }

@@ -94,13 +94,13 @@ typedef struct status {
 } status;
 
 static void take_line(status *found, char *line) {
-    if (strncmp(line, "current-tid:", strlen("current-tid:")) == 0) {
+    if (pg_has_prefix(line, "current-tid:")) {
         long own = strtol(line + strlen("current-tid:"), NULL, 10);
         found->thread = found->thread ? found->thread : own;
-    } else if (strncmp(line, "part:", strlen("part:")) == 0) {
+    } else if (pg_has_prefix(line, "part:")) {
         /* Each dump, as before an exec that then fails, takes the threads' counts back to 0. */
         found->of_thread.losses = found->of_all.losses = strtol(line + strlen("part:"), NULL, 10);
-    } else if (strncmp(line, "events-", strlen("events-")) == 0) {
+    } else if (pg_has_prefix(line, "events-")) {
         long thread = strtol(line + strlen("events-"), &line, 10);
         /* Other such lines are for a thread's frames. Zeros at the end are left out. */
         bool is_total = *line++ == ':';

@@ -4,6 +4,8 @@
 
 #include "base/result.h"
 
+#include <string.h>
+
 /* Zero is an empty text. It remembers running out of memory, so only its last user checks. */
 typedef struct pg_text {
     char *bytes; /* NULL, or ended by a NUL */
@@ -38,6 +40,10 @@ typedef struct pg_reason {
     char text[sizeof(papigen_error){0}.cause + sizeof(papigen_error){0}.cure + 2];
 } pg_reason;
 pg_reason pg_reason_of(const papigen_error *why);
+
+static inline bool pg_has_prefix(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
 
 /* Cuts white space off both ends, in place. */
 char *pg_trim(char *string);

@@ -3,6 +3,7 @@
 #define PG_EVENTS_SPELLING_H
 
 #include "base/errors.h"
+#include "base/text.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
@@ -32,9 +33,5 @@ void pg_copy_mask_case(char *name, const char *model);
 const char *pg_without_prefix(const char *name);
 /* Whether the native event of that name counts nanoseconds. */
 bool pg_is_software_clock(const char *name);
-
-static inline bool pg_has_prefix(const char *name, const char *prefix) {
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
 
 #endif

@@ -2,6 +2,7 @@
 #include "libpapi/catalogue.h"
 
 #include "base/result.h"
+#include "base/text.h"
 #include "libpapi/components.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/net.h"
@@ -133,10 +134,9 @@ int pg_catalogue_component(int code) {
 papigen_event_info *pg_catalogue_describe(int code) {
     static PAPI_event_info_t info; /* It has 23 KB, which is much for some threads' stacks. */
     memset(&info, 0, sizeof info);
-    size_t prefix = strlen(PG_SDE_PREFIX);
     if (pg_papi.PAPI_get_event_info(code, &info) != PAPI_OK ||
-        (strncmp(info.symbol, PG_SDE_PREFIX, prefix) == 0 &&
-         pg_sde_is_placeholder(info.symbol + prefix))) {
+        (pg_has_prefix(info.symbol, PG_SDE_PREFIX) &&
+         pg_sde_is_placeholder(info.symbol + strlen(PG_SDE_PREFIX)))) {
         return NULL;
     }
     papigen_event_info *copy = pg_result_new(1, sizeof *copy);

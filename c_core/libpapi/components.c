@@ -2,6 +2,7 @@
 #include "libpapi/components.h"
 
 #include "base/permissions.h"
+#include "base/text.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/generic_pmu.h"
 #include "libpapi/patches.h"
@@ -125,7 +126,7 @@ int pg_check_domain(int domain, int component, const char *call, papigen_error *
                        "%d is not a domain", domain);
     }
     int missing = info ? domain & ~info->available_domains : 0;
-    if (missing & PAPI_DOM_KERNEL && strncmp(info->name, "perf_event", strlen("perf_event")) == 0) {
+    if (missing & PAPI_DOM_KERNEL && pg_has_prefix(info->name, "perf_event")) {
         return pg_fail_permission(NULL, "in the kernel domain", 1, call, error);
     }
     if (missing && domain != PAPI_DOM_ALL) {

@@ -1,6 +1,7 @@
 /* Facts about devices. libpapi checks neither the index nor that the attribute suits the device,
  * and writes whatever type the attribute's name says. */
 #define _GNU_SOURCE
+#include "base/text.h"
 #include "libpapi/components.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/session.h"
@@ -135,7 +136,7 @@ static int describe_device(int type, int index, int attribute, papigen_device_va
     if (status != PAPI_OK || !name || !kind) {
         return status != PAPI_OK ? status : pg_fail_range(error, call, "attribute");
     }
-    if (strncmp(name, kind, strlen(kind)) != 0) {
+    if (!pg_has_prefix(name, kind)) {
         return pg_fail(error, PAPI_EINVAL, call, "Choose an attribute that starts with the type.",
                        "%s is not an attribute of a %s device", name, kind);
     }

@@ -1,4 +1,5 @@
 /* Facts about the loaded libpapi and the process. */
+#include "base/text.h"
 #include "libpapi/generated/shim.h"
 #include "libpapi/loader.h"
 #include "libpapi/session.h"
@@ -88,9 +89,9 @@ static void add_peak_and_page_tables(PAPI_dmem_info_t *memory) {
     FILE *file = fopen("/proc/self/status", "re");
     char line[256];
     while (file && fgets(line, sizeof line, file)) {
-        if (strncmp(line, "VmPeak:", strlen("VmPeak:")) == 0) {
+        if (pg_has_prefix(line, "VmPeak:")) {
             memory->peak = strtoll(line + strlen("VmPeak:"), NULL, 10);
-        } else if (strncmp(line, "VmPTE:", strlen("VmPTE:")) == 0) {
+        } else if (pg_has_prefix(line, "VmPTE:")) {
             memory->pte = strtoll(line + strlen("VmPTE:"), NULL, 10);
         }
     }

@@ -1,5 +1,7 @@
 #include "libpapi/net.h"
 
+#include "base/text.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -10,7 +12,7 @@ static const char *const columns[] = {"rx:bytes", "rx:packets", "rx:errors",    
 
 /* The column that follows the device's name, less its last `lost` letters, or -1. */
 static int find_column(const char *name, size_t lost) {
-    if (strncmp(name, PG_NET_PREFIX, strlen(PG_NET_PREFIX)) != 0) {
+    if (!pg_has_prefix(name, PG_NET_PREFIX)) {
         return -1;
     }
     const char *colon = strchr(name + strlen(PG_NET_PREFIX), ':');

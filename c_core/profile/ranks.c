@@ -12,7 +12,7 @@ enum { RANK_FIELD = 5, SIZE_FIELD = 6, MOST_LISTED = 10 };
 static void forget_earlier_counts(pg_texts *warnings) {
     size_t kept = 0;
     for (size_t i = 0; i < warnings->count; i++) {
-        if (strncmp(warnings->items[i], LACKED, strlen(LACKED)) == 0) {
+        if (pg_has_prefix(warnings->items[i], LACKED)) {
             free(warnings->items[i]);
         } else {
             warnings->items[kept++] = warnings->items[i];

@@ -1,6 +1,7 @@
 /* A report as text, and as a file. */
 #define _GNU_SOURCE
 #include "base/files.h"
+#include "base/text.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -51,15 +52,14 @@ const char *pg_extension_of(const char *path) {
 }
 
 static bool take(const char **rest, const char *word) {
-    bool is_next = strncmp(*rest, word, strlen(word)) == 0;
+    bool is_next = pg_has_prefix(*rest, word);
     *rest += is_next ? strlen(word) : 0;
     return is_next;
 }
 
 static bool is_special(const char *path) {
     struct stat file;
-    return strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
-           (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+    return pg_has_prefix(path, "/dev/std") || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
 }
 
 static bool needs_rank(pg_author author, const char *path) {

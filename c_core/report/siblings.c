@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/run.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,7 +80,7 @@ static bool is_an_output(const char *path) {
     bool is_read = line && pg_read_line(AT_FDCWD, path, line, LONGEST_STACK);
     bool is_one = is_read && (is_collapsed_stack(line) || strstr(line, " samples, one in every "));
     for (size_t i = 0; is_read && i < sizeof starts / sizeof *starts; i++) {
-        is_one |= strncmp(line, starts[i], strlen(starts[i])) == 0;
+        is_one |= pg_has_prefix(line, starts[i]);
     }
     free(line);
     return is_one;

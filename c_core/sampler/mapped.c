@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "sampler/mapped.h"
 
+#include "base/text.h"
 #include "profile/go_table.h"
 
 #include <inttypes.h>
@@ -39,9 +40,8 @@ void pg_mapped_each(int process, pg_mapped_visitor *visit, void *context) {
 bool pg_mapped_is_module(const pg_mapped *mapped) {
     const char *path = mapped->path;
     return strcmp(path, "[vdso]") == 0 ||
-           (path[0] == '/' && path[1] != '/' && strncmp(path, "/memfd:", strlen("/memfd:")) != 0 &&
-            strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0 &&
-            strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) != 0);
+           (path[0] == '/' && path[1] != '/' && !pg_has_prefix(path, "/memfd:") &&
+            !pg_has_prefix(path, "/dev/zero") && !pg_has_prefix(path, "/anon_hugepage"));
 }
 
 /* An overlay may show another inode than the kernel's records do, so there it must be enough that

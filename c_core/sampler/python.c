@@ -3,6 +3,7 @@
 
 #include "base/clocks.h"
 #include "base/lock.h"
+#include "base/text.h"
 #include "sampler/python_objects.h"
 
 #include <errno.h>
@@ -34,8 +35,8 @@ void pg_python_notice(pg_python *python, const pg_loaded *loaded, const pg_elf *
                       pg_profile *profile) {
     const pg_module *module = &loaded->module;
     const char *name = pg_module_name(module->path);
-    name += strncmp(name, "lib", strlen("lib")) == 0 ? strlen("lib") : 0;
-    if (python->runtime || strncmp(name, "python", strlen("python")) != 0) {
+    name += pg_has_prefix(name, "lib") ? strlen("lib") : 0;
+    if (python->runtime || !pg_has_prefix(name, "python")) {
         return;
     }
     if (!elf) {

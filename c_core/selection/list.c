@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "selection/list.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,7 +36,7 @@ static void take_label(char *item, pg_text *label) {
         return;
     }
     for (char *term = opening + 1; term < closing; term += strcspn(term, ",/") + 1) {
-        if (strncmp(term, "name=", strlen("name=")) != 0) {
+        if (!pg_has_prefix(term, "name=")) {
             continue;
         }
         char *value = term + strlen("name="), *end = value + strcspn(value, ",/");
