@@ -41,6 +41,14 @@ static void describe_stand_in(papigen_event_info *info, const pg_event *generic)
     pg_text_free(&text);
 }
 
+static void give_one_term(papigen_event_info *info, const pg_event *term) {
+    info->code = (const unsigned *)&term->code;
+    info->name = &term->name;
+    info->derived = "NOT_DERIVED";
+    info->postfix = "";
+    info->code_count = info->name_count = info->count = 1;
+}
+
 /* It is its own only term, whatever the real CPU's table says. */
 static void note_simulated(papigen_event_info *info, const pg_event *event) {
     pg_text note = {0};
@@ -48,11 +56,7 @@ static void note_simulated(papigen_event_info *info, const pg_event *event) {
     info->note = pg_result_text(info, pg_text_string(&note), SIZE_MAX);
     pg_text_free(&note);
     if (IS_PRESET(event->code)) {
-        info->code = (const unsigned *)&event->code;
-        info->name = &event->name;
-        info->derived = "NOT_DERIVED";
-        info->postfix = "";
-        info->code_count = info->name_count = info->count = 1;
+        give_one_term(info, event);
     }
 }
 
@@ -80,11 +84,7 @@ papigen_event_info *pg_event_info(const pg_event *event) {
         info->data_type = PAPI_DATATYPE_FP64;
     }
     if (IS_PRESET(event->code) && IS_NATIVE(event->counted_code)) {
-        info->code = (const unsigned *)&event->terms[0]->code;
-        info->name = &event->terms[0]->name;
-        info->derived = "NOT_DERIVED";
-        info->postfix = "";
-        info->code_count = info->name_count = info->count = 1;
+        give_one_term(info, event->terms[0]);
         describe_stand_in(info, event->terms[0]);
     }
     return pg_result_check(info, "", NULL) == PAPI_OK ? info : NULL;

@@ -76,6 +76,17 @@ static inline bool runs_here(const pg_set *set) {
             set->counters.counts_process);
 }
 
+int pg_set_refuse_floats(const pg_set *set, const char *cure, const char *call,
+                         papigen_error *error) {
+    for (size_t i = 0; i < set->plan.count; i++) {
+        if (set->plan.events[i]->is_float) {
+            return pg_fail_event(error, PAPI_EINVAL, call, set->plan.events[i]->name, cure,
+                                 "its value is floating-point, and this call gives integers");
+        }
+    }
+    return PAPI_OK;
+}
+
 static int fail_not_here(const pg_set *set, const char *call, papigen_error *error) {
     if (set->counters.is_running) {
         return pg_fail(error, PAPI_EINVAL, call,
@@ -96,14 +107,8 @@ static __attribute__((noinline)) int fail_unreadable(const pg_set *set, size_t c
                        "the buffer has room for %zu counts, and the set has %zu events", capacity,
                        set->plan.count);
     }
-    for (size_t i = 0; i < set->plan.count; i++) {
-        if (set->plan.events[i]->is_float) {
-            return pg_fail_event(error, PAPI_EINVAL, call, set->plan.events[i]->name,
-                                 "Use read_floats and stop_floats.",
-                                 "its value is floating-point, and this call gives integers");
-        }
-    }
-    return pg_fail_null(error, call, "values");
+    int status = pg_set_refuse_floats(set, "Use read_floats and stop_floats.", call, error);
+    return status ? status : pg_fail_null(error, call, "values");
 }
 
 typedef enum reading { READ, STOP, ACCUMULATE } reading;

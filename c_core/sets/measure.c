@@ -19,25 +19,16 @@ int papigen_new_measure(const char *const *events, size_t events_count, bool cou
     return pg_set_new(events, events_count, counts_process, set, "measure", error);
 }
 
-/* The stop would refuse it too, but only after all the work. */
-static int check_whole_numbers(const pg_plan *plan, papigen_error *error) {
-    for (size_t i = 0; i < plan->count; i++) {
-        if (plan->events[i]->is_float) {
-            return pg_fail_event(error, PAPI_EINVAL, "measure", plan->events[i]->name,
-                                 "Start a set, and end it with stop_floats.",
-                                 "its values are floating-point, and a measure gives integers");
-        }
-    }
-    return PAPI_OK;
-}
-
 int papigen_begin_measure(papigen_set set, bool takes_floats, papigen_error *error) {
     pg_set *held = NULL;
     int status = pg_set_enter(set, &held, "measure", error);
     if (status != PAPI_OK) {
         return status;
     }
-    status = takes_floats ? PAPI_OK : check_whole_numbers(&held->plan, error);
+    if (!takes_floats) { /* The stop would refuse them too, but only after all the work. */
+        status = pg_set_refuse_floats(held, "Start a set, and end it with stop_floats.", "measure",
+                                      error);
+    }
     if (counts_one_thread(&held->plan)) {
         held->family_cpu_ns = pg_family_cpu_ns();
         held->thread_cpu_ns = pg_cpu_clock_ns(pg_own_cpu_clock());

@@ -43,6 +43,10 @@ int pg_set_edit_held(pg_set *set, const pg_edit *edit, papigen_error *error);
 int pg_set_new(const char *const *texts, size_t count, bool counts_process, papigen_set *set,
                const char *call, papigen_error *error);
 
+/* For a call that gives integers: fails if any of the set's events is floating-point. */
+int pg_set_refuse_floats(const pg_set *set, const char *cure, const char *call,
+                         papigen_error *error);
+
 /* With no lock, after a stop: releases the counters of a set that may not keep them. */
 void pg_set_close_idle(papigen_set handle);
 
