@@ -114,6 +114,7 @@ void pg_stream_stop(pg_stream *stream) {
         pg_collector_remove(&stream->source);
     }
     if (pg_python_signal_is_lost(stream->python_signal)) {
+        stream->lacks_signal = true;
         pg_python_signal_warn(&samples->profile);
     }
     read_taps(stream, now);
@@ -137,7 +138,6 @@ void pg_stream_stop(pg_stream *stream) {
 /* The kernel gives out the lowest free number, so the newest one tells how many are in use. */
 bool pg_stream_may_stay_open(const pg_stream *stream) {
     return stream->tap_count > 0 && !pg_buffers_are_scarce() && !stream->lacks_signal &&
-           !pg_python_signal_is_lost(stream->python_signal) &&
            (size_t)stream->taps[stream->tap_count - 1].descriptor < pg_descriptors_allowance();
 }
 

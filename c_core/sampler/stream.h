@@ -9,8 +9,8 @@
 int pg_stream_start(pg_stream *stream);
 /* On any thread. */
 void pg_stream_stop(pg_stream *stream);
-/* Whether the stream would serve the next run as well as a new one, and the process can spare what
- * it takes meanwhile. */
+/* After a stop: whether the stream would serve the next run as well as a new one, and the process
+ * can spare what it takes meanwhile. */
 bool pg_stream_may_stay_open(const pg_stream *stream);
 /* Open or not, running or not. A forked child must leave its parent's sampling alone. */
 void pg_stream_close(pg_stream *stream, bool is_inherited);

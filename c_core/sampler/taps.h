@@ -16,7 +16,7 @@ typedef struct pg_tap {
 typedef struct pg_tap_reading {
     uint64_t count, enabled, running, lost; /* as a counter's read gives them */
     uint64_t elsewhere;                     /* the running time of stand-ins */
-    uint64_t counters;                      /* that have counted anything */
+    uint64_t counters;                      /* how many have counted anything */
 } pg_tap_reading;
 
 /* Zero but for the source's samples, it is closed. A stream that stays open from one run to the
@@ -26,7 +26,7 @@ typedef struct pg_stream {
     pg_tap *taps;
     size_t tap_count;
     pg_python_signal *python_signal; /* or NULL */
-    bool lacks_signal;               /* it needs that, and could not have it */
+    bool lacks_signal;               /* SIGURG is needed, but the program handles or blocks it */
     bool is_running;
     bool tells_losses;      /* in its readings, and not only in the buffers */
     bool may_be_read_later; /* than its stop: no sample needs the process as it was then */
