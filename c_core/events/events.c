@@ -104,7 +104,8 @@ void pg_event_refresh(const pg_event *event) {
     if (event->is_untyped || !pg_has_prefix(event->name, PG_SDE_PREFIX)) {
         return;
     }
-    /* A library that registers a name again gets a new record. Running sets read `zero`. */
+    /* A library that registers a name again gets a new record, and with it a new zero. Running sets
+     * read sde.zero meanwhile, so it is written only if it has moved. */
     const char *name = event->counted_name + strlen(PG_SDE_PREFIX);
     pg_sde_type now = {0};
     bool is_same = !pg_sde_is_placeholder(name) && pg_sde_learn_type(name, &now) &&

@@ -80,7 +80,7 @@ int pg_event_find_code(int code, const pg_event **event, const char *call, papig
 
 /* libpapi's code for the event just now. It changes when events are enumerated. */
 int pg_event_current_code(const pg_event *event);
-/* Brings counted_code and zero up to date. Building counters does it. */
+/* Brings counted_code, sde.zero and is_withdrawn up to date. Building counters does it. */
 void pg_event_refresh(const pg_event *event);
 
 /* What libpapi knows of the event, to release with papigen_free, or NULL. */

@@ -257,7 +257,8 @@ static void *open_in_libdw(pg_elf *elf) {
     return elf->module;
 }
 
-/* It has no segments, so only a section has its build ID, and libdw takes it for no module. */
+/* dwz's common file has no segments. So its build ID is read from a section, and libdw opens it as
+ * bare DWARF and not as a module. */
 static pg_elf *open_common_file(const char *path, const char *build_id) {
     pg_elf *common = pg_elf_open(path);
     Elf64_Shdr notes = common ? pg_elf_section(common, ".note.gnu.build-id") : (Elf64_Shdr){0};
@@ -291,7 +292,7 @@ static void follow_common_link(pg_elf *elf, const char *path) {
     int folder = link[0] == '/' ? 0 : (int)(pg_module_name(path) - path);
     snprintf(paths[0], sizeof *paths, BY_BUILD_ID, build_id, build_id + 2);
     snprintf(paths[1], sizeof *paths, "%.*s%s", folder, path, link);
-    /* Or libdw would follow it too, and map a file of any build. */
+    /* Erase the link in our copy, or libdw would follow it too, and map a file of any build. */
     memset(elf->copy.bytes + section.sh_offset, 0, section.sh_size);
     for (size_t i = 0; !elf->common && i < sizeof paths / sizeof *paths; i++) {
         elf->common = open_common_file(paths[i], build_id);

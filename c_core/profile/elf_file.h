@@ -26,7 +26,7 @@ typedef struct pg_elf {
     uint64_t go_start;
     bool has_kept_samples_waiting; /* while its debug information was read for unwinding */
     bool is_go;
-    bool is_32_bit; /* and so is taken to hold nothing */
+    bool is_32_bit; /* such a file is not read, and has no names */
 } pg_elf;
 
 /* Gives NULL unless it is a readable ELF file. A NULL path is the vDSO. */

@@ -153,8 +153,8 @@ pg_jvm_options pg_jvm_options_of(int process, const char *library) {
     reading all = {.process = process};
     read_entries(&all, "environ", "JAVA_TOOL_OPTIONS=");
     bool is_java = is_java_command(process);
-    /* Only it reads this, and only from release 9. Until then the library lay in a folder for the
-     * architecture. */
+    /* Only the `java` command reads JDK_JAVA_OPTIONS, and only from release 9. Until then the
+     * library lay in a folder for the architecture. */
     if (is_java && strstr(library, "/lib/server/")) {
         read_entries(&all, "environ", "JDK_JAVA_OPTIONS=");
     }

@@ -1,5 +1,5 @@
-/* Profilers: their set-up, and what they have sampled or merged. All but naming is under the lock.
- */
+/* Profilers: their set-up, and what they have sampled or merged. Everything here runs under the
+ * lock, except looking up the names of the samples. */
 #define _GNU_SOURCE
 #include "sampler/profiler.h"
 

@@ -12,7 +12,7 @@ typedef struct pg_tally {
     uint64_t read;     /* from the buffers */
     uint64_t unkept;   /* of those, for want of room */
     uint64_t lost;     /* because a buffer was full */
-    uint64_t counters; /* that have counted, each of which keeps a remainder */
+    uint64_t counters; /* how many counted anything; each leaves part of a period unsampled */
     /* For an event of one kind of core: the CPU time in which it was sampled, and was not. */
     uint64_t sampled_ns, elsewhere_ns;
 } pg_tally;
