@@ -1,6 +1,7 @@
 """Building and running programs that profile themselves, and reading what they write."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -50,6 +51,14 @@ def load(*folders):
     for folder in folders:
         profiler.merge(folder / "run.profile")
     return profiler
+
+
+def share(folder, pattern):
+    """Of the samples that were taken, those whose stack matches."""
+    load(folder).write_collapsed(folder / "run.folded")
+    lines = [line.rpartition(" ") for line in (folder / "run.folded").read_text().splitlines()]
+    taken = [(stack, int(n)) for stack, _, n in lines if stack not in ("[lost]", "[unattributed]")]
+    return sum(n for stack, n in taken if re.search(pattern, stack)) / sum(n for _, n in taken)
 
 
 def may_sample_kernel():

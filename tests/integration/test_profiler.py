@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from profiling import ROOT, TREE, build_java, c_flags, load, pprof, run
+from profiling import ROOT, TREE, build_java, c_flags, load, pprof, run, share
 
 SOURCES = Path(__file__).with_name("profiled")
 IS_LONG = bool(os.environ.get("PAPIGEN_TEST_LONG"))
@@ -48,11 +48,10 @@ def entry_of(folder, function):
 
 
 def check_three_to_one(folder, function, library):
-    """Time that a hypervisor takes away is unattributed, so it is left out of the shares."""
-    attributed = sum(entry.samples for entry in load(folder).modules() if entry.module)
+    """A function's share includes the kernel's time under it, as when it is often preempted."""
     larger, smaller = entry_of(folder, function), entry_of(folder, "library_work")
-    assert 0.70 <= larger.samples / attributed <= 0.80
-    assert 0.20 <= smaller.samples / attributed <= 0.30
+    assert 0.70 <= share(folder, rf"(^|;){re.escape(function)}(;|$)") <= 0.80
+    assert 0.20 <= share(folder, r"(^|;)library_work(;|$)") <= 0.30
     assert smaller.module == str(library)
     table = pprof(folder, "-top", "-unit=ns")
     for entry in larger, smaller:

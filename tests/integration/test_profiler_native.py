@@ -11,7 +11,7 @@ from pathlib import Path
 
 import papi
 import pytest
-from profiling import load, may_sample_kernel, run
+from profiling import load, may_sample_kernel, run, share
 
 SOURCE = Path(__file__).with_name("stacks") / "ordinary.c"
 PROFILE = [sys.executable, "-m", "papi", "profile", "-o", "run.profile"]
@@ -20,14 +20,6 @@ PROFILE = [sys.executable, "-m", "papi", "profile", "-o", "run.profile"]
 def build(folder, *flags, name="app"):
     run("cc", "-O2", "-g", "-fomit-frame-pointer", *flags, SOURCE, "-o", folder / name)
     return folder / name
-
-
-def share(folder, pattern):
-    """Of the samples that were taken, those whose stack matches."""
-    load(folder).write_collapsed(folder / "run.folded")
-    lines = [line.rpartition(" ") for line in (folder / "run.folded").read_text().splitlines()]
-    taken = [(stack, int(n)) for stack, _, n in lines if stack not in ("[lost]", "[unattributed]")]
-    return sum(n for stack, n in taken if re.search(pattern, stack)) / sum(n for _, n in taken)
 
 
 def need_namespaces():
